@@ -1,0 +1,19 @@
+/* Order statistics, which a few wild samples cannot move. */
+#pragma once
+
+#include "base/common.h"
+
+struct nml_summary {
+    double median;
+    /* The 10th and 90th percentiles. */
+    double low;
+    double high;
+    /* Half the width of the median's 95 % confidence interval, as a share of the median. */
+    double uncertainty;
+};
+
+/* Sorts the values, of which there must be at least one. */
+struct nml_summary nml_summarize(double *values, size_t count);
+
+/* Rounds to five significant digits, which is more than any figure here deserves. */
+double nml_round_figure(double value);

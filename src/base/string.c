@@ -1,0 +1,192 @@
+#include "base/string.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+/* Returns the length of the character at text; an invalid byte gives 1 and a negative code. */
+static size_t decode(const char *text, utf8proc_int32_t *code)
+{
+    const utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
+
+    return length > 0 ? (size_t)length : 1;
+}
+
+static bool is_printable(utf8proc_int32_t code)
+{
+    /* Direction overrides would let a name rearrange the line around it. */
+    const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+
+    return code >= 0 && !reorders && utf8proc_category(code) != UTF8PROC_CATEGORY_CC;
+}
+
+void nml_string_make_printable(char *text)
+{
+    char *out = text;
+
+    while (*text) {
+        utf8proc_int32_t code;
+        const size_t length = decode(text, &code);
+
+        if (is_printable(code)) {
+            memmove(out, text, length);
+            out += length;
+        } else {
+            *out++ = code == '\t' || code == '\n' || code == '\r' ? ' ' : '?';
+        }
+        text += length;
+    }
+    *out = '\0';
+}
+
+int nml_string_set(char **slot, const char *value)
+{
+    char *copy = NULL;
+
+    if (value) {
+        copy = strdup(value);
+        if (!copy) {
+            return -ENOMEM;
+        }
+        nml_string_make_printable(copy);
+    }
+    free(*slot);
+    *slot = copy;
+    return 0;
+}
+
+void nml_string_squeeze(char *text)
+{
+    char *out = text;
+    bool gap = false;
+
+    for (const char *in = text; *in; in++) {
+        if (isspace((unsigned char)*in)) {
+            gap = out != text;
+            continue;
+        }
+        if (gap) {
+            *out++ = ' ';
+            gap = false;
+        }
+        *out++ = *in;
+    }
+    *out = '\0';
+}
+
+bool nml_string_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool nml_string_has_word(const char *list, const char *separators, const char *word)
+{
+    const size_t word_length = strlen(word);
+
+    while (*list) {
+        const size_t length = strcspn(list, separators);
+
+        if (length == word_length && strncmp(list, word, length) == 0) {
+            return true;
+        }
+        list += length;
+        list += strspn(list, separators);
+    }
+    return false;
+}
+
+int nml_string_take_number(const char **cursor, int64_t *value)
+{
+    char *end;
+    long long number;
+
+    if (!isdigit((unsigned char)**cursor)) {
+        return -EINVAL;
+    }
+    errno = 0;
+    number = strtoll(*cursor, &end, 10);
+    if (errno == ERANGE) {
+        return -ERANGE;
+    }
+    *cursor = end;
+    *value = number;
+    return 0;
+}
+
+size_t nml_string_width(const char *text)
+{
+    size_t width = 0;
+
+    while (*text) {
+        utf8proc_int32_t code;
+
+        text += decode(text, &code);
+        width += code < 0 ? 1 : (size_t)utf8proc_charwidth(code);
+    }
+    return width;
+}
+
+struct nml_phrase nml_string_shell_word(const char *text)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@";
+    static const char quote[] = "'\\''";
+    struct nml_phrase word = {"'"};
+    size_t length = 1;
+
+    if (*text && text[strspn(text, plain)] == '\0') {
+        return nml_phrase_of("%s", text);
+    }
+    for (; *text && length + sizeof(quote) + 1 < sizeof(word.text); text++) {
+        if (*text == '\'') {
+            memcpy(word.text + length, quote, sizeof(quote));
+            length += strlen(quote);
+        } else {
+            word.text[length++] = *text;
+        }
+    }
+    word.text[length] = '\'';
+    return word;
+}
+
+struct nml_phrase nml_phrase_of(const char *format, ...)
+{
+    struct nml_phrase phrase;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+const char *nml_names_get(const struct nml_names *names, unsigned value)
+{
+    return value < names->count ? names->items[value] : NULL;
+}
+
+unsigned nml_names_find(const struct nml_names *names, const char *name)
+{
+    for (unsigned value = 1; value < names->count; value++) {
+        if (strcmp(names->items[value], name) == 0) {
+            return value;
+        }
+    }
+    return 0;
+}
+
+struct nml_phrase nml_names_phrase(const struct nml_names *names)
+{
+    struct nml_phrase phrase = nml_phrase_of("%s", names->items[1]);
+
+    for (size_t i = 2; i < names->count; i++) {
+        phrase = nml_phrase_of("%s%s%s", phrase.text, i + 1 < names->count ? ", " : " or ",
+                               names->items[i]);
+    }
+    return phrase;
+}

@@ -1,0 +1,49 @@
+/* Strings that came from outside. */
+#pragma once
+
+#include "base/common.h"
+
+/* Turns control characters and invalid UTF-8 into '?', in place; tabs and newlines into spaces. */
+void nml_string_make_printable(char *text);
+
+/* Replaces *slot by a printable copy of value, or by NULL if value is NULL. */
+int nml_string_set(char **slot, const char *value);
+
+/* Drops leading and trailing white space and shortens inner runs of it to one space, in place. */
+void nml_string_squeeze(char *text);
+
+bool nml_string_starts_with(const char *text, const char *prefix);
+
+/* Whether word is one of the items of list, which any of the separators divide. */
+bool nml_string_has_word(const char *list, const char *separators, const char *word);
+
+/* Reads decimal digits at *cursor and steps over them. -EINVAL: no digit; -ERANGE: too many. */
+int nml_string_take_number(const char **cursor, int64_t *value);
+
+/* Terminal columns that the text takes. */
+size_t nml_string_width(const char *text);
+
+/* The text as one word of a POSIX shell command. */
+struct nml_phrase nml_string_shell_word(const char *text);
+
+struct nml_phrase nml_phrase_of(const char *format, ...) NML_PRINTF(1);
+
+/* The names of an enum's values. Value 0 has none: it stands for unknown. */
+struct nml_names {
+    const char *const *items;
+    size_t count;
+};
+
+#define NML_NAMES(array)          \
+    {                             \
+        (array), NML_COUNT(array) \
+    }
+
+/* NULL for a value without a name. */
+const char *nml_names_get(const struct nml_names *names, unsigned value);
+
+/* 0 for a name that is not there. */
+unsigned nml_names_find(const struct nml_names *names, const char *name);
+
+/* "a, b or c" */
+struct nml_phrase nml_names_phrase(const struct nml_names *names);

@@ -1,0 +1,42 @@
+/* The verdict. */
+#pragma once
+
+#include "model/schema.h"
+
+/* In rising order. */
+enum nml_severity {
+    NML_SEVERITY_UNKNOWN,
+    NML_NOTE,
+    NML_ADVICE,
+    NML_PROBLEM,
+};
+
+enum nml_confidence {
+    NML_CONFIDENCE_UNKNOWN,
+    NML_LIKELY,
+    NML_CERTAIN,
+};
+
+struct nml_finding {
+    char *id;
+    /* "machine", or "node:" and a list. */
+    char *subject;
+    enum nml_severity severity;
+    enum nml_confidence confidence;
+    char *summary;
+    struct nml_strings evidence;
+    char *cost;
+    char *remedy;
+    struct json_t *foreign;
+};
+
+struct nml_skipped_check {
+    char *id;
+    char *reason;
+    bool needs_root;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_finding_schema;
+extern const struct nml_schema nml_skipped_check_schema;
+extern const struct nml_names nml_severity_names;

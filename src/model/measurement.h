@@ -1,0 +1,145 @@
+/* Figures. Every measurement is a list of points, and the conditions under which they hold. */
+#pragma once
+
+#include "base/error.h"
+#include "model/schema.h"
+
+/* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures them. */
+#define NML_LEAST_CACHE_MULTIPLE 4
+
+enum nml_measurement_kind {
+    NML_MEASUREMENT_UNKNOWN,
+    NML_LATENCY_MATRIX,
+    NML_LATENCY_SWEEP,
+    NML_BANDWIDTH_MATRIX,
+};
+
+enum nml_pattern {
+    NML_PATTERN_UNKNOWN,
+    NML_PATTERN_WINDOWED,
+    NML_PATTERN_RANDOM,
+    NML_PATTERN_SEQUENTIAL,
+};
+
+enum nml_traffic {
+    NML_TRAFFIC_UNKNOWN,
+    NML_TRAFFIC_READ,
+    NML_TRAFFIC_WRITE,
+    NML_TRAFFIC_COPY,
+    NML_TRAFFIC_TRIAD,
+};
+
+enum nml_pages {
+    NML_PAGES_UNKNOWN,
+    NML_PAGES_HUGE,
+    NML_PAGES_SMALL,
+};
+
+enum nml_placement {
+    NML_PLACEMENT_UNKNOWN,
+    NML_PLACEMENT_MBIND,
+    NML_PLACEMENT_FIRST_TOUCH,
+};
+
+enum nml_placement_check {
+    NML_CHECK_NONE,
+    NML_CHECK_MOVE_PAGES,
+    NML_CHECK_NUMA_MAPS,
+};
+
+enum nml_level {
+    NML_LEVEL_UNKNOWN,
+    NML_LEVEL_L1,
+    NML_LEVEL_L2,
+    NML_LEVEL_L3,
+    NML_LEVEL_MEMORY,
+};
+
+struct nml_conditions {
+    enum nml_pattern pattern;
+    int64_t stride_bytes;
+    int64_t window_bytes;
+    double clock_ghz;
+    enum nml_traffic traffic;
+    char *kernel;
+    int streams;
+    int64_t prefetch_bytes;
+    /* What was asked for; huge_page_share is what the poorest buffer got. */
+    enum nml_pages pages;
+    double huge_page_share;
+    enum nml_placement placement;
+    enum nml_placement_check placement_check;
+    enum nml_tristate placement_verified;
+    enum nml_tristate host_busy;
+    struct json_t *foreign;
+};
+
+struct nml_point {
+    int cpu_node;
+    int memory_node;
+    /* The buffer: a coordinate in a sweep, a condition elsewhere. */
+    int64_t size_bytes;
+    /* The median of the samples, and their 10th and 90th percentiles. */
+    double value;
+    double low;
+    double high;
+    /* Too few samples ran without losing a CPU, or the pages moved. */
+    bool disturbed;
+    /* The buffer was too small to keep the caches out of the figure. */
+    bool undersized;
+    int samples;
+    int dropped_samples;
+    int threads;
+    /* A cpulist. Not a set, which would make a point ten times as large. */
+    char *cpus;
+    struct json_t *foreign;
+};
+
+/* A flat stretch of a sweep. */
+struct nml_plateau {
+    enum nml_level level;
+    int64_t from_bytes;
+    int64_t to_bytes;
+    double value;
+    double cycles;
+    struct json_t *foreign;
+};
+
+struct nml_measurement {
+    enum nml_measurement_kind kind;
+    char *unit;
+    char *source;
+    /* Some points that could exist are missing: time ran out, or a buffer could not be had. */
+    bool incomplete;
+    struct nml_conditions conditions;
+    NML_LIST(struct nml_point) points;
+    NML_LIST(struct nml_plateau) plateaus;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_measurement_schema;
+extern const struct nml_schema nml_point_schema;
+extern const struct nml_schema nml_plateau_schema;
+extern const struct nml_names nml_measurement_kind_names;
+extern const struct nml_names nml_pattern_names;
+extern const struct nml_names nml_traffic_names;
+extern const struct nml_names nml_pages_names;
+extern const struct nml_names nml_level_names;
+
+const char *nml_measurement_unit(enum nml_measurement_kind kind);
+
+/* Checks what a schema cannot: the unit, and that each point has its kind's coordinates. */
+int nml_measurement_validate(const struct nml_measurement *measurement, struct nml_error *error);
+
+/* Orders the points by CPU node, memory node and size. */
+void nml_measurement_sort(struct nml_measurement *measurement);
+
+/* A matrix's cell in a sorted measurement, or NULL. */
+const struct nml_point *nml_measurement_cell(const struct nml_measurement *measurement,
+                                             int cpu_node, int memory_node);
+
+/* Whether a finding may rest on the point. */
+static inline bool nml_point_is_sound(const struct nml_point *point)
+{
+    return point && !point->disturbed && !point->undersized;
+}

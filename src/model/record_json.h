@@ -1,0 +1,15 @@
+/* Records to and from JSON values, by their schemas. */
+#pragma once
+
+#include "base/error.h"
+#include "model/schema.h"
+
+/* Adds the record's fields to object. */
+int nml_record_to_json(const struct nml_schema *schema, const void *record, struct json_t *object);
+
+/*
+ * Fills an unknown record, taking its keys out of object. An error names the key, as a path that
+ * begins with `path`.
+ */
+int nml_record_from_json(const struct nml_schema *schema, struct json_t *object, const char *path,
+                         void *record, struct nml_error *error);

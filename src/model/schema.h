@@ -1,0 +1,110 @@
+/*
+ * One table per record says what its fields are. From it come the record's empty state, its
+ * release and both directions of its JSON form, so these cannot drift apart.
+ */
+#pragma once
+
+#include "base/idset.h"
+#include "base/list.h"
+#include "base/string.h"
+
+struct json_t;
+
+enum nml_field_type {
+    NML_FIELD_ID,      /* int */
+    NML_FIELD_INTEGER, /* int64_t */
+    NML_FIELD_REAL,    /* double */
+    NML_FIELD_FLAG,    /* bool, which has no unknown: absent is false */
+    NML_FIELD_TRISTATE,
+    NML_FIELD_STRING,
+    NML_FIELD_IDSET,
+    NML_FIELD_STRINGS,
+    NML_FIELD_DISTANCES,
+    NML_FIELD_ENUM,
+    NML_FIELD_RECORD,
+    NML_FIELD_RECORDS,
+};
+
+enum nml_field_presence {
+    NML_NULLABLE, /* written as null when unknown */
+    NML_OPTIONAL, /* left out when unknown: it does not apply */
+    NML_REQUIRED, /* a document without it is refused */
+};
+
+struct nml_field {
+    const char *key;
+    size_t offset;
+    enum nml_field_type type;
+    enum nml_field_presence presence;
+    const struct nml_names *names;
+    const struct nml_schema *schema;
+};
+
+struct nml_schema {
+    const struct nml_field *fields;
+    size_t field_count;
+    size_t record_bytes;
+    /* Where the record keeps the keys that no field claims, to write them out again. */
+    size_t foreign_offset;
+    /* The most records that one list may hold. */
+    size_t most_in_list;
+};
+
+struct nml_distance {
+    int node;
+    int64_t value;
+};
+
+struct nml_distances {
+    struct nml_distance *items;
+    size_t count;
+    bool unknown;
+};
+
+/* A field's key is its member's name; NML_FIELD takes the type from the member too. */
+/* clang-format off */
+#define NML_FIELD(record, member, presence) \
+    {#member, offsetof(struct record, member), \
+     _Generic(((struct record *)0)->member, \
+              int: NML_FIELD_ID, \
+              int64_t: NML_FIELD_INTEGER, \
+              double: NML_FIELD_REAL, \
+              bool: NML_FIELD_FLAG, \
+              enum nml_tristate: NML_FIELD_TRISTATE, \
+              char *: NML_FIELD_STRING, \
+              struct nml_idset: NML_FIELD_IDSET, \
+              struct nml_strings: NML_FIELD_STRINGS, \
+              struct nml_distances: NML_FIELD_DISTANCES), \
+     (presence), NULL, NULL}
+#define NML_ENUM_FIELD(record, member, presence, names) \
+    {#member, offsetof(struct record, member), NML_FIELD_ENUM, (presence), &(names), NULL}
+#define NML_RECORD_FIELD(record, member, presence, schema) \
+    {#member, offsetof(struct record, member), NML_FIELD_RECORD, (presence), NULL, &(schema)}
+#define NML_RECORDS_FIELD(record, member, presence, schema) \
+    {#member, offsetof(struct record, member), NML_FIELD_RECORDS, (presence), NULL, &(schema)}
+#define NML_SCHEMA(record, fields, most_in_list) \
+    {(fields), NML_COUNT(fields), sizeof(struct record), offsetof(struct record, foreign), \
+     (most_in_list)}
+/* clang-format on */
+
+/* Makes every field unknown. */
+void nml_record_init(const struct nml_schema *schema, void *record);
+
+/* Frees what the record owns, and makes every field unknown. */
+void nml_record_release(const struct nml_schema *schema, void *record);
+
+/* Appends an unknown record to an NML_LIST. NULL: no memory. */
+void *nml_record_add(const struct nml_schema *schema, void *list);
+
+/* Releases every record of an NML_LIST, and leaves the list known to be empty. */
+void nml_records_clear(const struct nml_schema *schema, void *list);
+
+/* Moves into record whatever it does not know and donor does. */
+void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor);
+
+bool nml_field_is_unknown(const struct nml_field *field, const void *record);
+
+static inline struct json_t **nml_record_foreign(const struct nml_schema *schema, void *record)
+{
+    return (struct json_t **)((char *)record + schema->foreign_offset);
+}

@@ -1,0 +1,68 @@
+/* The one document that every source fills, and every rule and view reads. */
+#pragma once
+
+#include "model/finding.h"
+#include "model/machine.h"
+#include "model/measurement.h"
+
+struct nml_host {
+    char *name;
+    char *kernel;
+    char *taken_at;
+    struct json_t *foreign;
+};
+
+/* Firmware's table of nodes, which stays visible when the kernel ignores it. */
+struct nml_srat {
+    enum nml_tristate present;
+    enum nml_tristate needs_root;
+    /* Proximity domains that hold a CPU. */
+    int cpu_domains;
+    struct json_t *foreign;
+};
+
+struct nml_settings {
+    char *kernel_command_line;
+    /* Whether the kernel shows nodes at all. */
+    enum nml_tristate kernel_numa;
+    struct nml_srat srat;
+    struct json_t *foreign;
+};
+
+/* Other work on the host, just before measuring. */
+struct nml_load {
+    double busy_cpus;
+    enum nml_tristate busy;
+    struct json_t *foreign;
+};
+
+struct nml_snapshot {
+    struct nml_host host;
+    struct nml_machine machine;
+    struct nml_settings settings;
+    struct nml_load load;
+    NML_LIST(struct nml_measurement) measurements;
+    /* These three are unknown until the snapshot has been diagnosed. */
+    NML_LIST(struct nml_finding) findings;
+    NML_LIST(struct nml_skipped_check) skipped_checks;
+    struct nml_strings passed_checks;
+    struct nml_strings warnings;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_snapshot_schema;
+
+/* A snapshot that knows nothing. NULL: no memory. */
+struct nml_snapshot *nml_snapshot_new(void);
+void nml_snapshot_free(struct nml_snapshot *snapshot);
+
+/* Adds a warning, unless the same one is there. */
+int nml_snapshot_warn(struct nml_snapshot *snapshot, const char *format, ...) NML_PRINTF(2);
+
+/* Moves a measurement into the snapshot, leaving the original unknown. */
+int nml_snapshot_add_measurement(struct nml_snapshot *snapshot,
+                                 struct nml_measurement *measurement);
+
+/* Moves what donor adds into snapshot. -EINVAL if they describe different machines. */
+int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor,
+                       struct nml_error *error);

@@ -1,0 +1,48 @@
+/*
+ * Questions about a machine. It is no strict tree: a node may hold several L3 groups, and an L3
+ * group several nodes, so answers come from intersecting sets of CPUs.
+ */
+#pragma once
+
+#include "model/machine.h"
+
+/* NULL when there is none. */
+const struct nml_node *nml_node_by_id(const struct nml_machine *machine, int id);
+const struct nml_core *nml_core_of_cpu(const struct nml_machine *machine, int cpu);
+const struct nml_l3_group *nml_l3_group_of_cpu(const struct nml_machine *machine, int cpu);
+
+/* Firmware's claim, or NML_UNKNOWN. */
+int64_t nml_node_distance(const struct nml_node *node, int to);
+
+/* The candidate that firmware puts nearest to a node; the node itself if it is one. */
+int nml_nearest_node(const struct nml_machine *machine, int from,
+                     const struct nml_idset *candidates);
+
+struct nml_idset nml_node_ids(const struct nml_machine *machine);
+struct nml_idset nml_nodes_with_cpus(const struct nml_machine *machine);
+
+/* Those not known to be memoryless. */
+struct nml_idset nml_nodes_with_memory(const struct nml_machine *machine);
+
+struct nml_idset nml_nodes_of_cpus(const struct nml_machine *machine, const struct nml_idset *cpus);
+struct nml_idset nml_cpus_of_nodes(const struct nml_machine *machine,
+                                   const struct nml_idset *nodes);
+
+/* How many packages, or L3 groups, hold any of the CPUs. */
+int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus);
+int nml_count_l3_groups(const struct nml_machine *machine, const struct nml_idset *cpus);
+
+/* The L2 and L3 that the CPUs can fill between them; 0 if no size is known. */
+int64_t nml_cache_bytes(const struct nml_machine *machine, const struct nml_idset *cpus);
+
+/* All empty on a machine whose description is sound. */
+struct nml_contradictions {
+    struct nml_idset cpus_without_node;
+    struct nml_idset cpus_in_several_nodes;
+    struct nml_idset cpus_in_several_cores;
+    struct nml_idset cpus_in_several_l3_groups;
+    /* CPUs of an L3 group that reaches into more than one package. */
+    struct nml_idset cpus_in_l3_across_packages;
+};
+
+struct nml_contradictions nml_find_contradictions(const struct nml_machine *machine);

@@ -1,0 +1,214 @@
+#include "os/cgroup.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/string.h"
+
+/* File names: Documentation/admin-guide/cgroup-v2.rst and cgroup-v1/ in the kernel. */
+struct version {
+    const char *file_system;
+    bool unified;
+    const char *limits[2];
+    const char *usage;
+    const char *idle_cache_key;
+    const char *cpus[2];
+    const char *memory_nodes[2];
+};
+
+/* Version 1 first: where both are mounted, a controller that it holds is absent from version 2. */
+static const struct version versions[] = {
+    {"cgroup",
+     false,
+     {"memory.limit_in_bytes"},
+     "memory.usage_in_bytes",
+     "total_inactive_file",
+     {"cpuset.effective_cpus", "cpuset.cpus"},
+     {"cpuset.effective_mems", "cpuset.mems"}},
+    {"cgroup2",
+     true,
+     {"memory.max", "memory.high"},
+     "memory.current",
+     "inactive_file",
+     {"cpuset.cpus.effective"},
+     {"cpuset.mems.effective"}},
+};
+
+struct mount {
+    char subtree[256];
+    char point[256];
+    char file_system[32];
+    char options[256];
+};
+
+struct group {
+    const struct version *version;
+    struct nml_phrase directory;
+    /* How much of directory is the mount point. */
+    size_t top_length;
+};
+
+static bool parse_mountinfo_line(const char *line, struct mount *mount)
+{
+    const char *rest = strstr(line, " - ");
+
+    return rest && sscanf(line, "%*s %*s %*s %255s %255s", mount->subtree, mount->point) == 2 &&
+           sscanf(rest, " - %31s %*s %255s", mount->file_system, mount->options) == 2;
+}
+
+static bool parse_mounts_line(const char *line, struct mount *mount)
+{
+    *mount = (struct mount){.subtree = "/"};
+    return sscanf(line, "%*s %255s %31s %255s", mount->point, mount->file_system, mount->options) ==
+           3;
+}
+
+static bool find_mount(const struct nml_root *root, const struct version *version,
+                       const char *controller, struct mount *mount)
+{
+    struct nml_text table = {0};
+    const bool detailed = nml_root_read(root, "proc/self/mountinfo", &table) == 0;
+    bool found = false;
+    char *rest;
+
+    if (!detailed) {
+        nml_root_read(root, "proc/mounts", &table);
+    }
+    rest = table.data;
+    for (const char *line; !found && (line = strsep(&rest, "\n"));) {
+        found = (detailed ? parse_mountinfo_line(line, mount) : parse_mounts_line(line, mount)) &&
+                mount->point[0] == '/' && strcmp(mount->file_system, version->file_system) == 0 &&
+                (version->unified || nml_string_has_word(mount->options, ",", controller));
+    }
+    nml_text_release(&table);
+    return found;
+}
+
+/* Lines of /proc/self/cgroup read "id:controllers:path"; version 2 names no controllers. */
+static bool find_membership(const struct nml_root *root, const struct version *version,
+                            const char *controller, struct nml_phrase *path)
+{
+    struct nml_text table = {0};
+    bool found = false;
+    char *rest;
+
+    if (nml_root_read(root, "proc/self/cgroup", &table) < 0) {
+        return strcmp(controller, "cpuset") == 0 &&
+               nml_root_read_word(root, "proc/self/cpuset", path) == 0;
+    }
+    rest = table.data;
+    for (char *line; !found && (line = strsep(&rest, "\n"));) {
+        const char *controllers = strsep(&line, ":") ? strsep(&line, ":") : NULL;
+
+        found = controllers && line &&
+                (version->unified ? *controllers == '\0'
+                                  : nml_string_has_word(controllers, ",", controller));
+        if (found) {
+            *path = nml_phrase_of("%s", line);
+        }
+    }
+    nml_text_release(&table);
+    return found;
+}
+
+static bool find_group(const struct nml_root *root, const char *controller, struct group *group)
+{
+    for (size_t i = 0; i < NML_COUNT(versions); i++) {
+        struct mount mount;
+        struct nml_phrase path;
+        const char *below = path.text;
+
+        if (!find_mount(root, &versions[i], controller, &mount) ||
+            !find_membership(root, &versions[i], controller, &path)) {
+            continue;
+        }
+        /* A container without a cgroup namespace has only its own subtree mounted. */
+        if (strcmp(mount.subtree, "/") != 0 && nml_string_starts_with(below, mount.subtree)) {
+            below += strlen(mount.subtree);
+        }
+        group->version = &versions[i];
+        group->directory = nml_phrase_of("%s%s", mount.point + 1, below);
+        group->top_length = strlen(mount.point + 1);
+        return true;
+    }
+    return false;
+}
+
+static bool climb(struct group *group)
+{
+    char *slash = strrchr(group->directory.text + group->top_length, '/');
+
+    if (slash) {
+        *slash = '\0';
+    }
+    return slash != NULL;
+}
+
+static struct nml_phrase file_of(const struct group *group, const char *name)
+{
+    return nml_phrase_of("%s/%s", group->directory.text, name);
+}
+
+/* A group without the controller inherits from the nearest one above that has it. */
+static void read_inherited_set(const struct nml_root *root, struct group group,
+                               const char *const names[2], struct nml_idset *set)
+{
+    do {
+        for (size_t i = 0; i < 2 && names[i]; i++) {
+            struct nml_idset found;
+
+            if (nml_root_read_list(root, file_of(&group, names[i]).text, &found) == 0 &&
+                !nml_idset_is_empty(&found)) {
+                *set = found;
+                return;
+            }
+        }
+    } while (climb(&group));
+}
+
+void nml_cgroup_read_cpuset(const struct nml_root *root, struct nml_idset *cpus,
+                            struct nml_idset *memory_nodes)
+{
+    struct group group;
+
+    if (find_group(root, "cpuset", &group)) {
+        read_inherited_set(root, group, group.version->cpus, cpus);
+        read_inherited_set(root, group, group.version->memory_nodes, memory_nodes);
+    }
+}
+
+static int64_t held_bytes(const struct nml_root *root, const struct group *group)
+{
+    const int64_t usage = nml_root_number(root, file_of(group, group->version->usage).text);
+    struct nml_text statistics = {0};
+    int64_t idle_cache;
+
+    nml_root_read(root, file_of(group, "memory.stat").text, &statistics);
+    idle_cache = nml_field_number(nml_text_string(&statistics), group->version->idle_cache_key);
+    nml_text_release(&statistics);
+    return NML_MAX(usage - NML_MAX(idle_cache, 0), 0);
+}
+
+int64_t nml_cgroup_room_bytes(const struct nml_root *root)
+{
+    int64_t room = INT64_MAX;
+    struct group group;
+
+    if (!find_group(root, "memory", &group)) {
+        return room;
+    }
+    do {
+        for (size_t i = 0; i < 2 && group.version->limits[i]; i++) {
+            /* "max" is no number, and so no limit. */
+            const int64_t limit =
+                nml_root_number(root, file_of(&group, group.version->limits[i]).text);
+
+            if (limit >= 0) {
+                const int64_t left = limit - held_bytes(root, &group);
+
+                room = NML_MIN(room, NML_MAX(left, 0));
+            }
+        }
+    } while (climb(&group));
+    return room;
+}

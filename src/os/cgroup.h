@@ -1,0 +1,11 @@
+/* What control groups, of either version, allow this process. */
+#pragma once
+
+#include "os/root.h"
+
+/* Sets cpus and memory_nodes from the cpuset; leaves alone whichever cannot be found. */
+void nml_cgroup_read_cpuset(const struct nml_root *root, struct nml_idset *cpus,
+                            struct nml_idset *memory_nodes);
+
+/* Bytes that can be charged before any enclosing group reaches its limit; INT64_MAX if none has. */
+int64_t nml_cgroup_room_bytes(const struct nml_root *root);

@@ -1,0 +1,148 @@
+#include "os/cpu.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/string.h"
+#include "base/units.h"
+
+/* The default of 8 MiB a thread would exhaust a tight ulimit -v. */
+#define STACK_BYTES ((size_t)(256 * NML_KIB))
+#define OCCUPIED_SHARE 0.25
+
+static int64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec time = {0};
+
+    clock_gettime(clock, &time);
+    return (int64_t)time.tv_sec * NML_SECOND + time.tv_nsec;
+}
+
+int64_t nml_now_ns(void)
+{
+    return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+int64_t nml_thread_cpu_ns(void)
+{
+    return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+int nml_affinity_get(struct nml_idset *cpus)
+{
+    struct nml_idset found = {0};
+
+    if (sched_getaffinity(0, sizeof(found.words), (cpu_set_t *)found.words) < 0) {
+        return nml_errno();
+    }
+    *cpus = found;
+    return 0;
+}
+
+int nml_current_cpu(void)
+{
+    return sched_getcpu();
+}
+
+int nml_thread_start(int cpu, void *(*body)(void *), void *argument, pthread_t *thread)
+{
+    const struct nml_idset cpus = nml_idset_of(cpu);
+    pthread_attr_t attributes;
+    sigset_t all;
+    sigset_t before;
+    int code = pthread_attr_init(&attributes);
+
+    if (code != 0) {
+        return -code;
+    }
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    code =
+        pthread_attr_setaffinity_np(&attributes, sizeof(cpus.words), (const cpu_set_t *)cpus.words);
+    if (code == 0) {
+        /* A thread inherits its creator's signal mask. */
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before);
+        code = pthread_create(thread, &attributes, body, argument);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+    pthread_attr_destroy(&attributes);
+    return -code;
+}
+
+/* After "cpuN": user, nice, system, idle, iowait, irq, softirq. Steal is not work done here. */
+static int64_t busy_ticks(const char *columns)
+{
+    static const bool is_work[] = {true, true, true, false, false, true, true};
+    int64_t sum = 0;
+
+    for (size_t i = 0; i < NML_COUNT(is_work); i++) {
+        int64_t ticks;
+
+        columns += strspn(columns, " ");
+        if (nml_string_take_number(&columns, &ticks) == 0 && is_work[i]) {
+            sum += ticks;
+        }
+    }
+    return sum;
+}
+
+/* Fills ticks[cpu], and lists the CPUs that have a line. */
+static int read_ticks(const struct nml_root *root, int64_t *ticks, struct nml_idset *listed)
+{
+    struct nml_text table = {0};
+    const int rc = nml_root_read(root, "proc/stat", &table);
+    char *rest = table.data;
+
+    *listed = (struct nml_idset){0};
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *cursor = nml_string_starts_with(line, "cpu") ? line + strlen("cpu") : "";
+        int64_t cpu;
+
+        if (nml_string_take_number(&cursor, &cpu) == 0 && cpu < NML_MAX_CPUS) {
+            ticks[cpu] = busy_ticks(cursor);
+            nml_idset_add(listed, (int)cpu);
+        }
+    }
+    nml_text_release(&table);
+    return rc == 0 && nml_idset_is_empty(listed) ? -ENODATA : rc;
+}
+
+int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
+                       struct nml_activity *activity)
+{
+    const struct timespec pause = {window_ns / NML_SECOND, window_ns % NML_SECOND};
+    struct {
+        int64_t ticks[NML_MAX_CPUS];
+        struct nml_idset listed;
+    } *looks = calloc(2, sizeof(*looks));
+    const int64_t start_ns = nml_now_ns();
+    int rc = looks ? read_ticks(root, looks[0].ticks, &looks[0].listed) : -ENOMEM;
+
+    if (rc == 0) {
+        nanosleep(&pause, NULL);
+        rc = read_ticks(root, looks[1].ticks, &looks[1].listed);
+    }
+    if (rc == 0) {
+        const struct nml_idset both = nml_idset_and(&looks[0].listed, &looks[1].listed);
+        const double window_ticks =
+            (double)(nml_now_ns() - start_ns) / (double)NML_SECOND * (double)sysconf(_SC_CLK_TCK);
+
+        *activity = (struct nml_activity){0};
+        NML_FOR_EACH_ID (cpu, &both) {
+            const int64_t ticks = looks[1].ticks[cpu] - looks[0].ticks[cpu];
+            const double share = NML_MIN((double)NML_MAX(ticks, 0) / window_ticks, 1.0);
+
+            activity->busy_cpus += share;
+            if (share > OCCUPIED_SHARE) {
+                nml_idset_add(&activity->occupied, cpu);
+            }
+        }
+    }
+    free(looks);
+    return rc;
+}

@@ -1,0 +1,30 @@
+/* Clocks, pinned threads, and how busy the CPUs are. */
+#pragma once
+
+#include <pthread.h>
+
+#include "os/root.h"
+
+int64_t nml_now_ns(void);
+
+/* How long the calling thread has had a CPU. */
+int64_t nml_thread_cpu_ns(void);
+
+/* The CPUs that the calling thread may run on. */
+int nml_affinity_get(struct nml_idset *cpus);
+
+int nml_current_cpu(void);
+
+/* Starts a thread that never runs on any other CPU, and takes no signals. */
+int nml_thread_start(int cpu, void *(*body)(void *), void *argument, pthread_t *thread);
+
+struct nml_activity {
+    /* The work going on, in whole CPUs. */
+    double busy_cpus;
+    /* The CPUs that worked for more than a quarter of the time. */
+    struct nml_idset occupied;
+};
+
+/* Sleeps for window_ns and reports what everyone else did meanwhile. */
+int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
+                       struct nml_activity *activity);

@@ -1,0 +1,177 @@
+#include "os/pages.h"
+
+#include <inttypes.h>
+#include <linux/mempolicy.h>
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/string.h"
+#include "base/units.h"
+
+#define PAGES_PER_QUERY 1024
+
+size_t nml_page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t round_up(size_t value, size_t step)
+{
+    return (value + step - 1) / step * step;
+}
+
+/* Not always 2 MiB: with 64 KiB pages Arm has 512 MiB, which only a large buffer can hold. */
+static size_t alignment_bytes(const struct nml_root *root, size_t size_bytes)
+{
+    const int64_t huge = nml_root_number(root, "sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
+
+    return huge > 0 && (size_t)huge <= size_bytes ? (size_t)huge : (size_t)(2 * NML_MIB);
+}
+
+static int bind_to_node(struct nml_mapping *mapping, size_t length)
+{
+    const struct nml_idset nodes = nml_idset_of(mapping->node);
+
+    /* The kernel reads one bit fewer than it is told. */
+    mapping->bound = syscall(SYS_mbind, mapping->data, length, (long)MPOL_BIND, nodes.words,
+                             NML_MAX_NODES + 1UL, 0UL) == 0;
+    /* Any other failure is a refusal of the call itself: seccomp, or a kernel without NUMA. */
+    return !mapping->bound && errno == EINVAL ? -EINVAL : 0;
+}
+
+int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node, bool huge_pages,
+                     struct nml_mapping *mapping)
+{
+    const size_t alignment = alignment_bytes(root, size_bytes);
+    /* Whole 2 MiB pages, so that even a small buffer can have one. */
+    const size_t length = round_up(size_bytes, (size_t)(2 * NML_MIB));
+    /* Inaccessible pages on both sides keep the mapping on a line of its own in /proc. */
+    struct nml_mapping fresh = {.size_bytes = size_bytes,
+                                .node = node,
+                                .reserved_bytes = length + alignment + nml_page_bytes()};
+    int rc;
+
+    fresh.reservation =
+        mmap(NULL, fresh.reserved_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fresh.reservation == MAP_FAILED) {
+        return -ENOMEM;
+    }
+    fresh.data = (char *)fresh.reservation + (alignment - (uintptr_t)fresh.reservation % alignment);
+    rc = mprotect(fresh.data, length, PROT_READ | PROT_WRITE) < 0 ? -ENOMEM
+                                                                  : bind_to_node(&fresh, length);
+    if (rc < 0) {
+        nml_mapping_close(&fresh);
+        return rc;
+    }
+    /* Only advice: nml_mapping_locate reports what came of it. */
+    madvise(fresh.data, length, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    *mapping = fresh;
+    return 0;
+}
+
+void nml_mapping_close(struct nml_mapping *mapping)
+{
+    if (mapping->reservation) {
+        munmap(mapping->reservation, mapping->reserved_bytes);
+    }
+    *mapping = (struct nml_mapping){0};
+}
+
+static size_t page_count(const struct nml_mapping *mapping)
+{
+    return round_up(mapping->size_bytes, nml_page_bytes()) / nml_page_bytes();
+}
+
+static double share_by_move_pages(const struct nml_mapping *mapping)
+{
+    const size_t page_bytes = nml_page_bytes();
+    const size_t total = page_count(mapping);
+    size_t on_node = 0;
+
+    for (size_t done = 0; done < total; done += PAGES_PER_QUERY) {
+        const size_t count = NML_MIN(total - done, (size_t)PAGES_PER_QUERY);
+        void *pages[PAGES_PER_QUERY];
+        int nodes[PAGES_PER_QUERY];
+
+        for (size_t i = 0; i < count; i++) {
+            pages[i] = mapping->data + (done + i) * page_bytes;
+        }
+        /* Without target nodes the call moves nothing, and only reports. */
+        if (syscall(SYS_move_pages, 0L, count, pages, NULL, nodes, 0L) < 0) {
+            return NAN;
+        }
+        for (size_t i = 0; i < count; i++) {
+            on_node += nodes[i] == mapping->node;
+        }
+    }
+    return (double)on_node / (double)total;
+}
+
+/* In numa_maps and smaps an entry begins with its address, and a separator. */
+static const char *find_entry(const struct nml_text *table, const struct nml_mapping *mapping,
+                              char separator)
+{
+    const struct nml_phrase start =
+        nml_phrase_of("\n%08" PRIxPTR "%c", (uintptr_t)mapping->data, separator);
+    const char *content = nml_text_string(table);
+    const char *found = strstr(content, start.text);
+
+    if (nml_string_starts_with(content, start.text + 1)) {
+        return content;
+    }
+    return found ? found + 1 : NULL;
+}
+
+static double share_by_numa_maps(const struct nml_root *root, const struct nml_mapping *mapping)
+{
+    struct nml_text table = {0};
+    const char *entry;
+    double share = NAN;
+
+    nml_root_read(root, "proc/self/numa_maps", &table);
+    entry = find_entry(&table, mapping, ' ');
+    if (entry) {
+        const char *end = entry + strcspn(entry, "\n");
+        const struct nml_phrase key = nml_phrase_of(" N%d=", mapping->node);
+        const char *count = memmem(entry, (size_t)(end - entry), key.text, strlen(key.text));
+        int64_t pages = 0;
+
+        if (count) {
+            count += strlen(key.text);
+            nml_string_take_number(&count, &pages);
+        }
+        share = fmin((double)pages / (double)page_count(mapping), 1);
+    }
+    nml_text_release(&table);
+    return share;
+}
+
+static double huge_share(const struct nml_root *root, const struct nml_mapping *mapping)
+{
+    struct nml_text table = {0};
+    const char *entry;
+    int64_t huge_bytes;
+
+    nml_root_read(root, "proc/self/smaps", &table);
+    entry = find_entry(&table, mapping, '-');
+    huge_bytes = entry ? nml_field_number(entry, "AnonHugePages") : NML_UNKNOWN;
+    nml_text_release(&table);
+    return huge_bytes < 0 ? (double)NAN : fmin((double)huge_bytes / (double)mapping->size_bytes, 1);
+}
+
+struct nml_residence nml_mapping_locate(const struct nml_root *root,
+                                        const struct nml_mapping *mapping)
+{
+    struct nml_residence residence = {.on_node_share = share_by_move_pages(mapping),
+                                      .huge_share = huge_share(root, mapping)};
+
+    residence.page_by_page = !isnan(residence.on_node_share);
+    if (!residence.page_by_page) {
+        residence.on_node_share = share_by_numa_maps(root, mapping);
+    }
+    return residence;
+}

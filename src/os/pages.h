@@ -1,0 +1,36 @@
+/* Anonymous memory on a chosen node, and where the kernel really put it. */
+#pragma once
+
+#include "os/root.h"
+
+struct nml_mapping {
+    char *data;
+    size_t size_bytes;
+    int node;
+    /* False where mbind is refused: then whoever touches a page first decides its node. */
+    bool bound;
+    void *reservation;
+    size_t reserved_bytes;
+};
+
+struct nml_residence {
+    /* The share of the pages that are on the mapping's node; NaN if nothing would say. */
+    double on_node_share;
+    /* True if move_pages named each page's node; false if numa_maps gave only totals. */
+    bool page_by_page;
+    /* NaN if unknown. */
+    double huge_share;
+};
+
+size_t nml_page_bytes(void);
+
+/* Maps memory, untouched. -ENOMEM: no address space; -EINVAL: the node is not ours to use. */
+int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node, bool huge_pages,
+                     struct nml_mapping *mapping);
+
+/* Harmless on a zeroed or closed mapping. */
+void nml_mapping_close(struct nml_mapping *mapping);
+
+/* Every page must have been written: a page that was only read is the shared zero page. */
+struct nml_residence nml_mapping_locate(const struct nml_root *root,
+                                        const struct nml_mapping *mapping);
