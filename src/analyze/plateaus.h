@@ -1,0 +1,18 @@
+/* Reads the levels of the memory hierarchy off a latency sweep. */
+#pragma once
+
+#include "model/machine.h"
+#include "model/measurement.h"
+
+/* What the system claims for one CPU: L1d, L2 and L3, each 0 where absent or unknown. */
+struct nml_cache_sizes {
+    int64_t bytes[3];
+};
+
+struct nml_cache_sizes nml_cache_sizes_of_cpu(const struct nml_machine *machine, int cpu);
+
+/*
+ * Replaces a sorted sweep's plateaus. The figures decide where the flat stretches are; the
+ * claimed sizes only name them, so a cache that a virtual machine merely claims gets no plateau.
+ */
+int nml_find_plateaus(struct nml_measurement *sweep, const struct nml_cache_sizes *caches);

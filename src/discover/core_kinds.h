@@ -1,0 +1,14 @@
+/* Tells fast cores from frugal ones, by whatever the source knows of each. */
+#pragma once
+
+#include "model/machine.h"
+
+/* Each is NML_UNKNOWN, or NML_MAYBE, where the source is silent. */
+struct nml_core_rating {
+    enum nml_tristate declared_efficient;
+    int64_t capacity;
+    int64_t top_khz;
+};
+
+/* ratings[i] belongs to machine->cores.items[i]. */
+void nml_assign_core_kinds(struct nml_machine *machine, const struct nml_core_rating *ratings);

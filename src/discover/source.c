@@ -1,0 +1,183 @@
+#include "discover/source.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "discover/sysfs.h"
+#include "discover/xml.h"
+#include "import/encoding.h"
+#include "model/snapshot_json.h"
+
+#define MOST_INPUT_BYTES ((size_t)(64 * NML_MIB))
+
+static const char accepted[] =
+    "give a snapshot (numalens --json), hwloc XML (lstopo FILE.xml) or a "
+    "directory with sys/ and proc/";
+
+static const struct {
+    size_t offset;
+    const char *magic;
+    const char *unpack;
+    const char *into;
+} archives[] = {
+    {0, "\x1f\x8b", "tar -xf", "-C"},    {0, "BZh", "tar -xf", "-C"},
+    {0, "\xfd\x37zXZ", "tar -xf", "-C"}, {0, "\x28\xb5\x2f\xfd", "tar -xf", "-C"},
+    {257, "ustar", "tar -xf", "-C"},     {0, "PK\x03\x04", "unzip", "-d"},
+};
+
+int nml_discover_live(struct nml_snapshot *snapshot, struct nml_error *error)
+{
+    struct nml_root root;
+    int rc = nml_root_open_live(&root);
+
+    if (rc < 0) {
+        return NML_FAIL(error, rc, "cannot open /: %s", strerror(-rc));
+    }
+    if (nml_root_has(&root, NML_CPU_DIRECTORY)) {
+        rc = nml_sysfs_discover(&root, snapshot, error);
+    } else {
+        rc = NML_FAIL(error, -ENOENT, "cannot map this host: there is no /%s; is /sys mounted?",
+                      NML_CPU_DIRECTORY);
+    }
+    nml_root_close(&root);
+    return rc;
+}
+
+/* Archives usually unpack into one folder of their own, which users rarely think to name. */
+static int enter_only_dump(struct nml_root *root, const char *path, struct nml_error *error)
+{
+    struct nml_strings entries = {0};
+    struct nml_text inner = {0};
+    int dumps = 0;
+    int rc;
+
+    nml_root_list(root, ".", &entries);
+    NML_FOR_EACH (entry, entries) {
+        if (nml_root_has(root, nml_phrase_of("%s/%s", *entry, NML_CPU_DIRECTORY).text) &&
+            dumps++ == 0) {
+            nml_text_printf(&inner, "%s/%s", path, *entry);
+        }
+    }
+    if (dumps == 1) {
+        nml_root_close(root);
+        rc = nml_root_open_dump(nml_text_string(&inner), root);
+    } else if (dumps > 1) {
+        rc = NML_FAIL(error, -EINVAL, "it holds %d dumps; name one, such as %s", dumps,
+                      nml_text_string(&inner));
+    } else {
+        rc = NML_FAIL(error, -EINVAL, "the directory has no %s; name the one that holds sys/",
+                      NML_CPU_DIRECTORY);
+    }
+    nml_text_release(&inner);
+    nml_strings_release(&entries);
+    return rc;
+}
+
+static int read_directory(const char *path, struct nml_snapshot *snapshot, struct nml_error *error)
+{
+    struct nml_root root;
+    int rc = nml_root_open_dump(path, &root);
+
+    if (rc < 0) {
+        return rc;
+    }
+    if (!nml_root_has(&root, NML_CPU_DIRECTORY)) {
+        rc = enter_only_dump(&root, path, error);
+    }
+    if (rc == 0) {
+        rc = nml_sysfs_discover(&root, snapshot, error);
+    }
+    nml_root_close(&root);
+    return rc;
+}
+
+static int refuse_archive(const char *path, const struct nml_text *content, struct nml_error *error)
+{
+    for (size_t i = 0; i < NML_COUNT(archives); i++) {
+        const size_t length = strlen(archives[i].magic);
+
+        if (content->length >= archives[i].offset + length &&
+            memcmp(content->data + archives[i].offset, archives[i].magic, length) == 0) {
+            return NML_FAIL(error, -EINVAL,
+                            "it is an archive or a compressed file; unpack it and give what comes "
+                            "out: mkdir dump && %s %s %s dump && numalens topo --from dump",
+                            archives[i].unpack, nml_string_shell_word(path).text, archives[i].into);
+        }
+    }
+    return 0;
+}
+
+static int read_content(const char *path, struct nml_text *content, struct nml_snapshot *snapshot,
+                        struct nml_error *error)
+{
+    int rc = refuse_archive(path, content, error);
+    const char *start;
+
+    if (rc == 0 && content->length > MOST_INPUT_BYTES) {
+        rc = NML_FAIL(error, -EINVAL, "it is larger than %s; %s",
+                      nml_size_phrase((int64_t)MOST_INPUT_BYTES).text, accepted);
+    }
+    if (rc == 0) {
+        rc = nml_decode_text(content);
+    }
+    if (rc < 0) {
+        return rc;
+    }
+    start = nml_text_string(content);
+    start += strspn(start, " \t\n");
+    if (*start == '{') {
+        return nml_snapshot_read_json(content->data, content->length, snapshot, error);
+    }
+    if (*start == '<') {
+        return nml_xml_discover(start, snapshot, error);
+    }
+    return NML_FAIL(error, -EINVAL, "%s; %s",
+                    start == nml_text_string(content) + content->length
+                        ? "it is empty"
+                        : "its content is not recognised",
+                    accepted);
+}
+
+static int read_file(const char *path, bool standard_input, struct nml_snapshot *snapshot,
+                     struct nml_error *error)
+{
+    const int descriptor = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    struct nml_text content = {0};
+    int rc;
+
+    if (descriptor < 0) {
+        return nml_errno();
+    }
+    rc = nml_read_descriptor(descriptor, MOST_INPUT_BYTES + 1, &content);
+    if (!standard_input) {
+        close(descriptor);
+    }
+    if (rc == 0) {
+        rc = read_content(path, &content, snapshot, error);
+    }
+    nml_text_release(&content);
+    return rc;
+}
+
+int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_error *error)
+{
+    const bool standard_input = strcmp(path, "-") == 0;
+    struct nml_error cause = {{0}};
+    struct stat status;
+    const int rc = !standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                       ? read_directory(path, snapshot, &cause)
+                       : read_file(path, standard_input, snapshot, &cause);
+
+    if (rc == 0) {
+        return 0;
+    }
+    if (!cause.message[0]) {
+        nml_error_set(&cause, "%s%s", strerror(-rc), rc == -ENOENT ? "; check the path" : "");
+    }
+    return NML_FAIL(error, rc == -ENOMEM ? rc : -EINVAL, "cannot read %s: %s",
+                    standard_input ? "standard input" : nml_string_shell_word(path).text,
+                    cause.message);
+}
