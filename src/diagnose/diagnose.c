@@ -1,0 +1,83 @@
+#include "diagnose/diagnose.h"
+
+#include <string.h>
+
+#include "diagnose/rules.h"
+
+/* Findings of one severity are shown in this order. docs/findings.md explains each. */
+static const struct {
+    const char *id;
+    void (*run)(struct nml_check *check);
+} rules[] = {
+    {"numa-off", nml_rule_numa_off},
+    {"numa-interleaved", nml_rule_numa_interleaved},
+    {"numa-hidden", nml_rule_numa_hidden},
+    {"node-without-memory", nml_rule_node_without_memory},
+    {"node-memory-uneven", nml_rule_node_memory_uneven},
+    {"node-bandwidth-uneven", nml_rule_node_bandwidth_uneven},
+    {"split-l3", nml_rule_split_l3},
+};
+
+const char *nml_rule_id(size_t index)
+{
+    return index < NML_COUNT(rules) ? rules[index].id : NULL;
+}
+
+/* An insertion sort, which unlike qsort keeps the rules' order within a severity. */
+static void put_worst_first(struct nml_finding *findings, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const struct nml_finding moving = findings[i];
+        size_t at = i;
+
+        for (; at > 0 && findings[at - 1].severity < moving.severity; at--) {
+            findings[at] = findings[at - 1];
+        }
+        findings[at] = moving;
+    }
+}
+
+int nml_diagnose(struct nml_snapshot *snapshot)
+{
+    int rc = 0;
+
+    nml_records_clear(&nml_finding_schema, &snapshot->findings);
+    nml_records_clear(&nml_skipped_check_schema, &snapshot->skipped_checks);
+    nml_strings_release(&snapshot->passed_checks);
+    for (size_t i = 0; rc == 0 && i < NML_COUNT(rules); i++) {
+        rc = nml_check_run(snapshot, rules[i].id, rules[i].run);
+    }
+    put_worst_first(snapshot->findings.items, snapshot->findings.count);
+    return rc;
+}
+
+static bool names_rule(const char *pattern, const char *id)
+{
+    return strcspn(pattern, ":") == strlen(id) && nml_string_starts_with(pattern, id);
+}
+
+bool nml_ignore_pattern_is_valid(const char *pattern)
+{
+    for (size_t i = 0; i < NML_COUNT(rules); i++) {
+        if (names_rule(pattern, rules[i].id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern)
+{
+    const char *colon = strchr(pattern, ':');
+    size_t kept = 0;
+
+    NML_FOR_EACH (finding, snapshot->findings) {
+        if (names_rule(pattern, finding->id) &&
+            (!colon || strcmp(colon + 1, finding->subject) == 0)) {
+            nml_record_release(&nml_finding_schema, finding);
+        } else {
+            snapshot->findings.items[kept++] = *finding;
+        }
+    }
+    snapshot->findings.count = kept;
+}

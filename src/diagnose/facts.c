@@ -1,0 +1,101 @@
+#include "diagnose/facts.h"
+
+#include <string.h>
+
+#include "base/units.h"
+
+/*
+ * One node carries the crash kernel, the kernel's image, the bounce buffers and firmware's
+ * regions: up to a few GiB, though never most of a small node. Page structures take 1.6 %, and
+ * some kernels keep them all on one node. One DIMM of sixteen, 6.25 %, stays above the sum on any
+ * node that has sixteen.
+ */
+#define RESERVED_SHARE 0.03
+#define RESERVED_BYTES (3 * NML_GIB)
+#define RESERVED_MOST_SHARE 0.25
+
+struct nml_phrase nml_kernel_option(const struct nml_settings *settings, const char *prefix)
+{
+    const char *cursor = settings->kernel_command_line ? settings->kernel_command_line : "";
+    struct nml_phrase found = {{0}};
+
+    while (*(cursor += strspn(cursor, " "))) {
+        const char *word = cursor;
+        bool quoted = false;
+
+        for (; *cursor && (quoted || *cursor != ' '); cursor++) {
+            quoted ^= *cursor == '"';
+        }
+        if (cursor - word == 2 && nml_string_starts_with(word, "--")) {
+            break;
+        }
+        if (nml_string_starts_with(word, prefix)) {
+            found = nml_phrase_of("%.*s", (int)(cursor - word), word);
+        }
+    }
+    return found;
+}
+
+static const char *kind_of(const struct nml_node *node)
+{
+    return node->memory_kind ? node->memory_kind : "DRAM";
+}
+
+bool nml_nodes_are_alike(const struct nml_node *a, const struct nml_node *b)
+{
+    return !nml_idset_is_empty(&a->cpus) &&
+           nml_idset_count(&a->cpus) == nml_idset_count(&b->cpus) && a->memory_bytes != 0 &&
+           b->memory_bytes != 0 && strcmp(kind_of(a), kind_of(b)) == 0;
+}
+
+bool nml_node_is_short(const struct nml_node *node, const struct nml_node *peer)
+{
+    const double full = (double)peer->memory_bytes;
+    const double explained =
+        RESERVED_SHARE * full + NML_MIN((double)RESERVED_BYTES, RESERVED_MOST_SHARE * full);
+
+    return node->memory_bytes > 0 && peer->memory_bytes > 0 &&
+           full - (double)node->memory_bytes > explained;
+}
+
+const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snapshot,
+                                                 enum nml_measurement_kind kind)
+{
+    const struct nml_measurement *latest = NULL;
+
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        const struct nml_conditions *conditions = &measurement->conditions;
+        /* Other work takes its share of the bandwidth without ever taking our CPUs. */
+        const bool shared = kind == NML_BANDWIDTH_MATRIX && conditions->host_busy == NML_YES;
+        /* With the prefetchers on, a sequential chase times them and not memory. */
+        const bool prefetched = conditions->pattern == NML_PATTERN_SEQUENTIAL;
+
+        if (measurement->kind == kind && conditions->placement_verified != NML_NO && !shared &&
+            !prefetched) {
+            latest = measurement;
+        }
+    }
+    return latest;
+}
+
+void nml_range_add(struct nml_range *range, double value)
+{
+    range->low = range->count ? NML_MIN(range->low, value) : value;
+    range->high = range->count ? NML_MAX(range->high, value) : value;
+    range->count++;
+}
+
+struct nml_range nml_local_range(const struct nml_measurement *matrix,
+                                 const struct nml_idset *nodes)
+{
+    struct nml_range range = {0};
+
+    NML_FOR_EACH_ID (node, nodes) {
+        const struct nml_point *point = matrix ? nml_measurement_cell(matrix, node, node) : NULL;
+
+        if (nml_point_is_sound(point)) {
+            nml_range_add(&range, point->value);
+        }
+    }
+    return range;
+}

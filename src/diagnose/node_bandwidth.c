@@ -1,0 +1,135 @@
+/* Like nodes whose own memory is not equally fast. */
+#include "diagnose/rules.h"
+
+#include "base/units.h"
+#include "diagnose/facts.h"
+#include "model/topology.h"
+
+#define TOLERATED_SHORTFALL 0.15
+
+struct comparison {
+    struct nml_idset slow;
+    struct nml_idset fast;
+    struct nml_range shortfall_percent;
+    bool sizes_agree;
+    int pairs;
+};
+
+static const struct nml_point *local_point(const struct nml_measurement *matrix,
+                                           const struct nml_node *node)
+{
+    const struct nml_point *point = nml_measurement_cell(matrix, node->id, node->id);
+
+    return nml_point_is_sound(point) ? point : NULL;
+}
+
+static void compare_with_peers(const struct nml_machine *machine,
+                               const struct nml_measurement *matrix, const struct nml_node *node,
+                               struct comparison *comparison)
+{
+    const struct nml_point *own = local_point(matrix, node);
+    const struct nml_node *fastest = NULL;
+    const struct nml_point *best = own;
+
+    NML_FOR_EACH (peer, machine->nodes) {
+        const struct nml_point *theirs = local_point(matrix, peer);
+
+        /* A cpuset may have left us fewer threads on one node than on another. */
+        if (!own || !theirs || peer == node || !nml_nodes_are_alike(node, peer) ||
+            theirs->threads != own->threads) {
+            continue;
+        }
+        comparison->pairs++;
+        if (theirs->value > best->value) {
+            best = theirs;
+            fastest = peer;
+        }
+    }
+    /* Overlapping spreads make it noise. An unknown spread compares false, and is no objection. */
+    if (!fastest || own->value >= (1 - TOLERATED_SHORTFALL) * best->value ||
+        own->high >= best->low) {
+        return;
+    }
+    nml_idset_add(&comparison->slow, node->id);
+    nml_idset_add(&comparison->fast, fastest->id);
+    nml_range_add(&comparison->shortfall_percent, 100 * (1 - own->value / best->value));
+    comparison->sizes_agree |= nml_node_is_short(node, fastest);
+}
+
+static bool has_like_nodes(const struct nml_machine *machine)
+{
+    NML_FOR_EACH (node, machine->nodes) {
+        NML_FOR_EACH (peer, machine->nodes) {
+            if (peer != node && nml_nodes_are_alike(node, peer)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void report(struct nml_check *check, const struct nml_measurement *matrix,
+                   const struct comparison *comparison)
+{
+    const struct nml_phrase slow = nml_idset_named("node", &comparison->slow);
+    const struct nml_range theirs = nml_local_range(matrix, &comparison->slow);
+    const struct nml_range best = nml_local_range(matrix, &comparison->fast);
+    const struct nml_range *percent = &comparison->shortfall_percent;
+
+    nml_check_report(check, comparison->sizes_agree ? NML_PROBLEM : NML_ADVICE,
+                     comparison->sizes_agree ? NML_CERTAIN : NML_LIKELY, &comparison->slow);
+    nml_check_say(check, NML_SUMMARY, "%s %s less local bandwidth than like nodes", slow.text,
+                  nml_idset_count(&comparison->slow) == 1 ? "has" : "have");
+    nml_check_say(check, NML_EVIDENCE, "%s: %s GB/s; %s: %s GB/s.", slow.text,
+                  nml_range_phrase(theirs.low, theirs.high).text,
+                  nml_idset_named("node", &comparison->fast).text,
+                  nml_range_phrase(best.low, best.high).text);
+    nml_check_say(check, NML_COST, "Measured: programs limited by memory get %s %% less there.",
+                  nml_range_phrase(percent->low, percent->high).text);
+    if (comparison->sizes_agree) {
+        nml_check_say(check, NML_EVIDENCE, "Less memory goes with it, as when channels are empty.");
+    }
+    if (check->machine->virtual_machine == NML_YES) {
+        nml_check_say(check, NML_REMEDY,
+                      "On the host, pin each virtual node's vCPUs and memory to one host node, and "
+                      "look for other guests there.");
+    } else if (comparison->sizes_agree) {
+        nml_check_say(check, NML_REMEDY, "Fill as many memory channels on %s as on %s.", slow.text,
+                      nml_idset_named("node", &comparison->fast).text);
+    } else {
+        nml_check_say(check, NML_REMEDY,
+                      "Measure again while the host is idle. If it stays, compare the nodes' "
+                      "channels, ranks and speeds: sudo dmidecode -t 17");
+    }
+}
+
+void nml_rule_node_bandwidth_uneven(struct nml_check *check)
+{
+    const struct nml_machine *machine = check->machine;
+    const struct nml_measurement *matrix =
+        nml_trusted_matrix(check->snapshot, NML_BANDWIDTH_MATRIX);
+    struct comparison comparison = {0};
+
+    if (machine->nodes.unknown) {
+        nml_check_skip(check, "the nodes are unknown");
+        return;
+    }
+    if (!has_like_nodes(machine)) {
+        return;
+    }
+    if (!matrix) {
+        nml_check_skip(check, check->snapshot->load.busy == NML_YES
+                                  ? "other work was using the host's memory bandwidth"
+                                  : "there is no bandwidth matrix with its pages in known places");
+        return;
+    }
+    NML_FOR_EACH (node, machine->nodes) {
+        compare_with_peers(machine, matrix, node, &comparison);
+    }
+    if (comparison.pairs == 0) {
+        nml_check_skip(check, "no two like nodes were measured undisturbed, with a full buffer and "
+                              "as many threads");
+    } else if (!nml_idset_is_empty(&comparison.slow)) {
+        report(check, matrix, &comparison);
+    }
+}
