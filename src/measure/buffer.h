@@ -1,0 +1,34 @@
+/* Memory to measure: sized without harm, placed on a node, touched, and verified. */
+#pragma once
+
+#include "measure/runner.h"
+
+struct nml_buffer {
+    struct nml_mapping mapping;
+    /* A few CPUs near the memory, for the chores on it. */
+    struct nml_idset crew;
+};
+
+/* The size that a memory test on these CPUs should have: --size, or enough to defeat the caches. */
+int64_t nml_buffer_wanted_bytes(const struct nml_runner *runner, const struct nml_idset *cpus);
+
+/* Whether the CPUs' caches could serve a noticeable part of so many bytes. */
+bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes,
+                              const struct nml_idset *cpus);
+
+/*
+ * Gives a smaller buffer, with a warning, where memory is short, unless the size is the user's.
+ * Records how it went in the conditions of the runner's measurement. -ENOSPC: there is none to be
+ * had on this node, though there may be on another.
+ */
+int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
+                    struct nml_buffer *buffer);
+
+/* Harmless on a zeroed or closed buffer. */
+void nml_buffer_close(struct nml_runner *runner, struct nml_buffer *buffer);
+
+/* Evicts the buffer from all caches, so that no CPU that used it before can answer for memory. */
+int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer);
+
+/* Whether NUMA balancing has moved the pages, which it may do only to unbound ones. */
+bool nml_buffer_has_moved(struct nml_runner *runner, const struct nml_buffer *buffer);

@@ -1,0 +1,13 @@
+/* The experiments. Each adds one measurement to the runner's snapshot; see nml_runner_finish. */
+#pragma once
+
+#include "measure/runner.h"
+
+typedef int nml_experiment(struct nml_runner *runner);
+
+nml_experiment nml_measure_latency_matrix;
+nml_experiment nml_measure_latency_sweep;
+nml_experiment nml_measure_bandwidth_matrix;
+
+/* The main job's set. One that cannot be done becomes a warning, since a verdict needs none. */
+nml_experiment nml_measure_quick_set;

@@ -1,0 +1,29 @@
+#include "measure/kernels/stream.h"
+
+const double nml_write_pattern[] = {1.01, 1.13, 1.17, 1.19, 1.23, 1.29, 1.31, 1.37,
+                                    1.41, 1.43, 1.47, 1.53, 1.59, 1.61, 1.67, 1.71};
+
+const struct nml_kernel_set *nml_kernel_set(size_t index)
+{
+    const struct {
+        const struct nml_kernel_set *set;
+        bool runs_here;
+    } sets[] = {
+#if defined(__x86_64__)
+        /* These ask the operating system too, which may not save the wide registers. */
+        {&nml_avx512_kernels, __builtin_cpu_supports("avx512f")},
+        {&nml_avx2_kernels, __builtin_cpu_supports("avx2")},
+        {&nml_sse2_kernels, true},
+#elif defined(__aarch64__)
+        {&nml_neon_kernels, true},
+#endif
+        {&nml_portable_kernels, true},
+    };
+
+    for (size_t i = 0; i < NML_COUNT(sets); i++) {
+        if (sets[i].runs_here && index-- == 0) {
+            return sets[i].set;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,46 @@
+/* The loops that move data, one set for each instruction set. */
+#pragma once
+
+#include "model/measurement.h"
+
+/* A kernel moves this much of one stream before it turns to the next. */
+#define NML_BURST_BYTES 128
+#define NML_TRIAD_SCALAR 0.5
+
+/*
+ * Up to three arrays of doubles, a, b and c, one after the other. Each is cut into `count` streams
+ * that advance together, since one stream cannot keep all of a core's misses in flight.
+ */
+struct nml_streams {
+    char *data;
+    size_t stream_bytes;
+    size_t count;
+    /* How far ahead of the loads to prefetch; 0 for not at all. */
+    size_t prefetch_bytes;
+};
+
+/*
+ * Works on bytes [from, to) of every stream; data and all sizes are multiples of NML_BURST_BYTES.
+ *   read:  returns the sum of a's 64-bit words
+ *   write: fills each burst of a with nml_write_pattern
+ *   copy:  a = b
+ *   triad: a = b + NML_TRIAD_SCALAR * c
+ */
+typedef uint64_t nml_stream_kernel(const struct nml_streams *streams, size_t from, size_t to);
+
+struct nml_kernel_set {
+    const char *name;
+    nml_stream_kernel *by_traffic[NML_TRAFFIC_TRIAD + 1];
+};
+
+/* No word of it is zero: Zen 4 writes lines that are half zeros twice as fast as real data. */
+extern const double nml_write_pattern[NML_BURST_BYTES / sizeof(double)];
+
+/* The sets that this processor can run, widest first; then NULL. */
+const struct nml_kernel_set *nml_kernel_set(size_t index);
+
+extern const struct nml_kernel_set nml_avx512_kernels;
+extern const struct nml_kernel_set nml_avx2_kernels;
+extern const struct nml_kernel_set nml_sse2_kernels;
+extern const struct nml_kernel_set nml_neon_kernels;
+extern const struct nml_kernel_set nml_portable_kernels;

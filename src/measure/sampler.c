@@ -1,0 +1,94 @@
+#include "measure/sampler.h"
+
+#include "base/stats.h"
+
+#define MOST_SAMPLES 1024
+#define STABLE_UNCERTAINTY 0.01
+
+/* How many times its allowance a point may take while it still lacks clean samples. */
+#define PATIENCE 2
+
+struct tally {
+    double all[MOST_SAMPLES];
+    double clean[MOST_SAMPLES];
+    size_t all_count;
+    size_t clean_count;
+};
+
+static void count_batch(struct tally *tally, const struct nml_batch *batch, enum nml_work unit)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const double rate = batch->samples[i].rate;
+        const double value = unit == NML_WORK_LOADS ? 1 / rate : rate;
+
+        tally->all[tally->all_count++] = value;
+        if (batch->samples[i].clean) {
+            tally->clean[tally->clean_count++] = value;
+        }
+    }
+}
+
+static bool is_enough(struct tally *tally, const struct nml_sampling *sampling, int64_t spent_ns,
+                      int64_t allowed_ns)
+{
+    const int64_t least_batch_ns = (NML_LEAST_CLEAN_SAMPLES + 1) * sampling->window_ns;
+
+    if (tally->all_count + NML_MOST_SAMPLES_PER_BATCH > MOST_SAMPLES) {
+        return true;
+    }
+    if (tally->clean_count < NML_LEAST_CLEAN_SAMPLES) {
+        return spent_ns >= PATIENCE * NML_MAX(allowed_ns, least_batch_ns);
+    }
+    return spent_ns + least_batch_ns > allowed_ns ||
+           (spent_ns >= sampling->least_ns &&
+            nml_summarize(tally->clean, tally->clean_count).uncertainty <= STABLE_UNCERTAINTY);
+}
+
+static void fill_point(struct tally *tally, struct nml_point *point)
+{
+    /* Even a few clean samples are nearer the truth than the others. */
+    const bool any_clean = tally->clean_count > 0;
+    const struct nml_summary summary = any_clean ? nml_summarize(tally->clean, tally->clean_count)
+                                                 : nml_summarize(tally->all, tally->all_count);
+
+    nml_record_init(&nml_point_schema, point);
+    point->value = nml_round_figure(summary.median);
+    point->low = nml_round_figure(summary.low);
+    point->high = nml_round_figure(summary.high);
+    point->samples = (int)tally->clean_count;
+    point->dropped_samples = (int)(tally->all_count - tally->clean_count);
+    point->disturbed = tally->clean_count < NML_LEAST_CLEAN_SAMPLES;
+}
+
+int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
+                     const struct nml_workload *workload, const struct nml_sampling *sampling,
+                     struct nml_point *point)
+{
+    const int64_t allowance_ns = nml_runner_allowance_ns(runner);
+    const int64_t allowed_ns = NML_MIN(sampling->most_ns, allowance_ns);
+    const int64_t start_ns = nml_runner_now_ns(runner);
+    struct tally tally = {.all_count = 0};
+    int64_t spent_ns = 0;
+
+    do {
+        const int64_t fitting = (allowed_ns - spent_ns) / sampling->window_ns - 1;
+        struct nml_batch batch = {
+            .window_ns = sampling->window_ns,
+            .count = (size_t)NML_MIN(NML_MAX(fitting, NML_LEAST_CLEAN_SAMPLES),
+                                     NML_MOST_SAMPLES_PER_BATCH),
+        };
+        const int rc = nml_runner_sample(runner, cpus, workload, &batch);
+
+        /* What was sampled before the deadline still makes a point. */
+        if (rc == -ETIME && tally.all_count > 0) {
+            break;
+        }
+        if (rc < 0) {
+            return rc;
+        }
+        count_batch(&tally, &batch, workload->unit);
+        spent_ns = nml_runner_now_ns(runner) - start_ns;
+    } while (!is_enough(&tally, sampling, spent_ns, allowed_ns));
+    fill_point(&tally, point);
+    return 0;
+}
