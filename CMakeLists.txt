@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.16)
+project(numalens VERSION 0.1.0 LANGUAGES C)
+
+option(NUMALENS_TESTS "Build the tests" OFF)
+option(NUMALENS_WERROR "Treat warnings as errors" OFF)
+option(NUMALENS_SANITIZE "Build with ASan and UBSan" OFF)
+option(NUMALENS_STATIC "Link one fully static binary" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes
+                    -Wmissing-prototypes -Wundef -Wwrite-strings)
+if(NUMALENS_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(NUMALENS_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    add_compile_options(${sanitizers} -fno-omit-frame-pointer -g -O1)
+    add_link_options(${sanitizers})
+endif()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET hwloc>=2.4 jansson libutf8proc)
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+# Only the kernels get instruction-set flags; the program chooses among them at run time.
+set(kernels ${PROJECT_SOURCE_DIR}/src/measure/kernels)
+set(kernel_sources ${kernels}/scalar.c ${kernels}/stream.c ${kernels}/portable.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$")
+    list(APPEND kernel_sources ${kernels}/sse2.c ${kernels}/avx2.c ${kernels}/avx512.c)
+    set_source_files_properties(${kernels}/avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+    set_source_files_properties(${kernels}/avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    list(APPEND kernel_sources ${kernels}/neon.c)
+endif()
+# An unoptimised kernel would report a wrong figure, so even a debug build optimises these.
+set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -O2)
+
+add_library(numalens_core STATIC ${library_sources} ${kernel_sources})
+target_include_directories(numalens_core PUBLIC src)
+target_link_libraries(numalens_core PUBLIC Threads::Threads m)
+
+add_executable(numalens ${cli_sources})
+target_compile_definitions(numalens PRIVATE NUMALENS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(numalens PRIVATE numalens_core)
+
+if(NUMALENS_STATIC)
+    target_include_directories(numalens_core PUBLIC ${DEPENDENCIES_INCLUDE_DIRS})
+    target_link_directories(numalens_core PUBLIC ${DEPENDENCIES_LIBRARY_DIRS})
+    target_link_libraries(numalens_core PUBLIC ${DEPENDENCIES_LIBRARIES} m ${CMAKE_DL_LIBS})
+    target_sources(numalens PRIVATE packaging/no_udev.c)
+    target_link_options(numalens PRIVATE -static -s)
+else()
+    target_link_libraries(numalens_core PUBLIC PkgConfig::DEPENDENCIES)
+endif()
+
+include(GNUInstallDirs)
+install(TARGETS numalens RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+
+if(NUMALENS_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,95 @@
+/* The command line: what was typed, and the table of commands. */
+#pragma once
+
+#include "measure/request.h"
+#include "model/snapshot.h"
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_FOUND = 3,
+    EXIT_INTERRUPTED = 130,
+};
+
+enum format {
+    FORMAT_TEXT = 1,
+    FORMAT_JSON,
+    FORMAT_CSV,
+};
+
+/* In the order of the help. */
+enum option_id {
+    OPTION_SWEEP,
+    OPTION_PATTERN,
+    OPTION_TRAFFIC,
+    OPTION_THREADS,
+    OPTION_NO_MEASURE,
+    OPTION_FAIL_ON,
+    OPTION_IGNORE,
+    OPTION_CPUS,
+    OPTION_NODES,
+    OPTION_CPU_NODES,
+    OPTION_MEMORY_NODES,
+    OPTION_SIZE,
+    OPTION_PAGES,
+    OPTION_BUDGET,
+    OPTION_FORCE,
+    OPTION_FROM,
+    OPTION_FORMAT,
+    OPTION_JSON,
+    OPTION_OUTPUT,
+    OPTION_VERBOSE,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+};
+
+typedef uint64_t option_set;
+#define OPTION(name) ((option_set)1 << OPTION_##name)
+
+#define COMMON_OPTIONS                                                                 \
+    (OPTION(FROM) | OPTION(FORMAT) | OPTION(JSON) | OPTION(OUTPUT) | OPTION(VERBOSE) | \
+     OPTION(HELP) | OPTION(VERSION))
+
+/* Those that only make sense when something is measured. */
+#define MEASURING_OPTIONS                                                                     \
+    (OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) | OPTION(MEMORY_NODES) | OPTION(SIZE) | \
+     OPTION(PAGES))
+
+#define RUNNER_OPTIONS (MEASURING_OPTIONS | OPTION(BUDGET) | OPTION(FORCE))
+
+struct invocation {
+    const struct command *command;
+    /* False when the command is only the default. */
+    bool command_named;
+    option_set given;
+    struct nml_request request;
+    enum format format;
+    enum nml_severity fail_on;
+    const char *output_path;
+    /* These point into argv. */
+    NML_LIST(const char *) inputs;
+    NML_LIST(const char *) ignored;
+};
+
+struct session;
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *examples;
+    option_set options;
+    /* Whether --format csv has anything to show. */
+    bool has_measurements;
+    /* Works on the session's snapshot, and writes the text view. */
+    int (*run)(struct session *session);
+};
+
+extern const struct command doctor_command;
+extern const struct command topo_command;
+extern const struct command latency_command;
+extern const struct command bandwidth_command;
+
+/* Each command in turn, the default first; then NULL. */
+const struct command *command_at(size_t index);

@@ -1,0 +1,45 @@
+#include "cli/session.h"
+
+#include "diagnose/diagnose.h"
+
+static int run(struct session *session)
+{
+    const struct invocation *invocation = session->invocation;
+    struct nml_snapshot *snapshot = session->snapshot;
+    int rc = 0;
+
+    if (!(invocation->given & OPTION(NO_MEASURE))) {
+        rc = session_measure(session, nml_measure_quick_set);
+    }
+    if (rc == 0) {
+        rc = nml_diagnose(snapshot);
+    }
+    if (rc < 0) {
+        return rc;
+    }
+    NML_FOR_EACH (pattern, invocation->ignored) {
+        nml_ignore_findings(snapshot, *pattern);
+    }
+    NML_FOR_EACH (finding, snapshot->findings) {
+        session->fail_on_matched |= invocation->fail_on && finding->severity >= invocation->fail_on;
+    }
+    nml_view_heading(&session->page, &snapshot->machine);
+    nml_view_machine(&session->page, &snapshot->machine);
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        session_show_measurement(session, measurement);
+    }
+    nml_view_findings(&session->page, snapshot);
+    return 0;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "Map the machine, measure latency and bandwidth, and give a verdict.",
+    .examples = "  numalens\n"
+                "  numalens --json -o db07.json     # then, anywhere: numalens --from db07.json\n"
+                "  numalens --no-measure --fail-on problem\n",
+    .options =
+        COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(NO_MEASURE) | OPTION(FAIL_ON) | OPTION(IGNORE),
+    .has_measurements = true,
+    .run = run,
+};

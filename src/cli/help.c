@@ -1,0 +1,47 @@
+#include "cli/help.h"
+
+#include "cli/options.h"
+#include "view/layout.h"
+
+#define COMMAND_COLUMN 13
+#define OPTION_COLUMN 25
+
+static void write_commands(const struct nml_page *page)
+{
+    nml_text_puts(page->out, "Usage: numalens [COMMAND] [OPTION]...\n\n"
+                             "Maps a Linux server, measures its memory, and says what is wrong.\n\n"
+                             "Commands (each has its own --help):\n");
+    for (size_t i = 0; command_at(i); i++) {
+        nml_put_labelled(page, nml_phrase_of("  %s", command_at(i)->name).text, COMMAND_COLUMN,
+                         command_at(i)->summary);
+    }
+    nml_text_printf(page->out, "\nOptions of %s, the default command:\n", command_at(0)->name);
+}
+
+void write_help(const struct nml_page *page, const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+
+    if (invocation->command_named) {
+        nml_text_printf(page->out, "Usage: numalens %s [OPTION]...\n\n", command->name);
+        nml_put_paragraph(page, NML_PLAIN, 0, command->summary);
+        nml_text_puts(page->out, "\nOptions:\n");
+    } else {
+        write_commands(page);
+    }
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const struct option_spec *spec = &option_specs[id];
+        const struct nml_phrase letter = nml_phrase_of("-%c, ", spec->letter);
+        const struct nml_phrase label =
+            nml_phrase_of("  %s--%s %s", spec->letter ? letter.text : "", spec->name,
+                          spec->value_name ? spec->value_name : "");
+
+        if (command->options >> id & 1) {
+            nml_put_labelled(page, label.text, OPTION_COLUMN, spec->help);
+        }
+    }
+    nml_text_printf(page->out, "\nExamples:\n%s\n", command->examples);
+    nml_put_paragraph(page, NML_PLAIN, 0,
+                      "Exit status: 0 done, 1 could not do it, 2 bad usage or input, 3 --fail-on "
+                      "matched, 130 interrupted.");
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/cli.h"
+
+struct option_spec {
+    const char *name;
+    char letter;
+    /* NULL if it takes no value. */
+    const char *value_name;
+    const char *help;
+};
+
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+/* Whether it succeeds or not, the invocation must be released. */
+int parse_arguments(int argc, char **argv, struct invocation *invocation, struct nml_error *error);
+void release_invocation(struct invocation *invocation);

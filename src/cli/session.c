@@ -1,0 +1,174 @@
+#include "cli/session.h"
+
+#include <stdlib.h>
+
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "diagnose/diagnose.h"
+#include "discover/source.h"
+#include "model/snapshot_json.h"
+
+static int add_input(struct session *session, const char *path)
+{
+    struct nml_snapshot *more = nml_snapshot_new();
+    int rc = more ? nml_discover_path(path, more, session->error) : -ENOMEM;
+
+    if (rc == 0) {
+        rc = nml_snapshot_merge(session->snapshot, more, session->error);
+        if (rc == -EINVAL) {
+            nml_error_set(session->error,
+                          "%s describes another machine than the inputs before it: %s; give each "
+                          "machine a run of its own",
+                          nml_string_shell_word(path).text, session->error->message);
+        }
+    }
+    nml_snapshot_free(more);
+    return rc;
+}
+
+static int load(struct session *session)
+{
+    const struct invocation *invocation = session->invocation;
+    int rc = 0;
+
+    if (invocation->inputs.count == 0) {
+        rc = nml_discover_live(session->snapshot, session->error);
+        /* The host is no input of the user's, so its faults are not bad input. */
+        return rc == -EINVAL ? -EIO : rc;
+    }
+    /* hwloc takes these two wishes only from the environment: no plugins, and no printing. */
+    setenv("HWLOC_PLUGINS_PATH", "", 1);
+    setenv("HWLOC_HIDE_ERRORS", "2", 0);
+    NML_FOR_EACH (path, invocation->inputs) {
+        rc = rc < 0 ? rc : add_input(session, *path);
+    }
+    /* A saved verdict is never passed on: today's rules speak instead. */
+    return rc == 0 && !session->snapshot->findings.unknown ? nml_diagnose(session->snapshot) : rc;
+}
+
+int session_measure(struct session *session, nml_experiment *experiment)
+{
+    struct nml_observer observer;
+    struct nml_runner runner;
+    struct nml_live_rig live;
+    int rc;
+
+    if (session->invocation->inputs.count > 0) {
+        return 0;
+    }
+    rc = nml_live_rig_open(&live);
+    if (rc < 0) {
+        return rc;
+    }
+    nml_volunteer_for_oom_kill();
+    observer = terminal_begin_measuring();
+    rc = nml_runner_start(&runner, &live.rig, session->snapshot, &session->invocation->request,
+                          &observer, session->error);
+    if (rc == 0) {
+        rc = experiment(&runner);
+    }
+    session->interrupted = terminal_end_measuring();
+    nml_live_rig_close(&live);
+    return rc == -EINTR ? 0 : rc;
+}
+
+void session_show_measurement(struct session *session, const struct nml_measurement *measurement)
+{
+    nml_view_measurement(&session->page, &session->snapshot->machine, measurement);
+    nml_view_csv_rows(&session->csv, measurement);
+}
+
+static bool is_asked_for(const struct invocation *invocation, enum nml_measurement_kind kind,
+                         const struct nml_measurement *measurement)
+{
+    const struct nml_conditions *conditions = &measurement->conditions;
+
+    return measurement->kind == kind &&
+           (!(invocation->given & OPTION(PATTERN)) ||
+            conditions->pattern == invocation->request.pattern) &&
+           (!(invocation->given & OPTION(TRAFFIC)) ||
+            conditions->traffic == invocation->request.traffic);
+}
+
+int session_show_kind(struct session *session, enum nml_measurement_kind kind,
+                      nml_experiment *experiment)
+{
+    const struct invocation *invocation = session->invocation;
+    const int rc = session_measure(session, experiment);
+    bool shown = false;
+
+    if (rc < 0) {
+        return rc;
+    }
+    nml_view_heading(&session->page, &session->snapshot->machine);
+    NML_FOR_EACH (measurement, session->snapshot->measurements) {
+        if (is_asked_for(invocation, kind, measurement)) {
+            session_show_measurement(session, measurement);
+            shown = true;
+        }
+    }
+    if (shown || session->interrupted) {
+        return 0;
+    }
+    return NML_FAIL(session->error, -EINVAL,
+                    "the input has no %s%s, and --from measures nothing; run numalens %s%s --json "
+                    "on that machine",
+                    invocation->given & (OPTION(PATTERN) | OPTION(TRAFFIC)) ? "such " : "",
+                    nml_names_get(&nml_measurement_kind_names, kind), invocation->command->name,
+                    invocation->given & OPTION(SWEEP) ? " --sweep" : "");
+}
+
+static int write_result(struct session *session)
+{
+    const struct invocation *invocation = session->invocation;
+    struct nml_text *result = invocation->format == FORMAT_CSV ? &session->csv : session->page.out;
+
+    if (invocation->format == FORMAT_JSON) {
+        nml_text_release(result);
+        result->failed = nml_snapshot_write_json(session->snapshot, result) < 0;
+    }
+    return result->failed ? -ENOMEM : output_write(invocation->output_path, result, session->error);
+}
+
+static int run_stages(struct session *session)
+{
+    int rc = output_check(session->invocation->output_path, session->error);
+
+    if (rc == 0) {
+        rc = load(session);
+    }
+    if (rc == 0) {
+        nml_view_csv_header(&session->csv);
+        rc = session->invocation->command->run(session);
+    }
+    NML_FOR_EACH (warning, session->snapshot->warnings) {
+        terminal_say("warning: %s", *warning);
+    }
+    if (rc == 0) {
+        rc = write_result(session);
+    }
+    if (rc == 0 && session->interrupted) {
+        terminal_say("interrupted; the result has what was finished");
+        return EXIT_INTERRUPTED;
+    }
+    return rc == 0 && session->fail_on_matched ? EXIT_FOUND : rc;
+}
+
+int session_run(const struct invocation *invocation, struct nml_error *error)
+{
+    struct nml_text text = {0};
+    struct session session = {
+        .invocation = invocation,
+        .snapshot = nml_snapshot_new(),
+        .page = {&text, terminal_style(!invocation->output_path)},
+        .error = error,
+    };
+    int rc;
+
+    session.page.style.verbose = invocation->given & OPTION(VERBOSE);
+    rc = session.snapshot ? run_stages(&session) : -ENOMEM;
+    nml_snapshot_free(session.snapshot);
+    nml_text_release(&session.csv);
+    nml_text_release(&text);
+    return rc;
+}

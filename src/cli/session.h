@@ -1,0 +1,29 @@
+/* One run of a command: load a snapshot, let the command work on it, write the result. */
+#pragma once
+
+#include "cli/cli.h"
+#include "measure/experiments.h"
+#include "view/view.h"
+
+struct session {
+    const struct invocation *invocation;
+    struct nml_snapshot *snapshot;
+    /* For the text view; it is dropped if another format was asked for. */
+    struct nml_page page;
+    struct nml_text csv;
+    struct nml_error *error;
+    bool interrupted;
+    bool fail_on_matched;
+};
+
+/* Returns a negative errno, or an exit status. */
+int session_run(const struct invocation *invocation, struct nml_error *error);
+
+/* Runs an experiment on this host, unless the snapshot came --from elsewhere. */
+int session_measure(struct session *session, nml_experiment *experiment);
+
+void session_show_measurement(struct session *session, const struct nml_measurement *measurement);
+
+/* Measures, or looks in the input for, one kind of measurement, and shows it under a heading. */
+int session_show_kind(struct session *session, enum nml_measurement_kind kind,
+                      nml_experiment *experiment);

@@ -1,0 +1,17 @@
+#include "cli/session.h"
+
+static int run(struct session *session)
+{
+    nml_view_heading(&session->page, &session->snapshot->machine);
+    nml_view_machine(&session->page, &session->snapshot->machine);
+    return 0;
+}
+
+const struct command topo_command = {
+    .name = "topo",
+    .summary = "Show the sockets, nodes, L3 groups, cores and devices.",
+    .examples = "  numalens topo\n"
+                "  numalens topo --from server.xml --verbose\n",
+    .options = COMMON_OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,59 @@
+/* RFC 4180, but with plain newlines. Scripts rely on the order: new columns go at the end. */
+#include "view/view.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+void nml_view_csv_header(struct nml_text *out)
+{
+    nml_text_puts(out, "kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,"
+                       "undersized,threads,pattern,traffic,source\n");
+}
+
+static void put_integer(struct nml_text *out, int64_t value)
+{
+    nml_text_puts(out, value < 0 ? "," : nml_phrase_of(",%" PRId64, value).text);
+}
+
+static void put_real(struct nml_text *out, double value)
+{
+    nml_text_puts(out, isnan(value) ? "," : nml_phrase_of(",%.15g", value).text);
+}
+
+static void put_string(struct nml_text *out, const char *value)
+{
+    const char *text = value ? value : "";
+    const char first = text[strspn(text, " ")];
+    /* A spreadsheet would run these as formulas; after an apostrophe they are text. */
+    const bool formula = first && strchr("=+-@", first);
+    const char *quote = formula || strpbrk(text, ",;\"") ? "\"" : "";
+
+    nml_text_printf(out, ",%s%s", quote, formula ? "'" : "");
+    for (; *text; text++) {
+        nml_text_add(out, text, 1);
+        nml_text_puts(out, *text == '"' ? "\"" : "");
+    }
+    nml_text_puts(out, quote);
+}
+
+void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement)
+{
+    NML_FOR_EACH (point, measurement->points) {
+        nml_text_puts(out, nml_names_get(&nml_measurement_kind_names, measurement->kind));
+        put_string(out, measurement->unit);
+        put_integer(out, point->cpu_node);
+        put_integer(out, point->memory_node);
+        put_integer(out, point->size_bytes);
+        put_real(out, point->value);
+        put_real(out, point->low);
+        put_real(out, point->high);
+        put_string(out, point->disturbed ? "true" : "false");
+        put_string(out, point->undersized ? "true" : "false");
+        put_integer(out, point->threads);
+        put_string(out, nml_names_get(&nml_pattern_names, measurement->conditions.pattern));
+        put_string(out, nml_names_get(&nml_traffic_names, measurement->conditions.traffic));
+        put_string(out, measurement->source);
+        nml_text_puts(out, "\n");
+    }
+}

@@ -1,0 +1,110 @@
+#include "view/layout.h"
+
+#define TEXT_COLUMN 9
+#define CHECK_COLUMN 34
+
+static const struct {
+    const char *tag;
+    const char *one;
+    const char *several;
+    enum nml_ink ink;
+} severities[] = {
+    [NML_NOTE] = {"NOTE", "note", "notes", NML_CYAN},
+    [NML_ADVICE] = {"ADVICE", "piece of advice", "pieces of advice", NML_YELLOW},
+    [NML_PROBLEM] = {"PROBLEM", "problem", "problems", NML_RED},
+};
+
+/* The id goes at the right margin, or under a summary that leaves it no room. */
+static void put_headline(const struct nml_page *page, const struct nml_finding *finding)
+{
+    const char *tag = severities[finding->severity].tag;
+    const struct nml_phrase summary = nml_phrase_of(
+        "%s%s", finding->summary, finding->confidence == NML_LIKELY ? " (likely)" : "");
+    const size_t used =
+        TEXT_COLUMN + nml_string_width(summary.text) + nml_string_width(finding->id);
+
+    nml_text_puts(page->out, "\n");
+    nml_put(page, severities[finding->severity].ink, tag);
+    nml_text_repeat(page->out, " ", TEXT_COLUMN - nml_string_width(tag));
+    if (used + 2 <= page->style.width) {
+        nml_put(page, NML_BOLD, summary.text);
+        nml_text_repeat(page->out, " ", page->style.width - used);
+    } else {
+        nml_put_paragraph(page, NML_BOLD, TEXT_COLUMN, summary.text);
+        nml_text_repeat(page->out, " ", TEXT_COLUMN);
+    }
+    nml_put(page, NML_FAINT, finding->id);
+    nml_text_end_line(page->out);
+}
+
+static void put_finding(const struct nml_page *page, const struct nml_finding *finding)
+{
+    const char *label = "  Seen";
+
+    put_headline(page, finding);
+    NML_FOR_EACH (item, finding->evidence) {
+        nml_put_labelled(page, label, TEXT_COLUMN, *item);
+        label = "";
+    }
+    if (finding->cost) {
+        nml_put_labelled(page, "  Cost", TEXT_COLUMN, finding->cost);
+    }
+    if (finding->remedy) {
+        nml_put_labelled(page, "  Fix", TEXT_COLUMN, finding->remedy);
+    }
+}
+
+static void put_checks(const struct nml_page *page, const struct nml_snapshot *snapshot)
+{
+    nml_text_puts(page->out, "\n");
+    NML_FOR_EACH (id, snapshot->passed_checks) {
+        nml_text_printf(page->out, "%-*s%s\n", TEXT_COLUMN, "passed", *id);
+    }
+    NML_FOR_EACH (check, snapshot->skipped_checks) {
+        nml_put_labelled(
+            page, nml_phrase_of("%-*s%s", TEXT_COLUMN, "skipped", check->id).text, CHECK_COLUMN,
+            nml_phrase_of("%s%s", check->reason, check->needs_root ? " (try as root)" : "").text);
+    }
+}
+
+static void put_tally(const struct nml_page *page, const struct nml_snapshot *snapshot)
+{
+    const size_t skipped = snapshot->skipped_checks.count;
+    int counts[NML_COUNT(severities)] = {0};
+    int need_root = 0;
+
+    NML_FOR_EACH (finding, snapshot->findings) {
+        counts[finding->severity]++;
+    }
+    NML_FOR_EACH (check, snapshot->skipped_checks) {
+        need_root += check->needs_root;
+    }
+    nml_text_puts(page->out, counts[NML_PROBLEM] ? "\n" : "\nNo problems");
+    for (unsigned severity = NML_PROBLEM; severity >= NML_NOTE; severity--) {
+        if (counts[severity] > 0) {
+            nml_text_printf(
+                page->out, "%s%d %s", severity == NML_PROBLEM ? "" : ", ", counts[severity],
+                counts[severity] == 1 ? severities[severity].one : severities[severity].several);
+        }
+    }
+    nml_text_puts(page->out, ".");
+    if (skipped > 0) {
+        nml_text_printf(page->out, " %zu check%s skipped", skipped, nml_plural((int64_t)skipped));
+        if (need_root > 0) {
+            nml_text_printf(page->out, " (%d need%s root)", need_root, need_root == 1 ? "s" : "");
+        }
+        nml_text_puts(page->out, page->style.verbose ? "." : ": --verbose says why.");
+    }
+    nml_text_end_line(page->out);
+}
+
+void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot)
+{
+    NML_FOR_EACH (finding, snapshot->findings) {
+        put_finding(page, finding);
+    }
+    if (page->style.verbose) {
+        put_checks(page, snapshot);
+    }
+    put_tally(page, snapshot);
+}

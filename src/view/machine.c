@@ -1,0 +1,173 @@
+#include "view/machine_parts.h"
+
+#include "base/units.h"
+#include "model/topology.h"
+
+#define FACT_COLUMN 9
+#define MOST_CPUS_LISTED 4
+
+static void put_count(const struct nml_page *page, int count, const char *noun)
+{
+    if (count >= 0) {
+        nml_text_printf(page->out, "%s%d %s%s", page->style.utf8 ? " · " : ", ", count, noun,
+                        nml_plural(count));
+    }
+}
+
+void nml_view_heading(const struct nml_page *page, const struct nml_machine *machine)
+{
+    nml_put(page, NML_BOLD, machine->model ? machine->model : "Unknown processor");
+    put_count(page, machine->counts.packages, "socket");
+    put_count(page, machine->counts.nodes, "node");
+    if (machine->virtual_machine == NML_YES) {
+        nml_text_printf(page->out, "%svirtual machine", page->style.utf8 ? " · " : ", ");
+    }
+    nml_text_end_line(page->out);
+}
+
+/* Siblings are nearly always numbered by one rule, which says more than a list of them. */
+static struct nml_phrase describe_siblings(const struct nml_machine *machine,
+                                           enum nml_core_kind kind)
+{
+    const struct nml_core *example = NULL;
+    bool regular = true;
+    int step = 0;
+
+    NML_FOR_EACH (core, machine->cores) {
+        const int first = nml_idset_first(&core->cpus);
+        const int second = nml_idset_next(&core->cpus, first);
+
+        if (core->kind != kind || second < 0) {
+            continue;
+        }
+        regular = regular && (!example || second - first == step);
+        example = example ? example : core;
+        step = second - first;
+    }
+    if (!example) {
+        return nml_phrase_of("no SMT");
+    }
+    if (!regular) {
+        return nml_phrase_of("SMT siblings such as %s", nml_idset_phrase(&example->cpus).text);
+    }
+    if (nml_idset_count(&example->cpus) > 2) {
+        return nml_phrase_of("SMT siblings %s and so on", nml_idset_phrase(&example->cpus).text);
+    }
+    return nml_phrase_of("SMT siblings n and n+%d", step);
+}
+
+static void put_cores(const struct nml_page *page, const struct nml_machine *machine,
+                      enum nml_core_kind kind, const char **label)
+{
+    const struct nml_core *example = NULL;
+    struct nml_idset cpus = {0};
+    struct nml_text line = {0};
+    int count = 0;
+
+    NML_FOR_EACH (core, machine->cores) {
+        if (core->kind == kind) {
+            cpus = nml_idset_or(&cpus, &core->cpus);
+            example = core;
+            count++;
+        }
+    }
+    if (!example) {
+        return;
+    }
+    if (kind > NML_CORE_STANDARD) {
+        nml_text_printf(&line, "%d %s (CPUs %s)", count, nml_names_get(&nml_core_kind_names, kind),
+                        nml_idset_phrase(&cpus).text);
+    } else {
+        nml_text_printf(&line, "%d (%d CPU%s)", count, nml_idset_count(&cpus),
+                        nml_plural(nml_idset_count(&cpus)));
+    }
+    nml_text_printf(&line, "; %s", describe_siblings(machine, kind).text);
+    if (example->l1d_bytes > 0 || example->l2_bytes > 0) {
+        nml_text_printf(&line, "; L1d %s, L2 %s", nml_size_phrase(example->l1d_bytes).text,
+                        nml_size_phrase(example->l2_bytes).text);
+    }
+    nml_put_labelled(page, *label, FACT_COLUMN, nml_text_string(&line));
+    *label = "";
+    page->out->failed |= nml_text_release(&line) < 0;
+}
+
+static void put_allowed(const struct nml_page *page, const struct nml_machine *machine)
+{
+    const struct nml_allowed *allowed = &machine->allowed;
+    const struct nml_idset with_memory = nml_nodes_with_memory(machine);
+    struct nml_phrase cpus = nml_phrase_of("all CPUs");
+    struct nml_phrase memory = nml_phrase_of(" and all memory");
+
+    if (allowed->cpus.unknown) {
+        return;
+    }
+    if (!nml_idset_includes(&allowed->cpus, &machine->cpus)) {
+        cpus = nml_phrase_of("only CPU%s %s", nml_plural(nml_idset_count(&allowed->cpus)),
+                             nml_idset_phrase(&allowed->cpus).text);
+    }
+    if (allowed->memory_nodes.unknown) {
+        memory.text[0] = '\0';
+    } else if (!nml_idset_includes(&allowed->memory_nodes, &with_memory)) {
+        memory = nml_phrase_of(" and only the memory of %s",
+                               nml_idset_named("node", &allowed->memory_nodes).text);
+    }
+    nml_put_labelled(page, "Usable", FACT_COLUMN,
+                     nml_phrase_of("%s%s", cpus.text, memory.text).text);
+}
+
+static void put_each_core(const struct nml_page *page, const struct nml_machine *machine)
+{
+    struct nml_text line = {0};
+
+    NML_FOR_EACH (core, machine->cores) {
+        nml_text_puts(&line, line.length ? "  " : "");
+        nml_idset_write(&core->cpus, &line);
+    }
+    nml_text_puts(page->out, "\n");
+    nml_put(page, NML_BOLD, "CPUs of each core");
+    nml_text_puts(page->out, "\n");
+    nml_put_labelled(page, "", 2, nml_text_string(&line));
+    page->out->failed |= nml_text_release(&line) < 0;
+}
+
+void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine)
+{
+    const char *label = "Cores";
+
+    for (unsigned kind = NML_CORE_UNKNOWN; kind <= NML_CORE_EFFICIENCY; kind++) {
+        put_cores(page, machine, kind, &label);
+    }
+    if (!nml_idset_is_empty(&machine->offline_cpus)) {
+        nml_put_labelled(page, "Offline", FACT_COLUMN,
+                         nml_idset_named("CPU", &machine->offline_cpus).text);
+    }
+    put_allowed(page, machine);
+    nml_view_nodes(page, machine);
+    nml_view_l3_groups(page, machine);
+    nml_view_devices(page, machine);
+    if (page->style.verbose && machine->cores.count > 0) {
+        put_each_core(page, machine);
+    }
+}
+
+struct nml_phrase nml_nodes_label(const struct nml_idset *nodes)
+{
+    return nml_phrase_of("Node%s %s:", nml_idset_count(nodes) > 1 ? "s" : "",
+                         nml_idset_is_empty(nodes) ? "unknown" : nml_idset_phrase(nodes).text);
+}
+
+struct nml_phrase nml_cpus_phrase(const struct nml_idset *cpus)
+{
+    const int first = nml_idset_first(cpus);
+    const int step = nml_idset_next(cpus, first) - first;
+    const int count = nml_idset_count(cpus);
+    bool regular = step > 1 && count > MOST_CPUS_LISTED;
+    int expected = first;
+
+    NML_FOR_EACH_ID (cpu, cpus) {
+        regular = regular && cpu == expected;
+        expected += step;
+    }
+    return regular ? nml_phrase_of("%d,%d,...,%d", first, first + step, expected - step)
+                   : nml_idset_phrase(cpus);
+}

@@ -1,0 +1,149 @@
+#include "view/measurement_parts.h"
+
+#include <math.h>
+
+#include "base/units.h"
+
+static const struct {
+    const char *title;
+    const char *axes;
+    void (*draw)(const struct nml_page *, const struct nml_machine *,
+                 const struct nml_measurement *);
+} pictures[] = {
+    [NML_LATENCY_MATRIX] = {"Latency", " (rows: CPUs, columns: memory)", nml_view_matrix},
+    [NML_LATENCY_SWEEP] = {"Latency by working set", "", nml_view_sweep},
+    [NML_BANDWIDTH_MATRIX] = {"Bandwidth", " (rows: CPUs, columns: memory)", nml_view_matrix},
+};
+
+struct overview {
+    int64_t least_bytes;
+    int64_t most_bytes;
+    int least_threads;
+    int most_threads;
+    double widest_spread;
+    bool disturbed;
+    bool undersized;
+};
+
+const char *nml_point_mark(const struct nml_point *point)
+{
+    if (point->disturbed) {
+        return "*";
+    }
+    return point->undersized ? "~" : " ";
+}
+
+static struct overview survey(const struct nml_measurement *measurement)
+{
+    struct overview overview = {INT64_MAX, NML_UNKNOWN, INT_MAX, NML_UNKNOWN, NAN, false, false};
+
+    NML_FOR_EACH (point, measurement->points) {
+        overview.least_bytes = NML_MIN(overview.least_bytes, point->size_bytes);
+        overview.most_bytes = NML_MAX(overview.most_bytes, point->size_bytes);
+        overview.least_threads = NML_MIN(overview.least_threads, point->threads);
+        overview.most_threads = NML_MAX(overview.most_threads, point->threads);
+        overview.widest_spread =
+            fmax(overview.widest_spread, (point->high - point->low) / point->value);
+        overview.disturbed |= point->disturbed;
+        overview.undersized |= point->undersized;
+    }
+    return overview;
+}
+
+static void add_clause(struct nml_text *line, const char *format, ...) NML_PRINTF(2);
+
+static void add_clause(struct nml_text *line, const char *format, ...)
+{
+    va_list arguments;
+
+    nml_text_puts(line, line->length ? ", " : "");
+    va_start(arguments, format);
+    nml_text_vprintf(line, format, arguments);
+    va_end(arguments);
+}
+
+static void describe_method(const struct nml_measurement *measurement,
+                            const struct overview *overview, struct nml_text *line)
+{
+    const struct nml_conditions *conditions = &measurement->conditions;
+
+    if (conditions->pattern != NML_PATTERN_UNKNOWN) {
+        add_clause(line, "%s chase", nml_names_get(&nml_pattern_names, conditions->pattern));
+    }
+    if (conditions->traffic != NML_TRAFFIC_UNKNOWN) {
+        add_clause(line, "%s", nml_names_get(&nml_traffic_names, conditions->traffic));
+    }
+    if (measurement->kind == NML_BANDWIDTH_MATRIX && overview->least_threads > 0) {
+        add_clause(line, "%s%d thread%s",
+                   overview->least_threads < overview->most_threads
+                       ? nml_phrase_of("%d-", overview->least_threads).text
+                       : "",
+                   overview->most_threads, nml_plural(overview->most_threads));
+    }
+    if (conditions->kernel && conditions->streams > 0) {
+        add_clause(line, "%s in %d stream%s", conditions->kernel, conditions->streams,
+                   nml_plural(conditions->streams));
+    }
+    if (measurement->kind != NML_LATENCY_SWEEP && overview->least_bytes > 0) {
+        add_clause(line, "%s%s", nml_size_phrase(overview->least_bytes).text,
+                   overview->least_bytes < overview->most_bytes ? " or more" : "");
+    }
+}
+
+static void put_conditions(const struct nml_page *page, const struct nml_measurement *measurement,
+                           const struct overview *overview)
+{
+    const struct nml_conditions *conditions = &measurement->conditions;
+    struct nml_text line = {0};
+
+    describe_method(measurement, overview, &line);
+    if (conditions->huge_page_share > 0) {
+        add_clause(&line, "%.0f %% huge pages", 100 * conditions->huge_page_share);
+    } else if (!isnan(conditions->huge_page_share)) {
+        add_clause(&line, "%s",
+                   conditions->pages == NML_PAGES_HUGE ? "no huge pages to be had" : "small pages");
+    }
+    if (conditions->placement_verified != NML_MAYBE) {
+        add_clause(&line, "placement %sverified",
+                   conditions->placement_verified == NML_YES ? "" : "NOT ");
+    }
+    if (measurement->kind != NML_LATENCY_SWEEP && !isnan(overview->widest_spread)) {
+        add_clause(&line, "spread %s%.0f %%", measurement->points.count > 1 ? "up to " : "",
+                   ceil(100 * overview->widest_spread));
+    }
+    if (line.length > 0) {
+        nml_text_puts(page->out, "  ");
+        nml_put_paragraph(page, NML_FAINT, 2, nml_text_string(&line));
+    }
+    page->out->failed |= nml_text_release(&line) < 0;
+}
+
+void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
+                          const struct nml_measurement *measurement)
+{
+    const struct overview overview = survey(measurement);
+    const struct {
+        bool applies;
+        const char *text;
+    } cautions[] = {
+        {overview.disturbed, "* disturbed: its threads kept losing their CPUs, or its pages moved"},
+        {overview.undersized, "~ undersized: the buffer was too small to keep the caches out"},
+        {measurement->incomplete, "Incomplete: some points were not measured"},
+        {measurement->conditions.host_busy == NML_YES, "Measured while other work was running"},
+    };
+
+    nml_text_puts(page->out, "\n");
+    nml_put(page, NML_BOLD,
+            nml_phrase_of("%s, %s", pictures[measurement->kind].title, measurement->unit).text);
+    nml_text_printf(page->out, "%s\n", pictures[measurement->kind].axes);
+    if (measurement->points.count > 0) {
+        pictures[measurement->kind].draw(page, machine, measurement);
+    }
+    put_conditions(page, measurement, &overview);
+    for (size_t i = 0; i < NML_COUNT(cautions); i++) {
+        if (cautions[i].applies) {
+            nml_text_puts(page->out, "  ");
+            nml_put_paragraph(page, NML_YELLOW, 4, cautions[i].text);
+        }
+    }
+}

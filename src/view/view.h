@@ -1,0 +1,31 @@
+/* A snapshot as text. Views append to out, and print nothing themselves. */
+#pragma once
+
+#include "model/snapshot.h"
+
+struct nml_style {
+    bool utf8;
+    bool colour;
+    bool verbose;
+    size_t width;
+};
+
+struct nml_page {
+    struct nml_text *out;
+    struct nml_style style;
+};
+
+/* One line: the processor, its sockets and its nodes. */
+void nml_view_heading(const struct nml_page *page, const struct nml_machine *machine);
+
+/* Cores, nodes, L3 groups and devices. */
+void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine);
+
+void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
+                          const struct nml_measurement *measurement);
+
+void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot);
+
+/* CSV: the header, and then one row for each point. */
+void nml_view_csv_header(struct nml_text *out);
+void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement);
