@@ -2,9 +2,9 @@
 #include "measure/experiments.h"
 
 #include "base/units.h"
+#include "measure/calibrate.h"
 #include "measure/matrix.h"
 #include "measure/sampler.h"
-#include "measure/traffic.h"
 
 static const struct nml_sampling sampling = {5 * NML_MS, 200 * NML_MS, 400 * NML_MS};
 
@@ -21,12 +21,12 @@ static int calibrate(struct nml_runner *runner, const struct nml_idset *cpus,
                      struct nml_traffic_source *source, struct nml_tuning *tuning)
 {
     struct nml_conditions *conditions = &runner->measurement.conditions;
-    const int rc = nml_traffic_calibrate(runner, cpus, source, tuning);
+    const int rc = nml_calibrate(runner, cpus, source, tuning);
 
     conditions->traffic = source->traffic;
     conditions->streams = (int)tuning->streams;
     conditions->prefetch_bytes = (int64_t)tuning->prefetch_bytes;
-    return rc < 0 ? rc : nml_string_set(&conditions->kernel, nml_kernel_set(0)->name);
+    return rc < 0 ? rc : nml_string_set(&conditions->kernel, tuning->kernels->name);
 }
 
 static int measure(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,

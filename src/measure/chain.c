@@ -94,7 +94,7 @@ struct nml_chain nml_chain_describe(char *data, size_t size_bytes, enum nml_patt
         .position = data,
     };
 
-    if (data && pattern != NML_PATTERN_SEQUENTIAL) {
+    if (pattern != NML_PATTERN_SEQUENTIAL) {
         struct cursor start = cursor_at(&chain, 0);
 
         chain.position = take_line(&start);

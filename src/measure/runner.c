@@ -163,12 +163,18 @@ int nml_runner_finish(struct nml_runner *runner, int rc)
     return rc;
 }
 
-int64_t nml_runner_allowance_ns(struct nml_runner *runner)
+int64_t nml_runner_time_left_ns(struct nml_runner *runner)
 {
     const int64_t left_ns = runner->experiment_end_ns - nml_runner_now_ns(runner);
+
+    return NML_MAX(left_ns, 0);
+}
+
+int64_t nml_runner_allowance_ns(struct nml_runner *runner)
+{
     const int points_left = NML_MAX(runner->points_planned - runner->points_done, 1);
 
-    return (int64_t)(SAMPLING_SHARE * (double)NML_MAX(left_ns, 0) / points_left);
+    return (int64_t)(SAMPLING_SHARE * (double)nml_runner_time_left_ns(runner) / points_left);
 }
 
 int nml_runner_work(struct nml_runner *runner, const struct nml_idset *cpus,

@@ -59,7 +59,8 @@ int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *poin
  */
 int nml_runner_finish(struct nml_runner *runner, int rc);
 
-/* The time that the next point may take. */
+/* What is left of the experiment's share of the time, and what its next point may take. */
+int64_t nml_runner_time_left_ns(struct nml_runner *runner);
 int64_t nml_runner_allowance_ns(struct nml_runner *runner);
 
 int64_t nml_runner_now_ns(struct nml_runner *runner);

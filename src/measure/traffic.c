@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/stats.h"
 #include "base/units.h"
 
 #define BYTES_PER_EFFORT ((size_t)(32 * NML_KIB))
@@ -13,15 +12,6 @@
 /* Streams start this far apart within a page, so that they do not fight over cache sets. */
 #define PAGE_BYTES 4096
 #define SKEW_BYTES 1280
-
-#define CALIBRATION_WINDOW_NS (2 * NML_MS)
-#define CALIBRATION_WINDOWS 2
-#define MOST_CALIBRATION_ROUNDS 5
-
-/* Simplest first. Which wins depends on the core, and on how many cores share the memory. */
-static const struct nml_tuning tunings[] = {
-    {1, 0}, {2, 0}, {4, 0}, {8, 0}, {1, 512}, {2, 512}, {4, 512}, {8, 512},
-};
 
 static const size_t arrays_of[] = {
     [NML_TRAFFIC_READ] = 1,
@@ -63,8 +53,7 @@ int nml_traffic_open(const struct nml_mapping *buffer, enum nml_traffic traffic,
         return -ENOMEM;
     }
     memset(lanes, 0, threads * sizeof(*lanes));
-    *source = (struct nml_traffic_source){buffer, traffic, nml_kernel_set(0)->by_traffic[traffic],
-                                          threads, lanes};
+    *source = (struct nml_traffic_source){buffer, traffic, NULL, threads, lanes};
     return 0;
 }
 
@@ -87,6 +76,7 @@ void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tunin
                                     ? round_down(share_bytes - SKEW_BYTES, PAGE_BYTES) + SKEW_BYTES
                                     : round_down(share_bytes, NML_BURST_BYTES);
 
+    source->kernel = tuning.kernels->by_traffic[source->traffic];
     for (size_t i = 0; i < source->threads; i++) {
         struct nml_lane *lane = &source->lanes[i];
 
@@ -117,52 +107,4 @@ static uint64_t step(void *state, size_t thread, size_t effort)
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source)
 {
     return (struct nml_workload){step, source, NML_WORK_BYTES, source->buffer};
-}
-
-static size_t count_rounds(struct nml_runner *runner, size_t candidates)
-{
-    const int64_t round_ns =
-        (int64_t)candidates * (CALIBRATION_WINDOWS + 1) * CALIBRATION_WINDOW_NS;
-    /* A third of what sampling has left. */
-    const int64_t spare_ns =
-        nml_runner_allowance_ns(runner) * (runner->points_planned - runner->points_done) / 3;
-
-    return (size_t)NML_MIN(spare_ns / round_ns, MOST_CALIBRATION_ROUNDS);
-}
-
-int nml_traffic_calibrate(struct nml_runner *runner, const struct nml_idset *cpus,
-                          struct nml_traffic_source *source, struct nml_tuning *best)
-{
-    /* Writing loads nothing, so the prefetching half would only repeat the first. */
-    const size_t candidates = NML_COUNT(tunings) / (source->traffic == NML_TRAFFIC_WRITE ? 2 : 1);
-    const size_t rounds = count_rounds(runner, candidates);
-    const struct nml_workload workload = nml_traffic_workload(source);
-    double rates[NML_COUNT(tunings)][MOST_CALIBRATION_ROUNDS * CALIBRATION_WINDOWS];
-    double best_rate = 0;
-
-    /* In rounds, so that a slow moment of the machine costs every candidate alike. */
-    for (size_t turn = 0; turn < rounds * candidates; turn++) {
-        struct nml_batch batch = {.window_ns = CALIBRATION_WINDOW_NS, .count = CALIBRATION_WINDOWS};
-        int rc;
-
-        nml_traffic_tune(source, tunings[turn % candidates]);
-        rc = nml_runner_sample(runner, cpus, &workload, &batch);
-        if (rc < 0) {
-            return rc;
-        }
-        for (size_t i = 0; i < CALIBRATION_WINDOWS; i++) {
-            rates[turn % candidates][turn / candidates * CALIBRATION_WINDOWS + i] =
-                batch.samples[i].rate;
-        }
-    }
-    *best = tunings[0];
-    for (size_t i = 0; rounds > 0 && i < candidates; i++) {
-        const double rate = nml_summarize(rates[i], rounds * CALIBRATION_WINDOWS).median;
-
-        if (rate > best_rate) {
-            best_rate = rate;
-            *best = tunings[i];
-        }
-    }
-    return 0;
 }

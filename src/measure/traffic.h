@@ -7,12 +7,13 @@
 #pragma once
 
 #include "measure/kernels/stream.h"
-#include "measure/runner.h"
+#include "measure/rig.h"
 
 /* The least that a thread's slice can be. */
 #define NML_LEAST_SLICE_BYTES 4096
 
 struct nml_tuning {
+    const struct nml_kernel_set *kernels;
     size_t streams;
     size_t prefetch_bytes;
 };
@@ -34,9 +35,5 @@ int nml_traffic_open(const struct nml_mapping *buffer, enum nml_traffic traffic,
 void nml_traffic_close(struct nml_traffic_source *source);
 
 void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tuning);
-
-/* Tries the tunings in turn on these CPUs, and returns the fastest. */
-int nml_traffic_calibrate(struct nml_runner *runner, const struct nml_idset *cpus,
-                          struct nml_traffic_source *source, struct nml_tuning *best);
 
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source);
