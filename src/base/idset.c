@@ -265,10 +265,9 @@ struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set)
         return nml_phrase_of("%s%s", phrase.text, nml_idset_phrase(set).text);
     }
     NML_FOR_EACH_ID (id, set) {
-        static const char *const endings[] = {"", " and ", ", "};
+        const char *separator = --left > 1 ? ", " : " and ";
 
-        left--;
-        phrase = nml_phrase_of("%s%d%s", phrase.text, id, endings[NML_MIN(left, 2)]);
+        phrase = nml_phrase_of("%s%d%s", phrase.text, id, left > 0 ? separator : "");
     }
     return phrase;
 }

@@ -141,6 +141,7 @@ static int apply_option(struct invocation *invocation, enum option_id id, const 
                         value);
     }
     invocation->given |= (option_set)1 << id;
+    invocation->request.force |= id == OPTION_FORCE;
     if (id == OPTION_FROM) {
         slot = NML_LIST_ADD(&invocation->inputs);
     } else if (id == OPTION_IGNORE) {
@@ -204,7 +205,7 @@ static const char *first_name(option_set options)
     return option_specs[__builtin_ctzll(options)].name;
 }
 
-static int check_combination(struct invocation *invocation, struct nml_error *error)
+static int check_combination(const struct invocation *invocation, struct nml_error *error)
 {
     static const struct {
         option_set some;
@@ -237,7 +238,6 @@ static int check_combination(struct invocation *invocation, struct nml_error *er
         return NML_FAIL(error, -EINVAL, "CSV is for measurements, and %s makes none; use --json",
                         invocation->command->name);
     }
-    invocation->format = given & OPTION(JSON) ? FORMAT_JSON : invocation->format;
     return 0;
 }
 
@@ -276,7 +276,11 @@ int parse_arguments(int argc, char **argv, struct invocation *invocation, struct
     if (rc < 0 || invocation->given & (OPTION(HELP) | OPTION(VERSION))) {
         return rc;
     }
-    return check_combination(invocation, error);
+    rc = check_combination(invocation, error);
+    if (invocation->given & OPTION(JSON)) {
+        invocation->format = FORMAT_JSON;
+    }
+    return rc;
 }
 
 void release_invocation(struct invocation *invocation)

@@ -89,7 +89,7 @@ static enum cause find_cause(const struct nml_snapshot *snapshot, struct merger 
     if (merger->sockets <= 1 && merger->dies <= 1) {
         return merger->sockets == 1 || domains == 1
                    ? NOTHING_MERGED
-                   : cannot_tell(merger, "the number of sockets is unknown");
+                   : cannot_tell(merger, "it is unknown which sockets each node holds");
     }
     if (nml_processor_of(&snapshot->machine)->shares_a_bus) {
         return NOTHING_MERGED;

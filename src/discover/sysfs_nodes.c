@@ -3,11 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "os/memory.h"
 
 #define LARGEST_DISTANCE 255
-#define LARGEST_NODE_BYTES (900 * 1024 * NML_GIB)
 
 static struct nml_phrase node_file(int node, const char *name)
 {
@@ -74,7 +72,7 @@ static int read_listed_nodes(const struct nml_root *root, const struct nml_idset
             return -ENOMEM;
         }
         read_cpus(root, &snapshot->machine, node);
-        if (memory_bytes >= 0 && memory_bytes <= LARGEST_NODE_BYTES) {
+        if (memory_bytes >= 0 && memory_bytes <= NML_LARGEST_NODE_BYTES) {
             node->memory_bytes = memory_bytes;
         } else if (!nml_idset_has(&with_memory, id)) {
             node->memory_bytes = 0;

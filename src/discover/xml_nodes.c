@@ -3,8 +3,6 @@
 #include <hwloc.h>
 #include <string.h>
 
-#define LARGEST_NODE_BYTES (UINT64_C(900) << 40)
-
 static bool is_special_memory(const struct hwloc_obj *node)
 {
     return node->subtype && strcmp(node->subtype, "DRAM") != 0;
@@ -71,7 +69,7 @@ static int read_node(hwloc_topology_t topology, struct hwloc_obj *object,
         return -ENOMEM;
     }
     node->cpus = nml_idset_of_bitmap(owns_its_cpus(topology, object) ? object->cpuset : NULL);
-    if (has_sizes(topology) && object->attr->numanode.local_memory <= LARGEST_NODE_BYTES) {
+    if (has_sizes(topology) && object->attr->numanode.local_memory <= NML_LARGEST_NODE_BYTES) {
         node->memory_bytes = (int64_t)object->attr->numanode.local_memory;
     }
     return nml_string_set(&node->memory_kind, object->subtype);

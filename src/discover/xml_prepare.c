@@ -60,12 +60,9 @@ static const char *missing_attribute(const char *tag)
         const char *given;
         const char *needed;
     } pairs[] = {
-        {" cpuset=\"", "complete_cpuset"},
-        {" complete_cpuset=\"", "cpuset"},
-        {" nodeset=\"", "complete_nodeset"},
-        {" complete_nodeset=\"", "nodeset"},
-        {" nodeset=\"", "cpuset"},
-        {" type=\"NUMANode\"", "os_index"},
+        {" cpuset=\"", "complete_cpuset"},   {" complete_cpuset=\"", "cpuset"},
+        {" nodeset=\"", "complete_nodeset"}, {" complete_nodeset=\"", "nodeset"},
+        {" nodeset=\"", "cpuset"},           {" type=\"NUMANode\"", "os_index"},
         {" type=\"PU\"", "os_index"},
     };
 
@@ -91,8 +88,8 @@ static int check_objects(const char *xml, struct nml_error *error)
         if (missing || depth > MOST_DEPTH) {
             return NML_FAIL(error, -EINVAL,
                             "the object on line %zu %s%s; export it again with lstopo FILE.xml",
-                            count_newlines(xml, tag) + 1, missing ? "has no " : "is nested too deeply",
-                            missing ? missing : "");
+                            count_newlines(xml, tag) + 1,
+                            missing ? "has no " : "is nested too deeply", missing ? missing : "");
         }
     }
     return 0;

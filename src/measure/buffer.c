@@ -8,7 +8,7 @@
 #include "model/topology.h"
 
 /* Twice the least, since adaptive caches hold on to part of a buffer that overflows them. */
-#define CACHE_MULTIPLE (2 * NML_LEAST_CACHE_MULTIPLE)
+#define CACHE_MULTIPLE (INT64_C(2) * NML_LEAST_CACHE_MULTIPLE)
 
 /* Covers caches that the system does not describe, such as Arm's system-level cache. */
 #define LEAST_DEFAULT_BYTES (256 * NML_MIB)
@@ -112,8 +112,7 @@ static int warn_of_fallbacks(struct nml_runner *runner, bool bound, enum nml_pla
     static const char *const checks[] = {
         [NML_CHECK_NONE] = "could not be verified",
         [NML_CHECK_MOVE_PAGES] = "was verified page by page",
-        [NML_CHECK_NUMA_MAPS] = "could not be verified page by page, only by the totals in "
-                                "/proc/self/numa_maps",
+        [NML_CHECK_NUMA_MAPS] = "could not be verified page by page, only by numa_maps' totals",
     };
     const bool queried = check == NML_CHECK_MOVE_PAGES;
     const char *unbound = queried ? "mbind is" : "mbind and move_pages are";

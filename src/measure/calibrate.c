@@ -86,7 +86,8 @@ int nml_calibrate(struct nml_runner *runner, const struct nml_idset *cpus,
     const int64_t end_ns = nml_runner_now_ns(runner) + nml_runner_time_left_ns(runner) / 3;
 
     *best = (struct nml_tuning){nml_kernel_set(0), 1, 0};
-    for (size_t left = turns; left > 1 && nml_runner_now_ns(runner) + heat_ns <= end_ns; left /= 2) {
+    for (size_t left = turns; left > 1 && nml_runner_now_ns(runner) + heat_ns <= end_ns;
+         left /= 2) {
         for (size_t turn = 0; turn < turns; turn++) {
             const int rc = take_turn(runner, cpus, source, &entrants[turn % left]);
 

@@ -82,7 +82,7 @@ static struct cursor cursor_at(const struct nml_chain *chain, size_t byte)
     return cursor;
 }
 
-struct nml_chain nml_chain_describe(char *data, size_t size_bytes, enum nml_pattern pattern)
+struct nml_chain nml_chain_describe(void *data, size_t size_bytes, enum nml_pattern pattern)
 {
     const size_t whole_bytes = size_bytes / SLOT_BYTES * SLOT_BYTES;
     struct nml_chain chain = {

@@ -21,7 +21,7 @@ struct nml_chain {
 };
 
 /* Describes a chain over the first size_bytes of data, without touching it. */
-struct nml_chain nml_chain_describe(char *data, size_t size_bytes, enum nml_pattern pattern);
+struct nml_chain nml_chain_describe(void *data, size_t size_bytes, enum nml_pattern pattern);
 
 void nml_chain_record(const struct nml_chain *chain, struct nml_conditions *conditions);
 

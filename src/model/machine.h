@@ -40,6 +40,9 @@ struct nml_core {
     struct json_t *foreign;
 };
 
+/* A larger size is garbage, and would not fit the saved form. */
+#define NML_LARGEST_NODE_BYTES (INT64_C(900) << 40)
+
 struct nml_node {
     int id;
     struct nml_idset cpus;

@@ -16,11 +16,12 @@ const struct nml_names nml_measurement_kind_names = NML_NAMES(kind_names);
 
 static const struct {
     const char *unit;
-    const char *coordinates[2];
+    /* The keys that every point must have. */
+    const char *coordinates;
 } kinds[] = {
-    [NML_LATENCY_MATRIX] = {"ns", {"cpu_node", "memory_node"}},
-    [NML_LATENCY_SWEEP] = {"ns", {"size_bytes"}},
-    [NML_BANDWIDTH_MATRIX] = {"GB/s", {"cpu_node", "memory_node"}},
+    [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node"},
+    [NML_LATENCY_SWEEP] = {"ns", "size_bytes"},
+    [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node"},
 };
 
 static const char *const patterns[] = {
@@ -126,12 +127,10 @@ const char *nml_measurement_unit(enum nml_measurement_kind kind)
 
 static const char *missing_coordinate(enum nml_measurement_kind kind, const struct nml_point *point)
 {
-    for (size_t i = 0; i < NML_COUNT(kinds[kind].coordinates) && kinds[kind].coordinates[i]; i++) {
-        for (size_t j = 0; j < NML_COUNT(point_fields); j++) {
-            if (strcmp(point_fields[j].key, kinds[kind].coordinates[i]) == 0 &&
-                nml_field_is_unknown(&point_fields[j], point)) {
-                return point_fields[j].key;
-            }
+    for (size_t i = 0; i < NML_COUNT(point_fields); i++) {
+        if (nml_field_is_unknown(&point_fields[i], point) &&
+            nml_string_has_word(kinds[kind].coordinates, " ", point_fields[i].key)) {
+            return point_fields[i].key;
         }
     }
     return NULL;

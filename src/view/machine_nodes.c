@@ -12,6 +12,9 @@
 /* With more still, neighbours that are alike share a row, which also makes the odd one plain. */
 #define MOST_ROWS 12
 
+/* Node, socket, memory and CPUs. */
+#define FIXED_COLUMNS 4
+
 struct columns {
     bool l3;
     bool usable;
@@ -144,6 +147,13 @@ static void add_distances(struct nml_table *table, const struct nml_machine *mac
 static void add_header(struct nml_table *table, const struct nml_machine *machine,
                        struct columns columns)
 {
+    if (columns.distances && columns.grid) {
+        for (int i = 0; i < FIXED_COLUMNS + columns.l3 + columns.usable; i++) {
+            nml_table_add(table, NML_LEFT, NML_PLAIN, "");
+        }
+        nml_table_add(table, NML_LEFT, NML_BOLD, "Distance to node");
+        nml_table_end_row(table);
+    }
     nml_table_add(table, NML_RIGHT, NML_BOLD, "Node");
     nml_table_add(table, NML_RIGHT, NML_BOLD, "Socket");
     nml_table_add(table, NML_RIGHT, NML_BOLD, "Memory");
@@ -155,7 +165,6 @@ static void add_header(struct nml_table *table, const struct nml_machine *machin
         nml_table_add(table, NML_LEFT, NML_BOLD, "Usable");
     }
     if (columns.distances && columns.grid) {
-        nml_table_add(table, NML_RIGHT, NML_BOLD, "Distance");
         add_distances(table, machine, NULL);
     } else if (columns.distances) {
         nml_table_add(table, NML_LEFT, NML_BOLD, "Distance");
@@ -208,7 +217,6 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
         nml_table_add(table, NML_LEFT, NML_PLAIN, describe_usable(machine, node).text);
     }
     if (columns.distances && columns.grid) {
-        nml_table_add(table, NML_RIGHT, NML_PLAIN, nml_phrase_of("%d to", node->id).text);
         add_distances(table, machine, node);
     } else if (columns.distances) {
         nml_table_add(

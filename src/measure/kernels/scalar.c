@@ -47,10 +47,11 @@ static bool has_clflushopt(void)
     static _Atomic(enum nml_tristate) answer;
 
     if (answer == NML_MAYBE) {
-        unsigned eax, ebx, ecx, edx;
+        unsigned features = 0;
+        unsigned unused;
 
-        answer = nml_tristate_of(__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
-                                 (ebx & bit_CLFLUSHOPT));
+        answer = nml_tristate_of(__get_cpuid_count(7, 0, &unused, &features, &unused, &unused) &&
+                                 (features & bit_CLFLUSHOPT));
     }
     return answer == NML_YES;
 }

@@ -1,0 +1,34 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC numalens_core PkgConfig::CMOCKA)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source ${unit_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(unit_${name} ${source})
+    target_link_libraries(unit_${name} PRIVATE test_support)
+    add_test(NAME unit/${name} COMMAND unit_${name})
+endforeach()
+
+add_executable(check_kernels tools/check_kernels.c)
+target_link_libraries(check_kernels PRIVATE numalens_core)
+add_test(NAME unit/kernels COMMAND check_kernels)
+
+add_executable(refuse tools/refuse.c)
+
+# The sanitizers' own memory and speed would defeat the scripts that limit or measure either.
+if(NUMALENS_SANITIZE)
+    set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh)
+else()
+    file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
+endif()
+foreach(script ${scripts})
+    string(REGEX REPLACE "[.]sh$" "" name ${script})
+    add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    # Serial, since a test that measures must find the host idle.
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 1200
+                         ENVIRONMENT "NUMALENS=$<TARGET_FILE:numalens>;REFUSE=$<TARGET_FILE:refuse>")
+endforeach()

@@ -1,0 +1,58 @@
+#!/bin/sh
+# The command line, and where the output goes.
+. "$(dirname "$0")/../support/harness.sh"
+xml=$tests/fixtures/server.xml
+
+run 0 --version
+shows 'numalens 0.'
+run 0 --help
+for command in doctor topo latency bandwidth; do
+    run 0 "$command" --help
+    shows "Usage: numalens $command"
+    grep -o -e '--[a-z-]*' "$work/out" | sort -u >"$work/options"
+    while read -r option; do
+        expect "$option in docs/commands.md" grep -qF -- "\`$option" "$tests/../docs/commands.md"
+    done <"$work/options"
+done
+
+refuses 2 "no command 'topology'" topology
+refuses 2 "no option '--jso'" topo --jso
+refuses 2 "no option '-x'" -x
+refuses 2 '--from needs a value' topo --from
+refuses 2 'give --from server.xml' topo server.xml
+refuses 2 '--sweep is not an option of bandwidth' bandwidth --sweep
+refuses 2 'windowed, random or sequential' latency --pattern zigzag
+refuses 2 'nothing is measured' latency --from "$xml" --size 1G
+refuses 2 '--json cannot go with' --json --format csv
+refuses 2 'topo makes none' topo --format csv
+refuses 2 'split-l3' --ignore split
+refuses 2 'not in this machine' latency --cpus 8191
+refuses 2 'this machine has only' latency --nodes 1023
+for size in 0 1 -5 abc 1X 1e9 99999999999999999999 ''; do
+    refuses 2 '--size takes a size' latency --size "$size"
+done
+refuses 2 '--threads takes' bandwidth --threads 0
+refuses 2 '--budget takes' --budget 0
+
+run 0 topo --from "$xml"
+cp "$work/out" "$work/expected"
+echo old >"$work/result"
+chmod 640 "$work/result"
+ln -s result "$work/link"
+run 0 --from "$xml" topo -o "$work/link"
+shows_nothing
+expect 'the file to be replaced' cmp "$work/expected" "$work/result"
+expect 'the link to stay' [ -L "$work/link" ]
+expect 'the mode to stay' [ "$(stat -c %a "$work/result")" = 640 ]
+refuses 2 'cannot read' topo --from "$work/absent" -o "$work/result"
+expect 'a failed run to leave the file' cmp "$work/expected" "$work/result"
+attempt sh -c 'trap "" XFSZ; ulimit -f 1; exec "$@"' - "$NUMALENS" topo --json --from "$xml" -o "$work/result"
+exits 1
+expect 'a failed write to leave the file' cmp "$work/expected" "$work/result"
+expect 'no temporary file' [ -z "$(find "$work" -name '.numalens-*')" ]
+run 0 topo --from "$xml" -o /dev/stdout
+same_as "$work/expected"
+refuses 1 'cannot write' -o "$work/absent/result"
+refuses 1 'Is a directory' -o "$work"
+refuses 1 'No space left' topo --from "$xml" -o /dev/full
+finish

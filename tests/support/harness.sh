@@ -1,0 +1,75 @@
+# shellcheck shell=sh
+# Sourced by every test script. A failed expectation is counted, and the script goes on.
+set -u
+
+tests=$(cd "$(dirname "$0")/.." && pwd)
+: "${NUMALENS:=$tests/../build/numalens}"
+: "${REFUSE:=$tests/../build/tests/refuse}"
+export NUMALENS REFUSE LC_ALL=C
+work=$(mktemp -d)
+started=
+trap '[ -z "$started" ] || kill "$started"; rm -rf "$work"' EXIT
+trap 'exit 130' INT TERM
+passed=0 failed=0 subject=
+
+skip() {
+    echo "skipped: $(basename "$0"): $*"
+    exit 77
+}
+
+finish() {
+    echo "$passed passed, $failed failed"
+    [ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
+    exit
+}
+
+# expect WHAT COMMAND...
+expect() {
+    what=$1
+    shift
+    if "$@" >/dev/null; then
+        passed=$((passed + 1))
+    else
+        failed=$((failed + 1))
+        echo "FAILED: $subject: expected $what"
+        head -n 60 "$work/out" "$work/err"
+    fi
+}
+
+# attempt COMMAND...: the expectations that follow are about it.
+attempt() {
+    subject=$*
+    status=0
+    "$@" >"$work/out" 2>"$work/err" || status=$?
+}
+
+exits() { expect "status $1, not $status" [ "$status" -eq "$1" ]; }
+
+# run STATUS ARGUMENT...
+run() {
+    wanted=$1
+    shift
+    attempt "$NUMALENS" "$@"
+    exits "$wanted"
+}
+
+lacks() { ! grep -qF -- "$1" "$2"; }
+shows() { expect "'$1' on stdout" grep -qF -- "$1" "$work/out"; }
+hides() { expect "no '$1' on stdout" lacks "$1" "$work/out"; }
+says() { expect "'$1' on stderr" grep -qF -- "$1" "$work/err"; }
+says_nothing() { expect "nothing on stderr" [ ! -s "$work/err" ]; }
+shows_nothing() { expect "nothing on stdout" [ ! -s "$work/out" ]; }
+same_as() { expect "the same as $1" cmp -s "$1" "$work/out"; }
+
+# jq alone passes on empty input.
+jq_holds() { [ "$(jq -L "$tests/support" "include \"snapshot\"; $1" "$work/out")" = true ]; }
+holds() { expect "$1" jq_holds "$1"; }
+
+# refuses STATUS MESSAGE ARGUMENT...
+refuses() {
+    wanted=$1 message=$2
+    shift 2
+    run "$wanted" "$@"
+    says "$message"
+    shows_nothing
+}

@@ -1,0 +1,47 @@
+/*
+ * A rig that stands for any server, on a virtual clock. It runs no thread and touches no page, so
+ * it tests what the runner decides, never what a machine does.
+ */
+#pragma once
+
+#include "measure/experiments.h"
+
+struct simulator {
+    struct nml_rig rig;
+    struct nml_snapshot *server;
+    struct nml_request request;
+    struct nml_error error;
+
+    /* What the machine is like. */
+    double busy_cpus;
+    int64_t room_bytes[NML_MAX_NODES];
+    bool refuses_mbind;
+    bool hides_pages;
+    /* Pages meant for this node land elsewhere. */
+    int spilling_node;
+    /* Unbound pages migrate once another node has read them. */
+    bool balancing;
+    /* Of each ten samples, so many lose their CPU, and run at half speed. */
+    int dirty_in_ten;
+    /* Ctrl-C comes at this time. */
+    int64_t interrupt_ns;
+
+    /* What happened. */
+    int64_t now_ns;
+    atomic_bool stop;
+    int buffers_held;
+    int most_buffers_held;
+    int most_threads;
+    int samples;
+    bool read_remotely;
+};
+
+/* Takes over server. The simulator is an idle machine with plenty of memory. */
+struct simulator *simulator_new(struct nml_snapshot *server);
+void simulator_free(struct simulator *simulator);
+
+int simulator_run(struct simulator *simulator, nml_experiment *experiment);
+
+/* Its figures: latency is ten times firmware's distance, and each thread gets 400 / latency GB/s.
+ */
+double simulator_latency_ns(const struct simulator *simulator, int cpu_node, int memory_node);

@@ -1,0 +1,76 @@
+#include <errno.h>
+
+#include "support/check.h"
+
+TEST(lists_are_read_and_written_in_order)
+{
+    const struct nml_idset set = ids(" 8191, 3,0-1 ,63-64,2\n");
+
+    assert_ids(&set, "0-3,63-64,8191");
+    assert_int_equal(nml_idset_count(&set), 7);
+    assert_int_equal(nml_idset_next(&set, 3), 63);
+    assert_int_equal(nml_idset_next(&set, 8191), NML_UNKNOWN);
+    assert_false(nml_idset_has(&set, -1));
+}
+
+TEST(a_bad_list_leaves_the_set_alone)
+{
+    static const char *const malformed[] = {"a",  "1-",  "-1",  "3-2", "1,,2",
+                                            "1,", "1 2", "0x3", "1.5"};
+    struct nml_idset set = ids("5");
+
+    for (size_t i = 0; i < NML_COUNT(malformed); i++) {
+        assert_int_equal(nml_idset_parse_list(malformed[i], &set), -EINVAL);
+    }
+    assert_int_equal(nml_idset_parse_list("0-8192", &set), -ERANGE);
+    assert_int_equal(nml_idset_parse_list("99999999999999999999", &set), -ERANGE);
+    assert_ids(&set, "5");
+}
+
+TEST(masks_start_with_their_highest_group)
+{
+    struct nml_idset set;
+
+    assert_ok(nml_idset_parse_mask("1,00000000,8000000f\n", &set));
+    assert_ids(&set, "0-3,31,64");
+    assert_int_equal(nml_idset_parse_mask("", &set), -EINVAL);
+    assert_int_equal(nml_idset_parse_mask("ff,", &set), -EINVAL);
+    assert_int_equal(nml_idset_parse_mask("100000000", &set), -EINVAL);
+}
+
+TEST(sets_combine)
+{
+    const struct nml_idset a = ids("0-3,2000");
+    const struct nml_idset b = ids("3-4,2000");
+    const struct nml_idset both = nml_idset_and(&a, &b);
+    const struct nml_idset either = nml_idset_or(&a, &b);
+    const struct nml_idset rest = nml_idset_minus(&a, &b);
+
+    assert_ids(&both, "3,2000");
+    assert_ids(&either, "0-4,2000");
+    assert_ids(&rest, "0-2");
+    assert_true(nml_idset_includes(&a, &both) && !nml_idset_includes(&a, &b));
+    assert_true(nml_idset_meets(&a, &b) && !nml_idset_meets(&rest, &b));
+}
+
+TEST(sets_fit_into_sentences)
+{
+    const struct nml_idset sets[] = {ids("3"), ids("0,2,4,6"), ids("0-7")};
+
+    assert_string_equal(nml_idset_named("node", &sets[0]).text, "node 3");
+    assert_string_equal(nml_idset_named("node", &sets[1]).text, "nodes 0, 2, 4 and 6");
+    assert_string_equal(nml_idset_named("node", &sets[2]).text, "nodes 0-7");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lists_are_read_and_written_in_order),
+        cmocka_unit_test(a_bad_list_leaves_the_set_alone),
+        cmocka_unit_test(masks_start_with_their_highest_group),
+        cmocka_unit_test(sets_combine),
+        cmocka_unit_test(sets_fit_into_sentences),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,187 @@
+#include "diagnose/diagnose.h"
+#include "support/check.h"
+#include "support/server.h"
+
+#define WITHOUT "node-without-memory"
+#define UNEVEN "node-memory-uneven"
+#define SLOW "node-bandwidth-uneven"
+
+static struct nml_snapshot *four_nodes(double a, double b, double c, double d)
+{
+    struct nml_snapshot *server = server_new((struct server_shape){2, 4, 4, 16, true});
+
+    server_set_gib(server, (double[]){a, b, c, d});
+    return server;
+}
+
+static struct nml_measurement *add_local(struct nml_snapshot *server, double first, double rest)
+{
+    struct nml_measurement *matrix = server_add_measurement(server, NML_BANDWIDTH_MATRIX);
+
+    for (int node = 0; node < 4; node++) {
+        server_add_cell(matrix, node, node, node == 0 ? first : rest)->threads = 4;
+    }
+    return matrix;
+}
+
+static const struct nml_finding *find(struct nml_snapshot *server, const char *id)
+{
+    assert_ok(nml_diagnose(server));
+    NML_FOR_EACH (finding, server->findings) {
+        if (strcmp(finding->id, id) == 0) {
+            assert_true(finding->evidence.count > 0 && finding->cost && finding->remedy);
+            return finding;
+        }
+    }
+    return NULL;
+}
+
+/* Expects "severity subject", "passed" or "skipped". */
+static void expect(struct nml_snapshot *server, const char *id, const char *verdict)
+{
+    const struct nml_finding *finding = find(server, id);
+    const char *otherwise = nml_strings_contain(&server->passed_checks, id) ? "passed" : "skipped";
+
+    assert_string_equal(
+        finding ? nml_phrase_of("%s %s", nml_names_get(&nml_severity_names, finding->severity),
+                                finding->subject)
+                      .text
+                : otherwise,
+        verdict);
+    nml_snapshot_free(server);
+}
+
+TEST(a_node_needs_cpus_to_miss_its_memory)
+{
+    struct nml_snapshot *empty_slot = four_nodes(64, 64, 64, 0);
+    struct nml_snapshot *threadripper = four_nodes(64, 0, 64, 0);
+
+    empty_slot->machine.nodes.items[3].cpus = ids("");
+    expect(empty_slot, WITHOUT, "passed");
+    expect(four_nodes(0, 64, 0, 64), WITHOUT, "problem node:0,2");
+    expect(four_nodes(-1, -1, -1, -1), WITHOUT, "skipped");
+    assert_ok(nml_string_set(&threadripper->machine.model, "Threadripper 2990WX"));
+    expect(threadripper, WITHOUT, "note node:1,3");
+}
+
+TEST(its_cost_is_measured_where_the_points_are_sound)
+{
+    struct nml_snapshot *server = four_nodes(0, 64, 64, 128);
+    struct nml_measurement *latency = server_add_measurement(server, NML_LATENCY_MATRIX);
+    const struct nml_finding *finding;
+
+    server_add_cell(latency, 0, 1, 192);
+    server_add_cell(latency, 0, 2, 300);
+    server_add_cell(latency, 1, 1, 143);
+    server_add_cell(latency, 2, 2, 159);
+    server_add_cell(latency, 3, 3, 900)->disturbed = true;
+    finding = find(server, WITHOUT);
+    REQUIRE(finding);
+    assert_contains(finding->cost, "192 ns away; local memory elsewhere, 143-159 ns");
+    assert_contains(finding->remedy, "--cpunodebind=3 ");
+    latency->conditions.pattern = NML_PATTERN_SEQUENTIAL;
+    finding = find(server, WITHOUT);
+    REQUIRE(finding);
+    assert_contains(finding->cost, "By arithmetic, 8 of the 32 CPUs");
+    nml_snapshot_free(server);
+}
+
+TEST(a_missing_dimm_is_more_than_the_kernel_reserves)
+{
+    expect(four_nodes(62.3, 126, 126, 63), UNEVEN, "problem node:0,3");
+    expect(four_nodes(252, 236.3, 252, 252), UNEVEN, "problem node:1");
+    expect(four_nodes(0.45, 0.98, 0.92, 0.49), UNEVEN, "problem node:0,3");
+    expect(four_nodes(122, 126, 126, 125), UNEVEN, "passed");
+    expect(four_nodes(13.2, 15.7, 15.7, 15.7), UNEVEN, "passed");
+    expect(four_nodes(0.43, 0.49, 0.49, 0.45), UNEVEN, "passed");
+    expect(four_nodes(0, 64, 0, 64), UNEVEN, "passed");
+}
+
+TEST(only_like_nodes_are_compared)
+{
+    struct nml_snapshot *cxl = four_nodes(64, 64, 64, 512);
+    struct nml_snapshot *hbm = four_nodes(64, 64, 64, 16);
+    struct nml_snapshot *limited = four_nodes(64, 64, 64, 16);
+
+    cxl->machine.nodes.items[3].cpus = ids("");
+    expect(cxl, UNEVEN, "passed");
+    assert_ok(nml_string_set(&hbm->machine.nodes.items[3].memory_kind, "HBM"));
+    expect(hbm, UNEVEN, "passed");
+    server_set_command_line(limited, "mem=208G");
+    expect(limited, UNEVEN, "skipped");
+}
+
+TEST(uneven_bandwidth_is_a_problem_when_sizes_agree)
+{
+    static const struct {
+        double gib;
+        double gbs;
+        const char *verdict;
+    } cases[] = {{64, 84, "advice node:0"}, {32, 84, "problem node:0"}, {32, 86, "passed"}};
+
+    for (size_t i = 0; i < NML_COUNT(cases); i++) {
+        struct nml_snapshot *server = four_nodes(cases[i].gib, 64, 64, 64);
+
+        add_local(server, cases[i].gbs, 100);
+        expect(server, SLOW, cases[i].verdict);
+    }
+    expect(four_nodes(64, 64, 64, 64), SLOW, "skipped");
+}
+
+TEST(doubtful_figures_support_no_finding)
+{
+    for (int doubt = 0; doubt < 6; doubt++) {
+        struct nml_snapshot *server = four_nodes(64, 64, 64, 64);
+        struct nml_measurement *matrix = add_local(server, 50, 100);
+        struct nml_point *slow = matrix->points.items;
+
+        slow->disturbed = doubt == 0;
+        slow->undersized = doubt == 1;
+        slow->threads = doubt == 2 ? 2 : 4;
+        slow->high = doubt == 3 ? 100 : 51;
+        matrix->conditions.host_busy = nml_tristate_of(doubt == 4);
+        matrix->conditions.placement_verified = nml_tristate_of(doubt != 5);
+        expect(server, SLOW, doubt < 4 ? "passed" : "skipped");
+    }
+}
+
+TEST(an_l3_is_split_only_if_a_node_holds_several)
+{
+    expect(server_new((struct server_shape){2, 2, 16, 48, true}), "split-l3", "note node:0-1");
+    expect(server_new((struct server_shape){2, 2, 2, 48, true}), "split-l3", "passed");
+    expect(server_new((struct server_shape){2, 8, 2, 48, true}), "split-l3", "passed");
+}
+
+TEST(the_worst_comes_first_and_can_be_ignored)
+{
+    struct nml_snapshot *server = server_new((struct server_shape){2, 2, 16, 48, true});
+
+    server_set_processor(server, "HygonGenuine", 0x18, 1);
+    server_set_gib(server, (double[]){64, 0});
+    assert_ok(nml_diagnose(server));
+    assert_int_equal(server->findings.count, 3);
+    assert_string_equal(server->findings.items[0].id, WITHOUT);
+    nml_ignore_findings(server, WITHOUT ":node:0");
+    assert_int_equal(server->findings.count, 3);
+    nml_ignore_findings(server, WITHOUT ":node:1");
+    nml_ignore_findings(server, "split-l3");
+    assert_int_equal(server->findings.count, 1);
+    assert_string_equal(server->findings.items[0].id, "numa-interleaved");
+    nml_snapshot_free(server);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_node_needs_cpus_to_miss_its_memory),
+        cmocka_unit_test(its_cost_is_measured_where_the_points_are_sound),
+        cmocka_unit_test(a_missing_dimm_is_more_than_the_kernel_reserves),
+        cmocka_unit_test(only_like_nodes_are_compared),
+        cmocka_unit_test(uneven_bandwidth_is_a_problem_when_sizes_agree),
+        cmocka_unit_test(doubtful_figures_support_no_finding),
+        cmocka_unit_test(an_l3_is_split_only_if_a_node_holds_several),
+        cmocka_unit_test(the_worst_comes_first_and_can_be_ignored),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
