@@ -11,6 +11,8 @@
 #define FLAT_RATIO 1.25
 /* A stretch this close to the one before is the same level, further up its slope. */
 #define NEW_LEVEL_RATIO 1.6
+/* No cache is this slow; memory behind growing page walks can look flat at twice this. */
+#define SLOWEST_CACHE_NS 80
 /* With no size known, only a buffer this large is surely beyond the caches. */
 #define SURELY_MEMORY_BYTES (256 * NML_MIB)
 
@@ -91,21 +93,35 @@ static enum nml_level level_holding(const struct nml_cache_sizes *caches, int64_
     return any_known || previous == NML_LEVEL_L3 ? NML_LEVEL_UNKNOWN : previous + 1;
 }
 
+/* A prefetcher can keep a curve flat past the end of a cache, but that is no longer the cache. */
+static size_t end_of_level(const struct curve *curve, size_t end,
+                           const struct nml_cache_sizes *caches, enum nml_level level)
+{
+    const int64_t cache_bytes = level ? caches->bytes[level - NML_LEVEL_L1] : 0;
+
+    while (cache_bytes > 0 && curve->points[end - 1]->size_bytes > cache_bytes) {
+        end--;
+    }
+    return end;
+}
+
 static int add_caches(struct nml_measurement *sweep, const struct curve *curve, size_t end,
                       const struct nml_cache_sizes *caches, double memory_ns)
 {
+    const double slowest_ns = fmin(memory_ns / NEW_LEVEL_RATIO, SLOWEST_CACHE_NS);
     enum nml_level previous = NML_LEVEL_UNKNOWN;
     double previous_ns = 0;
     int rc = 0;
 
     for (size_t first = 0; rc == 0 && first < end;) {
-        const struct stretch stretch = stretch_from(curve, first, end);
         const enum nml_level level =
             level_holding(caches, curve->points[first]->size_bytes, previous);
+        const struct stretch stretch =
+            stretch_from(curve, first, end_of_level(curve, end, caches, level));
         const double ns = median_of(curve, stretch);
 
         if (stretch.last > first && level > previous && ns >= previous_ns * NEW_LEVEL_RATIO &&
-            ns * NEW_LEVEL_RATIO <= memory_ns) {
+            ns <= slowest_ns) {
             rc = add_plateau(sweep, curve, stretch, level, ns);
             previous = level;
             previous_ns = ns;

@@ -199,9 +199,9 @@ static void give_cost(struct nml_check *check, const struct merger *merger)
         return;
     }
     nml_check_say(check, NML_COST,
-                  "No program can be kept near its memory: by arithmetic, with %d parts merged, "
-                  "%.0f %% of accesses go to another's.",
-                  parts, 100.0 * (parts - 1) / parts);
+                  "No program can be kept near its memory. By arithmetic, %d of every %d accesses "
+                  "go to another socket's or die's memory, on average.",
+                  parts - 1, parts);
     if (latency.count > 0) {
         nml_check_say(check, NML_COST, "Memory latency measured %s ns.",
                       nml_range_phrase(latency.low, latency.high).text);
@@ -220,8 +220,9 @@ static void open_finding(struct nml_check *check, const struct merger *merger,
 static void advise_removing(struct nml_check *check, const char *option)
 {
     nml_check_say(check, NML_REMEDY,
-                  "Remove %s from GRUB_CMDLINE_LINUX in /etc/default/grub, run update-grub (with "
-                  "grubby: grubby --update-kernel=ALL --remove-args=%s) and reboot.",
+                  "Remove %s from the kernel command line and reboot. On Debian and Ubuntu, edit "
+                  "/etc/default/grub and run update-grub; on RHEL, Kylin and openEuler: grubby "
+                  "--update-kernel=ALL --remove-args=%s",
                   option, nml_string_shell_word(option).text);
 }
 

@@ -63,7 +63,8 @@ static const char *missing_attribute(const char *tag)
         {" cpuset=\"", "complete_cpuset"},   {" complete_cpuset=\"", "cpuset"},
         {" nodeset=\"", "complete_nodeset"}, {" complete_nodeset=\"", "nodeset"},
         {" nodeset=\"", "cpuset"},           {" type=\"NUMANode\"", "os_index"},
-        {" type=\"PU\"", "os_index"},
+        {" type=\"NUMANode\"", "cpuset"},    {" type=\"PU\"", "os_index"},
+        {" type=\"PU\"", "cpuset"},
     };
 
     for (size_t i = 0; i < NML_COUNT(pairs); i++) {

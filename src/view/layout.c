@@ -25,25 +25,28 @@ const char *nml_dot(const struct nml_page *page)
     return page->style.utf8 ? "·" : ".";
 }
 
-/* What ends a paragraph after a colon is usually a command, to be copied in one piece. */
-static const char *find_last_clause(const char *text, size_t room)
+/* What follows a colon and ends in no full stop is a command, to be copied in one piece. */
+static const char *find_command(const char *text, size_t room)
 {
     const char *colon = strrchr(text, ':');
 
-    return colon && colon[1] == ' ' && nml_string_width(colon + 2) <= room ? colon + 2 : NULL;
+    if (!colon || colon[1] != ' ' || strpbrk(colon, "().")) {
+        return NULL;
+    }
+    return nml_string_width(colon + 2) <= room ? colon + 2 : NULL;
 }
 
 void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t indent,
                        const char *text)
 {
     const size_t room = page->style.width > indent ? page->style.width - indent : 0;
-    const char *clause = find_last_clause(text, room);
+    const char *command = find_command(text, room);
     size_t used = 0;
 
     while (*text) {
         const size_t spaces = strspn(text, " ");
         const char *start = text + spaces;
-        const size_t length = start == clause ? strlen(start) : strcspn(start, " ");
+        const size_t length = start == command ? strlen(start) : strcspn(start, " ");
         char *word = strndup(start, length);
 
         if (!word) {

@@ -58,6 +58,12 @@ TEST(a_cache_that_is_only_claimed_gets_no_plateau)
         &claimed, "L1=1 L2=4 memory=110 ");
 }
 
+TEST(page_walks_do_not_turn_memory_into_a_cache)
+{
+    expect((double[MOST_POINTS]){1, 1, 1, 1, 4, 4, 4, 4, 7, 200, 205, 210, 260, 300, 330, 400, 410},
+           &claimed, "L1=1 L2=4 memory=410 ");
+}
+
 TEST(a_short_sweep_does_not_call_a_cache_memory)
 {
     expect((double[MOST_POINTS]){1, 1, 1, 1, 4, 4, 4, 4, 7, 14, 14, 14, 0}, &claimed,
@@ -72,6 +78,7 @@ int main(void)
         cmocka_unit_test(without_sizes_the_order_names_them),
         cmocka_unit_test(outliers_and_tlb_steps_make_no_level),
         cmocka_unit_test(a_cache_that_is_only_claimed_gets_no_plateau),
+        cmocka_unit_test(page_walks_do_not_turn_memory_into_a_cache),
         cmocka_unit_test(a_short_sweep_does_not_call_a_cache_memory),
     };
 
