@@ -98,11 +98,12 @@ static size_t end_of_level(const struct curve *curve, size_t end,
                            const struct nml_cache_sizes *caches, enum nml_level level)
 {
     const int64_t cache_bytes = level ? caches->bytes[level - NML_LEVEL_L1] : 0;
+    size_t within = 0;
 
-    while (cache_bytes > 0 && curve->points[end - 1]->size_bytes > cache_bytes) {
-        end--;
+    while (within < end && (!cache_bytes || curve->points[within]->size_bytes <= cache_bytes)) {
+        within++;
     }
-    return end;
+    return within;
 }
 
 static int add_caches(struct nml_measurement *sweep, const struct curve *curve, size_t end,
