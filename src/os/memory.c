@@ -63,7 +63,7 @@ static int64_t node_room_bytes(const struct nml_root *root, int node)
     return room;
 }
 
-static int64_t rlimit_room_bytes(const struct nml_root *root, __typeof__(RLIMIT_AS) resource,
+static int64_t rlimit_room_bytes(const struct nml_root *root, unsigned resource,
                                  const char *usage_key)
 {
     struct rlimit limit;
