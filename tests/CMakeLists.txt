@@ -13,6 +13,8 @@ foreach(source ${unit_sources})
     add_test(NAME unit/${name} COMMAND unit_${name})
 endforeach()
 
+target_compile_definitions(unit_c2c PRIVATE DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
+
 add_executable(check_kernels tools/check_kernels.c)
 target_link_libraries(check_kernels PRIVATE numalens_core)
 add_test(NAME unit/kernels COMMAND check_kernels)

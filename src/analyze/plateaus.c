@@ -27,15 +27,17 @@ struct curve {
     size_t count;
 };
 
-struct nml_cache_sizes nml_cache_sizes_of_cpu(const struct nml_machine *machine, int cpu)
+struct nml_cache_sizes nml_cache_sizes_of(const struct nml_machine *machine,
+                                          const struct nml_idset *cpus)
 {
+    const int cpu = nml_idset_first(cpus);
     const struct nml_core *core = nml_core_of_cpu(machine, cpu);
     const struct nml_l3_group *group = nml_l3_group_of_cpu(machine, cpu);
 
     return (struct nml_cache_sizes){{
         core ? NML_MAX(core->l1d_bytes, 0) : 0,
         core ? NML_MAX(core->l2_bytes, 0) : 0,
-        group ? NML_MAX(group->size_bytes, 0) : 0,
+        group ? NML_MAX(group->size_bytes, 0) * nml_count_l3_groups(machine, cpus) : 0,
     }};
 }
 
@@ -158,6 +160,43 @@ static int add_levels(struct nml_measurement *sweep, const struct curve *curve,
     return rc < 0 ? rc : add_plateau(sweep, curve, memory, NML_LEVEL_MEMORY, memory_ns);
 }
 
+/* The fastest flat stretch well inside each level: bandwidth's steps are too low to find without
+ * the sizes. */
+static int add_bandwidth_levels(struct nml_measurement *sweep, const struct curve *curve,
+                                const struct nml_cache_sizes *caches, int64_t threads)
+{
+    const int64_t private_bytes[] = {threads * caches->bytes[0], threads * caches->bytes[1]};
+    const int64_t cache_bytes = private_bytes[1] + caches->bytes[2];
+    const int64_t bounds[][2] = {
+        {0, private_bytes[0] * 3 / 4},
+        {2 * private_bytes[0], private_bytes[1] * 3 / 4},
+        {2 * private_bytes[1], caches->bytes[2] * 3 / 4},
+        {cache_bytes ? NML_LEAST_CACHE_MULTIPLE * cache_bytes : SURELY_MEMORY_BYTES, INT64_MAX},
+    };
+    int rc = 0;
+
+    for (size_t level = 0; rc == 0 && level < NML_COUNT(bounds); level++) {
+        struct stretch stretch = {SIZE_MAX, 0};
+        double best = 0;
+
+        for (size_t i = 0; i < curve->count; i++) {
+            const struct nml_point *point = curve->points[i];
+
+            if (point->size_bytes >= bounds[level][0] && point->size_bytes <= bounds[level][1] &&
+                point->value * FLAT_RATIO >= best) {
+                stretch.first = point->value > best * FLAT_RATIO ? i : stretch.first;
+                stretch.last = i;
+                best = fmax(best, point->value);
+            }
+        }
+        if (stretch.first <= stretch.last) {
+            rc = add_plateau(sweep, curve, stretch, (enum nml_level)(NML_LEVEL_L1 + level),
+                             median_of(curve, stretch));
+        }
+    }
+    return rc;
+}
+
 int nml_find_plateaus(struct nml_measurement *sweep, const struct nml_cache_sizes *caches)
 {
     struct curve curve = {
@@ -173,7 +212,9 @@ int nml_find_plateaus(struct nml_measurement *sweep, const struct nml_cache_size
         }
     }
     if (curve.count > 0) {
-        rc = add_levels(sweep, &curve, caches);
+        rc = sweep->kind == NML_BANDWIDTH_SWEEP
+                 ? add_bandwidth_levels(sweep, &curve, caches, NML_MAX(curve.points[0]->threads, 1))
+                 : add_levels(sweep, &curve, caches);
     }
     free(curve.points);
     free(curve.scratch);

@@ -1,15 +1,16 @@
-/* Reads the levels of the memory hierarchy off a latency sweep. */
+/* Reads the levels of the memory hierarchy off a sweep. */
 #pragma once
 
 #include "model/machine.h"
 #include "model/measurement.h"
 
-/* What the system claims for one CPU: L1d, L2 and L3, each 0 where absent or unknown. */
+/* What the system claims: each CPU's L1d and L2, and the L3 of all; 0 where absent or unknown. */
 struct nml_cache_sizes {
     int64_t bytes[3];
 };
 
-struct nml_cache_sizes nml_cache_sizes_of_cpu(const struct nml_machine *machine, int cpu);
+struct nml_cache_sizes nml_cache_sizes_of(const struct nml_machine *machine,
+                                          const struct nml_idset *cpus);
 
 /*
  * Replaces a sorted sweep's plateaus. The figures decide where the flat stretches are; the

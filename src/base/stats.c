@@ -12,7 +12,12 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double quantile(const double *sorted, size_t count, double share)
+void nml_sort_values(double *values, size_t count)
+{
+    qsort(values, count, sizeof(*values), compare_doubles);
+}
+
+double nml_quantile(const double *sorted, size_t count, double share)
 {
     const double position = fmin(fmax(share, 0), 1) * (double)(count - 1);
     const size_t below = (size_t)position;
@@ -28,12 +33,12 @@ struct nml_summary nml_summarize(double *values, size_t count)
     struct nml_summary summary;
 
     assert(count > 0);
-    qsort(values, count, sizeof(*values), compare_doubles);
-    summary.median = quantile(values, count, 0.5);
-    summary.low = quantile(values, count, 0.1);
-    summary.high = quantile(values, count, 0.9);
+    nml_sort_values(values, count);
+    summary.median = nml_quantile(values, count, 0.5);
+    summary.low = nml_quantile(values, count, 0.1);
+    summary.high = nml_quantile(values, count, 0.9);
     summary.uncertainty =
-        (quantile(values, count, 0.5 + reach) - quantile(values, count, 0.5 - reach)) /
+        (nml_quantile(values, count, 0.5 + reach) - nml_quantile(values, count, 0.5 - reach)) /
         (2 * summary.median);
     return summary;
 }

@@ -12,6 +12,11 @@ struct nml_summary {
     double uncertainty;
 };
 
+void nml_sort_values(double *values, size_t count);
+
+/* The value below which this share of some sorted values lies. */
+double nml_quantile(const double *sorted, size_t count, double share);
+
 /* Sorts the values, of which there must be at least one. */
 struct nml_summary nml_summarize(double *values, size_t count);
 

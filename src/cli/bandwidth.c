@@ -2,15 +2,24 @@
 
 static int run(struct session *session)
 {
-    return session_show_kind(session, NML_BANDWIDTH_MATRIX, nml_measure_bandwidth_matrix);
+    static const struct mode modes[] = {
+        {0, NML_BANDWIDTH_MATRIX, nml_measure_bandwidth_matrix},
+        {OPTION(SWEEP), NML_BANDWIDTH_SWEEP, nml_measure_bandwidth_sweep},
+        {OPTION(MIX), NML_BANDWIDTH_MIX, nml_measure_bandwidth_mix},
+        {OPTION(SCALING), NML_BANDWIDTH_SCALING, nml_measure_bandwidth_scaling},
+    };
+
+    return session_show_mode(session, modes, NML_COUNT(modes));
 }
 
 const struct command bandwidth_command = {
     .name = "bandwidth",
-    .summary = "Measure memory bandwidth between nodes, counting each byte loaded or stored once.",
+    .summary = "Measure memory bandwidth between nodes, by cache level, by mix or by threads.",
     .examples = "  numalens bandwidth\n"
-                "  numalens bandwidth --traffic triad --threads 1 --nodes 0\n",
-    .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(TRAFFIC) | OPTION(THREADS),
+                "  numalens bandwidth --traffic triad --threads 1 --nodes 0\n"
+                "  numalens bandwidth --scaling\n",
+    .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(SWEEP) | OPTION(MIX) | OPTION(SCALING) |
+               OPTION(TRAFFIC) | OPTION(THREADS),
     .has_measurements = true,
     .run = run,
 };

@@ -21,6 +21,13 @@ enum format {
 /* In the order of the help. */
 enum option_id {
     OPTION_SWEEP,
+    OPTION_BY_CPU,
+    OPTION_DISTRIBUTION,
+    OPTION_LOADED,
+    OPTION_MIX,
+    OPTION_SCALING,
+    OPTION_ALL,
+    OPTION_FULL,
     OPTION_PATTERN,
     OPTION_TRAFFIC,
     OPTION_THREADS,
@@ -57,6 +64,11 @@ typedef uint64_t option_set;
     (OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) | OPTION(MEMORY_NODES) | OPTION(SIZE) | \
      OPTION(PAGES))
 
+/* Those that each choose another experiment. */
+#define MODE_OPTIONS                                                                        \
+    (OPTION(SWEEP) | OPTION(BY_CPU) | OPTION(DISTRIBUTION) | OPTION(LOADED) | OPTION(MIX) | \
+     OPTION(SCALING))
+
 #define RUNNER_OPTIONS (MEASURING_OPTIONS | OPTION(BUDGET) | OPTION(FORCE))
 
 struct invocation {
@@ -90,6 +102,7 @@ extern const struct command doctor_command;
 extern const struct command topo_command;
 extern const struct command latency_command;
 extern const struct command bandwidth_command;
+extern const struct command c2c_command;
 
 /* Each command in turn, the default first; then NULL. */
 const struct command *command_at(size_t index);

@@ -6,10 +6,11 @@ static int run(struct session *session)
 {
     const struct invocation *invocation = session->invocation;
     struct nml_snapshot *snapshot = session->snapshot;
+    const bool full = invocation->given & OPTION(FULL);
     int rc = 0;
 
     if (!(invocation->given & OPTION(NO_MEASURE))) {
-        rc = session_measure(session, nml_measure_quick_set);
+        rc = session_measure(session, full ? nml_measure_full_set : nml_measure_quick_set);
     }
     if (rc == 0) {
         rc = nml_diagnose(snapshot);
@@ -23,6 +24,7 @@ static int run(struct session *session)
     NML_FOR_EACH (finding, snapshot->findings) {
         session->fail_on_matched |= invocation->fail_on && finding->severity >= invocation->fail_on;
     }
+    session->page.style.brief = !full && !session->page.style.verbose;
     nml_view_heading(&session->page, &snapshot->machine);
     nml_view_machine(&session->page, &snapshot->machine);
     NML_FOR_EACH (measurement, snapshot->measurements) {
@@ -38,8 +40,8 @@ const struct command doctor_command = {
     .examples = "  numalens\n"
                 "  numalens --json -o db07.json     # then, anywhere: numalens --from db07.json\n"
                 "  numalens --no-measure --fail-on problem\n",
-    .options =
-        COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(NO_MEASURE) | OPTION(FAIL_ON) | OPTION(IGNORE),
+    .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(FULL) | OPTION(NO_MEASURE) |
+               OPTION(FAIL_ON) | OPTION(IGNORE),
     .has_measurements = true,
     .run = run,
 };

@@ -2,18 +2,25 @@
 
 static int run(struct session *session)
 {
-    return session->invocation->given & OPTION(SWEEP)
-               ? session_show_kind(session, NML_LATENCY_SWEEP, nml_measure_latency_sweep)
-               : session_show_kind(session, NML_LATENCY_MATRIX, nml_measure_latency_matrix);
+    static const struct mode modes[] = {
+        {0, NML_LATENCY_MATRIX, nml_measure_latency_matrix},
+        {OPTION(SWEEP), NML_LATENCY_SWEEP, nml_measure_latency_sweep},
+        {OPTION(BY_CPU), NML_LATENCY_BY_CPU, nml_measure_latency_by_cpu},
+        {OPTION(DISTRIBUTION), NML_LATENCY_DISTRIBUTION, nml_measure_latency_distribution},
+        {OPTION(LOADED), NML_LOADED_LATENCY, nml_measure_loaded_latency},
+    };
+
+    return session_show_mode(session, modes, NML_COUNT(modes));
 }
 
 const struct command latency_command = {
     .name = "latency",
-    .summary = "Measure memory latency between nodes, or at each cache level.",
+    .summary = "Measure memory latency between nodes, by cache level, by CPU or under load.",
     .examples = "  numalens latency\n"
                 "  numalens latency --sweep --cpus 1\n"
                 "  numalens latency --pattern random --pages small --format csv\n",
-    .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(SWEEP) | OPTION(PATTERN),
+    .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(SWEEP) | OPTION(BY_CPU) |
+               OPTION(DISTRIBUTION) | OPTION(LOADED) | OPTION(PATTERN),
     .has_measurements = true,
     .run = run,
 };

@@ -12,12 +12,25 @@
 #define WORD_THAT_IS_NO_OPTION 1
 
 const struct option_spec option_specs[OPTION_COUNT] = {
-    [OPTION_SWEEP] = {"sweep", 0, NULL, "latency against working set, from L1 to memory"},
+    [OPTION_SWEEP] = {"sweep", 0, NULL, "against the working set, from L1 to memory"},
+    [OPTION_BY_CPU] =
+        {"by-cpu", 0, NULL,
+         "to one piece of memory, from each L3 group or each of --cpus; shows hidden nodes"},
+    [OPTION_DISTRIBUTION] = {"distribution", 0, NULL, "line by line; shows interleaved memory"},
+    [OPTION_LOADED] = {"loaded", 0, NULL,
+                       "while the other cores load the memory, up to saturation"},
+    [OPTION_MIX] = {"mix", 0, NULL, "of the whole machine, at each ratio of reads to writes"},
+    [OPTION_SCALING] = {"scaling", 0, NULL, "from one thread to all, in an L3 group and in a node"},
+    [OPTION_ALL] = {"all", 0, NULL, "every pair of CPUs, in place of a sample"},
+    [OPTION_FULL] = {"full", 0, NULL, "run every experiment"},
     [OPTION_PATTERN] = {"pattern", 0, "NAME",
                         "order of the loads: windowed (default; few TLB misses), random (with "
                         "them) or sequential (times the prefetcher)"},
-    [OPTION_TRAFFIC] = {"traffic", 0, "NAME", "read (default), write, copy or triad"},
-    [OPTION_THREADS] = {"threads", 0, "N", "threads for each row (default: one on every core)"},
+    [OPTION_TRAFFIC] =
+        {"traffic", 0, "NAME",
+         "read (default), write, copy, triad, or reads to writes as 3:1, 2:1 or 1:1"},
+    [OPTION_THREADS] = {"threads", 0, "N",
+                        "threads on each node (default: one on every core; in a sweep, one)"},
     [OPTION_NO_MEASURE] = {"no-measure", 0, NULL, "judge from the map alone"},
     [OPTION_FAIL_ON] = {"fail-on", 0, "SEVERITY",
                         "exit with 3 on a finding this bad or worse: problem, advice or note"},
@@ -142,6 +155,7 @@ static int apply_option(struct invocation *invocation, enum option_id id, const 
     }
     invocation->given |= (option_set)1 << id;
     invocation->request.force |= id == OPTION_FORCE;
+    invocation->request.all_pairs |= id == OPTION_ALL;
     if (id == OPTION_FROM) {
         slot = NML_LIST_ADD(&invocation->inputs);
     } else if (id == OPTION_IGNORE) {
@@ -212,13 +226,22 @@ static int check_combination(const struct invocation *invocation, struct nml_err
         option_set others;
         const char *why;
     } conflicts[] = {
-        {OPTION(FROM) | OPTION(NO_MEASURE), MEASURING_OPTIONS | OPTION(THREADS),
+        {OPTION(FROM) | OPTION(NO_MEASURE), MEASURING_OPTIONS | OPTION(THREADS) | OPTION(ALL),
          "nothing is measured"},
         {OPTION(NODES), OPTION(CPU_NODES) | OPTION(MEMORY_NODES), "--nodes sets both lists"},
+        {OPTION(NO_MEASURE), OPTION(FULL), "nothing is measured"},
+        {OPTION(MIX), OPTION(TRAFFIC), "it runs each traffic in turn"},
+        {OPTION(BY_CPU) | OPTION(DISTRIBUTION), OPTION(PATTERN), "it has its own order of loads"},
+        {OPTION(BY_CPU), OPTION(SIZE), "it has its own buffer"},
     };
     const option_set given = invocation->given;
     const option_set foreign = given & ~invocation->command->options;
+    const option_set modes = given & MODE_OPTIONS;
 
+    if (modes & (modes - 1)) {
+        return NML_FAIL(error, -EINVAL, "--%s cannot go with --%s: choose one", first_name(modes),
+                        first_name(modes & (modes - 1)));
+    }
     if (foreign) {
         return NML_FAIL(error, -EINVAL, "--%s is not an option of %s", first_name(foreign),
                         invocation->command->name);

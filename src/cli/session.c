@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analyze/analyze.h"
+#include "cli/options.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "diagnose/diagnose.h"
@@ -41,6 +43,9 @@ static int load(struct session *session)
     setenv("HWLOC_HIDE_ERRORS", "2", 0);
     NML_FOR_EACH (path, invocation->inputs) {
         rc = rc < 0 ? rc : add_input(session, *path);
+    }
+    NML_FOR_EACH (measurement, session->snapshot->measurements) {
+        rc = rc < 0 ? rc : nml_analyze(&session->snapshot->machine, measurement);
     }
     /* A saved verdict is never passed on: today's rules speak instead. */
     return rc == 0 && !session->snapshot->findings.unknown ? nml_diagnose(session->snapshot) : rc;
@@ -90,11 +95,11 @@ static bool is_asked_for(const struct invocation *invocation, enum nml_measureme
             conditions->traffic == invocation->request.traffic);
 }
 
-int session_show_kind(struct session *session, enum nml_measurement_kind kind,
-                      nml_experiment *experiment)
+static int show_mode(struct session *session, const struct mode *mode)
 {
     const struct invocation *invocation = session->invocation;
-    const int rc = session_measure(session, experiment);
+    const enum nml_measurement_kind kind = mode->kind;
+    const int rc = session_measure(session, mode->experiment);
     bool shown = false;
 
     if (rc < 0) {
@@ -110,12 +115,24 @@ int session_show_kind(struct session *session, enum nml_measurement_kind kind,
     if (shown || session->interrupted) {
         return 0;
     }
-    return NML_FAIL(session->error, -EINVAL,
-                    "the input has no %s%s, and --from measures nothing; run numalens %s%s --json "
-                    "on that machine",
-                    invocation->given & (OPTION(PATTERN) | OPTION(TRAFFIC)) ? "such " : "",
-                    nml_names_get(&nml_measurement_kind_names, kind), invocation->command->name,
-                    invocation->given & OPTION(SWEEP) ? " --sweep" : "");
+    return NML_FAIL(
+        session->error, -EINVAL,
+        "the input has no %s%s, and --from measures nothing; run numalens %s%s --json "
+        "on that machine",
+        invocation->given & (OPTION(PATTERN) | OPTION(TRAFFIC)) ? "such " : "",
+        nml_names_get(&nml_measurement_kind_names, kind), invocation->command->name,
+        mode->option ? nml_phrase_of(" --%s", option_specs[__builtin_ctzll(mode->option)].name).text
+                     : "");
+}
+
+int session_show_mode(struct session *session, const struct mode *modes, size_t count)
+{
+    const struct mode *chosen = modes;
+
+    for (size_t i = 1; i < count; i++) {
+        chosen = session->invocation->given & modes[i].option ? &modes[i] : chosen;
+    }
+    return show_mode(session, chosen);
 }
 
 static int write_result(struct session *session)

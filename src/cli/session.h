@@ -24,6 +24,12 @@ int session_measure(struct session *session, nml_experiment *experiment);
 
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement);
 
-/* Measures, or looks in the input for, one kind of measurement, and shows it under a heading. */
-int session_show_kind(struct session *session, enum nml_measurement_kind kind,
-                      nml_experiment *experiment);
+/* One of a command's experiments, and the option that chooses it. The first needs none. */
+struct mode {
+    option_set option;
+    enum nml_measurement_kind kind;
+    nml_experiment *experiment;
+};
+
+/* Measures the chosen mode, or looks for it in the input, and shows it under a heading. */
+int session_show_mode(struct session *session, const struct mode *modes, size_t count);

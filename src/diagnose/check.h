@@ -13,13 +13,14 @@ enum nml_part {
 struct nml_check {
     const struct nml_snapshot *snapshot;
     const struct nml_machine *machine;
+    /* For a rule to set. */
+    bool out_of_memory;
 
     /* The rest belongs to check.c. */
     struct nml_snapshot *verdict;
     const char *id;
     struct nml_finding *finding;
     bool spoke;
-    bool out_of_memory;
 };
 
 int nml_check_run(struct nml_snapshot *snapshot, const char *id,

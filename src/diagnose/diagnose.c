@@ -16,6 +16,7 @@ static const struct {
     {"node-memory-uneven", nml_rule_node_memory_uneven},
     {"node-bandwidth-uneven", nml_rule_node_bandwidth_uneven},
     {"split-l3", nml_rule_split_l3},
+    {"topology-contradicted", nml_rule_topology_contradicted},
 };
 
 const char *nml_rule_id(size_t index)

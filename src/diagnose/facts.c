@@ -58,6 +58,17 @@ bool nml_node_is_short(const struct nml_node *node, const struct nml_node *peer)
            full - (double)node->memory_bytes > explained;
 }
 
+const struct nml_measurement *nml_latest_measurement(const struct nml_snapshot *snapshot,
+                                                     enum nml_measurement_kind kind)
+{
+    const struct nml_measurement *latest = NULL;
+
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        latest = measurement->kind == kind ? measurement : latest;
+    }
+    return latest;
+}
+
 const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snapshot,
                                                  enum nml_measurement_kind kind)
 {

@@ -8,6 +8,9 @@
 #include "diagnose/processors.h"
 #include "model/topology.h"
 
+/* No one node is this much nearer to some of its cores than to others. */
+#define HIDDEN_NODES_RATIO 1.4
+
 enum cause {
     NOTHING_MERGED,
     CANNOT_TELL,
@@ -26,6 +29,8 @@ struct merger {
     bool only_node;
     /* The kernel option that turns NUMA off, or an empty phrase. */
     struct nml_phrase option;
+    /* The latency of one piece of memory from different CPUs. */
+    struct nml_range by_cpu;
 };
 
 static struct nml_phrase find_off_switch(const struct nml_settings *settings)
@@ -111,6 +116,28 @@ static enum cause find_cause(const struct nml_snapshot *snapshot, struct merger 
                                : cannot_tell(merger, "the kernel command line is unknown");
 }
 
+static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
+{
+    const struct nml_measurement *by_cpu = nml_latest_measurement(snapshot, NML_LATENCY_BY_CPU);
+    struct nml_range range = {0};
+
+    for (size_t i = 0; by_cpu && i < by_cpu->points.count; i++) {
+        const struct nml_point *point = &by_cpu->points.items[i];
+        const struct nml_core *core = nml_core_of_cpu(&snapshot->machine, point->cpu);
+
+        if (nml_point_is_sound(point) && !(core && core->kind == NML_CORE_EFFICIENCY)) {
+            nml_range_add(&range, point->value);
+        }
+    }
+    return range;
+}
+
+static bool differs_by_cpu(const struct merger *merger)
+{
+    return merger->by_cpu.count > 1 &&
+           merger->by_cpu.high >= HIDDEN_NODES_RATIO * merger->by_cpu.low;
+}
+
 static struct merger examine(const struct nml_snapshot *snapshot)
 {
     const struct nml_machine *machine = &snapshot->machine;
@@ -119,6 +146,7 @@ static struct merger examine(const struct nml_snapshot *snapshot)
 
     if (merger.only_node) {
         merger.option = find_off_switch(&snapshot->settings);
+        merger.by_cpu = latency_by_cpu(snapshot);
     }
     if (machine->counts.nodes < 1) {
         merger.cause = cannot_tell(&merger, "the nodes are unknown");
@@ -128,6 +156,10 @@ static struct merger examine(const struct nml_snapshot *snapshot)
     } else {
         count_merged_parts(machine, &merger);
         merger.cause = find_cause(snapshot, &merger);
+        /* Timings speak only where the table and the command line are silent. */
+        if ((merger.cause == BY_EITHER || merger.cause == CANNOT_TELL) && differs_by_cpu(&merger)) {
+            merger.cause = BY_KERNEL;
+        }
     }
     return merger;
 }
@@ -150,6 +182,9 @@ static bool in_virtual_machine(const struct nml_check *check)
 
 static struct nml_phrase merged_parts(const struct merger *merger)
 {
+    if (merger->sockets <= 1 && merger->dies <= 1) {
+        return nml_phrase_of("several nodes");
+    }
     return merger->sockets > 1 ? nml_phrase_of("%d sockets", merger->sockets)
                                : nml_phrase_of("%d dies", merger->dies);
 }
@@ -198,11 +233,17 @@ static void give_cost(struct nml_check *check, const struct merger *merger)
                       "on one of its own nodes.");
         return;
     }
-    nml_check_say(check, NML_COST,
-                  "No program can be kept near its memory. By arithmetic, %d of every %d accesses "
-                  "go to another socket's or die's memory, on average.",
-                  parts - 1, parts);
-    if (latency.count > 0) {
+    nml_check_say(check, NML_COST, "No program can be kept near its memory.");
+    if (parts > 1) {
+        nml_check_say(check, NML_COST,
+                      "By arithmetic, %d of every %d accesses go to another socket's or die's "
+                      "memory, on average.",
+                      parts - 1, parts);
+    }
+    if (differs_by_cpu(merger)) {
+        nml_check_say(check, NML_COST, "The same memory measured %s ns, depending on the CPU.",
+                      nml_range_phrase(merger->by_cpu.low, merger->by_cpu.high).text);
+    } else if (latency.count > 0) {
         nml_check_say(check, NML_COST, "Memory latency measured %s ns.",
                       nml_range_phrase(latency.low, latency.high).text);
     }
@@ -247,6 +288,11 @@ void nml_rule_numa_off(struct nml_check *check)
                               : merged_parts(&merger).text);
     if (merger.option.text[0]) {
         advise_removing(check, merger.option.text);
+    } else if (domains <= 1) {
+        nml_check_say(check, NML_EVIDENCE,
+                      "Latency differs by CPU, as interleaving would not allow.");
+        nml_check_say(check, NML_REMEDY,
+                      "Look for numa=off in /proc/cmdline, remove it and reboot.");
     } else {
         nml_check_say(check, NML_REMEDY,
                       "Boot a kernel built with CONFIG_NUMA and CONFIG_ACPI_NUMA. If this one is, "

@@ -1,8 +1,16 @@
 #include "diagnose/processors.h"
 
+#include <math.h>
 #include <string.h>
 
 #define ANY_MODEL 0, 0xff
+
+/*
+ * From Zen on, AMD's and Hygon's cores of one CCX are 15 to 50 ns apart, and others 80 ns or more:
+ * the results published with nviennot/core-to-core-latency.
+ */
+#define FIRST_ZEN_FAMILY 0x17
+#define SLOWEST_CCX_NS 80
 
 static const char by_channel[] = "set DF options > Memory interleaving to Channel";
 static const char by_nps[] = "set NUMA nodes per socket to NPS1, NPS2 or NPS4";
@@ -51,4 +59,12 @@ bool nml_has_memoryless_dies(const struct nml_machine *machine)
         }
     }
     return false;
+}
+
+double nml_slowest_shared_l3_ns(const struct nml_machine *machine)
+{
+    const bool is_zen = machine->vendor && machine->cpu_family >= FIRST_ZEN_FAMILY &&
+                        nml_string_has_word("AuthenticAMD HygonGenuine", " ", machine->vendor);
+
+    return is_zen ? SLOWEST_CCX_NS : (double)INFINITY;
 }

@@ -21,3 +21,6 @@ const struct nml_processor *nml_processor_of(const struct nml_machine *machine);
 
 /* Whether some of the processor's dies have no memory channels, whatever is fitted. */
 bool nml_has_memoryless_dies(const struct nml_machine *machine);
+
+/* More than this one way means that two cores share no L3; infinity where that is not known. */
+double nml_slowest_shared_l3_ns(const struct nml_machine *machine);

@@ -17,3 +17,6 @@ void nml_rule_node_bandwidth_uneven(struct nml_check *check);
 
 /* split_l3.c */
 void nml_rule_split_l3(struct nml_check *check);
+
+/* contradicted.c */
+void nml_rule_topology_contradicted(struct nml_check *check);

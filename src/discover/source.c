@@ -12,6 +12,8 @@
 #include "model/snapshot_json.h"
 
 #define MOST_INPUT_BYTES ((size_t)(64 * NML_MIB))
+/* Room for every pair of 1,024 CPUs, so that whatever numalens saves, it can open. */
+#define MOST_SNAPSHOT_BYTES ((size_t)(256 * NML_MIB))
 
 static const char accepted[] =
     "give a snapshot (numalens --json), hwloc XML (lstopo FILE.xml) or a "
@@ -110,15 +112,20 @@ static int refuse_archive(const char *path, const struct nml_text *content, stru
     return 0;
 }
 
+static size_t limit_for(const struct nml_text *content)
+{
+    return nml_text_string(content)[0] == '{' ? MOST_SNAPSHOT_BYTES : MOST_INPUT_BYTES;
+}
+
 static int read_content(const char *path, struct nml_text *content, struct nml_snapshot *snapshot,
                         struct nml_error *error)
 {
     int rc = refuse_archive(path, content, error);
     const char *start;
 
-    if (rc == 0 && content->length > MOST_INPUT_BYTES) {
+    if (rc == 0 && content->length > limit_for(content)) {
         rc = NML_FAIL(error, -EINVAL, "it is larger than %s; %s",
-                      nml_size_phrase((int64_t)MOST_INPUT_BYTES).text, accepted);
+                      nml_size_phrase((int64_t)limit_for(content)).text, accepted);
     }
     if (rc == 0) {
         rc = nml_decode_text(content);
@@ -151,7 +158,10 @@ static int read_file(const char *path, bool standard_input, struct nml_snapshot 
     if (descriptor < 0) {
         return nml_errno();
     }
-    rc = nml_read_descriptor(descriptor, MOST_INPUT_BYTES + 1, &content);
+    rc = nml_read_descriptor(descriptor, 1, &content);
+    if (rc == 0 && content.length > 0) {
+        rc = nml_read_descriptor(descriptor, limit_for(&content), &content);
+    }
     if (!standard_input) {
         close(descriptor);
     }

@@ -16,36 +16,19 @@ static int prepare(void *state, struct nml_runner *runner, const struct nml_buff
     return nml_runner_work(runner, &buffer->crew, &filling);
 }
 
-/* Once, on the first cell: with one method for all cells, they can be compared. */
-static int calibrate(struct nml_runner *runner, const struct nml_idset *cpus,
-                     struct nml_traffic_source *source, struct nml_tuning *tuning)
-{
-    struct nml_conditions *conditions = &runner->measurement.conditions;
-    const int rc = nml_calibrate(runner, cpus, source, tuning);
-
-    conditions->traffic = source->traffic;
-    conditions->streams = (int)tuning->streams;
-    conditions->prefetch_bytes = (int64_t)tuning->prefetch_bytes;
-    return rc < 0 ? rc : nml_string_set(&conditions->kernel, tuning->kernels->name);
-}
-
 static int measure(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,
                    const struct nml_idset *cpus, struct nml_point *point)
 {
-    const size_t threads = (size_t)nml_idset_count(cpus);
     struct nml_tuning *tuning = state;
-    struct nml_traffic_source source = {0};
-    int rc;
+    struct nml_traffic_source source = {.traffic = runner->request->traffic};
+    int rc = nml_traffic_share(&source, cpus, cpus, &buffer->mapping, buffer->mapping.size_bytes,
+                               runner->error);
 
-    if (buffer->mapping.size_bytes < threads * NML_LEAST_SLICE_BYTES) {
-        return NML_FAIL(runner->error, -EINVAL,
-                        "a buffer of %s is too small for %zu threads; give --size %zuK or more",
-                        nml_size_phrase((int64_t)buffer->mapping.size_bytes).text, threads,
-                        threads * NML_LEAST_SLICE_BYTES / NML_KIB);
-    }
-    rc = nml_traffic_open(&buffer->mapping, runner->request->traffic, threads, &source);
-    if (rc == 0 && tuning->streams == 0) {
-        rc = calibrate(runner, cpus, &source, tuning);
+    /* Once, on the first cell: with one method for all cells, they can be compared. */
+    if (rc == 0 && !tuning->kernels) {
+        rc = nml_calibrate(runner, cpus, &source, nml_runner_time_left_ns(runner) / 3);
+        rc = rc < 0 ? rc : nml_record_tuning(runner, &source);
+        *tuning = source.tuning;
     }
     if (rc == 0) {
         const struct nml_workload workload = nml_traffic_workload(&source);

@@ -36,10 +36,9 @@ bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes
            (cache_bytes > 0 ? NML_LEAST_CACHE_MULTIPLE * cache_bytes : LEAST_DEFAULT_BYTES);
 }
 
-static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_bytes,
+static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_bytes, bool may_shrink,
                          struct nml_mapping *mapping)
 {
-    const bool may_shrink = runner->request->size_bytes <= 0;
     const bool huge_pages = runner->request->pages == NML_PAGES_HUGE;
     struct nml_room room = runner->rig->room(runner->rig, node);
     int64_t size_bytes = wanted_bytes;
@@ -54,8 +53,9 @@ static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_byt
                             "no room for a buffer of %s on node %d: %s leaves %s to spare; %s",
                             nml_size_phrase(wanted_bytes).text, node, room.bound,
                             nml_size_phrase(room.bytes).text,
-                            may_shrink || room.bytes == 0 ? "free some memory, or raise the limit"
-                                                          : "give a smaller --size");
+                            wanted_bytes != runner->request->size_bytes || room.bytes == 0
+                                ? "free some memory, or raise the limit"
+                                : "give a smaller --size");
         }
         rc = runner->rig->map(runner->rig, (size_t)size_bytes, node, huge_pages, mapping);
         if (rc == -ENOMEM) {
@@ -157,13 +157,13 @@ static int verify(struct nml_runner *runner, const struct nml_mapping *mapping)
     return warn_of_fallbacks(runner, mapping->bound, check);
 }
 
-int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
-                    struct nml_buffer *buffer)
+static int open_buffer(struct nml_runner *runner, int node, int64_t wanted_bytes, bool may_shrink,
+                       struct nml_buffer *buffer)
 {
     int rc;
 
     *buffer = (struct nml_buffer){0};
-    rc = map_what_fits(runner, node, wanted_bytes, &buffer->mapping);
+    rc = map_what_fits(runner, node, wanted_bytes, may_shrink, &buffer->mapping);
     if (rc == 0) {
         rc = choose_crew(runner, buffer);
     }
@@ -179,6 +179,28 @@ int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
         nml_buffer_close(runner, buffer);
     }
     return rc;
+}
+
+int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
+                    struct nml_buffer *buffer)
+{
+    return open_buffer(runner, node, wanted_bytes, runner->request->size_bytes <= 0, buffer);
+}
+
+int nml_buffer_open_fixed(struct nml_runner *runner, int node, size_t size_bytes,
+                          struct nml_buffer *buffer)
+{
+    return open_buffer(runner, node, (int64_t)size_bytes, false, buffer);
+}
+
+void nml_buffer_mark(struct nml_runner *runner, const struct nml_buffer *buffer,
+                     const struct nml_idset *cpus, struct nml_point *point)
+{
+    point->memory_node = buffer->mapping.node;
+    point->size_bytes = (int64_t)buffer->mapping.size_bytes;
+    point->threads = nml_idset_count(cpus);
+    point->undersized = nml_buffer_is_undersized(runner, buffer->mapping.size_bytes, cpus);
+    point->disturbed = point->disturbed || nml_buffer_has_moved(runner, buffer);
 }
 
 void nml_buffer_close(struct nml_runner *runner, struct nml_buffer *buffer)

@@ -24,6 +24,14 @@ bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes
 int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
                     struct nml_buffer *buffer);
 
+/* The same for an experiment that needs just so many bytes, whatever --size says. */
+int nml_buffer_open_fixed(struct nml_runner *runner, int node, size_t size_bytes,
+                          struct nml_buffer *buffer);
+
+/* Notes on a point the buffer that these CPUs used, and whether it was too small or has moved. */
+void nml_buffer_mark(struct nml_runner *runner, const struct nml_buffer *buffer,
+                     const struct nml_idset *cpus, struct nml_point *point);
+
 /* Harmless on a zeroed or closed buffer. */
 void nml_buffer_close(struct nml_runner *runner, struct nml_buffer *buffer);
 

@@ -173,5 +173,6 @@ static uint64_t chase(void *state, size_t thread, size_t effort)
 
 struct nml_workload nml_chain_chasing(struct nml_chain *chain, const struct nml_mapping *buffer)
 {
-    return (struct nml_workload){chase, chain, NML_WORK_LOADS, buffer};
+    return (struct nml_workload){
+        .step = chase, .state = chain, .unit = NML_WORK_LOADS, .buffer = buffer};
 }

@@ -7,7 +7,15 @@ typedef int nml_experiment(struct nml_runner *runner);
 
 nml_experiment nml_measure_latency_matrix;
 nml_experiment nml_measure_latency_sweep;
+nml_experiment nml_measure_latency_by_cpu;
+nml_experiment nml_measure_latency_distribution;
+nml_experiment nml_measure_loaded_latency;
 nml_experiment nml_measure_bandwidth_matrix;
+nml_experiment nml_measure_bandwidth_mix;
+nml_experiment nml_measure_bandwidth_scaling;
+nml_experiment nml_measure_bandwidth_sweep;
+nml_experiment nml_measure_c2c;
 
-/* The main job's set. One that cannot be done becomes a warning, since a verdict needs none. */
+/* The doctor's sets. One that cannot be done becomes a warning, since a verdict needs none. */
 nml_experiment nml_measure_quick_set;
+nml_experiment nml_measure_full_set;

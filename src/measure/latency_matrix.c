@@ -25,8 +25,13 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
                    const struct nml_idset *cpus, struct nml_point *point)
 {
     const struct nml_workload chasing = nml_chain_chasing(state, &buffer->mapping);
+    const struct nml_chore warming = nml_chain_warming(state);
+    /* A buffer that fits in the caches is meant to be in them. */
+    const int rc = nml_buffer_is_undersized(runner, buffer->mapping.size_bytes, cpus)
+                       ? nml_runner_work(runner, cpus, &warming)
+                       : 0;
 
-    return nml_sample_point(runner, cpus, &chasing, &sampling, point);
+    return rc < 0 ? rc : nml_sample_point(runner, cpus, &chasing, &sampling, point);
 }
 
 int nml_measure_latency_matrix(struct nml_runner *runner)

@@ -1,5 +1,6 @@
 #include "measure/rig.h"
 
+#include "measure/probes.h"
 #include "measure/team.h"
 
 static const struct nml_root *root_of(struct nml_rig *rig)
@@ -55,9 +56,31 @@ static int sample(struct nml_rig *rig, const struct nml_idset *cpus,
     return nml_team_sample(cpus, workload, batch, error);
 }
 
+static int time_chunks(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+                       struct nml_error *error)
+{
+    (void)rig;
+    return nml_time_chunks(cpu, timings, error);
+}
+
+static int time_lines(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+                      struct nml_error *error)
+{
+    (void)rig;
+    return nml_time_lines(cpu, timings, error);
+}
+
+static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
+                     struct nml_error *error)
+{
+    (void)rig;
+    return nml_ping_pong(cpu_a, cpu_b, timings, error);
+}
+
 int nml_live_rig_open(struct nml_live_rig *live)
 {
-    live->rig = (struct nml_rig){now_ns, watch, room, map, locate, unmap, work, sample};
+    live->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,   unmap,
+                                 work,   sample, time_chunks, time_lines, ping_pong};
     return nml_root_open_live(&live->root);
 }
 

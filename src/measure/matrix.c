@@ -24,16 +24,11 @@ static int choose_rows(struct matrix *matrix)
     NML_FOR_EACH_ID (node, &runner->scope.cpu_nodes) {
         const struct nml_idset usable =
             nml_cpus_on_node(runner->machine, &runner->scope.cpus, node);
-        const int most = nml_idset_count(&usable);
         struct row *row = NML_LIST_ADD(&matrix->rows);
         int64_t wanted_bytes;
 
-        if (threads > most) {
-            return NML_FAIL(runner->error, -EINVAL,
-                            "cannot run %d threads on node %d, where only %d CPU%s (%s) can be "
-                            "used; give --threads %d or fewer",
-                            threads, node, most, nml_plural(most), nml_idset_phrase(&usable).text,
-                            most);
+        if (nml_check_threads(&usable, node, threads, runner->error) < 0) {
+            return -EINVAL;
         }
         if (!row ||
             nml_pick_cpus(runner->machine, &usable, &runner->occupied, threads, &row->cpus) < 0) {
@@ -64,12 +59,9 @@ static int measure_cell(const struct matrix *matrix, const struct row *row, int 
         return rc;
     }
     point.cpu_node = row->node;
-    point.memory_node = memory_node;
-    point.size_bytes = (int64_t)buffer->mapping.size_bytes;
-    point.threads = nml_idset_count(&row->cpus);
-    point.undersized = nml_buffer_is_undersized(runner, buffer->mapping.size_bytes, &row->cpus);
-    if (nml_buffer_has_moved(runner, buffer)) {
-        point.disturbed = true;
+    nml_buffer_mark(runner, buffer, &row->cpus, &point);
+    /* The next cell gets fresh pages. */
+    if (point.disturbed && nml_buffer_has_moved(runner, buffer)) {
         nml_buffer_close(runner, buffer);
     }
     return nml_runner_add_point(runner, &point, &row->cpus);

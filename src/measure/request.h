@@ -19,6 +19,8 @@ struct nml_request {
     enum nml_pages pages;
     /* Saturate memory even while other work is running. */
     bool force;
+    /* Every pair of CPUs, in place of a sample. */
+    bool all_pairs;
 };
 
 static inline struct nml_request nml_request_default(void)

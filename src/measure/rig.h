@@ -27,7 +27,7 @@ static inline int nml_limits_check(const struct nml_limits *limits, int64_t now_
     return now_ns >= limits->deadline_ns ? -ETIME : 0;
 }
 
-/* Untimed work over a buffer, which threads share out in pieces. */
+/* Untimed work over a buffer, which threads share out chunk by chunk. */
 struct nml_chore {
     void (*run)(const void *state, size_t from_byte, size_t to_byte);
     const void *state;
@@ -38,6 +38,8 @@ enum nml_work {
     NML_WORK_LOADS,
     NML_WORK_BYTES,
     NML_WORK_CYCLES,
+    /* Loads by one thread, while the others move bytes. */
+    NML_WORK_LOADS_UNDER_LOAD,
 };
 
 /* Timed work, which every thread does until its time is up. */
@@ -48,6 +50,9 @@ struct nml_workload {
     enum nml_work unit;
     /* NULL if it touches no memory. */
     const struct nml_mapping *buffer;
+    /* Under load: the thread that makes the loads, and the cycles that the others wait each KiB. */
+    size_t probe_thread;
+    size_t delay_cycles;
 };
 
 struct nml_sample {
@@ -55,6 +60,8 @@ struct nml_sample {
     double rate;
     /* No thread lost its CPU. */
     bool clean;
+    /* Under load, rate is the one thread's alone, and this the others'. */
+    double load_rate;
 };
 
 #define NML_MOST_SAMPLES_PER_BATCH 16
@@ -65,6 +72,20 @@ struct nml_batch {
     size_t count;
     struct nml_sample samples[NML_MOST_SAMPLES_PER_BATCH];
 };
+
+/* Times taken from one CPU, of things that are too short for a window. */
+struct nml_timings {
+    const struct nml_mapping *buffer;
+    size_t count;
+    /* Receives count latencies; one that lost its CPU is not above 0. */
+    double *ns;
+    /* For lines only: what was subtracted from each, and the timer's resolution. */
+    double timer_cost_ns;
+    double timer_step_ns;
+};
+
+/* A whole huge page, and so physically contiguous. */
+#define NML_CHUNK_BYTES ((size_t)2 << 20)
 
 struct nml_rig {
     int64_t (*now_ns)(struct nml_rig *rig);
@@ -80,6 +101,13 @@ struct nml_rig {
     int (*sample)(struct nml_rig *rig, const struct nml_idset *cpus,
                   const struct nml_workload *workload, struct nml_batch *batch,
                   struct nml_error *error);
+    /* These three are described in probes.h. */
+    int (*time_chunks)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+                       struct nml_error *error);
+    int (*time_lines)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+                      struct nml_error *error);
+    int (*ping_pong)(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
+                     struct nml_error *error);
 };
 
 struct nml_live_rig {

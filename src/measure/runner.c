@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/analyze.h"
 #include "base/units.h"
+#include "measure/kernels/scalar.h"
 
 /* Without --budget, points are hurried so that a run takes about this long at most. */
 #define TARGET_NS (18 * NML_SECOND)
@@ -68,6 +70,27 @@ int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_
     return rc < 0 ? rc : look_at_load(runner, total_ns);
 }
 
+void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns)
+{
+    if (runner->request->budget_ns <= 0) {
+        runner->target_end_ns = nml_runner_now_ns(runner) + target_ns;
+    }
+}
+
+int nml_runner_check(struct nml_runner *runner)
+{
+    return nml_limits_check(&runner->limits, nml_runner_now_ns(runner));
+}
+
+int nml_runner_needs_flush(struct nml_runner *runner)
+{
+    return nml_can_time_lines()
+               ? 0
+               : NML_FAIL(runner->error, -ENOTSUP,
+                          "it needs to flush cache lines, which numalens can do only on x86-64 and "
+                          "aarch64; use the latency matrix");
+}
+
 int nml_runner_may_saturate(struct nml_runner *runner)
 {
     const struct nml_load *load = &runner->snapshot->load;
@@ -75,7 +98,7 @@ int nml_runner_may_saturate(struct nml_runner *runner)
     if (load->busy == NML_YES && !runner->request->force) {
         return NML_FAIL(runner->error, -EBUSY,
                         "the host is busy (other work is using %.1f CPUs), and saturating memory "
-                        "would slow that work; measure bandwidth when it is idle, or give --force",
+                        "would slow that work; measure when it is idle, or give --force",
                         load->busy_cpus);
     }
     return 0;
@@ -101,6 +124,13 @@ void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind,
     runner->measurement.conditions.host_busy = runner->snapshot->load.busy;
     runner->experiment_end_ns =
         now_ns + (int64_t)((double)(runner->target_end_ns - now_ns) * runner->time_share);
+    if (runner->request->budget_ns > 0) {
+        const int64_t overrun_ns = (runner->experiment_end_ns - now_ns) / 2;
+
+        /* Half as much again as its share, but no more, or it would starve those after it. */
+        runner->limits.deadline_ns =
+            NML_MIN(runner->target_end_ns, runner->experiment_end_ns + overrun_ns);
+    }
     runner->points_done = 0;
     runner->points_planned = points;
     runner->error->message[0] = '\0';
@@ -112,14 +142,16 @@ int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *poin
 {
     struct nml_point *slot = NML_LIST_ADD(&runner->measurement.points);
     struct nml_text list = {0};
-    int rc;
+    int rc = 0;
 
     if (!slot) {
         return -ENOMEM;
     }
     *slot = *point;
-    nml_idset_write(cpus, &list);
-    rc = nml_string_set(&slot->cpus, nml_text_string(&list));
+    if (cpus) {
+        nml_idset_write(cpus, &list);
+        rc = nml_string_set(&slot->cpus, nml_text_string(&list));
+    }
     runner->points_done++;
     report_progress(runner);
     return nml_text_release(&list) < 0 ? -ENOMEM : rc;
@@ -139,7 +171,8 @@ static int file_measurement(struct nml_runner *runner, int rc)
         }
     }
     nml_measurement_sort(measurement);
-    if (nml_string_set(&measurement->unit, nml_measurement_unit(measurement->kind)) < 0 ||
+    if (nml_analyze(runner->machine, measurement) < 0 ||
+        nml_string_set(&measurement->unit, nml_measurement_unit(measurement->kind)) < 0 ||
         nml_string_set(&measurement->source, "numalens") < 0 ||
         nml_snapshot_add_measurement(runner->snapshot, measurement) < 0) {
         return -ENOMEM;

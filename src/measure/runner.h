@@ -43,13 +43,23 @@ int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_
                      const struct nml_request *request, const struct nml_observer *observer,
                      struct nml_error *error);
 
+/* Without a budget, lets the run aim at this long in place of the usual 18 s. */
+void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns);
+
+/* 0, or -EINTR or -ETIME. */
+int nml_runner_check(struct nml_runner *runner);
+
+/* -ENOTSUP on a processor whose lines cannot be flushed and timed one by one. */
+int nml_runner_needs_flush(struct nml_runner *runner);
+
 /* -EBUSY if other work is running and the request does not force it. */
 int nml_runner_may_saturate(struct nml_runner *runner);
 
 /* Opens runner->measurement. Must be followed by nml_runner_finish. */
 void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points);
 
-/* Adds a measured point to it, with the CPUs that took part, and reports progress. */
+/* Adds a measured point to it, and reports progress. cpus took part; NULL if the point names them.
+ */
 int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *point,
                          const struct nml_idset *cpus);
 

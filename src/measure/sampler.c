@@ -1,6 +1,8 @@
 #include "measure/sampler.h"
 
 #include "base/stats.h"
+#include "measure/drift.h"
+#include "measure/kernels/scalar.h"
 
 #define MOST_SAMPLES 1024
 #define STABLE_UNCERTAINTY 0.01
@@ -11,6 +13,7 @@
 struct tally {
     double all[MOST_SAMPLES];
     double clean[MOST_SAMPLES];
+    double load_rates[MOST_SAMPLES];
     size_t all_count;
     size_t clean_count;
 };
@@ -19,8 +22,10 @@ static void count_batch(struct tally *tally, const struct nml_batch *batch, enum
 {
     for (size_t i = 0; i < batch->count; i++) {
         const double rate = batch->samples[i].rate;
-        const double value = unit == NML_WORK_LOADS ? 1 / rate : rate;
+        const double value =
+            unit == NML_WORK_LOADS || unit == NML_WORK_LOADS_UNDER_LOAD ? 1 / rate : rate;
 
+        tally->load_rates[tally->all_count] = batch->samples[i].load_rate;
         tally->all[tally->all_count++] = value;
         if (batch->samples[i].clean) {
             tally->clean[tally->clean_count++] = value;
@@ -44,20 +49,33 @@ static bool is_enough(struct tally *tally, const struct nml_sampling *sampling, 
             nml_summarize(tally->clean, tally->clean_count).uncertainty <= STABLE_UNCERTAINTY);
 }
 
-static void fill_point(struct tally *tally, struct nml_point *point)
+void nml_point_of_samples(double *clean, size_t clean_count, struct nml_point *point)
 {
-    /* Even a few clean samples are nearer the truth than the others. */
-    const bool any_clean = tally->clean_count > 0;
-    const struct nml_summary summary = any_clean ? nml_summarize(tally->clean, tally->clean_count)
-                                                 : nml_summarize(tally->all, tally->all_count);
+    const struct nml_summary summary = nml_summarize(clean, clean_count);
 
     nml_record_init(&nml_point_schema, point);
     point->value = nml_round_figure(summary.median);
     point->low = nml_round_figure(summary.low);
     point->high = nml_round_figure(summary.high);
+    point->samples = (int)clean_count;
+}
+
+static void fill_point(struct tally *tally, enum nml_work unit, struct nml_point *point)
+{
+    /* Even a few clean samples are nearer the truth than the others. */
+    if (tally->clean_count > 0) {
+        nml_point_of_samples(tally->clean, tally->clean_count, point);
+    } else {
+        nml_point_of_samples(tally->all, tally->all_count, point);
+    }
     point->samples = (int)tally->clean_count;
     point->dropped_samples = (int)(tally->all_count - tally->clean_count);
     point->disturbed = tally->clean_count < NML_LEAST_CLEAN_SAMPLES;
+    if (unit == NML_WORK_LOADS_UNDER_LOAD) {
+        point->bandwidth_gbs =
+            nml_round_figure(nml_summarize(tally->load_rates, tally->all_count).median +
+                             NML_LINE_BYTES / point->value);
+    }
 }
 
 int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
@@ -68,6 +86,7 @@ int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
     const int64_t allowed_ns = NML_MIN(sampling->most_ns, allowance_ns);
     const int64_t start_ns = nml_runner_now_ns(runner);
     struct tally tally = {.all_count = 0};
+    struct nml_drift drift = nml_drift_begin(runner, cpus);
     int64_t spent_ns = 0;
 
     do {
@@ -87,8 +106,10 @@ int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
             return rc;
         }
         count_batch(&tally, &batch, workload->unit);
+        nml_drift_look(runner, &drift);
         spent_ns = nml_runner_now_ns(runner) - start_ns;
     } while (!is_enough(&tally, sampling, spent_ns, allowed_ns));
-    fill_point(&tally, point);
+    fill_point(&tally, workload->unit, point);
+    nml_drift_mark(&drift, point);
     return 0;
 }

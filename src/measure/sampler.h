@@ -17,3 +17,6 @@ struct nml_sampling {
 int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
                      const struct nml_workload *workload, const struct nml_sampling *sampling,
                      struct nml_point *point);
+
+/* Makes point a fresh one from samples that were taken another way; there must be at least one. */
+void nml_point_of_samples(double *clean, size_t clean_count, struct nml_point *point);

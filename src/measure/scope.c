@@ -87,12 +87,48 @@ int nml_scope_resolve(const struct nml_machine *machine, const struct nml_reques
     return 0;
 }
 
+struct nml_home nml_scope_home(const struct nml_machine *machine, const struct nml_scope *scope)
+{
+    const struct nml_idset both = nml_idset_and(&scope->cpu_nodes, &scope->memory_nodes);
+    const int node = nml_idset_first(nml_idset_is_empty(&both) ? &scope->cpu_nodes : &both);
+
+    return (struct nml_home){node, nml_nearest_node(machine, node, &scope->memory_nodes),
+                             nml_cpus_on_node(machine, &scope->cpus, node)};
+}
+
 struct nml_idset nml_cpus_on_node(const struct nml_machine *machine, const struct nml_idset *cpus,
                                   int node)
 {
     const struct nml_node *found = nml_node_by_id(machine, node);
 
     return found ? nml_idset_and(cpus, &found->cpus) : (struct nml_idset){0};
+}
+
+struct nml_idset nml_neighbours_of(const struct nml_machine *machine, const struct nml_idset *cpus,
+                                   int cpu)
+{
+    const struct nml_idset self = nml_idset_of(cpu);
+    const struct nml_idset nodes = nml_nodes_of_cpus(machine, &self);
+    const struct nml_l3_group *group = nml_l3_group_of_cpu(machine, cpu);
+    struct nml_idset neighbours = nml_cpus_on_node(machine, cpus, nml_idset_first(&nodes));
+
+    neighbours = group ? nml_idset_and(&neighbours, &group->cpus) : neighbours;
+    nml_idset_add(&neighbours, cpu);
+    return neighbours;
+}
+
+int nml_check_threads(const struct nml_idset *usable, int node, int threads,
+                      struct nml_error *error)
+{
+    const int most = nml_idset_count(usable);
+
+    if (threads <= most) {
+        return 0;
+    }
+    return NML_FAIL(error, -EINVAL,
+                    "cannot run %d threads on node %d, where only %d CPU%s (%s) can be used; give "
+                    "--threads %d or fewer",
+                    threads, node, most, nml_plural(most), nml_idset_phrase(usable).text, most);
 }
 
 /* Lower is better, and earlier members weigh more. */

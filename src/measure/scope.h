@@ -15,9 +15,26 @@ struct nml_scope {
 int nml_scope_resolve(const struct nml_machine *machine, const struct nml_request *request,
                       struct nml_scope *scope, struct nml_error *error);
 
+/* Where an experiment of one node runs: one with memory of its own, if the scope has any. */
+struct nml_home {
+    int cpu_node;
+    int memory_node;
+    struct nml_idset cpus;
+};
+
+struct nml_home nml_scope_home(const struct nml_machine *machine, const struct nml_scope *scope);
+
 /* Those of cpus that are on the node. */
 struct nml_idset nml_cpus_on_node(const struct nml_machine *machine, const struct nml_idset *cpus,
                                   int node);
+
+/* Those of cpus that share both an L3 and a node with cpu, which is always among them. */
+struct nml_idset nml_neighbours_of(const struct nml_machine *machine, const struct nml_idset *cpus,
+                                   int cpu);
+
+/* -EINVAL if a node's usable CPUs are fewer than the threads asked for. */
+int nml_check_threads(const struct nml_idset *usable, int node, int threads,
+                      struct nml_error *error);
 
 /*
  * Picks count of the candidates or, given NML_UNKNOWN, one for each core. Whole cores come before

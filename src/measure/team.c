@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "measure/kernels/scalar.h"
 
 /* A whole huge page, so that two threads never fault the same one. */
-#define PIECE_BYTES ((size_t)(2 * NML_MIB))
+#define PIECE_BYTES NML_CHUNK_BYTES
 
 /* Steps grow until a window has about this many: the clock's cost vanishes, and so does overrun. */
 #define STEPS_PER_WINDOW 64
@@ -42,6 +41,9 @@ struct team {
     const struct nml_limits *limits;
     atomic_size_t next_byte;
     atomic_int cut_short;
+
+    void (*own_job)(void *state, size_t thread);
+    void *own_state;
 
     const struct nml_workload *workload;
     const struct nml_batch *batch;
@@ -183,8 +185,10 @@ static struct nml_sample combine(const struct team *team, size_t window)
 
     for (size_t i = 0; i < team->size; i++) {
         const struct window *own = &team->members[i].windows[window];
+        const bool is_load =
+            team->workload->unit == NML_WORK_LOADS_UNDER_LOAD && i != team->workload->probe_thread;
 
-        sample.rate += own->rate;
+        *(is_load ? &sample.load_rate : &sample.rate) += own->rate;
         sample.clean = sample.clean && own->lost_share <= MOST_LOST_BY_ONE;
         lost_share += own->lost_share / (double)team->size;
     }
@@ -201,6 +205,22 @@ int nml_team_sample(const struct nml_idset *cpus, const struct nml_workload *wor
     for (size_t i = 0; rc == 0 && i < batch->count; i++) {
         batch->samples[i] = combine(&team, i + 1);
     }
+    free(team.members);
+    return rc;
+}
+
+static void do_own_job(struct member *member)
+{
+    meet(member->team);
+    member->team->own_job(member->team->own_state, member->index);
+}
+
+int nml_team_run(const struct nml_idset *cpus, void (*job)(void *state, size_t thread), void *state,
+                 struct nml_error *error)
+{
+    struct team team = {.job = do_own_job, .own_job = job, .own_state = state};
+    const int rc = run_team(&team, cpus, error);
+
     free(team.members);
     return rc;
 }

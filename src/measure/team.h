@@ -8,3 +8,7 @@ int nml_team_work(const struct nml_idset *cpus, const struct nml_chore *chore,
 
 int nml_team_sample(const struct nml_idset *cpus, const struct nml_workload *workload,
                     struct nml_batch *batch, struct nml_error *error);
+
+/* Runs job on each CPU, numbering the threads from 0; they begin together. */
+int nml_team_run(const struct nml_idset *cpus, void (*job)(void *state, size_t thread), void *state,
+                 struct nml_error *error);

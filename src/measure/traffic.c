@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/units.h"
+#include "measure/kernels/scalar.h"
 
 #define BYTES_PER_EFFORT ((size_t)(32 * NML_KIB))
 
@@ -13,16 +14,10 @@
 #define PAGE_BYTES 4096
 #define SKEW_BYTES 1280
 
-static const size_t arrays_of[] = {
-    [NML_TRAFFIC_READ] = 1,
-    [NML_TRAFFIC_WRITE] = 1,
-    [NML_TRAFFIC_COPY] = 2,
-    [NML_TRAFFIC_TRIAD] = 3,
-};
-
 /* One thread's state, on cache lines of its own. */
 struct nml_lane {
     alignas(128) struct nml_streams streams;
+    size_t slice_bytes;
     size_t offset;
     uint64_t checksum;
 };
@@ -44,16 +39,44 @@ struct nml_chore nml_traffic_filling(const struct nml_mapping *buffer)
     return (struct nml_chore){fill, buffer, buffer->size_bytes};
 }
 
-int nml_traffic_open(const struct nml_mapping *buffer, enum nml_traffic traffic, size_t threads,
-                     struct nml_traffic_source *source)
+static size_t round_down(size_t value, size_t step)
 {
-    struct nml_lane *lanes = aligned_alloc(alignof(struct nml_lane), threads * sizeof(*lanes));
+    return value / step * step;
+}
 
-    if (!lanes) {
-        return -ENOMEM;
+int nml_traffic_share(struct nml_traffic_source *source, const struct nml_idset *team,
+                      const struct nml_idset *sharers, const struct nml_mapping *buffer,
+                      size_t size_bytes, struct nml_error *error)
+{
+    const size_t count = (size_t)nml_idset_count(sharers);
+    const size_t slice_bytes = round_down(size_bytes / count, NML_LEAST_SLICE_BYTES);
+    char *slice = buffer->data;
+    size_t thread = 0;
+
+    if (slice_bytes == 0) {
+        return NML_FAIL(error, -EINVAL,
+                        "a buffer of %s is too small for %zu threads; give --size %zuK or more",
+                        nml_size_phrase((int64_t)size_bytes).text, count,
+                        count * NML_LEAST_SLICE_BYTES / NML_KIB);
     }
-    memset(lanes, 0, threads * sizeof(*lanes));
-    *source = (struct nml_traffic_source){buffer, traffic, NULL, threads, lanes};
+    if (!source->lanes) {
+        source->threads = (size_t)nml_idset_count(team);
+        source->first_buffer = buffer;
+        source->lanes =
+            aligned_alloc(alignof(struct nml_lane), source->threads * sizeof(struct nml_lane));
+        if (!source->lanes) {
+            return -ENOMEM;
+        }
+        memset(source->lanes, 0, source->threads * sizeof(struct nml_lane));
+    }
+    NML_FOR_EACH_ID (cpu, team) {
+        if (nml_idset_has(sharers, cpu)) {
+            source->lanes[thread].streams.data = slice;
+            source->lanes[thread].slice_bytes = slice_bytes;
+            slice += slice_bytes;
+        }
+        thread++;
+    }
     return 0;
 }
 
@@ -63,48 +86,68 @@ void nml_traffic_close(struct nml_traffic_source *source)
     source->lanes = NULL;
 }
 
-static size_t round_down(size_t value, size_t step)
-{
-    return value / step * step;
-}
-
 void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tuning)
 {
-    const size_t slice_bytes = round_down(source->buffer->size_bytes / source->threads, PAGE_BYTES);
-    const size_t share_bytes = slice_bytes / arrays_of[source->traffic] / tuning.streams;
-    const size_t stream_bytes = share_bytes >= (size_t)16 * PAGE_BYTES
-                                    ? round_down(share_bytes - SKEW_BYTES, PAGE_BYTES) + SKEW_BYTES
-                                    : round_down(share_bytes, NML_BURST_BYTES);
+    const size_t arrays = nml_traffic_shape_of(source->traffic).arrays;
 
-    source->kernel = tuning.kernels->by_traffic[source->traffic];
+    source->tuning = tuning;
     for (size_t i = 0; i < source->threads; i++) {
         struct nml_lane *lane = &source->lanes[i];
+        const size_t share_bytes = lane->slice_bytes / arrays / tuning.streams;
+        const size_t stream_bytes =
+            share_bytes >= (size_t)16 * PAGE_BYTES
+                ? round_down(share_bytes - SKEW_BYTES, PAGE_BYTES) + SKEW_BYTES
+                : round_down(share_bytes, NML_BURST_BYTES);
 
-        lane->streams = (struct nml_streams){source->buffer->data + i * slice_bytes, stream_bytes,
-                                             tuning.streams, tuning.prefetch_bytes};
-        lane->offset %= stream_bytes;
+        lane->streams = (struct nml_streams){lane->streams.data, stream_bytes, tuning.streams,
+                                             tuning.prefetch_bytes, tuning.cached};
+        lane->offset = stream_bytes ? lane->offset % stream_bytes : 0;
     }
 }
 
 /* Carries on where the lane stopped, so that a line comes round again only after all the others. */
-static uint64_t step(void *state, size_t thread, size_t effort)
+static uint64_t advance(const struct nml_traffic_source *source, size_t thread, size_t array_bytes)
 {
-    const struct nml_traffic_source *source = state;
+    nml_stream_kernel *const kernel = source->tuning.kernels->by_traffic[source->traffic];
     struct nml_lane *lane = &source->lanes[thread];
     const struct nml_streams *streams = &lane->streams;
-    const size_t advance_bytes = effort * BYTES_PER_EFFORT / streams->count;
+    size_t offset = lane->offset;
 
-    for (size_t left = advance_bytes; left > 0;) {
-        const size_t end = NML_MIN(lane->offset + left, streams->stream_bytes);
+    for (size_t left = array_bytes / streams->count; left > 0;) {
+        const size_t end = NML_MIN(offset + left, streams->stream_bytes);
 
-        lane->checksum += source->kernel(streams, lane->offset, end);
-        left -= end - lane->offset;
-        lane->offset = end < streams->stream_bytes ? end : 0;
+        lane->checksum += kernel(streams, offset, end);
+        left -= end - offset;
+        offset = end < streams->stream_bytes ? end : 0;
     }
-    return advance_bytes * streams->count * arrays_of[source->traffic];
+    lane->offset = offset;
+    return array_bytes * nml_traffic_shape_of(source->traffic).moves;
+}
+
+static uint64_t step(void *state, size_t thread, size_t effort)
+{
+    return advance(state, thread, effort * BYTES_PER_EFFORT);
 }
 
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source)
 {
-    return (struct nml_workload){step, source, NML_WORK_BYTES, source->buffer};
+    return (struct nml_workload){
+        .step = step, .state = source, .unit = NML_WORK_BYTES, .buffer = source->first_buffer};
+}
+
+uint64_t nml_traffic_trickle(struct nml_traffic_source *source, size_t thread, size_t kib,
+                             size_t delay_cycles)
+{
+    uint64_t bytes = 0;
+    uint64_t count = 1;
+
+    if (delay_cycles == 0) {
+        return advance(source, thread, kib * NML_KIB);
+    }
+    for (size_t i = 0; i < kib; i++) {
+        bytes += advance(source, thread, NML_KIB);
+        /* Each wait adds up the one before, or the core would run several of them at once. */
+        count = nml_add_serially(count, delay_cycles);
+    }
+    return bytes;
 }

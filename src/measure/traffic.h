@@ -2,7 +2,7 @@
  * Threads that stream through a buffer, each through its own slice.
  *
  * Bytes are counted as the program asks for them: each byte loaded once, each byte stored once.
- * The stores are non-temporal, so no hidden read goes with them.
+ * A store is non-temporal, or goes to a line just read, so no hidden read goes with it.
  */
 #pragma once
 
@@ -16,24 +16,37 @@ struct nml_tuning {
     const struct nml_kernel_set *kernels;
     size_t streams;
     size_t prefetch_bytes;
+    bool cached;
 };
 
+/* Starts as {.traffic = ...}; then add its threads, and tune it. */
 struct nml_traffic_source {
-    const struct nml_mapping *buffer;
     enum nml_traffic traffic;
-    nml_stream_kernel *kernel;
+    /* Lets a calibration try ordinary stores. */
+    bool may_fit_cache;
+    struct nml_tuning tuning;
+    const struct nml_mapping *first_buffer;
     size_t threads;
+    /* By CPU order, as a team numbers its threads. */
     struct nml_lane *lanes;
 };
 
 /* Fills a buffer with doubles that neither a link nor a memory controller can compress. */
 struct nml_chore nml_traffic_filling(const struct nml_mapping *buffer);
 
-/* The source must be tuned before it is run. */
-int nml_traffic_open(const struct nml_mapping *buffer, enum nml_traffic traffic, size_t threads,
-                     struct nml_traffic_source *source);
+/*
+ * Shares the first size_bytes of a buffer among the sharers, which are some of the team's CPUs.
+ * Every call must name the same team.
+ */
+int nml_traffic_share(struct nml_traffic_source *source, const struct nml_idset *team,
+                      const struct nml_idset *sharers, const struct nml_mapping *buffer,
+                      size_t size_bytes, struct nml_error *error);
 void nml_traffic_close(struct nml_traffic_source *source);
 
 void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tuning);
 
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source);
+
+/* Moves about so many KiB, waiting delay_cycles after each, and returns the bytes moved. */
+uint64_t nml_traffic_trickle(struct nml_traffic_source *source, size_t thread, size_t kib,
+                             size_t delay_cycles);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MOST_DEVICES 65536
+#define MOST_DIMMS 4096
 
 static const char *const core_kinds[] = {
     [NML_CORE_STANDARD] = "standard",
@@ -61,6 +62,14 @@ static const struct nml_field l3_group_fields[] = {
 static const struct nml_schema l3_group_schema =
     NML_SCHEMA(nml_l3_group, l3_group_fields, NML_MAX_CPUS);
 
+static const struct nml_field dimm_fields[] = {
+    NML_FIELD(nml_dimm, locator, NML_NULLABLE),
+    NML_FIELD(nml_dimm, channel, NML_NULLABLE),
+    NML_FIELD(nml_dimm, size_bytes, NML_NULLABLE),
+    NML_FIELD(nml_dimm, speed_mts, NML_NULLABLE),
+};
+static const struct nml_schema dimm_schema = NML_SCHEMA(nml_dimm, dimm_fields, MOST_DIMMS);
+
 static const struct nml_field device_fields[] = {
     NML_FIELD(nml_device, name, NML_REQUIRED),
     NML_ENUM_FIELD(nml_device, kind, NML_REQUIRED, nml_device_kind_names),
@@ -84,6 +93,7 @@ static const struct nml_field machine_fields[] = {
     NML_RECORDS_FIELD(nml_machine, cores, NML_NULLABLE, core_schema),
     NML_RECORDS_FIELD(nml_machine, nodes, NML_NULLABLE, nml_node_schema),
     NML_RECORDS_FIELD(nml_machine, l3_groups, NML_NULLABLE, l3_group_schema),
+    NML_RECORDS_FIELD(nml_machine, dimms, NML_NULLABLE, dimm_schema),
     NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, device_schema),
 };
 const struct nml_schema nml_machine_schema = NML_SCHEMA(nml_machine, machine_fields, 0);

@@ -59,6 +59,17 @@ struct nml_l3_group {
     struct json_t *foreign;
 };
 
+/* A slot. */
+struct nml_dimm {
+    char *locator;
+    /* Any name that the slots of one channel, and only they, have in common. */
+    char *channel;
+    /* 0 for an empty slot. */
+    int64_t size_bytes;
+    int speed_mts;
+    struct json_t *foreign;
+};
+
 enum nml_device_kind {
     NML_DEVICE_UNKNOWN,
     NML_DEVICE_NETWORK,
@@ -92,6 +103,7 @@ struct nml_machine {
     NML_LIST(struct nml_core) cores;
     NML_LIST(struct nml_node) nodes;
     NML_LIST(struct nml_l3_group) l3_groups;
+    NML_LIST(struct nml_dimm) dimms;
     NML_LIST(struct nml_device) devices;
     struct json_t *foreign;
 };

@@ -11,6 +11,13 @@ static const char *const kind_names[] = {
     [NML_LATENCY_MATRIX] = "latency-matrix",
     [NML_LATENCY_SWEEP] = "latency-sweep",
     [NML_BANDWIDTH_MATRIX] = "bandwidth-matrix",
+    [NML_LATENCY_BY_CPU] = "latency-by-cpu",
+    [NML_LATENCY_DISTRIBUTION] = "latency-distribution",
+    [NML_LOADED_LATENCY] = "loaded-latency",
+    [NML_BANDWIDTH_MIX] = "bandwidth-mix",
+    [NML_BANDWIDTH_SCALING] = "bandwidth-scaling",
+    [NML_BANDWIDTH_SWEEP] = "bandwidth-sweep",
+    [NML_C2C] = "c2c",
 };
 const struct nml_names nml_measurement_kind_names = NML_NAMES(kind_names);
 
@@ -22,6 +29,13 @@ static const struct {
     [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node"},
     [NML_LATENCY_SWEEP] = {"ns", "size_bytes"},
     [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node"},
+    [NML_LATENCY_BY_CPU] = {"ns", "cpu"},
+    [NML_LATENCY_DISTRIBUTION] = {"ns", "percentile"},
+    [NML_LOADED_LATENCY] = {"ns", "delay bandwidth_gbs"},
+    [NML_BANDWIDTH_MIX] = {"GB/s", "traffic"},
+    [NML_BANDWIDTH_SCALING] = {"GB/s", "threads"},
+    [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes"},
+    [NML_C2C] = {"ns", "cpu_a cpu_b"},
 };
 
 static const char *const patterns[] = {
@@ -32,12 +46,17 @@ static const char *const patterns[] = {
 const struct nml_names nml_pattern_names = NML_NAMES(patterns);
 
 static const char *const traffics[] = {
-    [NML_TRAFFIC_READ] = "read",
-    [NML_TRAFFIC_WRITE] = "write",
-    [NML_TRAFFIC_COPY] = "copy",
-    [NML_TRAFFIC_TRIAD] = "triad",
+    [NML_TRAFFIC_READ] = "read",   [NML_TRAFFIC_WRITE] = "write", [NML_TRAFFIC_COPY] = "copy",
+    [NML_TRAFFIC_TRIAD] = "triad", [NML_TRAFFIC_1_1] = "1:1",     [NML_TRAFFIC_2_1] = "2:1",
+    [NML_TRAFFIC_3_1] = "3:1",
 };
 const struct nml_names nml_traffic_names = NML_NAMES(traffics);
+
+static const char *const domains[] = {
+    [NML_DOMAIN_L3_GROUP] = "l3-group",
+    [NML_DOMAIN_NODE] = "node",
+};
+const struct nml_names nml_domain_names = NML_NAMES(domains);
 
 static const char *const pages[] = {
     [NML_PAGES_HUGE] = "huge",
@@ -70,6 +89,8 @@ static const struct nml_field conditions_fields[] = {
     NML_FIELD(nml_conditions, stride_bytes, NML_OPTIONAL),
     NML_FIELD(nml_conditions, window_bytes, NML_OPTIONAL),
     NML_FIELD(nml_conditions, clock_ghz, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, timer_cost_ns, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, timer_step_ns, NML_OPTIONAL),
     NML_ENUM_FIELD(nml_conditions, traffic, NML_OPTIONAL, nml_traffic_names),
     NML_FIELD(nml_conditions, kernel, NML_OPTIONAL),
     NML_FIELD(nml_conditions, streams, NML_OPTIONAL),
@@ -86,12 +107,23 @@ static const struct nml_schema conditions_schema = NML_SCHEMA(nml_conditions, co
 static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, cpu_node, NML_OPTIONAL),
     NML_FIELD(nml_point, memory_node, NML_OPTIONAL),
+    NML_FIELD(nml_point, cpu, NML_OPTIONAL),
+    NML_FIELD(nml_point, cpu_a, NML_OPTIONAL),
+    NML_FIELD(nml_point, cpu_b, NML_OPTIONAL),
+    NML_FIELD(nml_point, percentile, NML_OPTIONAL),
+    NML_FIELD(nml_point, delay, NML_OPTIONAL),
+    NML_FIELD(nml_point, bandwidth_gbs, NML_OPTIONAL),
+    NML_ENUM_FIELD(nml_point, traffic, NML_OPTIONAL, nml_traffic_names),
+    NML_ENUM_FIELD(nml_point, domain, NML_OPTIONAL, nml_domain_names),
     NML_FIELD(nml_point, size_bytes, NML_OPTIONAL),
     NML_FIELD(nml_point, value, NML_REQUIRED),
     NML_FIELD(nml_point, low, NML_NULLABLE),
     NML_FIELD(nml_point, high, NML_NULLABLE),
     NML_FIELD(nml_point, disturbed, NML_NULLABLE),
     NML_FIELD(nml_point, undersized, NML_NULLABLE),
+    NML_FIELD(nml_point, unsteady, NML_OPTIONAL),
+    NML_FIELD(nml_point, c2c_ns, NML_OPTIONAL),
+    NML_FIELD(nml_point, knee, NML_OPTIONAL),
     NML_FIELD(nml_point, samples, NML_OPTIONAL),
     NML_FIELD(nml_point, dropped_samples, NML_OPTIONAL),
     NML_FIELD(nml_point, threads, NML_OPTIONAL),
@@ -108,6 +140,13 @@ static const struct nml_field plateau_fields[] = {
 };
 const struct nml_schema nml_plateau_schema = NML_SCHEMA(nml_plateau, plateau_fields, MOST_PLATEAUS);
 
+static const struct nml_field group_fields[] = {
+    NML_FIELD(nml_group, value, NML_NULLABLE),
+    NML_FIELD(nml_group, share, NML_OPTIONAL),
+    NML_FIELD(nml_group, cpus, NML_OPTIONAL),
+};
+const struct nml_schema nml_group_schema = NML_SCHEMA(nml_group, group_fields, NML_MAX_CPUS);
+
 static const struct nml_field measurement_fields[] = {
     NML_ENUM_FIELD(nml_measurement, kind, NML_REQUIRED, nml_measurement_kind_names),
     NML_FIELD(nml_measurement, unit, NML_REQUIRED),
@@ -116,6 +155,9 @@ static const struct nml_field measurement_fields[] = {
     NML_RECORD_FIELD(nml_measurement, conditions, NML_NULLABLE, conditions_schema),
     NML_RECORDS_FIELD(nml_measurement, points, NML_REQUIRED, nml_point_schema),
     NML_RECORDS_FIELD(nml_measurement, plateaus, NML_OPTIONAL, nml_plateau_schema),
+    NML_RECORDS_FIELD(nml_measurement, classes, NML_OPTIONAL, nml_group_schema),
+    NML_RECORDS_FIELD(nml_measurement, modes, NML_OPTIONAL, nml_group_schema),
+    NML_RECORDS_FIELD(nml_measurement, clusters, NML_OPTIONAL, nml_group_schema),
 };
 const struct nml_schema nml_measurement_schema =
     NML_SCHEMA(nml_measurement, measurement_fields, MOST_MEASUREMENTS);
@@ -154,9 +196,11 @@ int nml_measurement_validate(const struct nml_measurement *measurement, struct n
         if (point->value <= 0 || point->size_bytes == 0) {
             return NML_FAIL(error, -EINVAL, "a point of the %s has a value or size of 0", name);
         }
-        if (point->cpu_node >= NML_MAX_NODES || point->memory_node >= NML_MAX_NODES) {
-            return NML_FAIL(error, -EINVAL, "a point of the %s names a node above %d", name,
-                            NML_MAX_NODES - 1);
+        if (NML_MAX(point->cpu_node, point->memory_node) >= NML_MAX_NODES ||
+            NML_MAX(point->cpu, NML_MAX(point->cpu_a, point->cpu_b)) >= NML_MAX_CPUS) {
+            return NML_FAIL(error, -EINVAL,
+                            "a point of the %s names a node above %d or a CPU above %d", name,
+                            NML_MAX_NODES - 1, NML_MAX_CPUS - 1);
         }
     }
     return 0;
@@ -170,13 +214,45 @@ static int compare_cells(const void *left, const void *right)
     return a->cpu_node != b->cpu_node ? a->cpu_node - b->cpu_node : a->memory_node - b->memory_node;
 }
 
+/* Reads first, then ever more writes, then triad: the order in which MLC has taught them. */
+static int rank_of(enum nml_traffic traffic)
+{
+    static const int ranks[] = {
+        [NML_TRAFFIC_READ] = 1,  [NML_TRAFFIC_3_1] = 2,   [NML_TRAFFIC_2_1] = 3,
+        [NML_TRAFFIC_1_1] = 4,   [NML_TRAFFIC_WRITE] = 5, [NML_TRAFFIC_COPY] = 6,
+        [NML_TRAFFIC_TRIAD] = 7,
+    };
+
+    return ranks[traffic];
+}
+
 static int compare_points(const void *left, const void *right)
 {
     const struct nml_point *a = left;
     const struct nml_point *b = right;
-    const int by_cell = compare_cells(a, b);
+    /* The longest delay is the lightest load, and comes first. */
+    const double keys[][2] = {
+        {a->cpu, b->cpu},
+        {a->cpu_a, b->cpu_a},
+        {a->cpu_b, b->cpu_b},
+        {a->cpu_node, b->cpu_node},
+        {a->memory_node, b->memory_node},
+        {a->percentile, b->percentile},
+        {b->delay, a->delay},
+        {rank_of(a->traffic), rank_of(b->traffic)},
+        {a->domain, b->domain},
+        {a->threads, b->threads},
+        {(double)a->size_bytes, (double)b->size_bytes},
+    };
 
-    return by_cell ? by_cell : (a->size_bytes > b->size_bytes) - (a->size_bytes < b->size_bytes);
+    for (size_t i = 0; i < NML_COUNT(keys); i++) {
+        const int order = (keys[i][0] > keys[i][1]) - (keys[i][0] < keys[i][1]);
+
+        if (order != 0) {
+            return order;
+        }
+    }
+    return 0;
 }
 
 void nml_measurement_sort(struct nml_measurement *measurement)

@@ -12,6 +12,13 @@ enum nml_measurement_kind {
     NML_LATENCY_MATRIX,
     NML_LATENCY_SWEEP,
     NML_BANDWIDTH_MATRIX,
+    NML_LATENCY_BY_CPU,
+    NML_LATENCY_DISTRIBUTION,
+    NML_LOADED_LATENCY,
+    NML_BANDWIDTH_MIX,
+    NML_BANDWIDTH_SCALING,
+    NML_BANDWIDTH_SWEEP,
+    NML_C2C,
 };
 
 enum nml_pattern {
@@ -27,6 +34,19 @@ enum nml_traffic {
     NML_TRAFFIC_WRITE,
     NML_TRAFFIC_COPY,
     NML_TRAFFIC_TRIAD,
+    /* Reads to writes. */
+    NML_TRAFFIC_1_1,
+    NML_TRAFFIC_2_1,
+    NML_TRAFFIC_3_1,
+};
+
+#define NML_LAST_TRAFFIC NML_TRAFFIC_3_1
+
+/* What the threads of a scaling series are confined to. */
+enum nml_domain {
+    NML_DOMAIN_UNKNOWN,
+    NML_DOMAIN_L3_GROUP,
+    NML_DOMAIN_NODE,
 };
 
 enum nml_pages {
@@ -60,6 +80,8 @@ struct nml_conditions {
     int64_t stride_bytes;
     int64_t window_bytes;
     double clock_ghz;
+    double timer_cost_ns;
+    double timer_step_ns;
     enum nml_traffic traffic;
     char *kernel;
     int streams;
@@ -77,6 +99,15 @@ struct nml_conditions {
 struct nml_point {
     int cpu_node;
     int memory_node;
+    int cpu;
+    int cpu_a;
+    int cpu_b;
+    double percentile;
+    /* Cycles that each load thread waits after every KiB, and what they all move as a result. */
+    int delay;
+    double bandwidth_gbs;
+    enum nml_traffic traffic;
+    enum nml_domain domain;
     /* The buffer: a coordinate in a sweep, a condition elsewhere. */
     int64_t size_bytes;
     /* The median of the samples, and their 10th and 90th percentiles. */
@@ -87,6 +118,12 @@ struct nml_point {
     bool disturbed;
     /* The buffer was too small to keep the caches out of the figure. */
     bool undersized;
+    /* The distance between two of its CPUs changed meanwhile: a hypervisor moved one. */
+    enum nml_tristate unsteady;
+    /* That distance, in a virtual machine. */
+    double c2c_ns;
+    /* Where the curve bends: more load or more threads gain little from here on. */
+    enum nml_tristate knee;
     int samples;
     int dropped_samples;
     int threads;
@@ -105,6 +142,20 @@ struct nml_plateau {
     struct json_t *foreign;
 };
 
+/* CPUs, or a share of the lines, that have about the same latency. */
+struct nml_group {
+    double value;
+    double share;
+    struct nml_idset cpus;
+    struct json_t *foreign;
+};
+
+struct nml_groups {
+    struct nml_group *items;
+    size_t count;
+    bool unknown;
+};
+
 struct nml_measurement {
     enum nml_measurement_kind kind;
     char *unit;
@@ -113,25 +164,31 @@ struct nml_measurement {
     bool incomplete;
     struct nml_conditions conditions;
     NML_LIST(struct nml_point) points;
+    /* What analyze/ reads off the points; each kind has at most one of these. */
     NML_LIST(struct nml_plateau) plateaus;
+    struct nml_groups classes;
+    struct nml_groups modes;
+    struct nml_groups clusters;
     struct json_t *foreign;
 };
 
 extern const struct nml_schema nml_measurement_schema;
 extern const struct nml_schema nml_point_schema;
 extern const struct nml_schema nml_plateau_schema;
+extern const struct nml_schema nml_group_schema;
 extern const struct nml_names nml_measurement_kind_names;
 extern const struct nml_names nml_pattern_names;
 extern const struct nml_names nml_traffic_names;
 extern const struct nml_names nml_pages_names;
 extern const struct nml_names nml_level_names;
+extern const struct nml_names nml_domain_names;
 
 const char *nml_measurement_unit(enum nml_measurement_kind kind);
 
 /* Checks what a schema cannot: the unit, and that each point has its kind's coordinates. */
 int nml_measurement_validate(const struct nml_measurement *measurement, struct nml_error *error);
 
-/* Orders the points by CPU node, memory node and size. */
+/* Orders the points by their coordinates. */
 void nml_measurement_sort(struct nml_measurement *measurement);
 
 /* A matrix's cell in a sorted measurement, or NULL. */
@@ -141,5 +198,5 @@ const struct nml_point *nml_measurement_cell(const struct nml_measurement *measu
 /* Whether a finding may rest on the point. */
 static inline bool nml_point_is_sound(const struct nml_point *point)
 {
-    return point && !point->disturbed && !point->undersized;
+    return point && !point->disturbed && !point->undersized && point->unsteady != NML_YES;
 }

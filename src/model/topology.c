@@ -1,5 +1,12 @@
 #include "model/topology.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of DDR3, DDR4, and the two halves of a DDR5 channel together. */
+#define CHANNEL_BYTES 8
+
 const struct nml_node *nml_node_by_id(const struct nml_machine *machine, int id)
 {
     NML_FOR_EACH (node, machine->nodes) {
@@ -158,6 +165,77 @@ int64_t nml_cache_bytes(const struct nml_machine *machine, const struct nml_idse
         }
     }
     return bytes;
+}
+
+double nml_peak_bandwidth_gbs(const struct nml_machine *machine)
+{
+    int slowest_mts = INT_MAX;
+    int channels = 0;
+
+    NML_FOR_EACH (dimm, machine->dimms) {
+        bool first_of_channel = true;
+
+        if (dimm->size_bytes == 0) {
+            continue;
+        }
+        if (dimm->size_bytes < 0 || !dimm->channel || dimm->speed_mts <= 0) {
+            return NAN;
+        }
+        for (const struct nml_dimm *other = machine->dimms.items; other < dimm; other++) {
+            first_of_channel &=
+                other->size_bytes == 0 || strcmp(other->channel, dimm->channel) != 0;
+        }
+        channels += first_of_channel;
+        slowest_mts = NML_MIN(slowest_mts, dimm->speed_mts);
+    }
+    return channels > 0 ? 1e-3 * CHANNEL_BYTES * channels * slowest_mts : (double)NAN;
+}
+
+struct nml_place *nml_places_new(const struct nml_machine *machine)
+{
+    struct nml_place *places = malloc(NML_MAX_CPUS * sizeof(*places));
+
+    if (!places) {
+        return NULL;
+    }
+    for (size_t cpu = 0; cpu < NML_MAX_CPUS; cpu++) {
+        places[cpu] = (struct nml_place){NML_UNKNOWN, NML_UNKNOWN, NML_UNKNOWN, NML_UNKNOWN};
+    }
+#define NOTE_MEMBERS(list, member)                           \
+    NML_FOR_EACH (part, list) {                              \
+        NML_FOR_EACH_ID (cpu, &part->cpus) {                 \
+            places[cpu].member = (int)(part - (list).items); \
+        }                                                    \
+    }
+    NOTE_MEMBERS(machine->cores, core)
+    NOTE_MEMBERS(machine->l3_groups, l3_group)
+    NOTE_MEMBERS(machine->nodes, node)
+    NOTE_MEMBERS(machine->packages, package)
+    return places;
+}
+
+static bool share(int a, int b)
+{
+    return a >= 0 && a == b;
+}
+
+enum nml_relation nml_relation_of(const struct nml_place *a, const struct nml_place *b)
+{
+    if (share(a->core, b->core)) {
+        return NML_SMT_SIBLINGS;
+    }
+    /* Before the node, which may span sockets. */
+    if (a->package >= 0 && b->package >= 0 && a->package != b->package) {
+        return NML_OTHER_SOCKET;
+    }
+    /* Sub-NUMA clusters claim one L3, but each has only its own part of it close by. */
+    if (share(a->l3_group, b->l3_group) && a->node == b->node) {
+        return NML_SAME_L3;
+    }
+    if (share(a->node, b->node)) {
+        return NML_SAME_NODE;
+    }
+    return share(a->package, b->package) ? NML_SAME_SOCKET : NML_UNRELATED;
 }
 
 /* Adds cpus to seen, and those that were there already to twice. */

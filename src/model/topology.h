@@ -35,6 +35,32 @@ int nml_count_l3_groups(const struct nml_machine *machine, const struct nml_idse
 /* The L2 and L3 that the CPUs can fill between them; 0 if no size is known. */
 int64_t nml_cache_bytes(const struct nml_machine *machine, const struct nml_idset *cpus);
 
+/* The most that the DIMMs' channels could carry, in GB/s; NaN unless all of them are known. */
+double nml_peak_bandwidth_gbs(const struct nml_machine *machine);
+
+/* The closest thing that two CPUs are said to share. */
+enum nml_relation {
+    NML_SMT_SIBLINGS,
+    NML_SAME_L3,
+    NML_SAME_NODE,
+    NML_SAME_SOCKET,
+    NML_OTHER_SOCKET,
+    NML_UNRELATED, /* as far as is known */
+};
+
+/* Where a CPU is: the index of each part that holds it, or NML_UNKNOWN. */
+struct nml_place {
+    int core;
+    int l3_group;
+    int node;
+    int package;
+};
+
+/* NML_MAX_CPUS places, by CPU, to be freed. NULL: no memory. */
+struct nml_place *nml_places_new(const struct nml_machine *machine);
+
+enum nml_relation nml_relation_of(const struct nml_place *a, const struct nml_place *b);
+
 /* All empty on a machine whose description is sound. */
 struct nml_contradictions {
     struct nml_idset cpus_without_node;

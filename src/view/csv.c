@@ -8,7 +8,8 @@
 void nml_view_csv_header(struct nml_text *out)
 {
     nml_text_puts(out, "kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,"
-                       "undersized,threads,pattern,traffic,source\n");
+                       "undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,"
+                       "bandwidth_gbs,domain,unsteady\n");
 }
 
 static void put_integer(struct nml_text *out, int64_t value)
@@ -52,8 +53,18 @@ void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measu
         put_string(out, point->undersized ? "true" : "false");
         put_integer(out, point->threads);
         put_string(out, nml_names_get(&nml_pattern_names, measurement->conditions.pattern));
-        put_string(out, nml_names_get(&nml_traffic_names, measurement->conditions.traffic));
+        put_string(out, nml_names_get(&nml_traffic_names, point->traffic
+                                                              ? point->traffic
+                                                              : measurement->conditions.traffic));
         put_string(out, measurement->source);
+        put_integer(out, point->cpu);
+        put_integer(out, point->cpu_a);
+        put_integer(out, point->cpu_b);
+        put_real(out, point->percentile);
+        put_integer(out, point->delay);
+        put_real(out, point->bandwidth_gbs);
+        put_string(out, nml_names_get(&nml_domain_names, point->domain));
+        put_string(out, point->unsteady == NML_YES ? "true" : "false");
         nml_text_puts(out, "\n");
     }
 }

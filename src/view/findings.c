@@ -37,7 +37,7 @@ static void put_headline(const struct nml_page *page, const struct nml_finding *
     nml_text_end_line(page->out);
 }
 
-static void put_finding(const struct nml_page *page, const struct nml_finding *finding)
+void nml_view_finding(const struct nml_page *page, const struct nml_finding *finding)
 {
     const char *label = "  Seen";
 
@@ -101,7 +101,7 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
 void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot)
 {
     NML_FOR_EACH (finding, snapshot->findings) {
-        put_finding(page, finding);
+        nml_view_finding(page, finding);
     }
     if (page->style.verbose) {
         put_checks(page, snapshot);

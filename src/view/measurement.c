@@ -7,12 +7,25 @@
 static const struct {
     const char *title;
     const char *axes;
-    void (*draw)(const struct nml_page *, const struct nml_machine *,
-                 const struct nml_measurement *);
+    nml_picture *draw;
+    /* Whether the buffer, and the threads, are conditions rather than what the picture varies. */
+    bool one_size;
+    bool one_team;
 } pictures[] = {
-    [NML_LATENCY_MATRIX] = {"Latency", " (rows: CPUs, columns: memory)", nml_view_matrix},
-    [NML_LATENCY_SWEEP] = {"Latency by working set", "", nml_view_sweep},
-    [NML_BANDWIDTH_MATRIX] = {"Bandwidth", " (rows: CPUs, columns: memory)", nml_view_matrix},
+    [NML_LATENCY_MATRIX] = {"Latency", " (rows: CPUs, columns: memory)", nml_view_matrix, true,
+                            false},
+    [NML_LATENCY_SWEEP] = {"Latency by working set", "", nml_view_sweep, false, false},
+    [NML_LATENCY_BY_CPU] = {"Latency by CPU", " (to one piece of memory)", nml_view_by_cpu, true,
+                            false},
+    [NML_LATENCY_DISTRIBUTION] = {"Latency line by line", "", nml_view_distribution, true, false},
+    [NML_LOADED_LATENCY] = {"Latency under load", " (delay: cycles between the other cores' KiBs)",
+                            nml_view_loaded, true, true},
+    [NML_BANDWIDTH_MATRIX] = {"Bandwidth", " (rows: CPUs, columns: memory)", nml_view_matrix, true,
+                              true},
+    [NML_BANDWIDTH_MIX] = {"Bandwidth by mix", " (local memory)", nml_view_mix, true, true},
+    [NML_BANDWIDTH_SCALING] = {"Bandwidth by threads", "", nml_view_scaling, true, false},
+    [NML_BANDWIDTH_SWEEP] = {"Bandwidth by working set", "", nml_view_sweep, false, true},
+    [NML_C2C] = {"Core to core", " (one way)", nml_view_c2c, false, false},
 };
 
 struct overview {
@@ -23,6 +36,7 @@ struct overview {
     double widest_spread;
     bool disturbed;
     bool undersized;
+    bool unsteady;
 };
 
 const char *nml_point_mark(const struct nml_point *point)
@@ -30,12 +44,16 @@ const char *nml_point_mark(const struct nml_point *point)
     if (point->disturbed) {
         return "*";
     }
+    if (point->unsteady == NML_YES) {
+        return "!";
+    }
     return point->undersized ? "~" : " ";
 }
 
 static struct overview survey(const struct nml_measurement *measurement)
 {
-    struct overview overview = {INT64_MAX, NML_UNKNOWN, INT_MAX, NML_UNKNOWN, NAN, false, false};
+    struct overview overview = {INT64_MAX, NML_UNKNOWN, INT_MAX, NML_UNKNOWN,
+                                NAN,       false,       false,   false};
 
     NML_FOR_EACH (point, measurement->points) {
         overview.least_bytes = NML_MIN(overview.least_bytes, point->size_bytes);
@@ -46,6 +64,7 @@ static struct overview survey(const struct nml_measurement *measurement)
             fmax(overview.widest_spread, (point->high - point->low) / point->value);
         overview.disturbed |= point->disturbed;
         overview.undersized |= point->undersized;
+        overview.unsteady |= point->unsteady == NML_YES;
     }
     return overview;
 }
@@ -73,7 +92,7 @@ static void describe_method(const struct nml_measurement *measurement,
     if (conditions->traffic != NML_TRAFFIC_UNKNOWN) {
         add_clause(line, "%s", nml_names_get(&nml_traffic_names, conditions->traffic));
     }
-    if (measurement->kind == NML_BANDWIDTH_MATRIX && overview->least_threads > 0) {
+    if (pictures[measurement->kind].one_team && overview->least_threads > 0) {
         add_clause(line, "%s%d thread%s",
                    overview->least_threads < overview->most_threads
                        ? nml_phrase_of("%d-", overview->least_threads).text
@@ -84,7 +103,7 @@ static void describe_method(const struct nml_measurement *measurement,
         add_clause(line, "%s in %d stream%s", conditions->kernel, conditions->streams,
                    nml_plural(conditions->streams));
     }
-    if (measurement->kind != NML_LATENCY_SWEEP && overview->least_bytes > 0) {
+    if (pictures[measurement->kind].one_size && overview->least_bytes > 0) {
         add_clause(line, "%s%s", nml_size_phrase(overview->least_bytes).text,
                    overview->least_bytes < overview->most_bytes ? " or more" : "");
     }
@@ -97,6 +116,10 @@ static void put_conditions(const struct nml_page *page, const struct nml_measure
     struct nml_text line = {0};
 
     describe_method(measurement, overview, &line);
+    if (!isnan(conditions->timer_cost_ns) && !isnan(conditions->timer_step_ns)) {
+        add_clause(&line, "less %.0f ns for a timer with steps of %.2g ns",
+                   conditions->timer_cost_ns, conditions->timer_step_ns);
+    }
     if (conditions->huge_page_share > 0) {
         add_clause(&line, "%.0f %% huge pages", 100 * conditions->huge_page_share);
     } else if (!isnan(conditions->huge_page_share)) {
@@ -107,7 +130,7 @@ static void put_conditions(const struct nml_page *page, const struct nml_measure
         add_clause(&line, "placement %sverified",
                    conditions->placement_verified == NML_YES ? "" : "NOT ");
     }
-    if (measurement->kind != NML_LATENCY_SWEEP && !isnan(overview->widest_spread)) {
+    if (pictures[measurement->kind].one_size && !isnan(overview->widest_spread)) {
         add_clause(&line, "spread %s%.0f %%", measurement->points.count > 1 ? "up to " : "",
                    ceil(100 * overview->widest_spread));
     }
@@ -128,6 +151,7 @@ void nml_view_measurement(const struct nml_page *page, const struct nml_machine 
     } cautions[] = {
         {overview.disturbed, "* disturbed: its threads kept losing their CPUs, or its pages moved"},
         {overview.undersized, "~ undersized: the buffer was too small to keep the caches out"},
+        {overview.unsteady, "! unsteady: the distance between two of its CPUs changed meanwhile"},
         {measurement->incomplete, "Incomplete: some points were not measured"},
         {measurement->conditions.host_busy == NML_YES, "Measured while other work was running"},
     };

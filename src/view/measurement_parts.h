@@ -3,10 +3,18 @@
 
 #include "view/layout.h"
 
-void nml_view_matrix(const struct nml_page *page, const struct nml_machine *machine,
-                     const struct nml_measurement *matrix);
-void nml_view_sweep(const struct nml_page *page, const struct nml_machine *machine,
-                    const struct nml_measurement *sweep);
+/* The measurement has at least one point. */
+typedef void nml_picture(const struct nml_page *page, const struct nml_machine *machine,
+                         const struct nml_measurement *measurement);
 
-/* "*" for a disturbed point, "~" for an undersized one, otherwise a space. */
+nml_picture nml_view_matrix;
+nml_picture nml_view_sweep;
+nml_picture nml_view_by_cpu;
+nml_picture nml_view_distribution;
+nml_picture nml_view_loaded;
+nml_picture nml_view_mix;
+nml_picture nml_view_scaling;
+nml_picture nml_view_c2c;
+
+/* "*" for a disturbed point, "!" for an unsteady one, "~" for an undersized one, or a space. */
 const char *nml_point_mark(const struct nml_point *point);

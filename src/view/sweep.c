@@ -100,8 +100,8 @@ static const char *bar_piece(const struct chart *chart, int row, int column)
     if (filled <= 0) {
         return " ";
     }
-    if (chart->points[column]->disturbed) {
-        return "*";
+    if (!nml_point_is_sound(chart->points[column])) {
+        return nml_point_mark(chart->points[column]);
     }
     if (!chart->page->style.utf8) {
         return filled > EIGHTHS / 2 ? "#" : "_";
@@ -179,14 +179,19 @@ static void add_headings(struct nml_table *table, const char *const *headings, s
     }
 }
 
+static const char *cycles_heading(const struct nml_measurement *sweep)
+{
+    return isnan(sweep->conditions.clock_ghz) ? "" : "cycles";
+}
+
 static void add_figure(struct nml_table *table, double value)
 {
-    nml_table_add(table, NML_RIGHT, NML_PLAIN, isnan(value) ? "-" : nml_figure_phrase(value).text);
+    nml_table_add(table, NML_RIGHT, NML_PLAIN, isnan(value) ? "" : nml_figure_phrase(value).text);
 }
 
 static void put_plateaus(const struct nml_page *page, const struct nml_measurement *sweep)
 {
-    static const char *const headings[] = {"Level", "ns", "cycles", "from", "to"};
+    const char *const headings[] = {"Level", sweep->unit, cycles_heading(sweep), "from", "to"};
     struct nml_table table = {0};
 
     add_headings(&table, headings, NML_COUNT(headings));
@@ -204,7 +209,7 @@ static void put_plateaus(const struct nml_page *page, const struct nml_measureme
 
 static void put_points(const struct nml_page *page, const struct nml_measurement *sweep)
 {
-    static const char *const headings[] = {"Size", "ns", "low", "high", "cycles"};
+    const char *const headings[] = {"Size", sweep->unit, "low", "high", cycles_heading(sweep)};
     struct nml_table table = {0};
 
     add_headings(&table, headings, NML_COUNT(headings));

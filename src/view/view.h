@@ -7,6 +7,8 @@ struct nml_style {
     bool utf8;
     bool colour;
     bool verbose;
+    /* Leave out the large pictures. */
+    bool brief;
     size_t width;
 };
 
@@ -24,6 +26,9 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
 void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
                           const struct nml_measurement *measurement);
 
+void nml_view_finding(const struct nml_page *page, const struct nml_finding *finding);
+
+/* All of them, and the tally. */
 void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot);
 
 /* CSV: the header, and then one row for each point. */

@@ -9,13 +9,19 @@ holds "points | length >= 2 and all(.cpus == \"$cpu\")"
 attempt taskset -c "$cpu" "$NUMALENS" bandwidth --force --threads 2
 exits 2
 says 'only 1 CPU'
+attempt taskset -c "$cpu" "$NUMALENS" c2c
+exits 1
+says 'c2c takes from 2'
+attempt taskset -c "$cpu" "$NUMALENS" latency --loaded --force
+exits 1
+says 'needs two cores'
 
 # shellcheck disable=SC2016 # expanded by the inner shell
 limited() { attempt sh -c 'ulimit -v "$0" && exec "$@"' "$@"; }
 limited 100000 "$NUMALENS" --force --json
 exits 0
 says 'to stay within ulimit -v'
-holds 'points | length >= 2 and all(.value > 0 and .size_bytes < 100000 * 1024)'
+holds 'points | length >= 2 and all(.value > 0 and (.size_bytes // 0) < 100000 * 1024)'
 limited 100000 "$NUMALENS" latency --sweep --json
 exits 0
 holds '.measurements[0].incomplete'
@@ -26,7 +32,7 @@ refuses 1 'give a smaller --size' latency --size 900T
 
 attempt "$REFUSE" mbind,move_pages "$NUMALENS" --force --size 8M --json
 exits 0
-holds '.measurements | length == 2 and all(.conditions.placement == "first-touch")'
+holds '.measurements | length >= 2 and all(.conditions.placement == "first-touch")'
 if [ -e /proc/self/numa_maps ]; then
     expect 'one warning' [ "$(grep -c 'mbind and move_pages are refused' "$work/err")" -eq 1 ]
     holds '.measurements | all(.conditions.placement_check == "numa_maps")'
@@ -39,10 +45,13 @@ holds '.findings != null'
 
 sh -c 'while :; do :; done' &
 started=$!
-refuses 1 '--force' bandwidth
+for mode in bandwidth 'bandwidth --mix' 'bandwidth --scaling' 'bandwidth --sweep' 'latency --loaded'; do
+    # shellcheck disable=SC2086 # a command and its option
+    refuses 1 '--force' $mode
+done
 run 0 --size 8M --json
 says 'bandwidth was skipped: the host is busy'
-holds '.load.busy and [.measurements[].kind] == ["latency-matrix"]'
+holds '.load.busy and [.measurements[].kind] - ["c2c"] == ["latency-matrix"]'
 run 0 bandwidth --force --size 8M
 shows 'Measured while other work was running'
 kill "$started"

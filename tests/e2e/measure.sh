@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../support/harness.sh"
 
 run 0 --force --json
-holds '[.measurements[].kind] == ["latency-matrix", "bandwidth-matrix"] and .findings != null'
+holds '[matrix("latency", "bandwidth")] | length == 2'
 holds 'points | length >= 2 and all(0 < .low and .low <= .value and .value <= .high)'
 cp "$work/out" "$work/saved.json"
 run 0 --json --from "$work/saved.json"
@@ -15,7 +15,7 @@ for pattern in windowed random sequential; do
     run 0 latency --pattern "$pattern" --size 16M --pages small --json
     holds ".measurements[0].conditions | .pattern == \"$pattern\" and .huge_page_share == 0"
 done
-for traffic in read write copy triad; do
+for traffic in read write copy triad 2:1; do
     run 0 bandwidth --force --traffic "$traffic" --threads 1 --size 64K --json
     holds ".measurements[0].conditions | .traffic == \"$traffic\" and .streams >= 1"
     holds 'points | all(.threads == 1 and .size_bytes == 65536 and .undersized)'
@@ -29,4 +29,19 @@ attempt env LC_ALL=C.UTF-8 "$NUMALENS" latency --sweep --from "$work/sweep.json"
 shows '└┬───────┬'
 shows '4K      16K     64K'
 shows 'L1     1.25    4.00  4 KiB  16 KiB'
+
+run 0 --full --force --json
+holds '(.measurements | length) == (if .machine.allowed.cpus | ids | length > 1 then 10 else 8 end)'
+holds '(.measurements | all(.incomplete | not)) and (points | all(.value > 0))'
+cp "$work/out" "$work/full.json"
+run 0 --json --from "$work/full.json"
+same_as "$work/full.json"
+for mode in 'latency --by-cpu' 'latency --distribution' 'bandwidth --mix' 'bandwidth --scaling' \
+    'bandwidth --sweep'; do
+    # shellcheck disable=SC2086 # a command and its option
+    run 0 $mode --from "$work/full.json"
+    shows '##'
+done
+run 0 --format csv --from "$work/full.json"
+expect 'as many fields in every row' [ "$(awk -F , '{ print NF }' "$work/out" | sort -u | wc -l)" -eq 1 ]
 finish

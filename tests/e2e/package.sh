@@ -11,7 +11,7 @@ NUMALENS=$work/numalens
 run 0 --json --from "$tests/fixtures/server.xml"
 same_as "$work/expected"
 run 0 --force --size 8M --json
-holds '.measurements | length == 2'
+holds '.measurements | length >= 2'
 attempt readelf --program-headers "$NUMALENS"
 shows LOAD
 hides INTERP

@@ -6,7 +6,7 @@ uneven=$tests/fixtures/uneven.json
 run 0 --from "$uneven"
 shows 'PROBLEM  Node 0 has CPUs but no memory'
 shows 'the nearest memory is 190 ns away; local memory elsewhere, 110-120 ns'
-shows '3 problems. 1 check skipped'
+shows '3 problems. 2 checks skipped'
 hides 'stale verdict'
 hides "$(printf '\033')"
 expect 'ASCII in the C locale' [ -z "$(tr -d '\n -~' <"$work/out")" ]
@@ -34,13 +34,31 @@ shows 'Node 1: net ib0; RDMA mlx5_0'
 
 run 0 bandwidth --from "$uneven" --format csv
 cat >"$work/expected" <<END
-kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,undersized,threads,pattern,traffic,source
-bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture
-bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture
+kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,bandwidth_gbs,domain,unsteady
+bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture,,,,,,,,false
+bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture,,,,,,,,false
 END
 same_as "$work/expected"
 refuses 2 'no such bandwidth-matrix' bandwidth --from "$uneven" --traffic copy
 refuses 2 'no latency-sweep' latency --sweep --from "$uneven"
+
+# Two DIMMs share channel A, and C is empty: two channels at the slower speed.
+jq '.machine.dimms = [[["A", 3200], ["A", 2500], ["B", 3200]][]
+        | {channel: .[0], speed_mts: .[1], size_bytes: 1024}] + [{channel: "C", size_bytes: 0}]
+    | .measurements = [{kind: "bandwidth-mix", unit: "GB/s", points: [{traffic: "read", value: 30}]}]' \
+    "$uneven" >"$work/mix.json"
+run 0 bandwidth --mix --from "$work/mix.json"
+shows '75 % of peak'
+shows 'peak is 40.0 GB/s'
+
+jq '.machine.l3_groups = [{cpus: "0-3"}] | .measurements = [{kind: "c2c", unit: "ns", points: [
+        range(4) as $a | range($a + 1; 4)
+        | {cpu_a: $a, cpu_b: ., value: (if (. - $a) == 2 then 20 else 120 end)}]}]' \
+    "$uneven" >"$work/c2c.json"
+run 0 c2c --from "$work/c2c.json"
+shows 'Clusters by the figures: 0,2  1,3'
+shows '     2 ..  ####'
+shows topology-contradicted
 
 jq '.machine.model = "\u001b[2Jx"' "$uneven" >"$work/escape.json"
 run 0 topo --from "$work/escape.json"

@@ -6,7 +6,7 @@ xml=$tests/fixtures/server.xml
 run 0 --version
 shows 'numalens 0.'
 run 0 --help
-for command in doctor topo latency bandwidth; do
+for command in doctor topo latency bandwidth c2c; do
     run 0 "$command" --help
     shows "Usage: numalens $command"
     grep -o -e '--[a-z-]*' "$work/out" | sort -u >"$work/options"
@@ -20,7 +20,9 @@ refuses 2 "no option '--jso'" topo --jso
 refuses 2 "no option '-x'" -x
 refuses 2 '--from needs a value' topo --from
 refuses 2 'give --from server.xml' topo server.xml
-refuses 2 '--sweep is not an option of bandwidth' bandwidth --sweep
+refuses 2 '--loaded is not an option of bandwidth' bandwidth --loaded
+refuses 2 'choose one' latency --sweep --loaded
+refuses 2 'each traffic in turn' bandwidth --mix --traffic copy
 refuses 2 'windowed, random or sequential' latency --pattern zigzag
 refuses 2 'nothing is measured' latency --from "$xml" --size 1G
 refuses 2 '--json cannot go with' --json --format csv

@@ -26,7 +26,7 @@ step offline numalens --force --size 8M --json
 step gone numalens latency --cpus 3
 END
 recall small
-holds 'has_matrices([0, 1]; [0, 1]) and (points | all(.undersized))'
+holds 'has_matrices([0, 1]; [0, 1]) and all(matrix("latency", "bandwidth").points[]; .undersized)'
 holds 'any(.skipped_checks[]; .id == "node-bandwidth-uneven")'
 says "the cgroup's memory limit"
 recall tiny 1

@@ -2,6 +2,9 @@
 
 #include <sys/mman.h>
 
+#include "base/hash.h"
+#include "diagnose/diagnose.h"
+#include "diagnose/facts.h"
 #include "model/topology.h"
 #include "support/check.h"
 
@@ -9,6 +12,10 @@
 #define CHORE_BYTES_PER_NS 3.0
 #define MOST_CHORE_BYTES_PER_NS 25.0
 #define THREAD_START_NS 40000
+
+/* Two threads, started on cores that were asleep; and 16 lines of 26 round trips. */
+#define PAIR_START_NS 400000
+#define HOPS_PER_SAMPLE 832
 
 static struct simulator *of(struct nml_rig *rig)
 {
@@ -107,19 +114,50 @@ double simulator_latency_ns(const struct simulator *simulator, int cpu_node, int
     return 10.0 * (double)nml_node_distance(node, memory_node);
 }
 
-static double true_rate(struct simulator *simulator, const struct nml_idset *cpus,
-                        const struct nml_workload *workload)
+/* What threads get that each ask for at most most_gbs; with several nodes, each from its own. */
+static double bandwidth_gbs(const struct simulator *simulator, const struct nml_idset *cpus,
+                            double latency_ns, double most_gbs)
+{
+    const struct nml_machine *machine = &simulator->server->machine;
+    const struct nml_idset nodes = nml_nodes_of_cpus(machine, cpus);
+
+    return fmin(fmin(400 / latency_ns, most_gbs) * nml_idset_count(cpus),
+                fmin(simulator->group_gbs * nml_count_l3_groups(machine, cpus),
+                     simulator->node_gbs * nml_idset_count(&nodes)));
+}
+
+static struct nml_sample true_sample(struct simulator *simulator, const struct nml_idset *cpus,
+                                     const struct nml_workload *workload)
 {
     const struct nml_idset nodes = nml_nodes_of_cpus(&simulator->server->machine, cpus);
-    double latency_ns;
+    const int node_count = nml_idset_count(&nodes);
+    double latency_ns = 100;
+    double load_gbs;
 
     if (workload->unit == NML_WORK_CYCLES) {
-        return 3;
+        return (struct nml_sample){.rate = 3};
     }
-    assert_int_equal(nml_idset_count(&nodes), 1);
-    simulator->read_remotely |= !nml_idset_has(&nodes, workload->buffer->node);
-    latency_ns = simulator_latency_ns(simulator, nml_idset_first(&nodes), workload->buffer->node);
-    return (workload->unit == NML_WORK_LOADS ? 1 : 400 * nml_idset_count(cpus)) / latency_ns;
+    if (node_count == 1) {
+        simulator->read_remotely |= !nml_idset_has(&nodes, workload->buffer->node);
+        latency_ns =
+            simulator_latency_ns(simulator, nml_idset_first(&nodes), workload->buffer->node);
+    }
+    if (workload->unit == NML_WORK_BYTES) {
+        return (struct nml_sample){.rate = bandwidth_gbs(simulator, cpus, latency_ns, INFINITY)};
+    }
+    if (workload->unit == NML_WORK_LOADS) {
+        return (struct nml_sample){.rate = 1 / latency_ns};
+    }
+    /* A queue, which doubles the latency at nine tenths of the load. */
+    load_gbs =
+        bandwidth_gbs(simulator, cpus, latency_ns, 3072.0 / ((double)workload->delay_cycles + 1));
+    latency_ns *= 1 + 0.15 * load_gbs / (1.03 * simulator->node_gbs * node_count - load_gbs);
+    return (struct nml_sample){.rate = 1 / latency_ns, .load_rate = load_gbs};
+}
+
+static bool next_is_clean(struct simulator *simulator)
+{
+    return simulator->samples++ % 10 >= simulator->dirty_in_ten;
 }
 
 static int sample(struct nml_rig *rig, const struct nml_idset *cpus,
@@ -127,15 +165,92 @@ static int sample(struct nml_rig *rig, const struct nml_idset *cpus,
                   struct nml_error *error)
 {
     struct simulator *simulator = of(rig);
-    const double rate = true_rate(simulator, cpus, workload);
+    const struct nml_sample truth = true_sample(simulator, cpus, workload);
 
     (void)error;
     start_threads(simulator, cpus);
     pass_time(simulator, (int64_t)(batch->count + 1) * batch->window_ns);
     for (size_t i = 0; i < batch->count; i++) {
-        const bool clean = simulator->samples++ % 10 >= simulator->dirty_in_ten;
+        const bool clean = next_is_clean(simulator);
 
-        batch->samples[i] = (struct nml_sample){clean ? rate : rate / 2, clean};
+        batch->samples[i] =
+            (struct nml_sample){clean ? truth.rate : truth.rate / 2, clean, truth.load_rate};
+    }
+    return 0;
+}
+
+/* From 0 up to 1, the same for the same key. */
+static double uniform(uint64_t key)
+{
+    return (double)(nml_hash(key) >> 11) / (double)(UINT64_C(1) << 53);
+}
+
+static int time_chunks(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+                       struct nml_error *error)
+{
+    struct simulator *simulator = of(rig);
+    const int nodes = NML_MAX(simulator->hidden_nodes, 1);
+    const int own = cpu % simulator->server->machine.counts.cores * nodes /
+                    simulator->server->machine.counts.cores;
+
+    (void)error;
+    assert_true(timings->count * NML_CHUNK_BYTES <= timings->buffer->size_bytes);
+    for (size_t i = 0; i < timings->count; i++) {
+        const double ns =
+            simulator->mixture_ns[own ^ (int)i % nodes] * (1 + 0.03 * uniform(simulator->draws++));
+
+        pass_time(simulator, (int64_t)(4096 * ns) + NML_MS / 4);
+        timings->ns[i] = next_is_clean(simulator) ? ns : (double)NAN;
+    }
+    return 0;
+}
+
+/* Lines differ by 12 ns either way, one load in ten meets a refresh, and one in 500 an interrupt.
+ */
+static int time_lines(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+                      struct nml_error *error)
+{
+    struct simulator *simulator = of(rig);
+    const double step_ns = simulator->timer_step_ns;
+    size_t modes = 1;
+
+    (void)cpu;
+    (void)error;
+    while (simulator->mixture_ns[modes] > 0) {
+        modes++;
+    }
+    for (size_t line = 0; line < timings->count; line++) {
+        const double luck = uniform(simulator->draws++);
+        const double ns = simulator->mixture_ns[line % modes] +
+                          12 * (uniform(~line) - uniform(~line << 20)) +
+                          (luck < 0.1 ? 3000 * luck : 0) + (luck > 0.998 ? 20000 : 0);
+
+        timings->ns[line] = step_ns * floor(ns / step_ns + uniform(simulator->draws++));
+        pass_time(simulator, 1000);
+    }
+    timings->timer_cost_ns = 30;
+    timings->timer_step_ns = step_ns;
+    return 0;
+}
+
+static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
+                     struct nml_error *error)
+{
+    static const double by_relation[] = {8, 24, 110, 130, 260, 260};
+    struct simulator *simulator = of(rig);
+    const size_t cpus = (size_t)simulator->server->machine.counts.cpus;
+    double ns =
+        simulator->pair_ns
+            ? simulator
+                  ->pair_ns[(size_t)NML_MAX(cpu_a, cpu_b) * cpus + (size_t)NML_MIN(cpu_a, cpu_b)]
+            : by_relation[nml_relation_of(&simulator->places[cpu_a], &simulator->places[cpu_b])];
+
+    (void)error;
+    assert_int_not_equal(cpu_a, cpu_b);
+    ns *= simulator->now_ns >= simulator->move_ns ? 4 : 1;
+    pass_time(simulator, PAIR_START_NS + (int64_t)((double)timings->count * HOPS_PER_SAMPLE * ns));
+    for (size_t i = 0; i < timings->count; i++) {
+        timings->ns[i] = next_is_clean(simulator) ? ns : -2 * ns;
     }
     return 0;
 }
@@ -145,11 +260,17 @@ struct simulator *simulator_new(struct nml_snapshot *server)
     struct simulator *simulator = calloc(1, sizeof(*simulator));
 
     REQUIRE(simulator);
-    simulator->rig = (struct nml_rig){now_ns, watch, room, map, locate, unmap, work, sample};
+    simulator->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,   unmap,
+                                      work,   sample, time_chunks, time_lines, ping_pong};
     simulator->server = server;
     simulator->request = nml_request_default();
     simulator->spilling_node = NML_UNKNOWN;
     simulator->interrupt_ns = INT64_MAX;
+    simulator->move_ns = INT64_MAX;
+    simulator->group_gbs = simulator->node_gbs = 1000;
+    simulator->mixture_ns[0] = 100;
+    simulator->timer_step_ns = 10;
+    simulator->places = nml_places_new(&server->machine);
     for (size_t i = 0; i < NML_COUNT(simulator->room_bytes); i++) {
         simulator->room_bytes[i] = 48 * NML_GIB;
     }
@@ -160,6 +281,7 @@ void simulator_free(struct simulator *simulator)
 {
     assert_int_equal(simulator->buffers_held, 0);
     nml_snapshot_free(simulator->server);
+    free(simulator->places);
     free(simulator);
 }
 
@@ -171,4 +293,24 @@ int simulator_run(struct simulator *simulator, nml_experiment *experiment)
                                     &simulator->request, &observer, &simulator->error);
 
     return rc < 0 ? rc : experiment(&runner);
+}
+
+const struct nml_measurement *simulator_result(const struct simulator *simulator,
+                                               enum nml_measurement_kind kind)
+{
+    const struct nml_measurement *result = nml_latest_measurement(simulator->server, kind);
+
+    REQUIRE(result);
+    return result;
+}
+
+const struct nml_finding *simulator_finding(struct simulator *simulator, const char *id)
+{
+    assert_ok(nml_diagnose(simulator->server));
+    NML_FOR_EACH (finding, simulator->server->findings) {
+        if (strcmp(finding->id, id) == 0) {
+            return finding;
+        }
+    }
+    return NULL;
 }

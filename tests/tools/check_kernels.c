@@ -40,15 +40,21 @@ static double expected(enum nml_traffic traffic, size_t word, size_t array_words
         return initial(word + array_words);
     case NML_TRAFFIC_TRIAD:
         return initial(word + array_words) + NML_TRIAD_SCALAR * initial(word + 2 * array_words);
+    case NML_TRAFFIC_1_1:
+        return initial(word) + NML_TRIAD_SCALAR;
+    case NML_TRAFFIC_2_1:
+        return initial(word) + initial(word + array_words);
+    case NML_TRAFFIC_3_1:
+        return initial(word) + initial(word + array_words) + initial(word + 2 * array_words);
     default:
         return initial(word);
     }
 }
 
 static bool is_right(nml_stream_kernel *kernel, enum nml_traffic traffic, size_t count,
-                     size_t prefetch_bytes)
+                     size_t prefetch_bytes, bool cached)
 {
-    const struct nml_streams streams = {(char *)data, STREAM_BYTES, count, prefetch_bytes};
+    const struct nml_streams streams = {(char *)data, STREAM_BYTES, count, prefetch_bytes, cached};
     const size_t array_words = count * STREAM_BYTES / sizeof(double);
     uint64_t sum;
 
@@ -74,10 +80,12 @@ static bool set_is_right(const struct nml_kernel_set *set)
 {
     bool right = true;
 
-    for (unsigned traffic = NML_TRAFFIC_READ; traffic <= NML_TRAFFIC_TRIAD; traffic++) {
+    for (unsigned traffic = NML_TRAFFIC_READ; traffic <= NML_LAST_TRAFFIC; traffic++) {
         for (size_t count = 1; count <= MOST_STREAMS; count++) {
-            right = right && is_right(set->by_traffic[traffic], traffic, count, 0) &&
-                    is_right(set->by_traffic[traffic], traffic, count, 512);
+            for (size_t variant = 0; variant < 4; variant++) {
+                right = right && is_right(set->by_traffic[traffic], traffic, count,
+                                          variant % 2 * 512, variant / 2);
+            }
         }
     }
     return right;

@@ -71,6 +71,24 @@ TEST(a_short_sweep_does_not_call_a_cache_memory)
     expect((double[MOST_POINTS]){-1, 0}, &claimed, "");
 }
 
+TEST(bandwidth_levels_leave_out_the_slopes)
+{
+    static const double gbs[] = {200, 210, 150, 100, 100, 98, 96, 85,
+                                 70,  70,  40,  30,  26,  25, 24, 24};
+    struct nml_snapshot *snapshot = nml_snapshot_new();
+    struct nml_measurement *sweep = server_add_measurement(snapshot, NML_BANDWIDTH_SWEEP);
+
+    for (size_t i = 0; i < NML_COUNT(gbs); i++) {
+        server_add_cell(sweep, 0, 0, gbs[i])->size_bytes = 8 * NML_KIB << i;
+    }
+    assert_ok(nml_find_plateaus(sweep, &claimed));
+    assert_int_equal(sweep->plateaus.count, 4);
+    for (size_t i = 0; i < 4; i++) {
+        assert_near(sweep->plateaus.items[i].value, ((double[]){205, 99, 70, 24})[i], 0);
+    }
+    nml_snapshot_free(snapshot);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +98,7 @@ int main(void)
         cmocka_unit_test(a_cache_that_is_only_claimed_gets_no_plateau),
         cmocka_unit_test(page_walks_do_not_turn_memory_into_a_cache),
         cmocka_unit_test(a_short_sweep_does_not_call_a_cache_memory),
+        cmocka_unit_test(bandwidth_levels_leave_out_the_slopes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,10 +6,14 @@ static const struct server_shape two_nodes = {2, 2, 2, 16, true};
 static const struct server_shape cpus_256 = {2, 8, 16, 128, true};
 static const struct server_shape cpus_1024 = {8, 32, 64, 512, true};
 
-static const struct nml_measurement *result(const struct simulator *simulator, size_t index)
+static const struct nml_measurement *latency(const struct simulator *simulator)
 {
-    assert_true(index < simulator->server->measurements.count);
-    return &simulator->server->measurements.items[index];
+    return simulator_result(simulator, NML_LATENCY_MATRIX);
+}
+
+static const struct nml_measurement *bandwidth(const struct simulator *simulator)
+{
+    return simulator_result(simulator, NML_BANDWIDTH_MATRIX);
 }
 
 static const char *only_warning(const struct simulator *simulator)
@@ -25,9 +29,11 @@ TEST(every_cell_holds_its_own_nodes_figure)
     server_set_gib(simulator->server, (double[]){0, 64, 0, 64, 0, 64, 0, 64});
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
     for (size_t i = 0; i < 2; i++) {
-        assert_int_equal(result(simulator, i)->points.count, 8 * 4);
-        assert_int_equal(result(simulator, i)->conditions.placement_verified, NML_YES);
-        NML_FOR_EACH (point, result(simulator, i)->points) {
+        const struct nml_measurement *matrix = i == 0 ? latency(simulator) : bandwidth(simulator);
+
+        assert_int_equal(matrix->points.count, 8 * 4);
+        assert_int_equal(matrix->conditions.placement_verified, NML_YES);
+        NML_FOR_EACH (point, matrix->points) {
             const double ns = simulator_latency_ns(simulator, point->cpu_node, point->memory_node);
 
             assert_near(point->value, i == 0 ? ns : 16 * 400 / ns, 0.01);
@@ -44,7 +50,8 @@ TEST(a_big_server_takes_20_seconds_and_one_buffer)
     struct simulator *simulator = simulator_new(server_new(cpus_256));
 
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
-    assert_int_equal(result(simulator, 1)->points.count, 64);
+    assert_int_equal(bandwidth(simulator)->points.count, 64);
+    assert_false(simulator_result(simulator, NML_C2C)->incomplete);
     assert_true(simulator->now_ns <= 20 * NML_SECOND);
     assert_int_equal(simulator->most_buffers_held, 1);
     simulator_free(simulator);
@@ -57,11 +64,29 @@ TEST(a_budget_is_kept_even_at_the_cost_of_points)
     simulator->request.budget_ns = 5 * NML_SECOND;
     assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
     assert_true(simulator->now_ns <= 5 * NML_SECOND + NML_MS);
-    assert_true(result(simulator, 0)->incomplete);
+    assert_true(latency(simulator)->incomplete);
     assert_contains(only_warning(simulator), "of its 1024 points: the --budget ran out");
     simulator->request.budget_ns = NML_MS;
     assert_int_equal(simulator_run(simulator, nml_measure_latency_matrix), -ETIME);
     simulator_free(simulator);
+}
+
+TEST(every_set_keeps_its_budget_on_1024_cpus)
+{
+    static nml_experiment *const sets[] = {nml_measure_quick_set, nml_measure_full_set,
+                                           nml_measure_c2c};
+
+    for (size_t i = 0; i < NML_COUNT(sets); i++) {
+        struct simulator *simulator = simulator_new(server_new(cpus_1024));
+
+        simulator->request.budget_ns = 10 * NML_SECOND;
+        simulator->request.all_pairs = sets[i] == nml_measure_c2c;
+        assert_ok(simulator_run(simulator, sets[i]));
+        assert_true(simulator->now_ns <= 10 * NML_SECOND + 50 * NML_MS);
+        /* None may starve the others. */
+        assert_true(simulator->server->measurements.count >= ((size_t[]){3, 8, 1})[i]);
+        simulator_free(simulator);
+    }
 }
 
 TEST(ctrl_c_keeps_what_is_finished)
@@ -72,8 +97,8 @@ TEST(ctrl_c_keeps_what_is_finished)
     assert_int_equal(simulator_run(simulator, nml_measure_quick_set), -EINTR);
     assert_true(simulator->now_ns < NML_SECOND + 100 * NML_MS);
     assert_int_equal(simulator->server->measurements.count, 1);
-    assert_in_range(result(simulator, 0)->points.count, 1, 63);
-    assert_true(result(simulator, 0)->incomplete);
+    assert_in_range(latency(simulator)->points.count, 1, 63);
+    assert_true(latency(simulator)->incomplete);
     simulator_free(simulator);
 }
 
@@ -84,12 +109,12 @@ TEST(samples_that_lost_their_cpu_are_dropped_or_flagged)
 
     simulator->dirty_in_ten = 8;
     assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
-    point = result(simulator, 0)->points.items;
+    point = latency(simulator)->points.items;
     assert_near(point->value, 100, 0.01);
     assert_true(!point->disturbed && point->dropped_samples > point->samples);
     simulator->dirty_in_ten = 10;
     assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
-    point = result(simulator, 1)->points.items;
+    point = latency(simulator)->points.items;
     assert_true(point->disturbed && point->value > 0);
     simulator_free(simulator);
 }
@@ -101,12 +126,12 @@ TEST(a_busy_host_is_saturated_only_by_force)
     simulator->busy_cpus = 1;
     assert_int_equal(simulator_run(simulator, nml_measure_bandwidth_matrix), -EBUSY);
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
-    assert_int_equal(simulator->server->measurements.count, 1);
+    assert_int_equal(simulator->server->measurements.count, 2);
     assert_int_equal(simulator->most_threads, 1);
     assert_contains(only_warning(simulator), "--force");
     simulator->request.force = true;
     assert_ok(simulator_run(simulator, nml_measure_bandwidth_matrix));
-    assert_int_equal(result(simulator, 1)->conditions.host_busy, NML_YES);
+    assert_int_equal(bandwidth(simulator)->conditions.host_busy, NML_YES);
     simulator_free(simulator);
 }
 
@@ -116,7 +141,7 @@ TEST(short_memory_gives_a_flagged_point_or_an_error)
 
     simulator->room_bytes[1] = 100 * NML_MIB;
     assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
-    NML_FOR_EACH (point, result(simulator, 0)->points) {
+    NML_FOR_EACH (point, latency(simulator)->points) {
         assert_int_equal(point->undersized, point->memory_node == 1);
     }
     assert_contains(only_warning(simulator), "the simulated limit");
@@ -132,8 +157,8 @@ TEST(pages_on_the_wrong_node_make_no_point)
 
     simulator->spilling_node = 0;
     assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
-    assert_int_equal(result(simulator, 0)->points.count, 2);
-    assert_null(nml_measurement_cell(result(simulator, 0), 0, 0));
+    assert_int_equal(latency(simulator)->points.count, 2);
+    assert_null(nml_measurement_cell(latency(simulator), 0, 0));
     assert_contains(only_warning(simulator), "50 % of the pages meant for node 0");
     simulator_free(simulator);
 }
@@ -146,7 +171,7 @@ TEST(a_container_falls_back_to_first_touch_and_says_so_once)
     simulator->hides_pages = true;
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
     assert_contains(only_warning(simulator), "first touch, and placement could not be verified");
-    assert_int_equal(result(simulator, 1)->conditions.placement_verified, NML_NO);
+    assert_int_equal(bandwidth(simulator)->conditions.placement_verified, NML_NO);
     simulator_free(simulator);
 }
 
@@ -157,8 +182,8 @@ TEST(pages_that_migrate_disturb_their_point)
     simulator->refuses_mbind = true;
     simulator->balancing = true;
     assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
-    assert_int_equal(result(simulator, 0)->points.count, 4);
-    NML_FOR_EACH (point, result(simulator, 0)->points) {
+    assert_int_equal(latency(simulator)->points.count, 4);
+    NML_FOR_EACH (point, latency(simulator)->points) {
         assert_int_equal(point->disturbed, point->cpu_node != point->memory_node);
     }
     simulator_free(simulator);
@@ -171,7 +196,7 @@ TEST(a_sweep_runs_from_4_kib_to_beyond_the_caches_on_local_memory)
 
     server_set_gib(simulator->server, (double[]){0, 64});
     assert_ok(simulator_run(simulator, nml_measure_latency_sweep));
-    sweep = result(simulator, 0);
+    sweep = simulator_result(simulator, NML_LATENCY_SWEEP);
     assert_int_equal(sweep->points.items[0].size_bytes, 4 * NML_KIB);
     assert_int_equal(sweep->points.items[sweep->points.count - 1].size_bytes, 256 * NML_MIB);
     assert_true(sweep->points.items[0].cpu_node == 1 && sweep->points.items[0].memory_node == 1);
@@ -185,6 +210,7 @@ int main(void)
         cmocka_unit_test(every_cell_holds_its_own_nodes_figure),
         cmocka_unit_test(a_big_server_takes_20_seconds_and_one_buffer),
         cmocka_unit_test(a_budget_is_kept_even_at_the_cost_of_points),
+        cmocka_unit_test(every_set_keeps_its_budget_on_1024_cpus),
         cmocka_unit_test(ctrl_c_keeps_what_is_finished),
         cmocka_unit_test(samples_that_lost_their_cpu_are_dropped_or_flagged),
         cmocka_unit_test(a_busy_host_is_saturated_only_by_force),

@@ -1,5 +1,6 @@
 #include <time.h>
 
+#include "measure/probes.h"
 #include "measure/team.h"
 #include "support/check.h"
 
@@ -34,7 +35,7 @@ TEST(each_thread_runs_on_its_own_cpu)
 {
     static int seen[NML_MAX_CPUS];
     const struct nml_idset cpus = own_cpus();
-    const struct nml_workload workload = {note_cpu, seen, NML_WORK_CYCLES, NULL};
+    const struct nml_workload workload = {.step = note_cpu, .state = seen};
     struct nml_batch batch = {.window_ns = NML_MS, .count = 2};
     struct nml_idset after;
     struct nml_error error;
@@ -51,7 +52,7 @@ TEST(each_thread_runs_on_its_own_cpu)
 TEST(a_sample_without_its_cpu_is_not_clean)
 {
     const struct nml_idset cpus = own_cpus();
-    const struct nml_workload workload = {doze, NULL, NML_WORK_CYCLES, NULL};
+    const struct nml_workload workload = {.step = doze, .state = NULL};
     struct nml_batch batch = {.window_ns = 2 * NML_MS, .count = 4};
     struct nml_error error;
 
@@ -84,13 +85,31 @@ TEST(a_cpu_that_is_gone_is_an_error_and_no_hang)
 {
     static int seen[NML_MAX_CPUS];
     struct nml_idset cpus = own_cpus();
-    const struct nml_workload workload = {note_cpu, seen, NML_WORK_CYCLES, NULL};
+    const struct nml_workload workload = {.step = note_cpu, .state = seen};
     struct nml_batch batch = {.window_ns = NML_MS, .count = 1};
     struct nml_error error;
 
     nml_idset_add(&cpus, NML_MAX_CPUS - 1);
     assert_int_equal(nml_team_sample(&cpus, &workload, &batch, &error), -EAGAIN);
     assert_contains(error.message, "CPU 8191");
+}
+
+TEST(every_ping_pong_has_a_figure)
+{
+    const struct nml_idset cpus = own_cpus();
+    const int first = nml_idset_first(&cpus);
+    double ns[NML_MOST_PING_PONGS] = {0};
+    struct nml_timings timings = {.count = NML_COUNT(ns), .ns = ns};
+    struct nml_error error;
+
+    if (nml_idset_count(&cpus) < 2) {
+        print_message("skipped: ping-pong needs two CPUs\n");
+        skip();
+    }
+    assert_ok(nml_ping_pong(first, nml_idset_next(&cpus, first), &timings, &error));
+    for (size_t i = 0; i < NML_COUNT(ns); i++) {
+        assert_true(isnormal(ns[i]));
+    }
 }
 
 int main(void)
@@ -100,6 +119,7 @@ int main(void)
         cmocka_unit_test(a_sample_without_its_cpu_is_not_clean),
         cmocka_unit_test(a_chore_is_done_once_or_stopped),
         cmocka_unit_test(a_cpu_that_is_gone_is_an_error_and_no_hang),
+        cmocka_unit_test(every_ping_pong_has_a_figure),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,7 +34,7 @@ uint64_t nml_add_serially(uint64_t step, size_t additions)
 #if defined(__x86_64__)
 
 #include <cpuid.h>
-#include <immintrin.h>
+#include <x86intrin.h>
 
 bool nml_addition_takes_one_cycle(void)
 {
@@ -76,6 +76,21 @@ void nml_cpu_relax(void)
     _mm_pause();
 }
 
+bool nml_can_time_lines(void)
+{
+    return true;
+}
+
+uint64_t nml_fenced_ticks(void)
+{
+    uint64_t ticks;
+
+    _mm_lfence();
+    ticks = __rdtsc();
+    _mm_lfence();
+    return ticks;
+}
+
 #elif defined(__aarch64__)
 
 bool nml_addition_takes_one_cycle(void)
@@ -96,6 +111,19 @@ void nml_cpu_relax(void)
     __asm__ volatile("yield");
 }
 
+bool nml_can_time_lines(void)
+{
+    return true;
+}
+
+uint64_t nml_fenced_ticks(void)
+{
+    uint64_t ticks;
+
+    __asm__ volatile("dsb ld; isb; mrs %0, cntvct_el0; isb" : "=r"(ticks) : : "memory");
+    return ticks;
+}
+
 #else
 
 bool nml_addition_takes_one_cycle(void)
@@ -112,6 +140,16 @@ void nml_flush_lines(char *data, size_t size_bytes)
 
 void nml_cpu_relax(void)
 {
+}
+
+bool nml_can_time_lines(void)
+{
+    return false;
+}
+
+uint64_t nml_fenced_ticks(void)
+{
+    return 0;
 }
 
 #endif

@@ -20,5 +20,11 @@ bool nml_addition_takes_one_cycle(void);
 /* Writes back and evicts the lines from every cache of the machine, on x86-64 and aarch64. */
 void nml_flush_lines(char *data, size_t size_bytes);
 
+/* Whether this processor has that flush, and the timer below. */
+bool nml_can_time_lines(void);
+
+/* The finest counter there is, read after all earlier loads have arrived and before later ones. */
+uint64_t nml_fenced_ticks(void);
+
 /* For the body of a spin-wait. */
 void nml_cpu_relax(void);

@@ -17,6 +17,8 @@ struct nml_streams {
     size_t count;
     /* How far ahead of the loads to prefetch; 0 for not at all. */
     size_t prefetch_bytes;
+    /* Ordinary stores in place of non-temporal ones, for a buffer that fits in a cache. */
+    bool cached;
 };
 
 /*
@@ -25,16 +27,38 @@ struct nml_streams {
  *   write: fills each burst of a with nml_write_pattern
  *   copy:  a = b
  *   triad: a = b + NML_TRIAD_SCALAR * c
+ *   1:1:   a += NML_TRIAD_SCALAR
+ *   2:1:   a += b
+ *   3:1:   a += b + c
+ * The last three always use ordinary stores, to the line that they have just read.
  */
 typedef uint64_t nml_stream_kernel(const struct nml_streams *streams, size_t from, size_t to);
 
 struct nml_kernel_set {
     const char *name;
-    nml_stream_kernel *by_traffic[NML_TRAFFIC_TRIAD + 1];
+    nml_stream_kernel *by_traffic[NML_LAST_TRAFFIC + 1];
 };
 
 /* No word of it is zero: Zen 4 writes lines that are half zeros twice as fast as real data. */
 extern const double nml_write_pattern[NML_BURST_BYTES / sizeof(double)];
+
+/* How many arrays a traffic works on, and how many bytes it loads and stores for each byte of one.
+ */
+struct nml_traffic_shape {
+    size_t arrays;
+    size_t moves;
+};
+
+static inline struct nml_traffic_shape nml_traffic_shape_of(enum nml_traffic traffic)
+{
+    static const struct nml_traffic_shape shapes[] = {
+        [NML_TRAFFIC_UNKNOWN] = {1, 0}, [NML_TRAFFIC_READ] = {1, 1},  [NML_TRAFFIC_WRITE] = {1, 1},
+        [NML_TRAFFIC_COPY] = {2, 2},    [NML_TRAFFIC_TRIAD] = {3, 3}, [NML_TRAFFIC_1_1] = {1, 2},
+        [NML_TRAFFIC_2_1] = {2, 3},     [NML_TRAFFIC_3_1] = {3, 4},
+    };
+
+    return shapes[traffic];
+}
 
 /* The sets that this processor can run, widest first; then NULL. */
 const struct nml_kernel_set *nml_kernel_set(size_t index);
