@@ -1,5 +1,10 @@
-# Reads the figures (row, who, round, value), then the targets (ratio|limit, row, bound, unit),
-# and prints a line for each target.
+# Reads the figures (row, who, round, value), then the targets (kind, row, bound, unit), and prints
+# a line for each target. The kinds:
+#   least    ours is at least bound times the best peer's
+#   within   ours is within bound per cent of the peer's
+#   shown    the ratio to the peer, with no target
+#   spread   our runs lie within bound per cent of their median, or no wider than the peer's
+#   limit    ours is at most bound
 
 # Sets low, middle and high from values[1..count].
 function summarize(values, count,    i, j, moving) {
@@ -27,7 +32,7 @@ function summarize_row(row, who, peer,    round, values, count) {
 }
 
 function print_line(row, ours, theirs, result, target, met) {
-    printf "%-16s %-11s %-30s %-22s %-11s %s\n", row, ours, theirs, result, target, met
+    printf "%-19s %-11s %-25s %-27s %-14s %s\n", row, ours, theirs, result, target, met
 }
 
 function verdict(count, met) {
@@ -35,9 +40,30 @@ function verdict(count, met) {
     return !count ? "NO FIGURE" : met ? "met" : "MISSED"
 }
 
+# Sets best to the highest median among a row's peers, and returns whose it is.
+function best_peer(row,    peer, name) {
+    best = 0
+    name = "none"
+    for (peer in peers) {
+        if (summarize_row(row, peer) && middle > best) {
+            best = middle
+            name = peer
+        }
+    }
+    return name
+}
+
+# The furthest that any of who's runs lay from their median, in per cent.
+function spread_of(row, who) {
+    if (!summarize_row(row, who)) {
+        return 0
+    }
+    return 100 * (high - middle > middle - low ? high - middle : middle - low) / middle
+}
+
 BEGIN { print_line("", "numalens", "best peer", "median (range)", "target", "") }
 
-NR == FNR {
+FILENAME == ARGV[1] {
     figure[$1, $2, $3] = $4
     rounds = $3 > rounds ? $3 : rounds
     if ($2 != "numalens") {
@@ -46,21 +72,25 @@ NR == FNR {
     next
 }
 
-$1 == "ratio" {
-    best = 0
-    best_peer = "none"
-    for (peer in peers) {
-        if (summarize_row($2, peer) && middle > best) {
-            best = middle
-            best_peer = peer
-        }
-    }
-    summarize_row($2, "numalens")
-    ours = middle
-    count = summarize_row($2, "numalens", best_peer)
-    print_line($2 ", 1 thread", sprintf("%.1f %s", ours, $4), sprintf("%.1f %s", best, best_peer),
-               sprintf("%.2fx (%.2f-%.2f)", middle, low, high), ">= " $3 "x",
-               verdict(count, middle >= $3))
+$1 == "least" || $1 == "within" || $1 == "shown" {
+    peer = best_peer($2)
+    ours = summarize_row($2, "numalens") ? middle : 0
+    count = summarize_row($2, "numalens", peer)
+    met = $1 == "least" ? middle >= $3 : (100 * (middle - 1)) ^ 2 <= $3 ^ 2
+    print_line($2, sprintf("%.3g %s", ours, $4), sprintf("%.3g %s", best, peer),
+               sprintf("%.2fx (%.2f-%.2f) of %d", middle, low, high, count),
+               $1 == "least" ? ">= " $3 "x" : $1 == "within" ? "within " $3 " %" : "",
+               $1 == "shown" ? "" : verdict(count, met))
+}
+
+$1 == "spread" {
+    peer = best_peer($2)
+    theirs = spread_of($2, peer)
+    ours = spread_of($2, "numalens")
+    count = summarize_row($2, "numalens")
+    print_line($2, sprintf("+-%.1f %%", ours), sprintf("+-%.1f %% %s", theirs, peer),
+               sprintf("%.3g %s (%.3g-%.3g)", middle, $4, low, high), "<= " $3 " %, or peer",
+               verdict(count, ours <= $3 || ours <= theirs))
 }
 
 $1 == "limit" {
