@@ -23,7 +23,8 @@ add_executable(refuse tools/refuse.c)
 
 # The sanitizers' own memory and speed would defeat the scripts that limit or measure either.
 if(NUMALENS_SANITIZE)
-    set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh)
+    set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh e2e/pastes.sh
+                e2e/imports.sh e2e/cases.sh e2e/tune.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
 endif()

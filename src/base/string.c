@@ -165,6 +165,19 @@ struct nml_phrase nml_phrase_of(const char *format, ...)
     return phrase;
 }
 
+void nml_phrase_append(struct nml_phrase *list, const char *separator, const char *item)
+{
+    static const char more[] = "...";
+    /* Leaves room for the sentence that the list goes into. */
+    const size_t room = sizeof(list->text) * 3 / 4;
+    const size_t length = strlen(list->text);
+
+    if (length < strlen(more) || strcmp(list->text + length - strlen(more), more) != 0) {
+        snprintf(list->text + length, sizeof(list->text) - length, "%s%s", length ? separator : "",
+                 length + strlen(item) < room ? item : more);
+    }
+}
+
 const char *nml_names_get(const struct nml_names *names, unsigned value)
 {
     return value < names->count ? names->items[value] : NULL;

@@ -28,6 +28,9 @@ struct nml_phrase nml_string_shell_word(const char *text);
 
 struct nml_phrase nml_phrase_of(const char *format, ...) NML_PRINTF(1);
 
+/* Adds an item to a list, after separator unless it is the first. A full list ends in "...". */
+void nml_phrase_append(struct nml_phrase *list, const char *separator, const char *item);
+
 /* The names of an enum's values. Value 0 has none: it stands for unknown. */
 struct nml_names {
     const char *const *items;

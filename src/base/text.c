@@ -87,3 +87,8 @@ int nml_text_release(struct nml_text *text)
     *text = (struct nml_text){0};
     return failed ? -ENOMEM : 0;
 }
+
+char *nml_take_line(char **cursor)
+{
+    return *cursor && **cursor ? strsep(cursor, "\n") : NULL;
+}

@@ -23,6 +23,9 @@ void nml_text_vprintf(struct nml_text *text, const char *format, va_list argumen
 /* Drops the spaces at the end and adds a newline. */
 void nml_text_end_line(struct nml_text *text);
 
+/* Ends the line at *cursor, which may be NULL, and steps past it. NULL when none is left. */
+char *nml_take_line(char **cursor);
+
 /* Never NULL. */
 const char *nml_text_string(const struct nml_text *text);
 

@@ -7,6 +7,7 @@ static int run(struct session *session)
         {OPTION(SWEEP), NML_BANDWIDTH_SWEEP, nml_measure_bandwidth_sweep},
         {OPTION(MIX), NML_BANDWIDTH_MIX, nml_measure_bandwidth_mix},
         {OPTION(SCALING), NML_BANDWIDTH_SCALING, nml_measure_bandwidth_scaling},
+        {0, NML_RDMA, NULL},
     };
 
     return session_show_mode(session, modes, NML_COUNT(modes));

@@ -34,6 +34,7 @@ enum option_id {
     OPTION_NO_MEASURE,
     OPTION_FAIL_ON,
     OPTION_IGNORE,
+    OPTION_AS,
     OPTION_CPUS,
     OPTION_NODES,
     OPTION_CPU_NODES,
@@ -79,6 +80,9 @@ struct invocation {
     struct nml_request request;
     enum format format;
     enum nml_severity fail_on;
+    /* --as: as typed, and as a value of the command's syntaxes; 0 for its default. */
+    const char *syntax_name;
+    unsigned syntax;
     const char *output_path;
     /* These point into argv. */
     NML_LIST(const char *) inputs;
@@ -92,6 +96,8 @@ struct command {
     const char *summary;
     const char *examples;
     option_set options;
+    /* What --as takes. */
+    const struct nml_names *syntaxes;
     /* Whether --format csv has anything to show. */
     bool has_measurements;
     /* Works on the session's snapshot, and writes the text view. */
@@ -103,6 +109,7 @@ extern const struct command topo_command;
 extern const struct command latency_command;
 extern const struct command bandwidth_command;
 extern const struct command c2c_command;
+extern const struct command tune_command;
 
 /* Each command in turn, the default first; then NULL. */
 const struct command *command_at(size_t index);

@@ -1,7 +1,5 @@
 #include "cli/session.h"
 
-#include "diagnose/diagnose.h"
-
 static int run(struct session *session)
 {
     const struct invocation *invocation = session->invocation;
@@ -13,20 +11,17 @@ static int run(struct session *session)
         rc = session_measure(session, full ? nml_measure_full_set : nml_measure_quick_set);
     }
     if (rc == 0) {
-        rc = nml_diagnose(snapshot);
+        rc = session_diagnose(session);
     }
     if (rc < 0) {
         return rc;
     }
-    NML_FOR_EACH (pattern, invocation->ignored) {
-        nml_ignore_findings(snapshot, *pattern);
-    }
-    NML_FOR_EACH (finding, snapshot->findings) {
-        session->fail_on_matched |= invocation->fail_on && finding->severity >= invocation->fail_on;
-    }
     session->page.style.brief = !full && !session->page.style.verbose;
     nml_view_heading(&session->page, &snapshot->machine);
     nml_view_machine(&session->page, &snapshot->machine);
+    if (session->page.style.verbose) {
+        nml_view_settings(&session->page, &snapshot->settings);
+    }
     NML_FOR_EACH (measurement, snapshot->measurements) {
         session_show_measurement(session, measurement);
     }
@@ -39,6 +34,7 @@ const struct command doctor_command = {
     .summary = "Map the machine, measure latency and bandwidth, and give a verdict.",
     .examples = "  numalens\n"
                 "  numalens --json -o db07.json     # then, anywhere: numalens --from db07.json\n"
+                "  numalens --from ticket.txt       # lscpu, numactl -H, MLC, dmidecode, ...\n"
                 "  numalens --no-measure --fail-on problem\n",
     .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(FULL) | OPTION(NO_MEASURE) |
                OPTION(FAIL_ON) | OPTION(IGNORE),

@@ -37,7 +37,12 @@ void write_help(const struct nml_page *page, const struct invocation *invocation
                           spec->value_name ? spec->value_name : "");
 
         if (command->options >> id & 1) {
-            nml_put_labelled(page, label.text, OPTION_COLUMN, spec->help);
+            nml_put_labelled(
+                page, label.text, OPTION_COLUMN,
+                id == OPTION_AS
+                    ? nml_phrase_of("%s: %s", spec->help, nml_names_phrase(command->syntaxes).text)
+                          .text
+                    : spec->help);
         }
     }
     nml_text_printf(page->out, "\nExamples:\n%s\n", command->examples);

@@ -9,7 +9,8 @@
 const struct command *command_at(size_t index)
 {
     static const struct command *const commands[] = {
-        &doctor_command, &topo_command, &latency_command, &bandwidth_command, &c2c_command,
+        &doctor_command,    &topo_command, &latency_command,
+        &bandwidth_command, &c2c_command,  &tune_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;

@@ -35,6 +35,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_FAIL_ON] = {"fail-on", 0, "SEVERITY",
                         "exit with 3 on a finding this bad or worse: problem, advice or note"},
     [OPTION_IGNORE] = {"ignore", 0, "ID[:SUBJECT]", "leave out a finding; repeatable"},
+    [OPTION_AS] = {"as", 0, "SYNTAX", "print it for another tool"},
     [OPTION_CPUS] = {"cpus", 0, "LIST", "measure only from these CPUs, as in 0-3,8"},
     [OPTION_NODES] = {"nodes", 0, "LIST", "use only the CPUs and memory of these nodes"},
     [OPTION_CPU_NODES] = {"cpu-nodes", 0, "LIST", "use only the CPUs of these nodes"},
@@ -44,8 +45,9 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_BUDGET] = {"budget", 0, "TIME", "finish within this time, as in 500ms, 10s or 2m"},
     [OPTION_FORCE] = {"force", 0, NULL, "saturate memory even while other work is running"},
     [OPTION_FROM] = {"from", 0, "PATH",
-                     "read a snapshot, hwloc XML or a directory with sys/ and proc/, and measure "
-                     "nothing; repeatable; - is standard input"},
+                     "read pasted output of lscpu, numactl, MLC, dmidecode and others, a snapshot, "
+                     "hwloc XML, a sosreport or a copy of sys/ and proc/, and measure nothing; "
+                     "repeatable; - is standard input"},
     [OPTION_FORMAT] = {"format", 0, "NAME", "text (default), json, or csv for measurements"},
     [OPTION_JSON] = {"json", 0, NULL, "the same as --format json: a snapshot that --from reads"},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write the result to FILE, atomically"},
@@ -90,15 +92,6 @@ static const char *read_threads(const char *value, int *threads)
     return NULL;
 }
 
-static const char *read_ignored(const char *value, struct nml_phrase *scratch)
-{
-    *scratch = nml_phrase_of("a finding's id: %s", nml_rule_id(0));
-    for (size_t i = 1; nml_rule_id(i); i++) {
-        *scratch = nml_phrase_of("%s, %s", scratch->text, nml_rule_id(i));
-    }
-    return nml_ignore_pattern_is_valid(value) ? NULL : scratch->text;
-}
-
 static const char *read_value(struct invocation *invocation, enum option_id id, const char *value,
                               struct nml_phrase *scratch)
 {
@@ -118,7 +111,12 @@ static const char *read_value(struct invocation *invocation, enum option_id id, 
     case OPTION_THREADS:
         return read_threads(value, &request->threads);
     case OPTION_IGNORE:
-        return read_ignored(value, scratch);
+        return nml_ignore_pattern_is_valid(value)
+                   ? NULL
+                   : "a finding's id, as numalens --verbose lists them";
+    case OPTION_AS:
+        invocation->syntax_name = value;
+        return NULL;
     case OPTION_CPUS:
         return read_list(value, &request->cpus);
     case OPTION_CPU_NODES:
@@ -230,6 +228,7 @@ static int check_combination(const struct invocation *invocation, struct nml_err
          "nothing is measured"},
         {OPTION(NODES), OPTION(CPU_NODES) | OPTION(MEMORY_NODES), "--nodes sets both lists"},
         {OPTION(NO_MEASURE), OPTION(FULL), "nothing is measured"},
+        {OPTION(AS), OPTION(JSON) | OPTION(FORMAT), "each chooses the form of the output"},
         {OPTION(MIX), OPTION(TRAFFIC), "it runs each traffic in turn"},
         {OPTION(BY_CPU) | OPTION(DISTRIBUTION), OPTION(PATTERN), "it has its own order of loads"},
         {OPTION(BY_CPU), OPTION(SIZE), "it has its own buffer"},
@@ -262,6 +261,16 @@ static int check_combination(const struct invocation *invocation, struct nml_err
                         invocation->command->name);
     }
     return 0;
+}
+
+static int choose_syntax(struct invocation *invocation, struct nml_error *error)
+{
+    const struct nml_names *syntaxes = invocation->command->syntaxes;
+
+    invocation->syntax = nml_names_find(syntaxes, invocation->syntax_name);
+    return invocation->syntax ? 0
+                              : NML_FAIL(error, -EINVAL, "--as takes %s, not '%s'",
+                                         nml_names_phrase(syntaxes).text, invocation->syntax_name);
 }
 
 int parse_arguments(int argc, char **argv, struct invocation *invocation, struct nml_error *error)
@@ -300,6 +309,9 @@ int parse_arguments(int argc, char **argv, struct invocation *invocation, struct
         return rc;
     }
     rc = check_combination(invocation, error);
+    if (rc == 0 && invocation->syntax_name) {
+        rc = choose_syntax(invocation, error);
+    }
     if (invocation->given & OPTION(JSON)) {
         invocation->format = FORMAT_JSON;
     }

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyze/analyze.h"
 #include "cli/options.h"
@@ -8,20 +9,29 @@
 #include "cli/terminal.h"
 #include "diagnose/diagnose.h"
 #include "discover/source.h"
+#include "model/merge.h"
 #include "model/snapshot_json.h"
 
 static int add_input(struct session *session, const char *path)
 {
     struct nml_snapshot *more = nml_snapshot_new();
-    int rc = more ? nml_discover_path(path, more, session->error) : -ENOMEM;
+    struct nml_strings notes = {0};
+    int rc = more ? nml_discover_path(path, more, &notes, session->error) : -ENOMEM;
+    struct nml_phrase name =
+        strcmp(path, "-") == 0 ? nml_phrase_of("standard input") : nml_string_shell_word(path);
 
+    nml_string_make_printable(name.text);
+    NML_FOR_EACH (note, notes) {
+        terminal_say("%s: %s", name.text, *note);
+    }
+    nml_strings_release(&notes);
     if (rc == 0) {
         rc = nml_snapshot_merge(session->snapshot, more, session->error);
         if (rc == -EINVAL) {
             nml_error_set(session->error,
                           "%s describes another machine than the inputs before it: %s; give each "
                           "machine a run of its own",
-                          nml_string_shell_word(path).text, session->error->message);
+                          name.text, session->error->message);
         }
     }
     nml_snapshot_free(more);
@@ -77,6 +87,20 @@ int session_measure(struct session *session, nml_experiment *experiment)
     return rc == -EINTR ? 0 : rc;
 }
 
+int session_diagnose(struct session *session)
+{
+    const struct invocation *invocation = session->invocation;
+    const int rc = nml_diagnose(session->snapshot);
+
+    NML_FOR_EACH (pattern, invocation->ignored) {
+        nml_ignore_findings(session->snapshot, *pattern);
+    }
+    NML_FOR_EACH (finding, session->snapshot->findings) {
+        session->fail_on_matched |= invocation->fail_on && finding->severity >= invocation->fail_on;
+    }
+    return rc;
+}
+
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement)
 {
     nml_view_measurement(&session->page, &session->snapshot->machine, measurement);
@@ -95,26 +119,24 @@ static bool is_asked_for(const struct invocation *invocation, enum nml_measureme
             conditions->traffic == invocation->request.traffic);
 }
 
-static int show_mode(struct session *session, const struct mode *mode)
+static bool show_kind(struct session *session, enum nml_measurement_kind kind)
 {
-    const struct invocation *invocation = session->invocation;
-    const enum nml_measurement_kind kind = mode->kind;
-    const int rc = session_measure(session, mode->experiment);
     bool shown = false;
 
-    if (rc < 0) {
-        return rc;
-    }
-    nml_view_heading(&session->page, &session->snapshot->machine);
     NML_FOR_EACH (measurement, session->snapshot->measurements) {
-        if (is_asked_for(invocation, kind, measurement)) {
+        if (is_asked_for(session->invocation, kind, measurement)) {
             session_show_measurement(session, measurement);
             shown = true;
         }
     }
-    if (shown || session->interrupted) {
-        return 0;
-    }
+    return shown;
+}
+
+static int refuse_mode(struct session *session, const struct mode *mode)
+{
+    const struct invocation *invocation = session->invocation;
+    const enum nml_measurement_kind kind = mode->kind;
+
     return NML_FAIL(
         session->error, -EINVAL,
         "the input has no %s%s, and --from measures nothing; run numalens %s%s --json "
@@ -128,11 +150,24 @@ static int show_mode(struct session *session, const struct mode *mode)
 int session_show_mode(struct session *session, const struct mode *modes, size_t count)
 {
     const struct mode *chosen = modes;
+    bool shown;
+    int rc;
 
     for (size_t i = 1; i < count; i++) {
         chosen = session->invocation->given & modes[i].option ? &modes[i] : chosen;
     }
-    return show_mode(session, chosen);
+    rc = session_measure(session, chosen->experiment);
+    if (rc < 0) {
+        return rc;
+    }
+    nml_view_heading(&session->page, &session->snapshot->machine);
+    shown = show_kind(session, chosen->kind);
+    if (!shown && chosen == modes) {
+        for (size_t i = 1; i < count; i++) {
+            shown |= show_kind(session, modes[i].kind);
+        }
+    }
+    return shown || session->interrupted ? 0 : refuse_mode(session, chosen);
 }
 
 static int write_result(struct session *session)

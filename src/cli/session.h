@@ -22,6 +22,9 @@ int session_run(const struct invocation *invocation, struct nml_error *error);
 /* Runs an experiment on this host, unless the snapshot came --from elsewhere. */
 int session_measure(struct session *session, nml_experiment *experiment);
 
+/* Works out the findings, less those to --ignore, and notes whether --fail-on matches. */
+int session_diagnose(struct session *session);
+
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement);
 
 /* One of a command's experiments, and the option that chooses it. The first needs none. */
@@ -31,5 +34,9 @@ struct mode {
     nml_experiment *experiment;
 };
 
-/* Measures the chosen mode, or looks for it in the input, and shows it under a heading. */
+/*
+ * Measures the chosen mode, or looks for it in the input, and shows it under a heading. With no
+ * mode chosen and no figures of the first in the input, it shows those of the others. A mode
+ * without an experiment can only be imported.
+ */
 int session_show_mode(struct session *session, const struct mode *modes, size_t count);

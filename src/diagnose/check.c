@@ -39,18 +39,15 @@ void nml_check_skip_without_root(struct nml_check *check, const char *reason)
     skip(check, reason, true);
 }
 
-void nml_check_report(struct nml_check *check, enum nml_severity severity,
-                      enum nml_confidence confidence, const struct nml_idset *nodes)
+void nml_check_report_on(struct nml_check *check, enum nml_severity severity,
+                         enum nml_confidence confidence, const char *kind, const char *name)
 {
     struct nml_finding *finding = nml_record_add(&nml_finding_schema, &check->verdict->findings);
     struct nml_text subject = {0};
 
     check->spoke = true;
     check->finding = finding;
-    nml_text_puts(&subject, nodes ? "node:" : "machine");
-    if (nodes) {
-        nml_idset_write(nodes, &subject);
-    }
+    nml_text_printf(&subject, "%s%s%s", kind, name ? ":" : "", name ? name : "");
     if (finding && nml_string_set(&finding->id, check->id) == 0 &&
         nml_string_set(&finding->subject, nml_text_string(&subject)) == 0) {
         finding->severity = severity;
@@ -59,6 +56,19 @@ void nml_check_report(struct nml_check *check, enum nml_severity severity,
         check->out_of_memory = true;
     }
     check->out_of_memory |= nml_text_release(&subject) < 0;
+}
+
+void nml_check_report(struct nml_check *check, enum nml_severity severity,
+                      enum nml_confidence confidence, const struct nml_idset *nodes)
+{
+    struct nml_text list = {0};
+
+    if (nodes) {
+        nml_idset_write(nodes, &list);
+    }
+    nml_check_report_on(check, severity, confidence, nodes ? "node" : "machine",
+                        nodes ? nml_text_string(&list) : NULL);
+    check->out_of_memory |= nml_text_release(&list) < 0;
 }
 
 void nml_check_say(struct nml_check *check, enum nml_part part, const char *format, ...)
@@ -84,6 +94,7 @@ void nml_check_say(struct nml_check *check, enum nml_part part, const char *form
     va_start(arguments, format);
     nml_text_vprintf(&text, format, arguments);
     va_end(arguments);
+    /* A name from the input, at the start of a sentence, is quoted or has a noun before it. */
     if (text.length > start) {
         text.data[start] = (char)toupper((unsigned char)text.data[start]);
     }

@@ -34,6 +34,10 @@ void nml_check_skip_without_root(struct nml_check *check, const char *reason);
 void nml_check_report(struct nml_check *check, enum nml_severity severity,
                       enum nml_confidence confidence, const struct nml_idset *nodes);
 
+/* The same about something with a name; the subject is then "KIND:NAME". */
+void nml_check_report_on(struct nml_check *check, enum nml_severity severity,
+                         enum nml_confidence confidence, const char *kind, const char *name);
+
 /* Adds a sentence to the open finding, and capitalises it. */
 void nml_check_say(struct nml_check *check, enum nml_part part, const char *format, ...)
     NML_PRINTF(3);

@@ -142,8 +142,8 @@ void nml_rule_topology_contradicted(struct nml_check *check)
         return;
     }
     if (!c2c || check->machine->l3_groups.count == 0) {
-        nml_check_skip(check, c2c ? "the system claims no L3 groups"
-                                  : "core-to-core latency was not measured");
+        nml_check_skip(check,
+                       c2c ? "no L3 groups are known" : "core-to-core latency was not measured");
         return;
     }
     places = nml_places_new(check->machine);

@@ -15,8 +15,22 @@ static const struct {
     {"node-without-memory", nml_rule_node_without_memory},
     {"node-memory-uneven", nml_rule_node_memory_uneven},
     {"node-bandwidth-uneven", nml_rule_node_bandwidth_uneven},
+    {"channels-unpopulated", nml_rule_channels_unpopulated},
+    {"dimms-mixed", nml_rule_dimms_mixed},
+    {"dimm-speed-below-rated", nml_rule_dimm_speed_below_rated},
     {"split-l3", nml_rule_split_l3},
     {"topology-contradicted", nml_rule_topology_contradicted},
+    {"cpu-frequency-scaling", nml_rule_cpu_frequency_scaling},
+    {"boost-off", nml_rule_boost_off},
+    {"pcie-link-degraded", nml_rule_pcie_link_degraded},
+    {"device-node-unknown", nml_rule_device_node_unknown},
+    {"rdma-below-link-rate", nml_rule_rdma_below_link_rate},
+    {"irqs-far-from-device", nml_rule_irqs_far_from_device},
+    {"mount-unsafe", nml_rule_mount_unsafe},
+    {"iommu-translating", nml_rule_iommu_translating},
+    {"mitigations-off", nml_rule_mitigations_off},
+    {"kernel-option-ignored", nml_rule_kernel_option_ignored},
+    {"crypto-missing", nml_rule_crypto_missing},
 };
 
 const char *nml_rule_id(size_t index)

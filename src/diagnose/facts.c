@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "model/topology.h"
 
 /*
  * One node carries the crash kernel, the kernel's image, the bounce buffers and firmware's
@@ -36,6 +37,32 @@ struct nml_phrase nml_kernel_option(const struct nml_settings *settings, const c
     return found;
 }
 
+bool nml_has_kernel_option(const struct nml_settings *settings, const char *option)
+{
+    const size_t name_length = strcspn(option, "=");
+    const struct nml_phrase name = nml_phrase_of("%.*s", (int)name_length + 1, option);
+
+    return strcmp(nml_kernel_option(settings, name.text).text, option) == 0;
+}
+
+struct nml_phrase nml_grub_phrase(const char *options, bool add)
+{
+    return nml_phrase_of(
+        "On Debian and Ubuntu, edit /etc/default/grub and run update-grub; on RHEL, "
+        "Kylin and openEuler: grubby --update-kernel=ALL --%sargs=%s",
+        add ? "" : "remove-", nml_string_shell_word(options).text);
+}
+
+bool nml_is_vendor(const struct nml_machine *machine, const char *vendor)
+{
+    return machine->vendor && strcmp(machine->vendor, vendor) == 0;
+}
+
+bool nml_is_architecture(const struct nml_machine *machine, const char *architecture)
+{
+    return machine->architecture && strcmp(machine->architecture, architecture) == 0;
+}
+
 static const char *kind_of(const struct nml_node *node)
 {
     return node->memory_kind ? node->memory_kind : "DRAM";
@@ -43,7 +70,8 @@ static const char *kind_of(const struct nml_node *node)
 
 bool nml_nodes_are_alike(const struct nml_node *a, const struct nml_node *b)
 {
-    return !nml_idset_is_empty(&a->cpus) &&
+    /* Where a paste gives neither's CPUs, both count 0. */
+    return nml_node_has_cpus(a) && nml_node_has_cpus(b) &&
            nml_idset_count(&a->cpus) == nml_idset_count(&b->cpus) && a->memory_bytes != 0 &&
            b->memory_bytes != 0 && strcmp(kind_of(a), kind_of(b)) == 0;
 }
@@ -79,7 +107,8 @@ const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snap
         /* Other work takes its share of the bandwidth without ever taking our CPUs. */
         const bool shared = kind == NML_BANDWIDTH_MATRIX && conditions->host_busy == NML_YES;
         /* With the prefetchers on, a sequential chase times them and not memory. */
-        const bool prefetched = conditions->pattern == NML_PATTERN_SEQUENTIAL;
+        const bool prefetched =
+            conditions->pattern == NML_PATTERN_SEQUENTIAL && conditions->prefetchers_off != NML_YES;
 
         if (measurement->kind == kind && conditions->placement_verified != NML_NO && !shared &&
             !prefetched) {

@@ -9,6 +9,15 @@
  */
 struct nml_phrase nml_kernel_option(const struct nml_settings *settings, const char *prefix);
 
+/* Whether the option is there as spelled, and no later one of the same name overrules it. */
+bool nml_has_kernel_option(const struct nml_settings *settings, const char *option);
+
+/* How to take options off the kernel command line, or with `add` put them on it. */
+struct nml_phrase nml_grub_phrase(const char *options, bool add);
+
+bool nml_is_vendor(const struct nml_machine *machine, const char *vendor);
+bool nml_is_architecture(const struct nml_machine *machine, const char *architecture);
+
 /* Like nodes have CPUs, the same number of them, and memory of the same kind. */
 bool nml_nodes_are_alike(const struct nml_node *a, const struct nml_node *b);
 

@@ -1,15 +1,17 @@
 /* Several sockets or dies that show as one node: who merged them, the kernel or the firmware? */
 #include "diagnose/rules.h"
 
-#include <string.h>
-
 #include "base/units.h"
 #include "diagnose/facts.h"
+#include "diagnose/platforms.h"
 #include "diagnose/processors.h"
 #include "model/topology.h"
 
 /* No one node is this much nearer to some of its cores than to others. */
 #define HIDDEN_NODES_RATIO 1.4
+/* A pasted figure below this is a cache's or the prefetcher's. */
+#define FASTEST_MEMORY_NS 50
+#define CHANNELS_PER_DIE 2
 
 enum cause {
     NOTHING_MERGED,
@@ -65,6 +67,27 @@ static void count_merged_parts(const struct nml_machine *machine, struct merger 
     }
 }
 
+/* lscpu gives counts without members. Then some node holds at least the average. */
+static void infer_merged_parts(const struct nml_machine *machine, struct merger *merger)
+{
+    const int sockets = NML_MIN(machine->counts.packages, NML_MAX_CPUS);
+    const int nodes = machine->counts.nodes;
+    const int dies_per_socket =
+        nml_processor_of(machine)->l3_groups_per_die && machine->virtual_machine != NML_YES
+            ? nml_platform_of(machine)->channels / CHANNELS_PER_DIE
+            : 0;
+
+    if (sockets > 0 && machine->packages.unknown) {
+        merger->sockets = 1 + (sockets - 1) / nodes;
+    }
+    if (sockets > 0 && machine->l3_groups.unknown) {
+        merger->dies = sockets * dies_per_socket / nodes;
+    }
+    if (nml_idset_is_empty(&merger->nodes)) {
+        merger->nodes = nml_nodes_with_cpus(machine);
+    }
+}
+
 static enum cause cannot_tell(struct merger *merger, const char *why_not)
 {
     merger->why_not = why_not;
@@ -74,12 +97,13 @@ static enum cause cannot_tell(struct merger *merger, const char *why_not)
 /* Without an SRAT, Arm's packages may be clusters of one chip. Other platforms we do not know. */
 static bool sockets_have_memory(const struct nml_snapshot *snapshot)
 {
-    const char *architecture = snapshot->machine.architecture;
+    const struct nml_machine *machine = &snapshot->machine;
 
-    if (architecture && strcmp(architecture, "aarch64") == 0) {
-        return snapshot->settings.srat.present == NML_YES;
+    if (nml_is_architecture(machine, "aarch64")) {
+        /* Each of Kunpeng's sockets has its own channels, and its firmware reports them truly. */
+        return snapshot->settings.srat.present == NML_YES || nml_is_vendor(machine, "HiSilicon");
     }
-    return !architecture || strcmp(architecture, "x86_64") == 0;
+    return !machine->architecture || nml_is_architecture(machine, "x86_64");
 }
 
 /* Firmware's table outranks the command line, which only says what the kernel would have done. */
@@ -125,7 +149,8 @@ static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
         const struct nml_point *point = &by_cpu->points.items[i];
         const struct nml_core *core = nml_core_of_cpu(&snapshot->machine, point->cpu);
 
-        if (nml_point_is_sound(point) && !(core && core->kind == NML_CORE_EFFICIENCY)) {
+        if (nml_point_is_sound(point) && point->value >= FASTEST_MEMORY_NS &&
+            !(core && core->kind == NML_CORE_EFFICIENCY)) {
             nml_range_add(&range, point->value);
         }
     }
@@ -155,6 +180,7 @@ static struct merger examine(const struct nml_snapshot *snapshot)
         merger.cause = cannot_tell(&merger, "some CPUs are in no node, or in several");
     } else {
         count_merged_parts(machine, &merger);
+        infer_merged_parts(machine, &merger);
         merger.cause = find_cause(snapshot, &merger);
         /* Timings speak only where the table and the command line are silent. */
         if ((merger.cause == BY_EITHER || merger.cause == CANNOT_TELL) && differs_by_cpu(&merger)) {
@@ -217,6 +243,11 @@ static void give_evidence(struct nml_check *check, const struct merger *merger)
     } else if (settings->srat.needs_root == NML_YES) {
         nml_check_say(check, NML_EVIDENCE, "As root, numalens would check firmware's SRAT too.");
     }
+    if (merger->only_node && settings->slit.farthest > 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      "Its SLIT puts them up to %.1f times as far apart as local memory.",
+                      settings->slit.farthest / 10.0);
+    }
 }
 
 static void give_cost(struct nml_check *check, const struct merger *merger)
@@ -241,7 +272,10 @@ static void give_cost(struct nml_check *check, const struct merger *merger)
                       parts - 1, parts);
     }
     if (differs_by_cpu(merger)) {
-        nml_check_say(check, NML_COST, "The same memory measured %s ns, depending on the CPU.",
+        nml_check_say(check, NML_COST, "Memory latency measured %s ns, depending on the CPU.",
+                      nml_range_phrase(merger->by_cpu.low, merger->by_cpu.high).text);
+    } else if (merger->by_cpu.count > 1) {
+        nml_check_say(check, NML_COST, "Memory latency measured %s ns, alike from every CPU.",
                       nml_range_phrase(merger->by_cpu.low, merger->by_cpu.high).text);
     } else if (latency.count > 0) {
         nml_check_say(check, NML_COST, "Memory latency measured %s ns.",
@@ -253,18 +287,16 @@ static void open_finding(struct nml_check *check, const struct merger *merger,
                          enum nml_severity severity, enum nml_confidence confidence)
 {
     nml_check_report(check, in_virtual_machine(check) ? NML_NOTE : severity, confidence,
-                     merger->only_node ? NULL : &merger->nodes);
+                     merger->only_node || nml_idset_is_empty(&merger->nodes) ? NULL
+                                                                             : &merger->nodes);
     give_evidence(check, merger);
     give_cost(check, merger);
 }
 
 static void advise_removing(struct nml_check *check, const char *option)
 {
-    nml_check_say(check, NML_REMEDY,
-                  "Remove %s from the kernel command line and reboot. On Debian and Ubuntu, edit "
-                  "/etc/default/grub and run update-grub; on RHEL, Kylin and openEuler: grubby "
-                  "--update-kernel=ALL --remove-args=%s",
-                  option, nml_string_shell_word(option).text);
+    nml_check_say(check, NML_REMEDY, "Remove %s from the kernel command line and reboot. %s",
+                  option, nml_grub_phrase(option, false).text);
 }
 
 static void advise_guest(struct nml_check *check)

@@ -12,6 +12,7 @@ struct comparison {
     struct nml_idset fast;
     struct nml_range shortfall_percent;
     bool sizes_agree;
+    bool dimms_agree;
     int pairs;
 };
 
@@ -21,6 +22,25 @@ static const struct nml_point *local_point(const struct nml_measurement *matrix,
     const struct nml_point *point = nml_measurement_cell(matrix, node->id, node->id);
 
     return nml_point_is_sound(point) ? point : NULL;
+}
+
+/* The DIMMs of the node's socket, or NML_UNKNOWN. Slots count the sockets in the packages' order.
+ */
+static int count_modules(const struct nml_machine *machine, const struct nml_node *node)
+{
+    for (size_t i = 0; machine->dimms_listed == NML_ALL_SLOTS && i < machine->packages.count; i++) {
+        if (nml_idset_meets(&machine->packages.items[i].cpus, &node->cpus)) {
+            const struct nml_population population = nml_population_of(&machine->dimms, (int)i);
+
+            return population.slots > 0 ? population.modules : NML_UNKNOWN;
+        }
+    }
+    /* Where each socket is one node, the two are numbered alike. */
+    return machine->dimms_listed == NML_ALL_SLOTS &&
+                   machine->counts.packages == machine->counts.nodes &&
+                   nml_population_of(&machine->dimms, node->id).slots > 0
+               ? nml_population_of(&machine->dimms, node->id).modules
+               : NML_UNKNOWN;
 }
 
 static void compare_with_peers(const struct nml_machine *machine,
@@ -54,6 +74,8 @@ static void compare_with_peers(const struct nml_machine *machine,
     nml_idset_add(&comparison->fast, fastest->id);
     nml_range_add(&comparison->shortfall_percent, 100 * (1 - own->value / best->value));
     comparison->sizes_agree |= nml_node_is_short(node, fastest);
+    comparison->dimms_agree |= count_modules(machine, node) >= 0 &&
+                               count_modules(machine, node) < count_modules(machine, fastest);
 }
 
 static bool has_like_nodes(const struct nml_machine *machine)
@@ -75,9 +97,10 @@ static void report(struct nml_check *check, const struct nml_measurement *matrix
     const struct nml_range theirs = nml_local_range(matrix, &comparison->slow);
     const struct nml_range best = nml_local_range(matrix, &comparison->fast);
     const struct nml_range *percent = &comparison->shortfall_percent;
+    const bool borne_out = comparison->sizes_agree || comparison->dimms_agree;
 
-    nml_check_report(check, comparison->sizes_agree ? NML_PROBLEM : NML_ADVICE,
-                     comparison->sizes_agree ? NML_CERTAIN : NML_LIKELY, &comparison->slow);
+    nml_check_report(check, borne_out ? NML_PROBLEM : NML_ADVICE,
+                     borne_out ? NML_CERTAIN : NML_LIKELY, &comparison->slow);
     nml_check_say(check, NML_SUMMARY, "%s %s less local bandwidth than like nodes", slow.text,
                   nml_idset_count(&comparison->slow) == 1 ? "has" : "have");
     nml_check_say(check, NML_EVIDENCE, "%s: %s GB/s; %s: %s GB/s.", slow.text,
@@ -86,14 +109,15 @@ static void report(struct nml_check *check, const struct nml_measurement *matrix
                   nml_range_phrase(best.low, best.high).text);
     nml_check_say(check, NML_COST, "Measured: programs limited by memory get %s %% less there.",
                   nml_range_phrase(percent->low, percent->high).text);
-    if (comparison->sizes_agree) {
-        nml_check_say(check, NML_EVIDENCE, "Less memory goes with it, as when channels are empty.");
+    if (borne_out) {
+        nml_check_say(check, NML_EVIDENCE, "%s with it, as when channels are empty.",
+                      comparison->sizes_agree ? "less memory goes" : "fewer DIMMs go");
     }
     if (check->machine->virtual_machine == NML_YES) {
         nml_check_say(check, NML_REMEDY,
                       "On the host, pin each virtual node's vCPUs and memory to one host node, and "
                       "look for other guests there.");
-    } else if (comparison->sizes_agree) {
+    } else if (borne_out) {
         nml_check_say(check, NML_REMEDY, "Fill as many memory channels on %s as on %s.", slow.text,
                       nml_idset_named("node", &comparison->fast).text);
     } else {
@@ -114,7 +138,8 @@ void nml_rule_node_bandwidth_uneven(struct nml_check *check)
         nml_check_skip(check, "the nodes are unknown");
         return;
     }
-    if (!has_like_nodes(machine)) {
+    if (!has_like_nodes(machine) &&
+        (matrix || machine->counts.nodes == 1 || !machine->cpus.unknown)) {
         return;
     }
     if (!matrix) {

@@ -8,10 +8,10 @@
 
 static bool skip_without_sizes(struct nml_check *check)
 {
-    bool known = check->machine->nodes.count > 0;
+    bool known = check->machine->nodes.count > 0 && check->machine->nodes_partial != NML_YES;
 
     NML_FOR_EACH (node, check->machine->nodes) {
-        known = known && node->memory_bytes >= 0 && !node->cpus.unknown;
+        known = known && node->memory_bytes >= 0 && (!node->cpus.unknown || node->has_cpus);
     }
     /* One node has no peer, and a running machine has some memory. */
     if (!known && check->machine->counts.nodes != 1) {
@@ -55,6 +55,10 @@ static void give_cost_of_no_memory(struct nml_check *check, const struct nml_ids
                       "Measured: the nearest memory is %s ns away; local memory elsewhere, %s ns.",
                       nml_range_phrase(nearest.low, nearest.high).text,
                       nml_range_phrase(local.low, local.high).text);
+    } else if (nml_idset_is_empty(&stranded)) {
+        nml_check_say(
+            check, NML_COST,
+            "Their CPUs reach all their memory through another node, and share its channels.");
     } else {
         nml_check_say(check, NML_COST,
                       "By arithmetic, %d of the %d CPUs reach all their memory through another "
@@ -69,7 +73,7 @@ static struct nml_idset fullest_nodes(const struct nml_machine *machine)
     struct nml_idset fullest = {0};
 
     NML_FOR_EACH (node, machine->nodes) {
-        bool full = node->memory_bytes > 0 && !nml_idset_is_empty(&node->cpus);
+        bool full = node->memory_bytes > 0 && nml_node_has_cpus(node);
 
         NML_FOR_EACH (peer, machine->nodes) {
             full = full && !(nml_nodes_are_alike(node, peer) && nml_node_is_short(node, peer));
@@ -109,8 +113,11 @@ void nml_rule_node_without_memory(struct nml_check *check)
     nml_check_report(check, by_design ? NML_NOTE : NML_PROBLEM, NML_CERTAIN, &empty);
     nml_check_say(check, NML_SUMMARY, "%s %s CPUs but no memory", named.text,
                   nml_idset_count(&empty) == 1 ? "has" : "have");
-    nml_check_say(check, NML_EVIDENCE, "CPUs %s have no local memory; all of it is on %s.",
-                  nml_idset_phrase(&cpus).text, nml_idset_named("node", &with_memory).text);
+    nml_check_say(check, NML_EVIDENCE, "%s have no local memory; all of it is on %s.",
+                  nml_idset_is_empty(&cpus)
+                      ? "their CPUs"
+                      : nml_phrase_of("CPUs %s", nml_idset_phrase(&cpus).text).text,
+                  nml_idset_named("node", &with_memory).text);
     give_cost_of_no_memory(check, &empty);
     if (by_design) {
         nml_check_say(check, NML_REMEDY, "None: these dies have no memory channels.");
@@ -175,6 +182,7 @@ void nml_rule_node_memory_uneven(struct nml_check *check)
     const struct nml_settings *settings = &check->snapshot->settings;
     struct nml_idset small = {0};
     struct nml_idset large = {0};
+    struct nml_idset cpus;
     int64_t missing_bytes = 0;
 
     NML_FOR_EACH (node, machine->nodes) {
@@ -195,7 +203,10 @@ void nml_rule_node_memory_uneven(struct nml_check *check)
         return;
     }
     large = fullest_nodes(machine);
-    nml_check_report(check, NML_PROBLEM, NML_CERTAIN, &small);
+    /* Without their CPUs, that the nodes are alike is an assumption. */
+    cpus = nml_cpus_of_nodes(machine, &small);
+    nml_check_report(check, NML_PROBLEM, nml_idset_is_empty(&cpus) ? NML_LIKELY : NML_CERTAIN,
+                     &small);
     nml_check_say(check, NML_SUMMARY, "%s %s less memory than like nodes",
                   nml_idset_named("node", &small).text,
                   nml_idset_count(&small) == 1 ? "has" : "have");

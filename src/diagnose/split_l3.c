@@ -26,6 +26,15 @@ static int count_cores(const struct nml_machine *machine, const struct nml_idset
     return count;
 }
 
+static void give_cost(struct nml_check *check, double groups)
+{
+    nml_check_say(check, NML_COST,
+                  "Threads in different groups cannot share data through an L3. By arithmetic, two "
+                  "threads placed at random on the node are in different groups about %.0f %% of "
+                  "the time.",
+                  100 * (groups - 1) / groups);
+}
+
 static void report(struct nml_check *check, const struct nml_idset *split,
                    const struct nml_node *node, const struct nml_l3_group *group)
 {
@@ -44,15 +53,29 @@ static void report(struct nml_check *check, const struct nml_idset *split,
                                       nml_size_phrase(group->size_bytes).text)
                             .text
                       : "");
-    nml_check_say(check, NML_COST,
-                  "Threads in different groups cannot share data through an L3. By arithmetic, two "
-                  "threads placed at random on the node are in different groups about %.0f %% of "
-                  "the time.",
-                  100.0 * (groups - 1) / groups);
+    give_cost(check, groups);
     nml_check_say(check, NML_REMEDY,
                   "Keep threads that share data in one group (numalens topo lists them): taskset "
                   "-c %s CMD",
                   nml_idset_phrase(&cpus).text);
+}
+
+/* From lscpu, which counts the groups but does not list them. */
+static void judge_counts(struct nml_check *check)
+{
+    const struct nml_counts *counts = &check->machine->counts;
+
+    if (counts->l3_groups <= counts->nodes) {
+        return;
+    }
+    nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
+    nml_check_say(check, NML_SUMMARY, "A node holds several L3 caches");
+    nml_check_say(check, NML_EVIDENCE, "There are %d L3 groups in %d node%s.", counts->l3_groups,
+                  counts->nodes, nml_plural(counts->nodes));
+    give_cost(check, (double)counts->l3_groups / counts->nodes);
+    nml_check_say(
+        check, NML_REMEDY,
+        "Keep threads that share data in one group, with taskset. This lists them: lscpu -e");
 }
 
 void nml_rule_split_l3(struct nml_check *check)
@@ -62,6 +85,10 @@ void nml_rule_split_l3(struct nml_check *check)
     const struct nml_node *example = NULL;
     struct nml_idset split = {0};
 
+    if (machine->l3_groups.unknown && machine->counts.l3_groups > 0 && machine->counts.nodes > 0) {
+        judge_counts(check);
+        return;
+    }
     if (machine->l3_groups.unknown || machine->nodes.unknown) {
         nml_check_skip(check, "the L3 groups or the nodes are unknown");
         return;

@@ -6,18 +6,24 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "discover/finish.h"
+#include "discover/sosreport.h"
 #include "discover/sysfs.h"
 #include "discover/xml.h"
 #include "import/encoding.h"
+#include "import/import.h"
 #include "model/snapshot_json.h"
 
 #define MOST_INPUT_BYTES ((size_t)(64 * NML_MIB))
 /* Room for every pair of 1,024 CPUs, so that whatever numalens saves, it can open. */
 #define MOST_SNAPSHOT_BYTES ((size_t)(256 * NML_MIB))
 
-static const char accepted[] =
-    "give a snapshot (numalens --json), hwloc XML (lstopo FILE.xml) or a "
-    "directory with sys/ and proc/";
+struct input {
+    const char *path;
+    struct nml_snapshot *snapshot;
+    struct nml_strings *notes;
+    struct nml_error *error;
+};
 
 static const struct {
     size_t offset;
@@ -48,6 +54,12 @@ int nml_discover_live(struct nml_snapshot *snapshot, struct nml_error *error)
     return rc;
 }
 
+static bool is_dump(const struct nml_root *root, const char *directory)
+{
+    return nml_root_has(root, nml_phrase_of("%s/%s", directory, NML_CPU_DIRECTORY).text) ||
+           nml_root_has(root, nml_phrase_of("%s/%s", directory, NML_SOS_DIRECTORY).text);
+}
+
 /* Archives usually unpack into one folder of their own, which users rarely think to name. */
 static int enter_only_dump(struct nml_root *root, const char *path, struct nml_error *error)
 {
@@ -58,8 +70,7 @@ static int enter_only_dump(struct nml_root *root, const char *path, struct nml_e
 
     nml_root_list(root, ".", &entries);
     NML_FOR_EACH (entry, entries) {
-        if (nml_root_has(root, nml_phrase_of("%s/%s", *entry, NML_CPU_DIRECTORY).text) &&
-            dumps++ == 0) {
+        if (is_dump(root, *entry) && dumps++ == 0) {
             nml_text_printf(&inner, "%s/%s", path, *entry);
         }
     }
@@ -78,19 +89,21 @@ static int enter_only_dump(struct nml_root *root, const char *path, struct nml_e
     return rc;
 }
 
-static int read_directory(const char *path, struct nml_snapshot *snapshot, struct nml_error *error)
+static int read_directory(const struct input *input)
 {
     struct nml_root root;
-    int rc = nml_root_open_dump(path, &root);
+    int rc = nml_root_open_dump(input->path, &root);
 
     if (rc < 0) {
         return rc;
     }
-    if (!nml_root_has(&root, NML_CPU_DIRECTORY)) {
-        rc = enter_only_dump(&root, path, error);
+    if (!is_dump(&root, ".")) {
+        rc = enter_only_dump(&root, input->path, input->error);
     }
     if (rc == 0) {
-        rc = nml_sysfs_discover(&root, snapshot, error);
+        rc = nml_root_has(&root, NML_SOS_DIRECTORY)
+                 ? nml_sosreport_discover(&root, input->snapshot, input->notes, input->error)
+                 : nml_sysfs_discover(&root, input->snapshot, input->error);
     }
     nml_root_close(&root);
     return rc;
@@ -117,41 +130,66 @@ static size_t limit_for(const struct nml_text *content)
     return nml_text_string(content)[0] == '{' ? MOST_SNAPSHOT_BYTES : MOST_INPUT_BYTES;
 }
 
-static int read_content(const char *path, struct nml_text *content, struct nml_snapshot *snapshot,
-                        struct nml_error *error)
+static int refuse_content(const struct input *input, const char *cause)
 {
-    int rc = refuse_archive(path, content, error);
+    return NML_FAIL(input->error, -EINVAL,
+                    "%s; give a snapshot (numalens --json), hwloc XML, a directory with sys/ and "
+                    "proc/, an unpacked sosreport, or the output of %s",
+                    cause, nml_importers_phrase().text);
+}
+
+/* Blanks a Markdown fence around the whole content, and returns where the rest begins. */
+static const char *strip_fence(struct nml_text *content)
+{
+    char *start = content->data + strspn(content->data, " \t\n");
+    char *closing = nml_string_starts_with(start, "```") ? strstr(start, "\n```") : NULL;
+    char *inner = closing ? start + strcspn(start, "\n") : NULL;
+
+    if (!inner || !strchr("{<", inner[strspn(inner, " \t\n")]) ||
+        closing[strspn(closing, "` \t\n")]) {
+        return start;
+    }
+    memset(start, ' ', (size_t)(inner - start));
+    memset(closing, ' ', strlen(closing));
+    return inner + strspn(inner, " \t\n");
+}
+
+static int read_content(const struct input *input, struct nml_text *content)
+{
+    int rc = refuse_archive(input->path, content, input->error);
     const char *start;
 
     if (rc == 0 && content->length > limit_for(content)) {
-        rc = NML_FAIL(error, -EINVAL, "it is larger than %s; %s",
-                      nml_size_phrase((int64_t)limit_for(content)).text, accepted);
+        return NML_FAIL(input->error, -EINVAL,
+                        "it is larger than %s; give only the part that matters",
+                        nml_size_phrase((int64_t)limit_for(content)).text);
     }
-    if (rc == 0) {
-        rc = nml_decode_text(content);
-    }
+    rc = rc < 0 ? rc : nml_decode_text(content);
     if (rc < 0) {
         return rc;
     }
-    start = nml_text_string(content);
-    start += strspn(start, " \t\n");
-    if (*start == '{') {
-        return nml_snapshot_read_json(content->data, content->length, snapshot, error);
+    start = content->data ? strip_fence(content) : NULL;
+    if (!start || start == content->data + content->length) {
+        return refuse_content(input, "it is empty");
     }
-    if (*start == '<') {
-        return nml_xml_discover(start, snapshot, error);
+    /* A ticket may begin with "{code}", and a chat with "<name>". */
+    if (*start == '{' && strchr("\"}", start[1 + strspn(start + 1, " \t\n")])) {
+        return nml_snapshot_read_json(content->data, content->length, input->snapshot,
+                                      input->error);
     }
-    return NML_FAIL(error, -EINVAL, "%s; %s",
-                    start == nml_text_string(content) + content->length
-                        ? "it is empty"
-                        : "its content is not recognised",
-                    accepted);
+    if (*start == '<' && (start[1] == '?' || strstr(start, "<topology"))) {
+        return nml_xml_discover(start, input->snapshot, input->error);
+    }
+    rc = nml_import(content, input->snapshot, input->notes, input->error);
+    if (rc == -ENODATA) {
+        return refuse_content(input, input->error->message);
+    }
+    return rc < 0 ? rc : nml_discovery_finish(input->snapshot);
 }
 
-static int read_file(const char *path, bool standard_input, struct nml_snapshot *snapshot,
-                     struct nml_error *error)
+static int read_file(const struct input *input, bool standard_input)
 {
-    const int descriptor = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    const int descriptor = standard_input ? STDIN_FILENO : open(input->path, O_RDONLY | O_CLOEXEC);
     struct nml_text content = {0};
     int rc;
 
@@ -166,20 +204,22 @@ static int read_file(const char *path, bool standard_input, struct nml_snapshot 
         close(descriptor);
     }
     if (rc == 0) {
-        rc = read_content(path, &content, snapshot, error);
+        rc = read_content(input, &content);
     }
     nml_text_release(&content);
     return rc;
 }
 
-int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_error *error)
+int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
+                      struct nml_error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
     struct nml_error cause = {{0}};
+    const struct input input = {path, snapshot, notes, &cause};
     struct stat status;
     const int rc = !standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
-                       ? read_directory(path, snapshot, &cause)
-                       : read_file(path, standard_input, snapshot, &cause);
+                       ? read_directory(&input)
+                       : read_file(&input, standard_input);
 
     if (rc == 0) {
         return 0;

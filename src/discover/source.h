@@ -6,7 +6,9 @@
 int nml_discover_live(struct nml_snapshot *snapshot, struct nml_error *error);
 
 /*
- * Reads a directory with sys/ and proc/, an hwloc XML file or a saved snapshot, telling them apart
- * by content; "-" is standard input. Never falls back on this host.
+ * Reads a directory with sys/ and proc/, a sosreport, hwloc XML, a saved snapshot or the output of
+ * other tools, telling them apart by content; "-" is standard input. Never falls back on this host.
+ * notes gets what was recognised in such output, and where.
  */
-int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_error *error);
+int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
+                      struct nml_error *error);

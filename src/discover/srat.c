@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-#include "base/idset.h"
+#include "base/bytes.h"
 
 /* Layouts: include/acpi/actbl3.h in the kernel. */
 #define LENGTH_OFFSET 4
 #define REVISION_OFFSET 8
 #define ENTRIES_OFFSET 48
 #define ENABLED_FLAG 1U
+#define SLIT_COUNT_OFFSET 36
+#define SLIT_ROWS_OFFSET 44
 
 enum entry_type {
     ENTRY_APIC = 0,
@@ -32,18 +34,13 @@ struct domains {
     size_t count;
 };
 
-static uint32_t read_u32(const unsigned char *bytes)
-{
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
 static uint32_t domain_of(const struct layout *layout, const unsigned char *entry, int revision)
 {
     if (layout->type != ENTRY_APIC) {
-        return read_u32(entry + layout->domain_offset);
+        return nml_read_u32(entry + layout->domain_offset);
     }
     /* Bytes 9 to 11 hold the upper part, but before revision 2 may hold anything. */
-    return entry[layout->domain_offset] | (revision >= 2 ? read_u32(entry + 8) & ~0xffU : 0);
+    return entry[layout->domain_offset] | (revision >= 2 ? nml_read_u32(entry + 8) & ~0xffU : 0);
 }
 
 static bool note_domain(struct domains *domains, uint32_t id)
@@ -65,7 +62,7 @@ static bool read_entry(const unsigned char *entry, int revision, struct domains 
     for (size_t i = 0; i < NML_COUNT(layouts); i++) {
         if (entry[0] == layouts[i].type) {
             return entry[1] >= layouts[i].length &&
-                   (!(read_u32(entry + layouts[i].flags_offset) & ENABLED_FLAG) ||
+                   (!(nml_read_u32(entry + layouts[i].flags_offset) & ENABLED_FLAG) ||
                     note_domain(domains, domain_of(&layouts[i], entry, revision)));
         }
     }
@@ -77,10 +74,10 @@ int nml_srat_count_cpu_domains(const unsigned char *table, size_t length)
     struct domains domains = {.count = 0};
 
     if (length < ENTRIES_OFFSET || memcmp(table, "SRAT", 4) != 0 ||
-        read_u32(table + LENGTH_OFFSET) > length) {
+        nml_read_u32(table + LENGTH_OFFSET) > length) {
         return NML_UNKNOWN;
     }
-    length = read_u32(table + LENGTH_OFFSET);
+    length = nml_read_u32(table + LENGTH_OFFSET);
     for (size_t offset = ENTRIES_OFFSET; offset < length; offset += table[offset + 1]) {
         if (length - offset < 2 || table[offset + 1] < 2 || table[offset + 1] > length - offset ||
             !read_entry(table + offset, table[REVISION_OFFSET], &domains)) {
@@ -88,4 +85,23 @@ int nml_srat_count_cpu_domains(const unsigned char *table, size_t length)
         }
     }
     return (int)domains.count;
+}
+
+void nml_slit_summarize(const unsigned char *table, size_t length, struct nml_slit *slit)
+{
+    const size_t count = length >= SLIT_ROWS_OFFSET ? nml_read_u32(table + SLIT_COUNT_OFFSET) : 0;
+
+    if (count == 0 || count > NML_MAX_NODES || memcmp(table, "SLIT", 4) != 0 ||
+        length < SLIT_ROWS_OFFSET + count * count) {
+        return;
+    }
+    slit->domains = (int)count;
+    for (size_t cell = 0; cell < count * count; cell++) {
+        const int distance = table[SLIT_ROWS_OFFSET + cell];
+
+        if (cell / count != cell % count) {
+            slit->nearest = slit->nearest < 0 ? distance : NML_MIN(slit->nearest, distance);
+            slit->farthest = NML_MAX(slit->farthest, distance);
+        }
+    }
 }

@@ -38,6 +38,10 @@ static void read_allowed(const struct nml_root *root, struct nml_allowed *allowe
 int nml_sysfs_discover(const struct nml_root *root, struct nml_snapshot *snapshot,
                        struct nml_error *error)
 {
+    static int (*const details[])(const struct nml_root *, struct nml_snapshot *) = {
+        nml_sysfs_read_devices,   nml_sysfs_read_links, nml_sysfs_read_settings,
+        nml_sysfs_read_frequency, nml_sysfs_read_dimms,
+    };
     int rc = nml_sysfs_read_identity(root, snapshot);
 
     if (rc == 0) {
@@ -46,11 +50,8 @@ int nml_sysfs_discover(const struct nml_root *root, struct nml_snapshot *snapsho
     if (rc == 0) {
         rc = nml_sysfs_read_nodes(root, snapshot, error);
     }
-    if (rc == 0) {
-        rc = nml_sysfs_read_devices(root, &snapshot->machine);
-    }
-    if (rc == 0) {
-        rc = nml_sysfs_read_settings(root, &snapshot->settings);
+    for (size_t i = 0; rc == 0 && i < NML_COUNT(details); i++) {
+        rc = details[i](root, snapshot);
     }
     if (rc < 0) {
         return rc;

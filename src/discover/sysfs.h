@@ -7,6 +7,7 @@
 
 #define NML_CPU_DIRECTORY "sys/devices/system/cpu"
 #define NML_NODE_DIRECTORY "sys/devices/system/node"
+#define NML_PCI_DIRECTORY "sys/bus/pci/devices"
 
 int nml_sysfs_discover(const struct nml_root *root, struct nml_snapshot *snapshot,
                        struct nml_error *error);
@@ -17,5 +18,8 @@ int nml_sysfs_read_cpus(const struct nml_root *root, struct nml_snapshot *snapsh
                         struct nml_error *error);
 int nml_sysfs_read_nodes(const struct nml_root *root, struct nml_snapshot *snapshot,
                          struct nml_error *error);
-int nml_sysfs_read_devices(const struct nml_root *root, struct nml_machine *machine);
-int nml_sysfs_read_settings(const struct nml_root *root, struct nml_settings *settings);
+int nml_sysfs_read_devices(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_settings(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_frequency(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_dimms(const struct nml_root *root, struct nml_snapshot *snapshot);

@@ -4,8 +4,6 @@
 
 #include "discover/pci.h"
 
-#define PCI_DIRECTORY "sys/bus/pci/devices"
-
 static const struct {
     const char *directory;
     enum nml_device_kind kind;
@@ -114,7 +112,8 @@ static struct nml_phrase name_function(const struct nml_root *root, const char *
         struct nml_strings entries = {0};
 
         nml_root_list(
-            root, nml_phrase_of("%s/%s/%s", PCI_DIRECTORY, address, name_sources[i].directory).text,
+            root,
+            nml_phrase_of("%s/%s/%s", NML_PCI_DIRECTORY, address, name_sources[i].directory).text,
             &entries);
         NML_FOR_EACH (entry, entries) {
             if (!name.text[0] && nml_string_starts_with(*entry, name_sources[i].prefix)) {
@@ -130,7 +129,7 @@ static struct nml_phrase name_function(const struct nml_root *root, const char *
 static int read_function(const struct nml_root *root, const char *address,
                          struct nml_machine *machine)
 {
-    const struct nml_phrase directory = nml_phrase_of("%s/%s", PCI_DIRECTORY, address);
+    const struct nml_phrase directory = nml_phrase_of("%s/%s", NML_PCI_DIRECTORY, address);
     const int64_t class_code =
         nml_root_number(root, nml_phrase_of("%s/class", directory.text).text);
     const int64_t vendor = nml_root_number(root, nml_phrase_of("%s/vendor", directory.text).text);
@@ -148,15 +147,16 @@ static int read_function(const struct nml_root *root, const char *address,
                                   &nodes);
 }
 
-int nml_sysfs_read_devices(const struct nml_root *root, struct nml_machine *machine)
+int nml_sysfs_read_devices(const struct nml_root *root, struct nml_snapshot *snapshot)
 {
+    struct nml_machine *machine = &snapshot->machine;
     struct nml_strings addresses = {0};
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < NML_COUNT(named_classes); i++) {
         rc = read_class(root, named_classes[i].directory, named_classes[i].kind, machine);
     }
-    if (nml_root_list(root, PCI_DIRECTORY, &addresses) == 0) {
+    if (nml_root_list(root, NML_PCI_DIRECTORY, &addresses) == 0) {
         machine->devices.unknown = false;
     }
     NML_FOR_EACH (address, addresses) {

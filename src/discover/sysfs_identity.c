@@ -1,10 +1,11 @@
 #include "discover/sysfs.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "discover/identity.h"
+#include "import/identity.h"
 
 /* Enough for the first CPU's record. Reading all of a big host's takes tens of milliseconds. */
 #define CPUINFO_HEAD_BYTES 8192
@@ -41,6 +42,20 @@ static int read_processor(const char *cpuinfo, struct nml_machine *machine)
     }
     return set_if_any(&machine->architecture,
                       implementer.text[0] ? "aarch64" : nml_field_phrase(cpuinfo, "arch").text);
+}
+
+static int read_flags(const char *cpuinfo, struct nml_machine *machine)
+{
+    const char *x86 = nml_find_field(cpuinfo, "flags");
+    const char *flags = x86 ? x86 : nml_find_field(cpuinfo, "Features");
+    struct nml_text line = {0};
+    int rc = 0;
+
+    if (flags) {
+        nml_text_add(&line, flags, strcspn(flags, "\r\n"));
+        rc = set_if_any(&machine->cpu_flags, line.data);
+    }
+    return nml_text_release(&line) < 0 ? -ENOMEM : rc;
 }
 
 static enum nml_tristate is_virtual(const struct nml_root *root, const char *cpuinfo)
@@ -100,6 +115,9 @@ int nml_sysfs_read_identity(const struct nml_root *root, struct nml_snapshot *sn
     nml_root_read_head(root, "proc/cpuinfo", CPUINFO_HEAD_BYTES, &cpuinfo);
     if (rc == 0) {
         rc = read_processor(nml_text_string(&cpuinfo), &snapshot->machine);
+    }
+    if (rc == 0) {
+        rc = read_flags(nml_text_string(&cpuinfo), &snapshot->machine);
     }
     snapshot->machine.virtual_machine = is_virtual(root, nml_text_string(&cpuinfo));
     nml_text_release(&cpuinfo);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "discover/sosreport.h"
 #include "os/memory.h"
 
 #define LARGEST_DISTANCE 255
@@ -117,10 +118,14 @@ int nml_sysfs_read_nodes(const struct nml_root *root, struct nml_snapshot *snaps
         return rc;
     }
     if (nml_idset_is_empty(&ids)) {
-        /* In a dump the directory may simply not have been copied. */
-        return root->live ? assume_one_node(root, snapshot)
-                          : nml_snapshot_warn(snapshot, "the dump has no %s: its nodes are unknown",
-                                              NML_NODE_DIRECTORY);
+        if (root->live) {
+            return assume_one_node(root, snapshot);
+        }
+        /* In a dump the directory may simply not have been copied. A sosreport has lscpu's word. */
+        return nml_root_has(root, NML_SOS_DIRECTORY)
+                   ? 0
+                   : nml_snapshot_warn(snapshot, "the dump has no %s: its nodes are unknown",
+                                       NML_NODE_DIRECTORY);
     }
     snapshot->settings.kernel_numa = NML_YES;
     nml_root_read_list(root, NML_NODE_DIRECTORY "/online", &online);

@@ -6,7 +6,7 @@
 
 #include "discover/core_kinds.h"
 #include "discover/finish.h"
-#include "discover/identity.h"
+#include "import/identity.h"
 
 #define NEWEST_XML_VERSION 2
 

@@ -3,23 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-#define MOST_DEVICES 65536
-#define MOST_DIMMS 4096
-
 static const char *const core_kinds[] = {
     [NML_CORE_STANDARD] = "standard",
     [NML_CORE_PERFORMANCE] = "performance",
     [NML_CORE_EFFICIENCY] = "efficiency",
 };
 const struct nml_names nml_core_kind_names = NML_NAMES(core_kinds);
-
-static const char *const device_kinds[] = {
-    [NML_DEVICE_NETWORK] = "network",
-    [NML_DEVICE_RDMA] = "rdma",
-    [NML_DEVICE_NVME] = "nvme",
-    [NML_DEVICE_GPU] = "gpu",
-};
-const struct nml_names nml_device_kind_names = NML_NAMES(device_kinds);
 
 static const struct nml_field counts_fields[] = {
     NML_FIELD(nml_counts, packages, NML_NULLABLE),  NML_FIELD(nml_counts, cores, NML_NULLABLE),
@@ -49,9 +38,9 @@ static const struct nml_field core_fields[] = {
 static const struct nml_schema core_schema = NML_SCHEMA(nml_core, core_fields, NML_MAX_CPUS);
 
 static const struct nml_field node_fields[] = {
-    NML_FIELD(nml_node, id, NML_REQUIRED),           NML_FIELD(nml_node, cpus, NML_NULLABLE),
-    NML_FIELD(nml_node, memory_bytes, NML_NULLABLE), NML_FIELD(nml_node, memory_kind, NML_NULLABLE),
-    NML_FIELD(nml_node, distances, NML_NULLABLE),
+    NML_FIELD(nml_node, id, NML_REQUIRED),          NML_FIELD(nml_node, cpus, NML_NULLABLE),
+    NML_FIELD(nml_node, has_cpus, NML_OPTIONAL),    NML_FIELD(nml_node, memory_bytes, NML_NULLABLE),
+    NML_FIELD(nml_node, memory_kind, NML_NULLABLE), NML_FIELD(nml_node, distances, NML_NULLABLE),
 };
 const struct nml_schema nml_node_schema = NML_SCHEMA(nml_node, node_fields, NML_MAX_NODES);
 
@@ -62,21 +51,11 @@ static const struct nml_field l3_group_fields[] = {
 static const struct nml_schema l3_group_schema =
     NML_SCHEMA(nml_l3_group, l3_group_fields, NML_MAX_CPUS);
 
-static const struct nml_field dimm_fields[] = {
-    NML_FIELD(nml_dimm, locator, NML_NULLABLE),
-    NML_FIELD(nml_dimm, channel, NML_NULLABLE),
-    NML_FIELD(nml_dimm, size_bytes, NML_NULLABLE),
-    NML_FIELD(nml_dimm, speed_mts, NML_NULLABLE),
+static const struct nml_field l3_summary_fields[] = {
+    NML_FIELD(nml_l3_summary, group_bytes, NML_NULLABLE),
+    NML_FIELD(nml_l3_summary, total_bytes, NML_NULLABLE),
 };
-static const struct nml_schema dimm_schema = NML_SCHEMA(nml_dimm, dimm_fields, MOST_DIMMS);
-
-static const struct nml_field device_fields[] = {
-    NML_FIELD(nml_device, name, NML_REQUIRED),
-    NML_ENUM_FIELD(nml_device, kind, NML_REQUIRED, nml_device_kind_names),
-    NML_FIELD(nml_device, pci, NML_NULLABLE),
-    NML_FIELD(nml_device, nodes, NML_NULLABLE),
-};
-static const struct nml_schema device_schema = NML_SCHEMA(nml_device, device_fields, MOST_DEVICES);
+static const struct nml_schema l3_summary_schema = NML_SCHEMA(nml_l3_summary, l3_summary_fields, 0);
 
 static const struct nml_field machine_fields[] = {
     NML_FIELD(nml_machine, model, NML_NULLABLE),
@@ -84,6 +63,7 @@ static const struct nml_field machine_fields[] = {
     NML_FIELD(nml_machine, cpu_family, NML_NULLABLE),
     NML_FIELD(nml_machine, cpu_model, NML_NULLABLE),
     NML_FIELD(nml_machine, architecture, NML_NULLABLE),
+    NML_FIELD(nml_machine, cpu_flags, NML_NULLABLE),
     NML_FIELD(nml_machine, virtual_machine, NML_NULLABLE),
     NML_RECORD_FIELD(nml_machine, counts, NML_NULLABLE, counts_schema),
     NML_FIELD(nml_machine, cpus, NML_NULLABLE),
@@ -92,9 +72,12 @@ static const struct nml_field machine_fields[] = {
     NML_RECORDS_FIELD(nml_machine, packages, NML_NULLABLE, nml_package_schema),
     NML_RECORDS_FIELD(nml_machine, cores, NML_NULLABLE, core_schema),
     NML_RECORDS_FIELD(nml_machine, nodes, NML_NULLABLE, nml_node_schema),
+    NML_FIELD(nml_machine, nodes_partial, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_machine, l3_groups, NML_NULLABLE, l3_group_schema),
-    NML_RECORDS_FIELD(nml_machine, dimms, NML_NULLABLE, dimm_schema),
-    NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, device_schema),
+    NML_RECORD_FIELD(nml_machine, l3, NML_OPTIONAL, l3_summary_schema),
+    NML_RECORDS_FIELD(nml_machine, dimms, NML_NULLABLE, nml_dimm_schema),
+    NML_ENUM_FIELD(nml_machine, dimms_listed, NML_OPTIONAL, nml_dimm_listing_names),
+    NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, nml_device_schema),
 };
 const struct nml_schema nml_machine_schema = NML_SCHEMA(nml_machine, machine_fields, 0);
 
@@ -128,6 +111,16 @@ struct nml_node *nml_machine_add_node(struct nml_machine *machine, int id)
     return node;
 }
 
+struct nml_node *nml_machine_node(struct nml_machine *machine, int id)
+{
+    NML_FOR_EACH (node, machine->nodes) {
+        if (node->id == id) {
+            return node;
+        }
+    }
+    return nml_machine_add_node(machine, id);
+}
+
 struct nml_l3_group *nml_machine_add_l3_group(struct nml_machine *machine,
                                               const struct nml_idset *cpus)
 {
@@ -142,7 +135,7 @@ struct nml_l3_group *nml_machine_add_l3_group(struct nml_machine *machine,
 int nml_machine_add_device(struct nml_machine *machine, enum nml_device_kind kind, const char *name,
                            const char *pci, const struct nml_idset *nodes)
 {
-    struct nml_device *device = nml_record_add(&device_schema, &machine->devices);
+    struct nml_device *device = nml_record_add(&nml_device_schema, &machine->devices);
 
     if (!device || nml_string_set(&device->name, name) < 0) {
         return -ENOMEM;
@@ -213,10 +206,15 @@ void nml_machine_settle(struct nml_machine *machine)
     NML_LIST_SORT(&machine->devices, compare_devices);
     NML_FOR_EACH (node, machine->nodes) {
         NML_LIST_SORT(&node->distances, compare_ids);
+        node->has_cpus = node->cpus.unknown ? node->has_cpus : NML_MAYBE;
+    }
+    if (machine->nodes_partial != NML_YES) {
+        count_if_unknown(&machine->counts.nodes, &machine->nodes);
+    } else if (machine->counts.nodes == (int)machine->nodes.count) {
+        machine->nodes_partial = NML_MAYBE;
     }
     count_if_unknown(&machine->counts.packages, &machine->packages);
     count_if_unknown(&machine->counts.cores, &machine->cores);
-    count_if_unknown(&machine->counts.nodes, &machine->nodes);
     count_if_unknown(&machine->counts.l3_groups, &machine->l3_groups);
     if (machine->counts.cpus < 0 && !machine->cpus.unknown) {
         machine->counts.cpus = nml_idset_count(&machine->cpus);

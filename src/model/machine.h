@@ -1,7 +1,8 @@
 /* The hardware. Everything covers what is online, whether or not this process may use it. */
 #pragma once
 
-#include "model/schema.h"
+#include "model/device.h"
+#include "model/dimm.h"
 
 struct nml_counts {
     int packages;
@@ -46,6 +47,8 @@ struct nml_core {
 struct nml_node {
     int id;
     struct nml_idset cpus;
+    /* For a source that tells this much without listing them. */
+    enum nml_tristate has_cpus;
     int64_t memory_bytes;
     /* "HBM", "GPUMemory" and the like, where the source says. */
     char *memory_kind;
@@ -59,30 +62,10 @@ struct nml_l3_group {
     struct json_t *foreign;
 };
 
-/* A slot. */
-struct nml_dimm {
-    char *locator;
-    /* Any name that the slots of one channel, and only they, have in common. */
-    char *channel;
-    /* 0 for an empty slot. */
-    int64_t size_bytes;
-    int speed_mts;
-    struct json_t *foreign;
-};
-
-enum nml_device_kind {
-    NML_DEVICE_UNKNOWN,
-    NML_DEVICE_NETWORK,
-    NML_DEVICE_RDMA,
-    NML_DEVICE_NVME,
-    NML_DEVICE_GPU,
-};
-
-struct nml_device {
-    char *name;
-    enum nml_device_kind kind;
-    char *pci;
-    struct nml_idset nodes;
+/* What a source says of the L3 caches without listing them. */
+struct nml_l3_summary {
+    int64_t group_bytes;
+    int64_t total_bytes;
     struct json_t *foreign;
 };
 
@@ -93,6 +76,8 @@ struct nml_machine {
     int cpu_family;
     int cpu_model;
     char *architecture;
+    /* Separated by spaces. */
+    char *cpu_flags;
     enum nml_tristate virtual_machine;
     /* Kept apart from the lists, since a source may give a count without the members. */
     struct nml_counts counts;
@@ -102,8 +87,12 @@ struct nml_machine {
     NML_LIST(struct nml_package) packages;
     NML_LIST(struct nml_core) cores;
     NML_LIST(struct nml_node) nodes;
+    /* Yes when the source was a fragment, so that the list does not give the count. */
+    enum nml_tristate nodes_partial;
     NML_LIST(struct nml_l3_group) l3_groups;
-    NML_LIST(struct nml_dimm) dimms;
+    struct nml_l3_summary l3;
+    struct nml_dimms dimms;
+    enum nml_dimm_listing dimms_listed;
     NML_LIST(struct nml_device) devices;
     struct json_t *foreign;
 };
@@ -112,7 +101,6 @@ extern const struct nml_schema nml_machine_schema;
 extern const struct nml_schema nml_package_schema;
 extern const struct nml_schema nml_node_schema;
 extern const struct nml_names nml_core_kind_names;
-extern const struct nml_names nml_device_kind_names;
 
 /* Each appends an entry whose other fields are unknown, and returns NULL when out of memory. */
 struct nml_package *nml_machine_add_package(struct nml_machine *machine, int id);
@@ -120,6 +108,9 @@ struct nml_core *nml_machine_add_core(struct nml_machine *machine, const struct 
 struct nml_node *nml_machine_add_node(struct nml_machine *machine, int id);
 struct nml_l3_group *nml_machine_add_l3_group(struct nml_machine *machine,
                                               const struct nml_idset *cpus);
+
+/* The node with this id, added if there is none. */
+struct nml_node *nml_machine_node(struct nml_machine *machine, int id);
 
 /* pci may be NULL. */
 int nml_machine_add_device(struct nml_machine *machine, enum nml_device_kind kind, const char *name,

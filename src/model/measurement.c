@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_MEASUREMENTS 4096
-#define MOST_POINTS ((size_t)NML_MAX_NODES * NML_MAX_NODES)
 #define MOST_PLATEAUS 16
 
 static const char *const kind_names[] = {
@@ -18,6 +16,8 @@ static const char *const kind_names[] = {
     [NML_BANDWIDTH_SCALING] = "bandwidth-scaling",
     [NML_BANDWIDTH_SWEEP] = "bandwidth-sweep",
     [NML_C2C] = "c2c",
+    [NML_CACHE_TRANSFER] = "cache-transfer",
+    [NML_RDMA] = "rdma",
 };
 const struct nml_names nml_measurement_kind_names = NML_NAMES(kind_names);
 
@@ -36,6 +36,8 @@ static const struct {
     [NML_BANDWIDTH_SCALING] = {"GB/s", "threads"},
     [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes"},
     [NML_C2C] = {"ns", "cpu_a cpu_b"},
+    [NML_CACHE_TRANSFER] = {"ns", "transfer"},
+    [NML_RDMA] = {"GB/s", "message_bytes"},
 };
 
 static const char *const patterns[] = {
@@ -57,6 +59,21 @@ static const char *const domains[] = {
     [NML_DOMAIN_NODE] = "node",
 };
 const struct nml_names nml_domain_names = NML_NAMES(domains);
+
+static const char *const transfers[] = {
+    [NML_LOCAL_CLEAN] = "local-clean",
+    [NML_LOCAL_MODIFIED] = "local-modified",
+    [NML_REMOTE_WRITER_HOME] = "remote-writer-home",
+    [NML_REMOTE_READER_HOME] = "remote-reader-home",
+};
+const struct nml_names nml_transfer_names = NML_NAMES(transfers);
+
+static const char *const rdma_tests[] = {
+    [NML_RDMA_WRITE] = "write",
+    [NML_RDMA_READ] = "read",
+    [NML_RDMA_SEND] = "send",
+};
+const struct nml_names nml_rdma_test_names = NML_NAMES(rdma_tests);
 
 static const char *const pages[] = {
     [NML_PAGES_HUGE] = "huge",
@@ -86,6 +103,7 @@ const struct nml_names nml_level_names = NML_NAMES(levels);
 
 static const struct nml_field conditions_fields[] = {
     NML_ENUM_FIELD(nml_conditions, pattern, NML_OPTIONAL, nml_pattern_names),
+    NML_FIELD(nml_conditions, prefetchers_off, NML_OPTIONAL),
     NML_FIELD(nml_conditions, stride_bytes, NML_OPTIONAL),
     NML_FIELD(nml_conditions, window_bytes, NML_OPTIONAL),
     NML_FIELD(nml_conditions, clock_ghz, NML_OPTIONAL),
@@ -101,6 +119,10 @@ static const struct nml_field conditions_fields[] = {
     NML_ENUM_FIELD(nml_conditions, placement_check, NML_NULLABLE, check_names),
     NML_FIELD(nml_conditions, placement_verified, NML_NULLABLE),
     NML_FIELD(nml_conditions, host_busy, NML_NULLABLE),
+    NML_FIELD(nml_conditions, loopback, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, bidirectional, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, gpu_memory, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, link_layer, NML_OPTIONAL),
 };
 static const struct nml_schema conditions_schema = NML_SCHEMA(nml_conditions, conditions_fields, 0);
 
@@ -115,6 +137,11 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, bandwidth_gbs, NML_OPTIONAL),
     NML_ENUM_FIELD(nml_point, traffic, NML_OPTIONAL, nml_traffic_names),
     NML_ENUM_FIELD(nml_point, domain, NML_OPTIONAL, nml_domain_names),
+    NML_ENUM_FIELD(nml_point, transfer, NML_OPTIONAL, nml_transfer_names),
+    NML_FIELD(nml_point, writer_node, NML_OPTIONAL),
+    NML_FIELD(nml_point, device, NML_OPTIONAL),
+    NML_ENUM_FIELD(nml_point, test, NML_OPTIONAL, nml_rdma_test_names),
+    NML_FIELD(nml_point, message_bytes, NML_OPTIONAL),
     NML_FIELD(nml_point, size_bytes, NML_OPTIONAL),
     NML_FIELD(nml_point, value, NML_REQUIRED),
     NML_FIELD(nml_point, low, NML_NULLABLE),
@@ -129,7 +156,7 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, threads, NML_OPTIONAL),
     NML_FIELD(nml_point, cpus, NML_OPTIONAL),
 };
-const struct nml_schema nml_point_schema = NML_SCHEMA(nml_point, point_fields, MOST_POINTS);
+const struct nml_schema nml_point_schema = NML_SCHEMA(nml_point, point_fields, NML_MOST_POINTS);
 
 static const struct nml_field plateau_fields[] = {
     NML_ENUM_FIELD(nml_plateau, level, NML_REQUIRED, nml_level_names),
@@ -151,6 +178,7 @@ static const struct nml_field measurement_fields[] = {
     NML_ENUM_FIELD(nml_measurement, kind, NML_REQUIRED, nml_measurement_kind_names),
     NML_FIELD(nml_measurement, unit, NML_REQUIRED),
     NML_FIELD(nml_measurement, source, NML_NULLABLE),
+    NML_FIELD(nml_measurement, source_version, NML_OPTIONAL),
     NML_FIELD(nml_measurement, incomplete, NML_NULLABLE),
     NML_RECORD_FIELD(nml_measurement, conditions, NML_NULLABLE, conditions_schema),
     NML_RECORDS_FIELD(nml_measurement, points, NML_REQUIRED, nml_point_schema),
@@ -160,7 +188,7 @@ static const struct nml_field measurement_fields[] = {
     NML_RECORDS_FIELD(nml_measurement, clusters, NML_OPTIONAL, nml_group_schema),
 };
 const struct nml_schema nml_measurement_schema =
-    NML_SCHEMA(nml_measurement, measurement_fields, MOST_MEASUREMENTS);
+    NML_SCHEMA(nml_measurement, measurement_fields, NML_MOST_MEASUREMENTS);
 
 const char *nml_measurement_unit(enum nml_measurement_kind kind)
 {
@@ -232,6 +260,8 @@ static int compare_points(const void *left, const void *right)
     const struct nml_point *b = right;
     /* The longest delay is the lightest load, and comes first. */
     const double keys[][2] = {
+        {a->transfer, b->transfer},
+        {a->writer_node, b->writer_node},
         {a->cpu, b->cpu},
         {a->cpu_a, b->cpu_a},
         {a->cpu_b, b->cpu_b},
@@ -243,6 +273,7 @@ static int compare_points(const void *left, const void *right)
         {a->domain, b->domain},
         {a->threads, b->threads},
         {(double)a->size_bytes, (double)b->size_bytes},
+        {(double)a->message_bytes, (double)b->message_bytes},
     };
 
     for (size_t i = 0; i < NML_COUNT(keys); i++) {

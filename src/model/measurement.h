@@ -7,6 +7,9 @@
 /* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures them. */
 #define NML_LEAST_CACHE_MULTIPLE 4
 
+#define NML_MOST_POINTS ((size_t)NML_MAX_NODES * NML_MAX_NODES)
+#define NML_MOST_MEASUREMENTS 4096
+
 enum nml_measurement_kind {
     NML_MEASUREMENT_UNKNOWN,
     NML_LATENCY_MATRIX,
@@ -19,6 +22,8 @@ enum nml_measurement_kind {
     NML_BANDWIDTH_SCALING,
     NML_BANDWIDTH_SWEEP,
     NML_C2C,
+    NML_CACHE_TRANSFER,
+    NML_RDMA,
 };
 
 enum nml_pattern {
@@ -49,6 +54,23 @@ enum nml_domain {
     NML_DOMAIN_NODE,
 };
 
+/* Where a line comes from, in MLC's cache-to-cache test. */
+enum nml_transfer {
+    NML_TRANSFER_UNKNOWN,
+    NML_LOCAL_CLEAN,
+    NML_LOCAL_MODIFIED,
+    /* A modified line, by where its memory is. */
+    NML_REMOTE_WRITER_HOME,
+    NML_REMOTE_READER_HOME,
+};
+
+enum nml_rdma_test {
+    NML_RDMA_TEST_UNKNOWN,
+    NML_RDMA_WRITE,
+    NML_RDMA_READ,
+    NML_RDMA_SEND,
+};
+
 enum nml_pages {
     NML_PAGES_UNKNOWN,
     NML_PAGES_HUGE,
@@ -77,6 +99,7 @@ enum nml_level {
 
 struct nml_conditions {
     enum nml_pattern pattern;
+    enum nml_tristate prefetchers_off;
     int64_t stride_bytes;
     int64_t window_bytes;
     double clock_ghz;
@@ -93,6 +116,11 @@ struct nml_conditions {
     enum nml_placement_check placement_check;
     enum nml_tristate placement_verified;
     enum nml_tristate host_busy;
+    /* Of an RDMA test: both ends on one host; the sum of both directions; a GPU's memory. */
+    enum nml_tristate loopback;
+    enum nml_tristate bidirectional;
+    enum nml_tristate gpu_memory;
+    char *link_layer;
     struct json_t *foreign;
 };
 
@@ -108,6 +136,12 @@ struct nml_point {
     double bandwidth_gbs;
     enum nml_traffic traffic;
     enum nml_domain domain;
+    /* cpu_node is then the reader's. */
+    enum nml_transfer transfer;
+    int writer_node;
+    char *device;
+    enum nml_rdma_test test;
+    int64_t message_bytes;
     /* The buffer: a coordinate in a sweep, a condition elsewhere. */
     int64_t size_bytes;
     /* The median of the samples, and their 10th and 90th percentiles. */
@@ -160,6 +194,7 @@ struct nml_measurement {
     enum nml_measurement_kind kind;
     char *unit;
     char *source;
+    char *source_version;
     /* Some points that could exist are missing: time ran out, or a buffer could not be had. */
     bool incomplete;
     struct nml_conditions conditions;
@@ -182,6 +217,8 @@ extern const struct nml_names nml_traffic_names;
 extern const struct nml_names nml_pages_names;
 extern const struct nml_names nml_level_names;
 extern const struct nml_names nml_domain_names;
+extern const struct nml_names nml_transfer_names;
+extern const struct nml_names nml_rdma_test_names;
 
 const char *nml_measurement_unit(enum nml_measurement_kind kind);
 

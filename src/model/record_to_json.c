@@ -109,8 +109,11 @@ int nml_record_to_json(const struct nml_schema *schema, const void *record, json
         if (unknown && field->presence == NML_OPTIONAL) {
             continue;
         }
+        /* A record keeps its keys, so that a script can always reach into it. */
         if (json_object_set_new(object, field->key,
-                                unknown ? json_null() : build_value(field, value)) < 0) {
+                                unknown && field->type != NML_FIELD_RECORD
+                                    ? json_null()
+                                    : build_value(field, value)) < 0) {
             return -ENOMEM;
         }
     }

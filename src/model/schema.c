@@ -120,6 +120,8 @@ void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor
 
         if (field->type == NML_FIELD_RECORD) {
             nml_record_adopt(field->schema, to, from);
+        } else if (field->type == NML_FIELD_FLAG) {
+            *(bool *)to |= *(const bool *)from;
         } else if (nml_field_is_unknown(field, record)) {
             memcpy(to, from, field_bytes(field));
             init_field(field, donor);
@@ -130,6 +132,16 @@ void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor
     } else {
         *foreign = json_incref(*nml_record_foreign(schema, donor));
     }
+}
+
+static bool is_all_unknown(const struct nml_schema *schema, const void *record)
+{
+    for (size_t i = 0; i < schema->field_count; i++) {
+        if (!nml_field_is_unknown(&schema->fields[i], record)) {
+            return false;
+        }
+    }
+    return !*(json_t *const *)((const char *)record + schema->foreign_offset);
 }
 
 bool nml_field_is_unknown(const struct nml_field *field, const void *record)
@@ -154,8 +166,9 @@ bool nml_field_is_unknown(const struct nml_field *field, const void *record)
     case NML_FIELD_DISTANCES:
     case NML_FIELD_RECORDS:
         return nml_list_load(value).unknown;
-    case NML_FIELD_FLAG:
     case NML_FIELD_RECORD:
+        return is_all_unknown(field->schema, value);
+    case NML_FIELD_FLAG:
         break;
     }
     return false;

@@ -4,28 +4,12 @@
 #include "model/finding.h"
 #include "model/machine.h"
 #include "model/measurement.h"
+#include "model/settings.h"
 
 struct nml_host {
     char *name;
     char *kernel;
     char *taken_at;
-    struct json_t *foreign;
-};
-
-/* Firmware's table of nodes, which stays visible when the kernel ignores it. */
-struct nml_srat {
-    enum nml_tristate present;
-    enum nml_tristate needs_root;
-    /* Proximity domains that hold a CPU. */
-    int cpu_domains;
-    struct json_t *foreign;
-};
-
-struct nml_settings {
-    char *kernel_command_line;
-    /* Whether the kernel shows nodes at all. */
-    enum nml_tristate kernel_numa;
-    struct nml_srat srat;
     struct json_t *foreign;
 };
 
@@ -62,7 +46,3 @@ int nml_snapshot_warn(struct nml_snapshot *snapshot, const char *format, ...) NM
 /* Moves a measurement into the snapshot, leaving the original unknown. */
 int nml_snapshot_add_measurement(struct nml_snapshot *snapshot,
                                  struct nml_measurement *measurement);
-
-/* Moves what donor adds into snapshot. -EINVAL if they describe different machines. */
-int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor,
-                       struct nml_error *error);

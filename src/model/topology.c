@@ -1,11 +1,7 @@
 #include "model/topology.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Of DDR3, DDR4, and the two halves of a DDR5 channel together. */
-#define CHANNEL_BYTES 8
 
 const struct nml_node *nml_node_by_id(const struct nml_machine *machine, int id)
 {
@@ -35,6 +31,21 @@ const struct nml_l3_group *nml_l3_group_of_cpu(const struct nml_machine *machine
         }
     }
     return NULL;
+}
+
+const struct nml_device *nml_device_by_name(const struct nml_machine *machine, const char *name)
+{
+    NML_FOR_EACH (device, machine->devices) {
+        if (strcmp(device->name, name) == 0) {
+            return device;
+        }
+    }
+    return NULL;
+}
+
+bool nml_has_cpu_flag(const struct nml_machine *machine, const char *flag)
+{
+    return machine->cpu_flags && nml_string_has_word(machine->cpu_flags, " ", flag);
 }
 
 int64_t nml_node_distance(const struct nml_node *node, int to)
@@ -81,9 +92,9 @@ static struct nml_idset nodes_where(const struct nml_machine *machine,
     return ids;
 }
 
-static bool has_cpus(const struct nml_node *node)
+bool nml_node_has_cpus(const struct nml_node *node)
 {
-    return !nml_idset_is_empty(&node->cpus);
+    return node->has_cpus == NML_YES || !nml_idset_is_empty(&node->cpus);
 }
 
 static bool may_have_memory(const struct nml_node *node)
@@ -98,7 +109,7 @@ struct nml_idset nml_node_ids(const struct nml_machine *machine)
 
 struct nml_idset nml_nodes_with_cpus(const struct nml_machine *machine)
 {
-    return nodes_where(machine, has_cpus);
+    return nodes_where(machine, nml_node_has_cpus);
 }
 
 struct nml_idset nml_nodes_with_memory(const struct nml_machine *machine)
@@ -128,6 +139,19 @@ struct nml_idset nml_cpus_of_nodes(const struct nml_machine *machine, const stru
         }
     }
     return cpus;
+}
+
+struct nml_idset nml_cpus_of_sockets(const struct nml_machine *machine,
+                                     const struct nml_idset *cpus)
+{
+    struct nml_idset all = *cpus;
+
+    NML_FOR_EACH (package, machine->packages) {
+        if (nml_idset_meets(&package->cpus, cpus)) {
+            all = nml_idset_or(&all, &package->cpus);
+        }
+    }
+    return all;
 }
 
 int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus)
@@ -165,30 +189,6 @@ int64_t nml_cache_bytes(const struct nml_machine *machine, const struct nml_idse
         }
     }
     return bytes;
-}
-
-double nml_peak_bandwidth_gbs(const struct nml_machine *machine)
-{
-    int slowest_mts = INT_MAX;
-    int channels = 0;
-
-    NML_FOR_EACH (dimm, machine->dimms) {
-        bool first_of_channel = true;
-
-        if (dimm->size_bytes == 0) {
-            continue;
-        }
-        if (dimm->size_bytes < 0 || !dimm->channel || dimm->speed_mts <= 0) {
-            return NAN;
-        }
-        for (const struct nml_dimm *other = machine->dimms.items; other < dimm; other++) {
-            first_of_channel &=
-                other->size_bytes == 0 || strcmp(other->channel, dimm->channel) != 0;
-        }
-        channels += first_of_channel;
-        slowest_mts = NML_MIN(slowest_mts, dimm->speed_mts);
-    }
-    return channels > 0 ? 1e-3 * CHANNEL_BYTES * channels * slowest_mts : (double)NAN;
 }
 
 struct nml_place *nml_places_new(const struct nml_machine *machine)
@@ -253,7 +253,7 @@ struct nml_contradictions nml_find_contradictions(const struct nml_machine *mach
     struct nml_idset in_nodes = {0};
     struct nml_idset in_cores = {0};
     struct nml_idset in_groups = {0};
-    bool nodes_known = !machine->nodes.unknown;
+    bool nodes_known = !machine->nodes.unknown && machine->nodes_partial != NML_YES;
 
     NML_FOR_EACH (node, machine->nodes) {
         tally(&node->cpus, &in_nodes, &found.cpus_in_several_nodes);

@@ -10,6 +10,11 @@
 const struct nml_node *nml_node_by_id(const struct nml_machine *machine, int id);
 const struct nml_core *nml_core_of_cpu(const struct nml_machine *machine, int cpu);
 const struct nml_l3_group *nml_l3_group_of_cpu(const struct nml_machine *machine, int cpu);
+const struct nml_device *nml_device_by_name(const struct nml_machine *machine, const char *name);
+
+/* Both are false where it is unknown. */
+bool nml_node_has_cpus(const struct nml_node *node);
+bool nml_has_cpu_flag(const struct nml_machine *machine, const char *flag);
 
 /* Firmware's claim, or NML_UNKNOWN. */
 int64_t nml_node_distance(const struct nml_node *node, int to);
@@ -28,15 +33,16 @@ struct nml_idset nml_nodes_of_cpus(const struct nml_machine *machine, const stru
 struct nml_idset nml_cpus_of_nodes(const struct nml_machine *machine,
                                    const struct nml_idset *nodes);
 
+/* The CPUs, and all others of their sockets. */
+struct nml_idset nml_cpus_of_sockets(const struct nml_machine *machine,
+                                     const struct nml_idset *cpus);
+
 /* How many packages, or L3 groups, hold any of the CPUs. */
 int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus);
 int nml_count_l3_groups(const struct nml_machine *machine, const struct nml_idset *cpus);
 
 /* The L2 and L3 that the CPUs can fill between them; 0 if no size is known. */
 int64_t nml_cache_bytes(const struct nml_machine *machine, const struct nml_idset *cpus);
-
-/* The most that the DIMMs' channels could carry, in GB/s; NaN unless all of them are known. */
-double nml_peak_bandwidth_gbs(const struct nml_machine *machine);
 
 /* The closest thing that two CPUs are said to share. */
 enum nml_relation {

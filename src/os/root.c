@@ -152,6 +152,13 @@ bool nml_root_has(const struct nml_root *root, const char *path)
     return fstatat(root->directory, path, &status, 0) == 0;
 }
 
+bool nml_root_is_read_only(const struct nml_root *root, const char *path)
+{
+    struct stat status;
+
+    return fstatat(root->directory, path, &status, 0) == 0 && !(status.st_mode & S_IWUSR);
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strverscmp(*(char *const *)left, *(char *const *)right);

@@ -38,6 +38,9 @@ int nml_root_read_mask(const struct nml_root *root, const char *path, struct nml
 int nml_root_read_link(const struct nml_root *root, const char *path, struct nml_phrase *target);
 bool nml_root_has(const struct nml_root *root, const char *path);
 
+/* Whether its mode lets nobody write it. */
+bool nml_root_is_read_only(const struct nml_root *root, const char *path);
+
 /* Adds a directory's entries to names, in natural order: eth2 before eth10. */
 int nml_root_list(const struct nml_root *root, const char *path, struct nml_strings *names);
 

@@ -166,7 +166,7 @@ void nml_view_loaded(const struct nml_page *page, const struct nml_machine *mach
 void nml_view_mix(const struct nml_page *page, const struct nml_machine *machine,
                   const struct nml_measurement *mix)
 {
-    const double peak_gbs = nml_peak_bandwidth_gbs(machine);
+    const double peak_gbs = nml_peak_bandwidth_gbs(&machine->dimms);
     struct bars bars = begin(page, mix, "Reads:writes");
     bool shares_shown = false;
 
@@ -224,6 +224,63 @@ void nml_view_scaling(const struct nml_page *page, const struct nml_machine *mac
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN,
                       nml_phrase_of("%d", points[i].threads).text);
         add_point(&bars, &points[i], last && !saturated && !first ? "still rising" : note);
+    }
+    nml_put_table(page, &bars.table, 2);
+}
+
+void nml_view_transfers(const struct nml_page *page, const struct nml_machine *machine,
+                        const struct nml_measurement *transfers)
+{
+    static const char *const lines[] = {
+        [NML_LOCAL_CLEAN] = "same socket, clean",
+        [NML_LOCAL_MODIFIED] = "same socket, modified",
+        [NML_REMOTE_WRITER_HOME] = "in the writer's memory",
+        [NML_REMOTE_READER_HOME] = "in the reader's memory",
+    };
+    struct bars bars = begin(page, transfers, "Line");
+
+    (void)machine;
+    add_heading(&bars, "Nodes");
+    add_heading(&bars, "ns ");
+    NML_FOR_EACH (point, transfers->points) {
+        add_label(&bars, lines[point->transfer]);
+        nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN,
+                      point->writer_node >= 0
+                          ? nml_phrase_of("%d to %d", point->writer_node, point->cpu_node).text
+                          : "");
+        add_point(&bars, point, "");
+    }
+    nml_put_table(page, &bars.table, 2);
+}
+
+void nml_view_rdma(const struct nml_page *page, const struct nml_machine *machine,
+                   const struct nml_measurement *rdma)
+{
+    const struct nml_point *first = rdma->points.items;
+    const struct nml_device *device =
+        first->device ? nml_device_by_name(machine, first->device) : NULL;
+    const double port_gbit = device && rdma->conditions.bidirectional != NML_YES
+                                 ? nml_port_data_gbit(device)
+                                 : (double)NAN;
+    struct bars bars = begin(page, rdma, "Message");
+
+    add_heading(&bars, "Gbit/s");
+    add_heading(&bars, "GB/s ");
+    bars.longest = fmax(bars.longest, port_gbit / 8);
+    for (size_t i = 0; i < rdma->points.count; i++) {
+        const struct nml_point *point = &first[i];
+
+        /* The small sizes of a run of all of them say little. */
+        if (page->style.brief && point->message_bytes < 64 * NML_KIB &&
+            i + 1 < rdma->points.count) {
+            continue;
+        }
+        add_label(&bars, nml_size_phrase(point->message_bytes).text);
+        nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN, nml_figure_phrase(8 * point->value).text);
+        add_point(&bars, point,
+                  port_gbit > 0
+                      ? nml_phrase_of("%.0f %% of the port", 800 * point->value / port_gbit).text
+                      : "");
     }
     nml_put_table(page, &bars.table, 2);
 }

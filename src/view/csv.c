@@ -7,9 +7,10 @@
 
 void nml_view_csv_header(struct nml_text *out)
 {
-    nml_text_puts(out, "kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,"
-                       "undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,"
-                       "bandwidth_gbs,domain,unsteady\n");
+    nml_text_puts(out,
+                  "kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,"
+                  "undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,"
+                  "bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes\n");
 }
 
 static void put_integer(struct nml_text *out, int64_t value)
@@ -65,6 +66,11 @@ void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measu
         put_real(out, point->bandwidth_gbs);
         put_string(out, nml_names_get(&nml_domain_names, point->domain));
         put_string(out, point->unsteady == NML_YES ? "true" : "false");
+        put_string(out, nml_names_get(&nml_transfer_names, point->transfer));
+        put_integer(out, point->writer_node);
+        put_string(out, point->device);
+        put_string(out, nml_names_get(&nml_rdma_test_names, point->test));
+        put_integer(out, point->message_bytes);
         nml_text_puts(out, "\n");
     }
 }

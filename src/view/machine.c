@@ -91,6 +91,33 @@ static void put_cores(const struct nml_page *page, const struct nml_machine *mac
     page->out->failed |= nml_text_release(&line) < 0;
 }
 
+/* For a source that counts the parts without listing them. */
+static void put_counts(const struct nml_page *page, const struct nml_machine *machine)
+{
+    const struct nml_counts *counts = &machine->counts;
+    const struct nml_phrase cpus =
+        nml_phrase_of("%d CPU%s", counts->cpus, nml_plural(counts->cpus));
+    struct nml_phrase l3 = {{0}};
+
+    if (machine->cores.count == 0 && counts->cpus > 0) {
+        nml_put_labelled(page, "Cores", FACT_COLUMN,
+                         counts->cores > 0 ? nml_phrase_of("%d (%s)", counts->cores, cpus.text).text
+                                           : nml_phrase_of("unknown (%s)", cpus.text).text);
+    }
+    if (machine->l3.group_bytes > 0) {
+        l3 = counts->l3_groups > 0
+                 ? nml_phrase_of("%d x %s", counts->l3_groups,
+                                 nml_size_phrase(machine->l3.group_bytes).text)
+                 : nml_phrase_of("%s in each group", nml_size_phrase(machine->l3.group_bytes).text);
+    } else if (machine->l3.total_bytes > 0) {
+        l3 = nml_phrase_of("%s in all", nml_size_phrase(machine->l3.total_bytes).text);
+    }
+    if (l3.text[0] &&
+        (machine->l3_groups.count == 0 || machine->l3_groups.items[0].size_bytes < 0)) {
+        nml_put_labelled(page, "L3", FACT_COLUMN, l3.text);
+    }
+}
+
 static void put_allowed(const struct nml_page *page, const struct nml_machine *machine)
 {
     const struct nml_allowed *allowed = &machine->allowed;
@@ -137,6 +164,7 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
     for (unsigned kind = NML_CORE_UNKNOWN; kind <= NML_CORE_EFFICIENCY; kind++) {
         put_cores(page, machine, kind, &label);
     }
+    put_counts(page, machine);
     if (!nml_idset_is_empty(&machine->offline_cpus)) {
         nml_put_labelled(page, "Offline", FACT_COLUMN,
                          nml_idset_named("CPU", &machine->offline_cpus).text);
@@ -144,6 +172,7 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
     put_allowed(page, machine);
     nml_view_nodes(page, machine);
     nml_view_l3_groups(page, machine);
+    nml_view_dimms(page, machine);
     nml_view_devices(page, machine);
     if (page->style.verbose && machine->cores.count > 0) {
         put_each_core(page, machine);

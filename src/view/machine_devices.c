@@ -78,6 +78,29 @@ static void add_by_node(struct nml_entries *entries, const struct nml_machine *m
     free(places.items);
 }
 
+static struct nml_phrase describe_links(const struct nml_device *device)
+{
+    struct nml_phrase links = {{0}};
+
+    if (device->pcie.width > 0 && device->pcie.speed_gts > 0) {
+        nml_phrase_append(
+            &links, ", ",
+            nml_phrase_of("%g GT/s x%d", device->pcie.speed_gts, device->pcie.width).text);
+    }
+    if (device->active == NML_NO || device->rate_gbit > 0) {
+        nml_phrase_append(
+            &links, ", ",
+            device->active == NML_NO ? "down" : nml_phrase_of("%g Gbit/s", device->rate_gbit).text);
+    }
+    if (device->irqs.count > 0) {
+        nml_phrase_append(
+            &links, ", ",
+            nml_phrase_of("%zu IRQ%s", device->irqs.count, nml_plural((int64_t)device->irqs.count))
+                .text);
+    }
+    return links;
+}
+
 static void put_each(const struct nml_page *page, const struct nml_machine *machine)
 {
     struct nml_table table = {0};
@@ -88,6 +111,7 @@ static void put_each(const struct nml_page *page, const struct nml_machine *mach
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->pci ? device->pci : "-");
         nml_table_add(&table, NML_LEFT, NML_PLAIN,
                       nml_phrase_of("node %s", nml_idset_phrase(&device->nodes).text).text);
+        nml_table_add(&table, NML_LEFT, NML_PLAIN, describe_links(device).text);
         nml_table_end_row(&table);
     }
     nml_put_table(page, &table, 2);

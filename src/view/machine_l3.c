@@ -22,6 +22,9 @@ struct nml_phrase nml_l3_phrase(const struct nml_machine *machine, const struct 
     if (count == 0) {
         return nml_phrase_of("-");
     }
+    if (most_bytes < 0) {
+        return nml_phrase_of("%d group%s%s", count, nml_plural(count), shared ? " shared" : "");
+    }
     return nml_phrase_of("%s%s%s%s", count > 1 ? nml_phrase_of("%d x ", count).text : "",
                          least_bytes < most_bytes ? "up to " : "", nml_size_phrase(most_bytes).text,
                          shared ? " shared" : "");

@@ -12,10 +12,10 @@
 /* With more still, neighbours that are alike share a row, which also makes the odd one plain. */
 #define MOST_ROWS 12
 
-/* Node, socket, memory and CPUs. */
-#define FIXED_COLUMNS 4
-
 struct columns {
+    bool socket;
+    bool memory;
+    bool cpus;
     bool l3;
     bool usable;
     bool distances;
@@ -112,6 +112,7 @@ static struct columns choose_columns(const struct nml_page *page, const struct n
     const struct nml_allowed *allowed = &machine->allowed;
     const struct nml_idset with_memory = nml_nodes_with_memory(machine);
     struct columns columns = {
+        .socket = machine->packages.count > 0,
         .l3 = machine->l3_groups.count > 0,
         .usable = (!allowed->cpus.unknown && !nml_idset_includes(&allowed->cpus, &machine->cpus)) ||
                   (!allowed->memory_nodes.unknown &&
@@ -120,6 +121,8 @@ static struct columns choose_columns(const struct nml_page *page, const struct n
     };
 
     NML_FOR_EACH (node, machine->nodes) {
+        columns.memory |= node->memory_bytes >= 0;
+        columns.cpus |= !node->cpus.unknown;
         columns.distances |= node->distances.count > 1;
     }
     return columns;
@@ -148,16 +151,24 @@ static void add_header(struct nml_table *table, const struct nml_machine *machin
                        struct columns columns)
 {
     if (columns.distances && columns.grid) {
-        for (int i = 0; i < FIXED_COLUMNS + columns.l3 + columns.usable; i++) {
+        for (int i = 0;
+             i <= columns.socket + columns.memory + columns.cpus + columns.l3 + columns.usable;
+             i++) {
             nml_table_add(table, NML_LEFT, NML_PLAIN, "");
         }
         nml_table_add(table, NML_LEFT, NML_BOLD, "Distance to node");
         nml_table_end_row(table);
     }
     nml_table_add(table, NML_RIGHT, NML_BOLD, "Node");
-    nml_table_add(table, NML_RIGHT, NML_BOLD, "Socket");
-    nml_table_add(table, NML_RIGHT, NML_BOLD, "Memory");
-    nml_table_add(table, NML_LEFT, NML_BOLD, "CPUs");
+    if (columns.socket) {
+        nml_table_add(table, NML_RIGHT, NML_BOLD, "Socket");
+    }
+    if (columns.memory) {
+        nml_table_add(table, NML_RIGHT, NML_BOLD, "Memory");
+    }
+    if (columns.cpus) {
+        nml_table_add(table, NML_LEFT, NML_BOLD, "CPUs");
+    }
     if (columns.l3) {
         nml_table_add(table, NML_LEFT, NML_BOLD, "L3");
     }
@@ -192,7 +203,7 @@ static struct nml_phrase describe_distance_range(const struct nml_node *first, s
 static void add_row(struct nml_table *table, const struct nml_machine *machine,
                     const struct nml_node *node, size_t count, struct columns columns)
 {
-    const bool stranded = node->memory_bytes == 0 && !nml_idset_is_empty(&node->cpus);
+    const bool stranded = node->memory_bytes == 0 && nml_node_has_cpus(node);
     const char *each = count > 1 ? " each" : "";
     struct nml_idset ids = {0};
     struct nml_idset cpus;
@@ -201,15 +212,22 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
     for (size_t i = 0; i < count; i++) {
         nml_idset_add(&ids, node[i].id);
     }
-    cpus = count > 1 ? nml_cpus_of_nodes(machine, &ids) : node->cpus;
+    cpus = count > 1 && !node->cpus.unknown ? nml_cpus_of_nodes(machine, &ids) : node->cpus;
     packages = packages_of(machine, &cpus);
     nml_table_add(table, NML_RIGHT, NML_PLAIN, nml_idset_phrase(&ids).text);
-    nml_table_add(table, NML_RIGHT, NML_PLAIN,
-                  nml_idset_is_empty(&packages) ? "-" : nml_idset_phrase(&packages).text);
-    nml_table_add(
-        table, NML_RIGHT, stranded ? NML_RED : NML_PLAIN,
-        nml_phrase_of("%s%s", describe_memory(node).text, node->memory_bytes > 0 ? each : "").text);
-    nml_table_add(table, NML_LEFT, NML_PLAIN, nml_cpus_phrase(&cpus).text);
+    if (columns.socket) {
+        nml_table_add(table, NML_RIGHT, NML_PLAIN,
+                      nml_idset_is_empty(&packages) ? "-" : nml_idset_phrase(&packages).text);
+    }
+    if (columns.memory) {
+        nml_table_add(
+            table, NML_RIGHT, stranded ? NML_RED : NML_PLAIN,
+            nml_phrase_of("%s%s", describe_memory(node).text, node->memory_bytes > 0 ? each : "")
+                .text);
+    }
+    if (columns.cpus) {
+        nml_table_add(table, NML_LEFT, NML_PLAIN, nml_cpus_phrase(&cpus).text);
+    }
     if (columns.l3) {
         nml_table_add(table, NML_LEFT, NML_PLAIN, nml_l3_phrase(machine, &cpus).text);
     }
@@ -229,8 +247,9 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
 /* All that a row says of a node, but for its numbers. */
 static struct nml_phrase shape_of(const struct nml_machine *machine, const struct nml_node *node)
 {
-    return nml_phrase_of("%d|%s|%s|%s", nml_idset_count(&node->cpus), describe_memory(node).text,
-                         nml_l3_phrase(machine, &node->cpus).text,
+    return nml_phrase_of("%d|%s|%s|%s",
+                         node->cpus.unknown ? NML_UNKNOWN : nml_idset_count(&node->cpus),
+                         describe_memory(node).text, nml_l3_phrase(machine, &node->cpus).text,
                          describe_usable(machine, node).text);
 }
 
@@ -242,7 +261,8 @@ void nml_view_nodes(const struct nml_page *page, const struct nml_machine *machi
     const bool fold = total > MOST_ROWS && !page->style.verbose;
     struct nml_table table = {0};
 
-    if (total == 0) {
+    /* MLC's matrices give only the nodes' numbers. */
+    if (!columns.memory && !columns.cpus && !columns.distances) {
         return;
     }
     add_header(&table, machine, columns);

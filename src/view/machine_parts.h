@@ -5,6 +5,7 @@
 
 void nml_view_nodes(const struct nml_page *page, const struct nml_machine *machine);
 void nml_view_l3_groups(const struct nml_page *page, const struct nml_machine *machine);
+void nml_view_dimms(const struct nml_page *page, const struct nml_machine *machine);
 void nml_view_devices(const struct nml_page *page, const struct nml_machine *machine);
 
 /* "12 x 32 MiB" for the L3 groups that hold any of the CPUs. */

@@ -1,6 +1,7 @@
 #include "view/measurement_parts.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
 
@@ -26,6 +27,8 @@ static const struct {
     [NML_BANDWIDTH_SCALING] = {"Bandwidth by threads", "", nml_view_scaling, true, false},
     [NML_BANDWIDTH_SWEEP] = {"Bandwidth by working set", "", nml_view_sweep, false, true},
     [NML_C2C] = {"Core to core", " (one way)", nml_view_c2c, false, false},
+    [NML_CACHE_TRANSFER] = {"Cache to cache", "", nml_view_transfers, false, false},
+    [NML_RDMA] = {"RDMA", "", nml_view_rdma, false, false},
 };
 
 struct overview {
@@ -81,6 +84,41 @@ static void add_clause(struct nml_text *line, const char *format, ...)
     va_end(arguments);
 }
 
+static bool is_from(const struct nml_measurement *measurement, const char *source)
+{
+    return measurement->source && strcmp(measurement->source, source) == 0;
+}
+
+static void describe_import(const struct nml_measurement *measurement, struct nml_text *line)
+{
+    const struct nml_conditions *conditions = &measurement->conditions;
+    const struct nml_point *first = measurement->points.count ? measurement->points.items : NULL;
+    const char *clauses[] = {
+        first ? nml_names_get(&nml_rdma_test_names, first->test) : NULL,
+        first ? first->device : NULL,
+        conditions->link_layer,
+        conditions->bidirectional == NML_YES ? "both directions together" : NULL,
+        conditions->gpu_memory == NML_YES ? "GPU memory" : NULL,
+        conditions->prefetchers_off == NML_YES ? "prefetchers off" : NULL,
+    };
+
+    if (measurement->source && !is_from(measurement, "numalens")) {
+        add_clause(line, "from %s%s%s", measurement->source, measurement->source_version ? " " : "",
+                   measurement->source_version ? measurement->source_version : "");
+    }
+    if (is_from(measurement, "lat_mem_rd") && conditions->stride_bytes > 0) {
+        add_clause(line, "stride %lld", (long long)conditions->stride_bytes);
+    }
+    if (measurement->kind == NML_LATENCY_SWEEP && first && first->cpu >= 0) {
+        add_clause(line, "CPU %d", first->cpu);
+    }
+    for (size_t i = 0; i < NML_COUNT(clauses); i++) {
+        if (clauses[i]) {
+            add_clause(line, "%s", clauses[i]);
+        }
+    }
+}
+
 static void describe_method(const struct nml_measurement *measurement,
                             const struct overview *overview, struct nml_text *line)
 {
@@ -115,6 +153,7 @@ static void put_conditions(const struct nml_page *page, const struct nml_measure
     const struct nml_conditions *conditions = &measurement->conditions;
     struct nml_text line = {0};
 
+    describe_import(measurement, &line);
     describe_method(measurement, overview, &line);
     if (!isnan(conditions->timer_cost_ns) && !isnan(conditions->timer_step_ns)) {
         add_clause(&line, "less %.0f ns for a timer with steps of %.2g ns",
@@ -154,12 +193,22 @@ void nml_view_measurement(const struct nml_page *page, const struct nml_machine 
         {overview.unsteady, "! unsteady: the distance between two of its CPUs changed meanwhile"},
         {measurement->incomplete, "Incomplete: some points were not measured"},
         {measurement->conditions.host_busy == NML_YES, "Measured while other work was running"},
+        {measurement->conditions.loopback == NML_YES,
+         "Both ends were on one host: nothing crossed the wire"},
+        {is_from(measurement, "lat_mem_rd") && measurement->kind == NML_LATENCY_SWEEP &&
+             measurement->conditions.pattern != NML_PATTERN_RANDOM,
+         "Without -t, lat_mem_rd times the prefetcher: caches and memory are slower than they "
+         "look"},
     };
 
     nml_text_puts(page->out, "\n");
     nml_put(page, NML_BOLD,
             nml_phrase_of("%s, %s", pictures[measurement->kind].title, measurement->unit).text);
-    nml_text_printf(page->out, "%s\n", pictures[measurement->kind].axes);
+    /* Another tool's runs each had memory of their own. */
+    nml_text_printf(page->out, "%s\n",
+                    measurement->kind == NML_LATENCY_BY_CPU && !is_from(measurement, "numalens")
+                        ? ""
+                        : pictures[measurement->kind].axes);
     if (measurement->points.count > 0) {
         pictures[measurement->kind].draw(page, machine, measurement);
     }

@@ -15,6 +15,8 @@ nml_picture nml_view_loaded;
 nml_picture nml_view_mix;
 nml_picture nml_view_scaling;
 nml_picture nml_view_c2c;
+nml_picture nml_view_transfers;
+nml_picture nml_view_rdma;
 
 /* "*" for a disturbed point, "!" for an unsteady one, "~" for an undersized one, or a space. */
 const char *nml_point_mark(const struct nml_point *point);

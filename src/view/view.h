@@ -20,8 +20,10 @@ struct nml_page {
 /* One line: the processor, its sockets and its nodes. */
 void nml_view_heading(const struct nml_page *page, const struct nml_machine *machine);
 
-/* Cores, nodes, L3 groups and devices. */
+/* Cores, nodes, L3 groups, DIMMs and devices. */
 void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine);
+
+void nml_view_settings(const struct nml_page *page, const struct nml_settings *settings);
 
 void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
                           const struct nml_measurement *measurement);

@@ -34,7 +34,7 @@ sed '7s/ complete_nodeset="[^"]*"//' "$xml" >"$work/bare.xml"
 refuses 2 'line 7 has no complete_nodeset' topo --from "$work/bare.xml"
 sed 's/type="Core"/type="Kernel"/' "$xml" >"$work/odd.xml"
 refuses 2 'hwloc rejects' topo --from "$work/odd.xml"
-echo '<html></html>' >"$work/page.xml"
+echo '<?xml version="1.0"?><html></html>' >"$work/page.xml"
 refuses 2 'no <topology>' topo --from "$work/page.xml"
 refuses 2 'No such file' topo --from "$work/absent"
 refuses 2 'it is empty' topo --from /dev/null

@@ -1,6 +1,7 @@
 #include "diagnose/diagnose.h"
 #include "support/check.h"
 #include "support/server.h"
+#include "support/verdict.h"
 
 #define WITHOUT "node-without-memory"
 #define UNEVEN "node-memory-uneven"
@@ -22,33 +23,6 @@ static struct nml_measurement *add_local(struct nml_snapshot *server, double fir
         server_add_cell(matrix, node, node, node == 0 ? first : rest)->threads = 4;
     }
     return matrix;
-}
-
-static const struct nml_finding *find(struct nml_snapshot *server, const char *id)
-{
-    assert_ok(nml_diagnose(server));
-    NML_FOR_EACH (finding, server->findings) {
-        if (strcmp(finding->id, id) == 0) {
-            assert_true(finding->evidence.count > 0 && finding->cost && finding->remedy);
-            return finding;
-        }
-    }
-    return NULL;
-}
-
-/* Expects "severity subject", "passed" or "skipped". */
-static void expect(struct nml_snapshot *server, const char *id, const char *verdict)
-{
-    const struct nml_finding *finding = find(server, id);
-    const char *otherwise = nml_strings_contain(&server->passed_checks, id) ? "passed" : "skipped";
-
-    assert_string_equal(
-        finding ? nml_phrase_of("%s %s", nml_names_get(&nml_severity_names, finding->severity),
-                                finding->subject)
-                      .text
-                : otherwise,
-        verdict);
-    nml_snapshot_free(server);
 }
 
 TEST(a_node_needs_cpus_to_miss_its_memory)
@@ -75,12 +49,12 @@ TEST(its_cost_is_measured_where_the_points_are_sound)
     server_add_cell(latency, 1, 1, 143);
     server_add_cell(latency, 2, 2, 159);
     server_add_cell(latency, 3, 3, 900)->disturbed = true;
-    finding = find(server, WITHOUT);
+    finding = find_finding(server, WITHOUT);
     REQUIRE(finding);
     assert_contains(finding->cost, "192 ns away; local memory elsewhere, 143-159 ns");
     assert_contains(finding->remedy, "--cpunodebind=3 ");
     latency->conditions.pattern = NML_PATTERN_SEQUENTIAL;
-    finding = find(server, WITHOUT);
+    finding = find_finding(server, WITHOUT);
     REQUIRE(finding);
     assert_contains(finding->cost, "By arithmetic, 8 of the 32 CPUs");
     nml_snapshot_free(server);

@@ -1,4 +1,4 @@
-#include "discover/identity.h"
+#include "import/identity.h"
 
 #include <string.h>
 

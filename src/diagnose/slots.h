@@ -1,0 +1,10 @@
+/* What the rules about DIMMs share. */
+#pragma once
+
+#include "diagnose/check.h"
+
+/* Whether there are real DIMMs to judge. If not, the check is skipped with the reason. */
+bool nml_check_has_dimms(struct nml_check *check);
+
+/* "socket 1", or "the machine" for NML_UNKNOWN. */
+struct nml_phrase nml_socket_phrase(int socket);

@@ -1,0 +1,79 @@
+#include "discover/sosreport.h"
+
+#include "discover/sysfs.h"
+#include "import/encoding.h"
+#include "import/import.h"
+#include "model/merge.h"
+
+/* Named after the commands in sos's plugins. */
+static const char *const outputs[] = {
+    NML_SOS_DIRECTORY "/processor/lscpu",         NML_SOS_DIRECTORY "/processor/lscpu_-ae",
+    NML_SOS_DIRECTORY "/numa/numactl_--hardware", NML_SOS_DIRECTORY "/hardware/dmidecode",
+    NML_SOS_DIRECTORY "/infiniband/ibstat",       NML_SOS_DIRECTORY "/filesys/mount_-l",
+};
+
+static int note(struct nml_strings *notes, const char *path, const char *text)
+{
+    return nml_strings_add(notes, nml_phrase_of("%s: %s", path, text).text);
+}
+
+/* All of a report is about one machine, so a file that does not fit is only left out. */
+static int read_output(const struct nml_root *root, const char *path, struct nml_snapshot *snapshot,
+                       struct nml_strings *notes)
+{
+    struct nml_snapshot *part = nml_snapshot_new();
+    struct nml_strings remarks = {0};
+    struct nml_error error = {{0}};
+    struct nml_text content = {0};
+    int rc = part ? nml_root_read(root, path, &content) : -ENOMEM;
+
+    rc = rc < 0 ? rc : nml_decode_text(&content);
+    rc = rc < 0 ? rc : nml_import(&content, part, &remarks, &error);
+    rc = rc < 0 ? rc : nml_snapshot_merge(snapshot, part, &error);
+    NML_FOR_EACH (remark, remarks) {
+        rc = rc < 0 ? rc : note(notes, path, *remark);
+    }
+    if (rc == -EINVAL) {
+        rc = note(notes, path, nml_phrase_of("left out: %s", error.message).text);
+    }
+    nml_text_release(&content);
+    nml_strings_release(&remarks);
+    nml_snapshot_free(part);
+    return rc == -ENOMEM ? rc : 0;
+}
+
+/* Which parts of sys/ a report has depends on its age and on the plugins that ran. */
+static int read_files(const struct nml_root *root, struct nml_snapshot *snapshot)
+{
+    struct nml_snapshot *part = nml_snapshot_new();
+    struct nml_error error;
+    int rc = -ENOMEM;
+
+    if (part && nml_root_has(root, NML_CPU_DIRECTORY "/cpu0/topology")) {
+        rc = nml_sysfs_discover(root, part, &error);
+        rc = rc < 0 ? rc : nml_snapshot_merge(snapshot, part, &error);
+    }
+    if (part && rc < 0) {
+        rc = nml_sysfs_read_identity(root, snapshot);
+        rc = rc < 0 ? rc : nml_sysfs_read_settings(root, snapshot);
+    }
+    nml_snapshot_free(part);
+    return rc;
+}
+
+int nml_sosreport_discover(const struct nml_root *root, struct nml_snapshot *snapshot,
+                           struct nml_strings *notes, struct nml_error *error)
+{
+    int rc = read_files(root, snapshot);
+
+    for (size_t i = 0; rc == 0 && i < NML_COUNT(outputs); i++) {
+        rc = read_output(root, outputs[i], snapshot, notes);
+    }
+    if (rc == 0 && notes->count == 0 && snapshot->machine.counts.cpus < 0) {
+        return NML_FAIL(
+            error, -EINVAL,
+            "the sosreport says nothing of the processors; make one with: sos report -o "
+            "processor,numa,hardware,kernel,filesys,infiniband");
+    }
+    return rc;
+}

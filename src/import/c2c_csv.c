@@ -1,0 +1,112 @@
+/* The CSV of core-to-core-latency: a row for each CPU, filled below the diagonal. */
+#include "import/paste.h"
+
+#include <string.h>
+
+#include "base/stats.h"
+
+#define MOST_CPUS 1024
+
+/* A spreadsheet may have saved it with semicolons, decimal commas and quotes. */
+static const char *take_field(const char *text, char separator, double *value)
+{
+    const size_t length = strcspn(text, (char[]){separator, '\0'});
+    const size_t padding = strspn(text, " \"");
+    char number[32] = "";
+
+    *value = 0;
+    if (padding < length) {
+        const char *rest;
+
+        memcpy(number, text + padding, NML_MIN(length - padding, sizeof(number) - 1));
+        if (strchr(number, ',')) {
+            *strchr(number, ',') = '.';
+        }
+        rest = nml_scan(number, "%f", value);
+        if (!rest || rest[strspn(rest, " \"")]) {
+            return NULL;
+        }
+    }
+    return text + length;
+}
+
+static char separator_of(const char *line)
+{
+    return strchr(line, ';') ? ';' : ',';
+}
+
+/* The number of CPUs if the line is CPU 1's row: one figure, and empty fields. Otherwise 0. */
+static size_t count_cpus(const char *line)
+{
+    const char separator = separator_of(line);
+    size_t count = 1;
+    double value;
+
+    line = take_field(line, separator, &value);
+    if (!line || value <= 0) {
+        return 0;
+    }
+    for (; *line; line++) {
+        if (*line != separator && *line != ' ' && *line != '"') {
+            return 0;
+        }
+        count += *line == separator;
+    }
+    return count;
+}
+
+/* CPU 0's row is empty, so an editor may have dropped it. Without it, ask for more proof. */
+static bool claims(const struct nml_paste *paste)
+{
+    const bool after_empty_row =
+        *paste->previous && !paste->previous[strspn(paste->previous, ",; \"")];
+
+    return strchr("0123456789\"", *paste->line) &&
+           count_cpus(paste->line) >= (after_empty_row ? 2 : 4);
+}
+
+static int read_row(struct nml_paste *paste, struct nml_measurement *c2c, int cpu, char separator)
+{
+    const char *text = paste->line;
+    int rc = 0;
+
+    for (int other = 0; rc == 0 && other < cpu; other++) {
+        struct nml_point point = nml_point_of(0);
+
+        text = take_field(text, separator, &point.value);
+        /* The diagonal's empty field follows even the last figure. */
+        if (!text || point.value <= 0 || *text++ != separator) {
+            return nml_paste_cut_short(
+                paste, nml_phrase_of("the row of CPU %d has %d of its figures", cpu, other).text);
+        }
+        point.value = nml_round_figure(point.value);
+        point.cpu_a = other;
+        point.cpu_b = cpu;
+        rc = nml_paste_add_point(paste, c2c, &point);
+    }
+    return rc;
+}
+
+static int read_csv(struct nml_paste *paste)
+{
+    const size_t cpus = count_cpus(paste->line);
+    const char separator = separator_of(paste->line);
+    struct nml_measurement *c2c = nml_paste_add_measurement(paste, NML_C2C, "core-to-core-latency");
+    int rc = c2c ? 0 : -ENOMEM;
+
+    if (cpus > MOST_CPUS) {
+        return nml_paste_refuse(paste, "it has %zu CPUs, and the limit is %d", cpus, MOST_CPUS);
+    }
+    for (int cpu = 1; rc == 0 && cpu < (int)cpus; cpu++) {
+        if (!*paste->line || !strchr("0123456789\"", *paste->line)) {
+            return nml_paste_cut_short(paste,
+                                       nml_phrase_of("it has %d of its %zu rows", cpu, cpus).text);
+        }
+        nml_paste_use(paste);
+        rc = read_row(paste, c2c, cpu, separator);
+        nml_paste_next(paste);
+    }
+    return rc;
+}
+
+const struct nml_importer nml_c2c_csv_importer = {"core-to-core-latency CSV", claims, read_csv};

@@ -1,0 +1,137 @@
+#include "import/import.h"
+
+#include "import/clean.h"
+#include "import/paste.h"
+#include "model/merge.h"
+
+#define MOST_PARTS 100000
+#define MOST_PARTS_LISTED 16
+
+struct tally {
+    struct nml_text listed;
+    int parts;
+};
+
+struct nml_phrase nml_importers_phrase(void)
+{
+    struct nml_phrase names = {{0}};
+
+    for (size_t i = 0; nml_importer_at(i); i++) {
+        nml_phrase_append(&names, nml_importer_at(i + 1) ? ", " : " or ", nml_importer_at(i)->name);
+    }
+    return names;
+}
+
+static struct nml_phrase describe_part(const struct nml_paste *paste)
+{
+    return paste->first_used == paste->last_used
+               ? nml_phrase_of("%s on line %d", paste->importer->name, paste->first_used)
+               : nml_phrase_of("%s on lines %d-%d", paste->importer->name, paste->first_used,
+                               paste->last_used);
+}
+
+static void settle_part(struct nml_snapshot *part)
+{
+    size_t kept = 0;
+
+    nml_machine_settle(&part->machine);
+    NML_FOR_EACH (measurement, part->measurements) {
+        if (measurement->points.count == 0) {
+            nml_record_release(&nml_measurement_schema, measurement);
+        } else {
+            nml_measurement_sort(measurement);
+            part->measurements.items[kept++] = *measurement;
+        }
+    }
+    part->measurements.count = kept;
+}
+
+static int add_part(struct nml_paste *paste, struct nml_snapshot *snapshot, struct tally *tally)
+{
+    int rc;
+
+    settle_part(paste->part);
+    if (++tally->parts > MOST_PARTS ||
+        snapshot->measurements.count + paste->part->measurements.count > NML_MOST_MEASUREMENTS) {
+        return nml_paste_refuse(paste, "more than %d outputs, or %d tables; split the input",
+                                MOST_PARTS, NML_MOST_MEASUREMENTS);
+    }
+    rc = nml_snapshot_merge(snapshot, paste->part, paste->error);
+    if (rc == -EINVAL) {
+        return NML_FAIL(paste->error, rc,
+                        "%s describes another machine than what comes before it: %s; give each "
+                        "machine, and each state of one, a run of its own",
+                        describe_part(paste).text, paste->error->message);
+    }
+    if (tally->parts <= MOST_PARTS_LISTED) {
+        nml_text_printf(&tally->listed, "%s%s", tally->parts > 1 ? ", " : "recognised ",
+                        describe_part(paste).text);
+    }
+    return rc;
+}
+
+static int read_part(struct nml_paste *paste, struct nml_snapshot *snapshot, struct tally *tally)
+{
+    int rc;
+
+    paste->part = nml_snapshot_new();
+    paste->first_used = 0;
+    paste->last_used = 0;
+    paste->idle_lines = 0;
+    rc = paste->part ? paste->importer->read(paste) : -ENOMEM;
+    if (rc == 0 && paste->first_used > 0) {
+        rc = add_part(paste, snapshot, tally);
+    }
+    nml_snapshot_free(paste->part);
+    return rc;
+}
+
+static int read_parts(struct nml_paste *paste, struct nml_snapshot *snapshot, struct tally *tally)
+{
+    int rc = 0;
+
+    while (rc == 0 && paste->line < paste->end) {
+        const char *start = paste->line;
+
+        paste->importer = *start ? nml_paste_claimant(paste) : NULL;
+        if (paste->importer) {
+            rc = read_part(paste, snapshot, tally);
+            paste->importer = NULL;
+        }
+        if (paste->line == start) {
+            nml_paste_next(paste);
+        }
+    }
+    return rc;
+}
+
+int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
+               struct nml_strings *notes, struct nml_error *error)
+{
+    struct nml_paste paste = {.previous = "", .number = 1, .error = error};
+    struct nml_text lines = {0};
+    struct tally tally = {0};
+    int rc = nml_clean_lines(text, &lines);
+
+    if (rc == 0) {
+        paste.line = nml_text_string(&lines);
+        paste.end = paste.line + lines.length;
+        rc = read_parts(&paste, snapshot, &tally);
+    }
+    if (tally.parts > MOST_PARTS_LISTED) {
+        nml_text_printf(&tally.listed, " and %d more", tally.parts - MOST_PARTS_LISTED);
+    }
+    if (rc == 0) {
+        rc = tally.parts > 0
+                 ? nml_strings_add(notes, nml_text_string(&tally.listed))
+                 : NML_FAIL(error, -ENODATA, "its content is not recognised (%s)",
+                            paste.number > 2 ? nml_phrase_of("lines 1-%d", paste.number - 1).text
+                                             : "line 1");
+    }
+    NML_FOR_EACH (remark, paste.remarks) {
+        rc = rc < 0 ? rc : nml_strings_add(notes, *remark);
+    }
+    nml_strings_release(&paste.remarks);
+    nml_text_release(&lines);
+    return nml_text_release(&tally.listed) < 0 ? -ENOMEM : rc;
+}

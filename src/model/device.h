@@ -1,0 +1,62 @@
+/* Adapters, disks and GPUs, and how each is attached. */
+#pragma once
+
+#include "model/schema.h"
+
+enum nml_device_kind {
+    NML_DEVICE_UNKNOWN,
+    NML_DEVICE_NETWORK,
+    NML_DEVICE_RDMA,
+    NML_DEVICE_NVME,
+    NML_DEVICE_GPU,
+};
+
+/* A PCIe link as it trained, and the best that each of its two ends can do. */
+struct nml_pcie_link {
+    double speed_gts;
+    int width;
+    double device_speed_gts;
+    int device_width;
+    double slot_speed_gts;
+    int slot_width;
+    struct json_t *foreign;
+};
+
+struct nml_irq {
+    int id;
+    struct nml_idset allowed_cpus;
+    /* Where it is routed. After a change, that follows only with the next interrupt. */
+    struct nml_idset effective_cpus;
+    /* The kernel places it, and refuses changes. */
+    bool managed;
+    struct json_t *foreign;
+};
+
+struct nml_device {
+    char *name;
+    enum nml_device_kind kind;
+    char *pci;
+    struct nml_idset nodes;
+    struct nml_pcie_link pcie;
+    /* Whether a port is up, and the signalling rate of the slowest one that is. */
+    enum nml_tristate active;
+    double rate_gbit;
+    /* "InfiniBand" or "Ethernet", of an RDMA device. */
+    char *link_layer;
+    NML_LIST(struct nml_irq) irqs;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_device_schema;
+extern const struct nml_schema nml_irq_schema;
+extern const struct nml_names nml_device_kind_names;
+
+/* Takes one of an RDMA device's ports into account. link_layer may be NULL. */
+int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit,
+                        const char *link_layer);
+
+/* What the port carries once its line code is taken off; NaN if unknown. */
+double nml_port_data_gbit(const struct nml_device *device);
+
+/* The same for a PCIe link, in each direction. */
+double nml_pcie_data_gbit(double speed_gts, int width);

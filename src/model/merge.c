@@ -1,0 +1,276 @@
+#include "model/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "model/topology.h"
+
+/* A node's size varies a little from one boot to the next. */
+#define SAME_SIZE_SHARE 0.95
+#define LEAST_MODEL_DIGITS 3
+
+static bool differ(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+/* The longest run of digits, as in "7260" or "2640"; empty if that is too short to be a model's. */
+static struct nml_phrase model_number(const char *name)
+{
+    struct nml_phrase number = {{0}};
+    size_t longest = LEAST_MODEL_DIGITS - 1;
+
+    while (*name) {
+        const size_t length = strspn(name, "0123456789");
+
+        if (length > longest) {
+            longest = length;
+            number = nml_phrase_of("%.*s", (int)length, name);
+        }
+        name += NML_MAX(length, 1);
+    }
+    return number;
+}
+
+/* Tools spell one processor differently: "Kunpeng-920" is also "Kunpeng 920-4826". */
+static bool models_differ(const char *a, const char *b)
+{
+    return a && b && !strstr(a, model_number(b).text) && !strstr(b, model_number(a).text);
+}
+
+static int compare_identities(const struct nml_snapshot *ours, const struct nml_snapshot *theirs,
+                              struct nml_error *error)
+{
+    const struct nml_machine *a = &ours->machine;
+    const struct nml_machine *b = &theirs->machine;
+    /* On Arm, the kernel's packages need not be firmware's sockets. */
+    const bool arm = (a->architecture && strcmp(a->architecture, "aarch64") == 0) ||
+                     (b->architecture && strcmp(b->architecture, "aarch64") == 0);
+    const struct {
+        const char *what;
+        const char *values[2];
+        bool (*differ)(const char *, const char *);
+    } names[] = {
+        {"host", {ours->host.name, theirs->host.name}, differ},
+        {"processor", {a->model, b->model}, models_differ},
+        {"processor's vendor", {a->vendor, b->vendor}, differ},
+        {"architecture", {a->architecture, b->architecture}, differ},
+        {"kernel command line",
+         {ours->settings.kernel_command_line, theirs->settings.kernel_command_line},
+         differ},
+    };
+    const struct {
+        const char *what;
+        int values[2];
+    } counts[] = {
+        {"number of sockets", {arm ? NML_UNKNOWN : a->counts.packages, b->counts.packages}},
+        {"number of CPUs", {a->counts.cpus, b->counts.cpus}},
+        {"CPU family", {a->cpu_family, b->cpu_family}},
+        {"CPU model", {a->cpu_model, b->cpu_model}},
+    };
+
+    for (size_t i = 0; i < NML_COUNT(names); i++) {
+        const char *const *values = names[i].values;
+
+        if (names[i].differ(values[0], values[1])) {
+            return NML_FAIL(error, -EINVAL, "its %s is %.300s, not %.300s", names[i].what,
+                            values[1], values[0]);
+        }
+    }
+    for (size_t i = 0; i < NML_COUNT(counts); i++) {
+        const int *values = counts[i].values;
+
+        if (values[0] >= 0 && values[1] >= 0 && values[0] != values[1]) {
+            return NML_FAIL(error, -EINVAL, "its %s is %d, not %d", counts[i].what, values[1],
+                            values[0]);
+        }
+    }
+    return 0;
+}
+
+static int compare_node(const struct nml_node *a, const struct nml_node *b, struct nml_error *error)
+{
+    const double less = (double)NML_MIN(a->memory_bytes, b->memory_bytes);
+    const double more = (double)NML_MAX(a->memory_bytes, b->memory_bytes);
+
+    if (!a->cpus.unknown && !b->cpus.unknown && !nml_idset_equals(&a->cpus, &b->cpus)) {
+        return NML_FAIL(error, -EINVAL, "the CPUs of its node %d are %s, not %s", a->id,
+                        nml_idset_phrase(&b->cpus).text, nml_idset_phrase(&a->cpus).text);
+    }
+    if (less >= 0 && less < SAME_SIZE_SHARE * more) {
+        return NML_FAIL(error, -EINVAL, "its node %d has %s, not %s", a->id,
+                        nml_size_phrase(b->memory_bytes).text,
+                        nml_size_phrase(a->memory_bytes).text);
+    }
+    for (size_t i = 0; a->distances.count == b->distances.count && i < a->distances.count; i++) {
+        if (a->distances.items[i].value != b->distances.items[i].value) {
+            return NML_FAIL(error, -EINVAL, "its node %d has other distances", a->id);
+        }
+    }
+    return 0;
+}
+
+/* Whether other has more nodes than a machine counts. Some sources cannot see those without CPUs.
+ */
+static bool exceeds(const struct nml_machine *machine, const struct nml_machine *other)
+{
+    const bool listed = (int)machine->nodes.count == machine->counts.nodes;
+    int known = (int)machine->nodes.count;
+    int unseen = 0;
+
+    NML_FOR_EACH (node, other->nodes) {
+        if (!nml_node_by_id(machine, node->id)) {
+            known++;
+            unseen += listed && !node->cpus.unknown && nml_idset_is_empty(&node->cpus);
+        }
+    }
+    return machine->counts.nodes >= 0 &&
+           NML_MAX(known, other->counts.nodes) - unseen > machine->counts.nodes;
+}
+
+static struct nml_phrase describe_nodes(const struct nml_machine *machine)
+{
+    const struct nml_idset ids = nml_node_ids(machine);
+
+    return machine->counts.nodes > (int)machine->nodes.count
+               ? nml_phrase_of("%d node%s", machine->counts.nodes,
+                               nml_plural(machine->counts.nodes))
+               : nml_idset_named("node", &ids);
+}
+
+static int compare_nodes(const struct nml_machine *a, const struct nml_machine *b,
+                         struct nml_error *error)
+{
+    int rc = 0;
+
+    if (exceeds(a, b) || exceeds(b, a)) {
+        return NML_FAIL(error, -EINVAL, "it has %s, not %s", describe_nodes(b).text,
+                        describe_nodes(a).text);
+    }
+    NML_FOR_EACH (theirs, b->nodes) {
+        const struct nml_node *ours = nml_node_by_id(a, theirs->id);
+
+        rc = rc == 0 && ours ? compare_node(ours, theirs, error) : rc;
+    }
+    return rc;
+}
+
+static int compare_dimms(const struct nml_machine *a, const struct nml_machine *b,
+                         struct nml_error *error)
+{
+    bool same = a->dimms.count == b->dimms.count;
+
+    if (a->dimms_listed != NML_ALL_SLOTS || b->dimms_listed != NML_ALL_SLOTS) {
+        return 0;
+    }
+    for (size_t i = 0; same && i < a->dimms.count; i++) {
+        same = a->dimms.items[i].size_bytes == b->dimms.items[i].size_bytes;
+    }
+    return same ? 0 : NML_FAIL(error, -EINVAL, "it has other DIMMs");
+}
+
+/* Figures for a CPU that the other source says does not exist. */
+static int compare_measured_cpus(const struct nml_snapshot *measured,
+                                 const struct nml_machine *machine, struct nml_error *error)
+{
+    NML_FOR_EACH (measurement, measured->measurements) {
+        for (size_t i = 0; !machine->cpus.unknown && i < measurement->points.count; i++) {
+            const struct nml_point *point = &measurement->points.items[i];
+            const int cpu = NML_MAX(point->cpu, NML_MAX(point->cpu_a, point->cpu_b));
+
+            if (cpu >= 0 && nml_idset_next(&machine->cpus, cpu - 1) < 0) {
+                return NML_FAIL(error, -EINVAL, "one has figures for CPU %d, the other CPUs %s",
+                                cpu, nml_idset_phrase(&machine->cpus).text);
+            }
+        }
+    }
+    return 0;
+}
+
+static int compare(const struct nml_snapshot *ours, const struct nml_snapshot *theirs,
+                   struct nml_error *error)
+{
+    int rc = compare_identities(ours, theirs, error);
+
+    rc = rc < 0 ? rc : compare_nodes(&ours->machine, &theirs->machine, error);
+    rc = rc < 0 ? rc : compare_dimms(&ours->machine, &theirs->machine, error);
+    rc = rc < 0 ? rc : compare_measured_cpus(theirs, &ours->machine, error);
+    return rc < 0 || !ours->machine.cpus.unknown
+               ? rc
+               : compare_measured_cpus(ours, &theirs->machine, error);
+}
+
+static int merge_nodes(struct nml_machine *machine, struct nml_machine *donor)
+{
+    machine->counts.nodes = NML_MAX(machine->counts.nodes, donor->counts.nodes);
+    NML_FOR_EACH (theirs, donor->nodes) {
+        struct nml_node *ours = nml_machine_node(machine, theirs->id);
+
+        if (!ours) {
+            return -ENOMEM;
+        }
+        nml_record_adopt(&nml_node_schema, ours, theirs);
+    }
+    return 0;
+}
+
+static int merge_devices(struct nml_machine *machine, struct nml_machine *donor)
+{
+    const size_t known = machine->devices.count;
+
+    NML_FOR_EACH (theirs, donor->devices) {
+        struct nml_device *ours = NULL;
+
+        for (size_t i = 0; !ours && i < known; i++) {
+            struct nml_device *device = &machine->devices.items[i];
+
+            ours = device->kind == theirs->kind && strcmp(device->name, theirs->name) == 0 ? device
+                                                                                           : NULL;
+        }
+        ours = ours ? ours : nml_record_add(&nml_device_schema, &machine->devices);
+        if (!ours) {
+            return -ENOMEM;
+        }
+        nml_record_adopt(&nml_device_schema, ours, theirs);
+    }
+    return 0;
+}
+
+/* A fuller list of slots takes the place of a poorer one. */
+static void merge_dimms(struct nml_machine *machine, const struct nml_machine *donor)
+{
+    if (donor->dimms_listed > machine->dimms_listed) {
+        nml_records_clear(&nml_dimm_schema, &machine->dimms);
+        machine->dimms.unknown = true;
+        machine->dimms_listed = NML_LISTING_UNKNOWN;
+    }
+}
+
+int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor,
+                       struct nml_error *error)
+{
+    const bool has_mounts = !snapshot->settings.mounts.unknown;
+    int rc = compare(snapshot, donor, error);
+
+    NML_FOR_EACH (measurement, donor->measurements) {
+        rc = rc < 0 ? rc : nml_snapshot_add_measurement(snapshot, measurement);
+    }
+    NML_FOR_EACH (warning, donor->warnings) {
+        rc = rc < 0 ? rc : nml_snapshot_warn(snapshot, "%s", *warning);
+    }
+    NML_FOR_EACH (mount, donor->settings.mounts) {
+        rc = rc < 0 || !has_mounts
+                 ? rc
+                 : nml_settings_add_mount(&snapshot->settings, mount->device, mount->path,
+                                          mount->type, mount->options);
+    }
+    rc = rc < 0 ? rc : merge_nodes(&snapshot->machine, &donor->machine);
+    rc = rc < 0 ? rc : merge_devices(&snapshot->machine, &donor->machine);
+    if (rc == 0) {
+        merge_dimms(&snapshot->machine, &donor->machine);
+        nml_record_adopt(&nml_snapshot_schema, snapshot, donor);
+        nml_machine_settle(&snapshot->machine);
+    }
+    return rc;
+}

@@ -1,0 +1,175 @@
+#include "support/check.h"
+#include "support/verdict.h"
+
+#define EMPTY "channels-unpopulated"
+#define MIXED "dimms-mixed"
+#define SLOW "dimm-speed-below-rated"
+#define MILAN "Model name: AMD EPYC 7543 32-Core Processor\nSocket(s): 1\n"
+#define TWO_MILANS "Model name: AMD EPYC 7543 32-Core Processor\nSocket(s): 2\n"
+
+struct board {
+    /* Other output, to go before it. */
+    const char *prefix;
+    int slots_per_socket;
+    /* 0: the names do not tell the channel. */
+    int slots_per_channel;
+    int speed_mts;
+};
+
+/* A slot for each character: '.' is empty, 'p' persistent, and a digit counts 16 GB. */
+static struct nml_snapshot *fitted(struct board board, const char *slots)
+{
+    struct nml_text text = {0};
+    struct nml_snapshot *snapshot;
+
+    for (int i = 0; slots[i]; i++) {
+        const int socket = i / board.slots_per_socket;
+        const int slot = i % board.slots_per_socket;
+
+        nml_text_printf(&text, "Memory Device\nSize: %s\nType: DDR4\nType Detail: %s\n",
+                        slots[i] == '.' ? "No Module Installed"
+                                        : nml_phrase_of("%d GB", 16 * (slots[i] - '0')).text,
+                        slots[i] == 'p' ? "Non-Volatile" : "Synchronous");
+        if (board.slots_per_channel) {
+            nml_text_printf(&text, "Locator: DIMM %d\nBank Locator: P%d CHANNEL %c\n",
+                            slot % board.slots_per_channel, socket,
+                            'A' + slot / board.slots_per_channel);
+        } else {
+            nml_text_printf(&text, "Locator: PROC %d DIMM %d\n", socket + 1, slot + 1);
+        }
+        nml_text_printf(&text, "Speed: 3200 MT/s\nConfigured Memory Speed: %d MT/s\n",
+                        board.speed_mts);
+    }
+    snapshot = snapshot_of_paste("%s%s", board.prefix, nml_text_string(&text));
+    nml_text_release(&text);
+    return snapshot;
+}
+
+TEST(a_channel_is_empty_when_all_its_slots_are)
+{
+    const struct board one_slot = {"", 4, 1, 3200};
+    const struct board two_slots = {"", 8, 2, 3200};
+
+    assert_says(fitted(one_slot, "2.2.2222"), EMPTY,
+                "Socket 0: 2 of 4 channels hold a DIMM; empty are B, D.");
+    assert_says(fitted(one_slot, "2.2.2222"), EMPTY,
+                "75 % of what it could be: 154 GB/s in place of 205");
+    expect(fitted(two_slots, "2222...."), EMPTY, "problem machine");
+    expect(fitted(two_slots, ".2.2.2.2"), EMPTY, "passed");
+}
+
+TEST(a_socket_without_a_cpu_needs_no_dimms)
+{
+    expect(fitted((struct board){MILAN, 4, 1, 3200}, "2222...."), EMPTY, "passed");
+    expect(fitted((struct board){"", 4, 1, 3200}, "2222...."), EMPTY, "passed");
+    expect(fitted((struct board){TWO_MILANS, 4, 1, 3200}, "2222...."), EMPTY, "problem machine");
+}
+
+TEST(without_channels_in_the_names_the_model_decides)
+{
+    const struct board known = {MILAN, 16, 0, 3200};
+    const struct board four_channels = {"Model name: AMD EPYC 7282 16-Core\nSocket(s): 1\n", 8, 1,
+                                        3200};
+
+    assert_says(fitted(known, "2.2.2.2........."), EMPTY, "at most 4 of 8 channels");
+    expect(fitted(known, "2.2.2.2.2.2.2.2."), EMPTY, "passed");
+    expect(fitted(known, "2222"), EMPTY, "passed");
+    expect(fitted((struct board){"", 16, 0, 3200}, "2.2.2.2........."), EMPTY, "skipped");
+    expect(fitted(four_channels, "..22..22"), EMPTY, "passed");
+}
+
+TEST(guests_and_partial_lists_are_not_judged)
+{
+    expect(fitted((struct board){"Hypervisor vendor: KVM\n", 4, 1, 3200}, "2..."), EMPTY,
+           "skipped");
+    expect(
+        fitted(
+            (struct board){"Handle 0x1, DMI type 16\nPhysical Memory Array\nNumber Of Devices: 8\n",
+                           8, 2, 3200},
+            ".2."),
+        EMPTY, "skipped");
+}
+
+TEST(it_is_the_channels_that_must_be_even)
+{
+    const struct board named = {"", 8, 2, 3200};
+    const struct board unnamed = {MILAN, 16, 0, 3200};
+
+    assert_says(fitted(named, "2.2.4.2."), MIXED, "Unlike the rest: P0 CHANNEL C DIMM 0.");
+    assert_says(fitted(named, "2.2.4.2."), MIXED, "20 % of the memory");
+    expect(fitted(named, "22222.2."), MIXED, "problem machine");
+    expect(fitted(named, "21212121"), MIXED, "passed");
+    expect(fitted(named, "2p2p2.2."), MIXED, "passed");
+    expect(fitted(unnamed, "2.2.2.2.4.4.4.4."), MIXED, "problem machine");
+    expect(fitted(unnamed, "2121212121212121"), MIXED, "skipped");
+}
+
+TEST(speed_is_held_to_the_module_and_to_the_platform)
+{
+    expect(fitted((struct board){MILAN, 8, 2, 2666}, "2.2.2.2."), SLOW, "advice machine");
+    expect(fitted((struct board){MILAN, 8, 2, 2666}, "22222222"), SLOW, "passed");
+    expect(fitted((struct board){MILAN, 8, 2, 2933}, "2.2.2.2."), SLOW, "passed");
+    expect(fitted((struct board){MILAN, 8, 2, 1600}, "2.2.2.2."), SLOW, "skipped");
+    expect(fitted((struct board){"", 8, 2, 2133}, "2.2.2.2."), SLOW, "skipped");
+}
+
+TEST(dimms_can_bear_out_a_slow_node)
+{
+    const struct board board = {TWO_MILANS "Numa node 0 1\n0 50000.0 30000.0\n1 30000.0 99000.0\n",
+                                4, 1, 3200};
+
+    expect(fitted(board, "4.4.2222"), "node-bandwidth-uneven", "problem node:0");
+    expect(fitted(board, "22222222"), "node-bandwidth-uneven", "advice node:0");
+}
+
+/* Expects "SOCKET/CHANNEL" of the last of two slots, each given as "LOCATOR|BANK". */
+static void expect_place(const char *first, const char *last, const char *place)
+{
+    static const char record[] = "Size: 8 GB\nLocator: %.*s\nBank Locator: %s\n";
+    const int lengths[] = {(int)strcspn(first, "|"), (int)strcspn(last, "|")};
+    struct nml_snapshot *snapshot = snapshot_of_paste(
+        "%s%s", nml_phrase_of(record, lengths[0], first, first + lengths[0] + 1).text,
+        nml_phrase_of(record, lengths[1], last, last + lengths[1] + 1).text);
+    const struct nml_dimm *dimm = &snapshot->machine.dimms.items[1];
+
+    assert_int_equal(snapshot->machine.dimms.count, 2);
+    assert_string_equal(
+        nml_phrase_of("%d/%s", dimm->socket, dimm->channel ? dimm->channel : "").text, place);
+    nml_snapshot_free(snapshot);
+}
+
+TEST(each_maker_names_its_slots_in_its_own_way)
+{
+    expect_place("DIMM 0|P0 CHANNEL A", "DIMM 1|P1 CHANNEL K", "1/K");
+    expect_place("CPU1_DIMM_A1|P0 CHANNEL A", "CPU2_DIMM_C1|P1 CHANNEL C", "1/C");
+    expect_place("CPU0_DIMM_A1|NODE 0", "CPU1_DIMM_D2|NODE 3", "1/D");
+    expect_place("P1-DIMMA1|P0_Node0_Channel0_Dimm0", "P2-DIMME1|P0_Node1_Channel0_Dimm0", "1/E");
+    expect_place("DIMMA1|P0_Node0_Channel0_Dimm0", "DIMMG2|P0_Node0_Channel6_Dimm1", "0/G");
+    expect_place("DIMM 1|P0_Node0_Channel0_Dimm0", "DIMM 9|P0_Node1_Channel0_Dimm0", "0/1.0");
+    expect_place("DIMM_P0_A0|BANK 0", "DIMM_P1_I0|BANK 0", "1/I");
+    expect_place("P1_DIMM1A|BANK", "P2_DIMM3B|BANK", "1/3");
+    expect_place("CPU0_C0D0|NODE 0", "CPU1_C5D1|NODE 1", "1/5");
+    expect_place("CPU0_A0|", "CPU1_F0|", "1/F");
+    expect_place("DIMM000 J1|SOCKET 0 CHANNEL 0 DIMM 0", "DIMM171 J9|SOCKET 1 CHANNEL 7 DIMM 1",
+                 "1/7");
+    expect_place("A1|Not Specified", "B12|Not Specified", "1/");
+    expect_place("PROC 1 DIMM 3|Not Specified", "PROC 2 DIMM 14|Not Specified", "1/");
+    expect_place("DIMM 1|CPU 1", "DIMM 24|CPU 2", "1/");
+    expect_place("RAM slot 0|RAM slot 0", "RAM slot 1|RAM slot 1", "-1/");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_channel_is_empty_when_all_its_slots_are),
+        cmocka_unit_test(a_socket_without_a_cpu_needs_no_dimms),
+        cmocka_unit_test(without_channels_in_the_names_the_model_decides),
+        cmocka_unit_test(guests_and_partial_lists_are_not_judged),
+        cmocka_unit_test(it_is_the_channels_that_must_be_even),
+        cmocka_unit_test(speed_is_held_to_the_module_and_to_the_platform),
+        cmocka_unit_test(dimms_can_bear_out_a_slow_node),
+        cmocka_unit_test(each_maker_names_its_slots_in_its_own_way),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
