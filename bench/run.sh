@@ -61,6 +61,21 @@ timed() {
     record "$row,memory" numalens "$(($(cat "$work/kib") / 1024))"
 }
 
+# The slowest of the files that --from reads as they are.
+time_corpus() {
+    corpus=${NUMALENS_CORPUS:-$here/../../shared/corpus}
+    [ -d "$corpus" ] || return 0
+    target limit slowest-import 300 ms
+    slowest_ns=0
+    for file in "$corpus"/*/*.txt "$corpus"/*/*.csv "$corpus"/*/*.xml; do
+        start_ns=$(date +%s%N)
+        "$numalens" doctor --from "$file" >/dev/null 2>&1 || :
+        elapsed_ns=$(($(date +%s%N) - start_ns))
+        slowest_ns=$((elapsed_ns > slowest_ns ? elapsed_ns : slowest_ns))
+    done
+    record slowest-import numalens "$((slowest_ns / 1000000))"
+}
+
 section_times() {
     target limit main-job 3 s
     target limit main-job,memory 600 MiB
@@ -71,6 +86,9 @@ section_times() {
     timed sweep 1e9 latency --sweep
     target limit topo 30 ms
     timed topo 1e6 topo
+    target limit no-measure 100 ms
+    timed no-measure 1e6 doctor --no-measure
+    time_corpus
 }
 
 : >"$work/figures"

@@ -92,6 +92,15 @@ static const char *read_threads(const char *value, int *threads)
     return NULL;
 }
 
+static const char *read_ignored(const char *value, struct nml_phrase *scratch)
+{
+    *scratch = nml_phrase_of("a finding's id: %s", nml_rule_id(0));
+    for (size_t i = 1; nml_rule_id(i); i++) {
+        *scratch = nml_phrase_of("%s, %s", scratch->text, nml_rule_id(i));
+    }
+    return nml_ignore_pattern_is_valid(value) ? NULL : scratch->text;
+}
+
 static const char *read_value(struct invocation *invocation, enum option_id id, const char *value,
                               struct nml_phrase *scratch)
 {
@@ -111,9 +120,7 @@ static const char *read_value(struct invocation *invocation, enum option_id id, 
     case OPTION_THREADS:
         return read_threads(value, &request->threads);
     case OPTION_IGNORE:
-        return nml_ignore_pattern_is_valid(value)
-                   ? NULL
-                   : "a finding's id, as numalens --verbose lists them";
+        return read_ignored(value, scratch);
     case OPTION_AS:
         invocation->syntax_name = value;
         return NULL;

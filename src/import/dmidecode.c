@@ -170,13 +170,9 @@ static int end_device(struct nml_paste *paste, struct reading *reading)
     const struct nml_slot_record *slot = &reading->slot;
     int rc;
 
-    if (!reading->has_size && !slot->locator.text[0] && reading->records == 0) {
-        return 0;
-    }
-    if ((reading->titled &&
-         (!reading->has_size ||
-          (reading->records > 0 && reading->earlier_had_type && !reading->has_type)))) {
-        return nml_paste_cut_short(paste, "a memory device lacks its size, its slot or its type");
+    if (reading->titled &&
+        (!reading->has_size || (reading->earlier_had_type && !reading->has_type))) {
+        return nml_paste_cut_short(paste, "a memory device lacks its size or its type");
     }
     reading->earlier_had_type = reading->has_type;
     reading->records++;

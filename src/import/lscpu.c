@@ -36,15 +36,14 @@ static bool is_vulnerability(const struct nml_lscpu_field *field)
 /* Whether a key that prose may have too comes with a value that only lscpu would give it. */
 static bool has_telling_value(const struct nml_lscpu_field *field)
 {
-    int64_t number;
-    const char *rest = nml_scan(field->value, "%d", &number);
+    const size_t digits = strspn(field->value, "0123456789");
 
     switch (field->key) {
     case NML_LSCPU_ARCHITECTURE:
         return nml_scan(field->value, "x86_64") || nml_scan(field->value, "aarch64") ||
                nml_scan(field->value, "ppc64") || nml_scan(field->value, "loongarch64");
     case NML_LSCPU_CPUS:
-        return nml_ends_word(rest) && strchr(field->name.text, '(');
+        return digits > 0 && nml_ends_word(field->value + digits) && strchr(field->name.text, '(');
     case NML_LSCPU_FLAGS:
         return nml_scan(field->value, "fp");
     default:

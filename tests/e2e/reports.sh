@@ -6,7 +6,7 @@ uneven=$tests/fixtures/uneven.json
 run 0 --from "$uneven"
 shows 'PROBLEM  Node 0 has CPUs but no memory'
 shows 'the nearest memory is 190 ns away; local memory elsewhere, 110-120 ns'
-shows '3 problems. 2 checks skipped'
+shows '3 problems. 16 checks skipped'
 hides 'stale verdict'
 hides "$(printf '\033')"
 expect 'ASCII in the C locale' [ -z "$(tr -d '\n -~' <"$work/out")" ]
@@ -34,9 +34,9 @@ shows 'Node 1: net ib0; RDMA mlx5_0'
 
 run 0 bandwidth --from "$uneven" --format csv
 cat >"$work/expected" <<END
-kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,bandwidth_gbs,domain,unsteady
-bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture,,,,,,,,false
-bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture,,,,,,,,false
+kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes
+bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture,,,,,,,,false,,,,,
+bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture,,,,,,,,false,,,,,
 END
 same_as "$work/expected"
 refuses 2 'no such bandwidth-matrix' bandwidth --from "$uneven" --traffic copy

@@ -25,7 +25,7 @@ def numactl_facts: node_facts + (.machine.nodes | map(select(.distances).distanc
     cpus: [.[].cpus // "" | ids[]] | length,
     total_mb: map(.memory_bytes) | add | mib,
     distance_shape: "\($rows | length)x\($rows[0] | length)",
-    distance_corners: [$rows[0, -1][0, -1]]});
+    distance_corners: [$rows[0, -1] | .[0, -1]]});
 
 def matrix_facts($name; $scale): .machine.nodes as $nodes | of($name + "-matrix")[0].points // empty
     | . as $points | ([.[].cpu_node] | unique) as $rows | {

@@ -1,3 +1,4 @@
+#include "model/merge.h"
 #include "model/snapshot_json.h"
 #include "support/check.h"
 #include "support/server.h"
@@ -129,7 +130,7 @@ TEST(two_machines_do_not_merge)
     struct nml_error error;
 
     assert_int_equal(nml_snapshot_merge(first, second, &error), -EINVAL);
-    assert_contains(error.message, "0-3, not 0-1");
+    assert_contains(error.message, "nodes 0, 1, 2 and 3, not nodes 0 and 1");
     nml_snapshot_free(first);
     nml_snapshot_free(second);
 }

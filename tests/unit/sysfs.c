@@ -48,7 +48,7 @@ static struct nml_snapshot *discover(const struct tree *tree)
     struct nml_snapshot *snapshot = nml_snapshot_new();
     struct nml_error error;
 
-    if (nml_discover_path(tree->path, snapshot, &error) < 0) {
+    if (nml_discover_path(tree->path, snapshot, &(struct nml_strings){0}, &error) < 0) {
         fail_msg("%s", error.message);
     }
     return snapshot;
