@@ -131,16 +131,16 @@ void nml_rule_device_node_unknown(struct nml_check *check)
         return;
     }
     NML_FOR_EACH (device, machine->devices) {
-        const bool unknown = device->pci && nml_idset_is_empty(&device->nodes);
+        const bool unknown = device->nodeless == NML_YES;
 
-        located += device->pci && !unknown;
+        located += !nml_idset_is_empty(&device->nodes);
         lost += unknown;
         if (unknown) {
             nml_phrase_append(&names, ", ", device->name);
         }
     }
     if (located + lost == 0 || machine->counts.nodes < 0) {
-        nml_check_skip(check, "the PCI devices or the nodes are unknown");
+        nml_check_skip(check, "the input does not say where devices are");
     } else if (lost > 0) {
         nml_check_report(check, NML_ADVICE, NML_CERTAIN, NULL);
         nml_check_say(check, NML_SUMMARY, "Firmware gives no node for %d device%s", lost,

@@ -92,6 +92,43 @@ static struct nml_phrase name_odd_slots(const struct nml_dimms *dimms, const str
     return names;
 }
 
+/* What each socket's larger channels hold beyond its smallest. Interleaving ends at the socket. */
+static double count_surplus_bytes(const struct nml_dimms *dimms, bool by_channel)
+{
+    double surplus_bytes = 0;
+
+    for (int socket = INT_MIN; nml_next_socket(dimms, &socket);) {
+        int64_t least_bytes = INT64_MAX;
+        int count = 0;
+
+        NML_FOR_EACH (slot, *dimms) {
+            const int64_t bytes = slot->socket == socket ? share_of(dimms, slot, by_channel) : 0;
+
+            least_bytes = bytes > 0 ? NML_MIN(least_bytes, bytes) : least_bytes;
+            surplus_bytes += (double)bytes;
+            count += bytes > 0;
+        }
+        surplus_bytes -= (double)least_bytes * count;
+    }
+    return surplus_bytes;
+}
+
+static void give_cost_of_mixing(struct nml_check *check, const struct shares *shares)
+{
+    const double surplus_bytes = count_surplus_bytes(&check->machine->dimms, shares->by_channel);
+
+    if (surplus_bytes > 0) {
+        nml_check_say(check, NML_COST,
+                      "By arithmetic, %.0f %% of the memory cannot be spread over all its socket's "
+                      "channels, so a "
+                      "program's bandwidth depends on where its pages fall.",
+                      100 * surplus_bytes / shares->total_bytes);
+    } else {
+        nml_check_say(check, NML_COST,
+                      "Programs on the smaller socket spill into remote memory sooner.");
+    }
+}
+
 void nml_rule_dimms_mixed(struct nml_check *check)
 {
     const struct nml_dimms *dimms = &check->machine->dimms;

@@ -62,10 +62,10 @@ void nml_rule_cpu_frequency_scaling(struct nml_check *check)
     const struct nml_frequency_policy *worst = NULL;
 
     if (settings->frequency_policies.count == 0) {
-        nml_check_skip(check,
-                       settings->frequency_policies.unknown
-                           ? "the governor is unknown"
-                           : "there is no cpufreq driver: firmware or a hypervisor sets the clock");
+        nml_check_skip(
+            check, settings->frequency_policies.unknown
+                       ? "the governor is unknown"
+                       : "there is no cpufreq driver, so firmware or a hypervisor sets the clock");
         return;
     }
     NML_FOR_EACH (policy, settings->frequency_policies) {

@@ -18,6 +18,8 @@ static const struct nml_platform platforms[] = {
     {"*EPYC 7??1*", 8, 2400, 1866},
     {"*EPYC 7??[23]*", 8, 2933, 2666},
     {"*EPYC 9??[45]*", 12, 4800, 3600},
+    /* Sandy Bridge to Broadwell: drivers/edac/sb_edac.c. */
+    {"*E5-[124]6??*", 4, 0, 0},
     /* Skylake and Cascade Lake: drivers/edac/skx_common.h. */
     {"*Gold 62?2V*", 6, 2400, 2400},
     {"*Platinum 8[12]??*", 6, 2666, 2666},

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "import/scan.h"
+#include "model/topology.h"
 
 /* Wider than this is what a sleeping device's registers read as. */
 #define WIDEST_LINK 32
@@ -32,6 +33,24 @@ static int read_width(const struct nml_root *root, const char *path)
     const int64_t width = nml_root_number(root, path);
 
     return width > 0 && width <= WIDEST_LINK ? (int)width : NML_UNKNOWN;
+}
+
+static void settle_node(const struct nml_root *root, const struct nml_machine *machine,
+                        struct nml_device *device)
+{
+    struct nml_idset cpus;
+
+    if (!device->nodes.unknown) {
+        return;
+    }
+    if (nml_root_has(root, pci_file(device, "numa_node").text)) {
+        device->nodeless = NML_YES;
+    } else if (nml_root_read_mask(root, pci_file(device, "local_cpus").text, &cpus) == 0 &&
+               nml_idset_meets(&cpus, &machine->cpus) &&
+               !nml_idset_includes(&cpus, &machine->cpus) && machine->nodes.count > 0) {
+        /* Older dumps keep only this. All CPUs would be the kernel's "unknown". */
+        device->nodes = nml_nodes_of_cpus(machine, &cpus);
+    }
 }
 
 static void read_pcie(const struct nml_root *root, struct nml_device *device)
@@ -174,6 +193,7 @@ int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snaps
             read_interface(root, device);
         }
         if (rc == 0 && device->pci) {
+            settle_node(root, &snapshot->machine, device);
             read_pcie(root, device);
             rc = read_irqs(root, device);
             iommu = read_iommu(root, device);

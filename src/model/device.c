@@ -43,6 +43,7 @@ static const struct nml_field device_fields[] = {
     NML_ENUM_FIELD(nml_device, kind, NML_REQUIRED, nml_device_kind_names),
     NML_FIELD(nml_device, pci, NML_NULLABLE),
     NML_FIELD(nml_device, nodes, NML_NULLABLE),
+    NML_FIELD(nml_device, nodeless, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_device, pcie, NML_OPTIONAL, link_schema),
     NML_FIELD(nml_device, active, NML_OPTIONAL),
     NML_FIELD(nml_device, rate_gbit, NML_OPTIONAL),

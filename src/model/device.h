@@ -37,6 +37,8 @@ struct nml_device {
     enum nml_device_kind kind;
     char *pci;
     struct nml_idset nodes;
+    /* Yes if the kernel says that it has none, rather than the source being silent. */
+    enum nml_tristate nodeless;
     struct nml_pcie_link pcie;
     /* Whether a port is up, and the signalling rate of the slowest one that is. */
     enum nml_tristate active;

@@ -88,6 +88,11 @@ static void put_preface(struct nml_text *out, const struct nml_snapshot *snapsho
     }
 }
 
+static bool opens_finding(const struct nml_tweaks *tweaks, const struct nml_tweak *tweak)
+{
+    return tweak == tweaks->items || tweak->finding != tweak[-1].finding;
+}
+
 static void put_reason(struct nml_text *out, const char *indent, const struct nml_tweak *tweak)
 {
     nml_text_printf(out, "%s# %s: %s.\n", indent, tweak->finding->id, tweak->finding->summary);
@@ -120,8 +125,6 @@ static void put_change(struct nml_text *out, const struct nml_tweak *tweak)
 void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
                           const struct nml_tweaks *tweaks)
 {
-    const struct nml_finding *explained = NULL;
-
     nml_text_puts(out, "#!/bin/sh\n");
     put_preface(out, snapshot, tweaks);
     if (tweaks->count == 0) {
@@ -133,11 +136,10 @@ void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snaps
                   "# The changes last until a reboot; numalens tune --as tuned makes them stay.\n"
                   "\nchanges() {\n");
     NML_FOR_EACH (tweak, *tweaks) {
-        if (tweak->finding != explained) {
-            nml_text_puts(out, explained ? "\n" : "");
+        if (opens_finding(tweaks, tweak)) {
+            nml_text_puts(out, tweak == tweaks->items ? "" : "\n");
             put_reason(out, "    ", tweak);
         }
-        explained = tweak->finding;
         put_change(out, tweak);
     }
     nml_text_printf(out, "}\n\n%s", script_body);
@@ -146,7 +148,6 @@ void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snaps
 void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *snapshot,
                             const struct nml_tweaks *tweaks)
 {
-    const struct nml_finding *explained = NULL;
     const char *section = "\n[cpu]\n";
     bool written[NML_COUNT(files)] = {false};
 
@@ -160,12 +161,11 @@ void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *sna
     NML_FOR_EACH (tweak, *tweaks) {
         if (files[tweak->kind].tuned && !written[tweak->kind]) {
             nml_text_puts(out, section);
-            if (tweak->finding != explained) {
+            if (opens_finding(tweaks, tweak)) {
                 put_reason(out, "", tweak);
             }
             nml_text_printf(out, "%s\n", files[tweak->kind].tuned);
             written[tweak->kind] = true;
-            explained = tweak->finding;
             section = "";
         }
     }
@@ -174,13 +174,12 @@ void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *sna
             continue;
         }
         nml_text_puts(out, "\n");
-        if (tweak->finding != explained) {
+        if (opens_finding(tweaks, tweak)) {
             put_reason(out, "", tweak);
             nml_text_puts(
                 out,
                 "# IRQ numbers can change with the hardware or the kernel; then make this anew.\n");
         }
-        explained = tweak->finding;
         nml_text_printf(out, "[irq%d]\ntype=irq\ndevices=irq%d\naffinity=%d\n", tweak->id,
                         tweak->id, tweak->cpu);
     }

@@ -56,6 +56,8 @@ for file in "$corpus"/sysfs/*.tar.bz2 "$corpus"/xml/*.xml; do
     *hybrid*) holds '[.machine.cores[] | select(.kind == "efficiency")] | length == 8' ;;
     *restricted*) holds '.machine.allowed == {cpus: "0-5", memory_nodes: "0-5"}' ;;
     *epyc7402*) holds 'findings == ["split-l3 note"]' ;;
+    *power9-gpu-memory*) holds 'findings == ["split-l3 note"] and .machine.devices[0].nodes == "0"' ;;
+    *dax-dimms*) holds 'findings == ["device-node-unknown advice"] and (.machine.dimms | length) == 24' ;;
     *snc4.xml) holds 'findings == []' ;;
     esac
 

@@ -9,6 +9,7 @@ for file in "$corpus"/*/*.txt "$corpus"/c2c/*.csv; do
     run 0 --json --from "$file"
     cp "$work/out" "$work/saved.json"
     awk -F '\t' -v name="$name" '$1 == name { print $2 "\t" $3 }' "$corpus/EXPECTED.tsv" >"$work/facts"
+    # shellcheck disable=SC2016 # a jq program
     attempt jq -L "$tests/support" --rawfile facts "$work/facts" --arg tool "${name%/*}" \
         'include "facts"; wrong_facts($tool; $facts)' "$work/saved.json"
     subject=$name

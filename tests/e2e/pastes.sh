@@ -1,5 +1,6 @@
 #!/bin/sh
 # A ticket with every tool's output in it, as it arrives after each kind of mishandling.
+# shellcheck disable=SC2317 # the functions that make a mess are called through eval
 . "$(dirname "$0")/../support/harness.sh"
 ticket=$tests/fixtures/ticket.txt
 

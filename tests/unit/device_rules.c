@@ -47,11 +47,13 @@ TEST(a_link_is_degraded_only_if_something_is_lost)
 
 TEST(a_device_needs_a_node_only_on_real_sockets)
 {
-    struct nml_snapshot *guest = with_device("'kind': 'nvme'", "");
+    struct nml_snapshot *guest = with_device("'kind': 'nvme', 'nodeless': true", "");
 
     guest->machine.virtual_machine = NML_YES;
     expect(guest, "device-node-unknown", "passed");
-    expect(with_device("'kind': 'nvme'", ""), "device-node-unknown", "advice machine");
+    expect(with_device("'kind': 'nvme', 'nodeless': true", ""), "device-node-unknown",
+           "advice machine");
+    expect(with_device("'kind': 'nvme'", ""), "device-node-unknown", "skipped");
     expect(with_device("'kind': 'nvme', 'nodes': '0'", ""), "device-node-unknown", "passed");
 }
 
