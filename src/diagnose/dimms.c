@@ -162,11 +162,7 @@ void nml_rule_dimms_mixed(struct nml_check *check)
     if (odd.text[0]) {
         nml_check_say(check, NML_EVIDENCE, "Unlike the rest: %s.", odd.text);
     }
-    nml_check_say(
-        check, NML_COST,
-        "By arithmetic, %.0f %% of the memory cannot be spread over all the channels, so a "
-        "program's bandwidth depends on where its pages fall.",
-        100 * (1 - (double)shares.least_bytes * shares.count / shares.total_bytes));
+    give_cost_of_mixing(check, &shares);
     nml_check_say(check, NML_REMEDY, "Give every channel the same modules, on every socket.");
 }
 

@@ -43,6 +43,7 @@ struct reading {
     bool has_size;
     bool has_type;
     bool earlier_had_type;
+    bool began_mid_record;
     struct nml_phrase maker;
     struct nml_phrase version;
     struct nml_phrase signature;
@@ -186,6 +187,7 @@ static int turn_to(struct nml_paste *paste, struct reading *reading, enum record
 {
     const int rc = reading->type == DEVICE ? end_device(paste, reading) : 0;
 
+    reading->began_mid_record |= titled && !reading->titled && reading->records == 1;
     reading->type = type;
     reading->titled = titled;
     reading->slot = (struct nml_slot_record){.size_bytes = NML_UNKNOWN};
@@ -231,8 +233,11 @@ static int conclude(struct nml_paste *paste, const struct reading *reading)
     NML_FOR_EACH (dimm, machine->dimms) {
         sizes_known = sizes_known && dimm->size_bytes >= 0;
     }
-    if (rc == 0 && reading->records > 0 &&
-        (reading->records < reading->declared_slots || !sizes_known)) {
+    if (rc == 0 && reading->began_mid_record) {
+        machine->dimms_listed = NML_SOME_SLOTS;
+        rc = nml_paste_remark(paste, "it is cut short: it begins within a slot's record");
+    } else if (rc == 0 && reading->records > 0 &&
+               (reading->records < reading->declared_slots || !sizes_known)) {
         machine->dimms_listed = NML_SOME_SLOTS;
         rc =
             sizes_known

@@ -237,6 +237,10 @@ static int conclude(struct nml_paste *paste, const struct reading *reading)
     const int listed = (int)machine->nodes.count;
 
     count_parts(reading, machine);
+    if (reading->numbers[NML_LSCPU_CPUS] > machine->counts.cpus &&
+        !reading->seen[NML_LSCPU_OFFLINE] && !reading->seen[NML_LSCPU_THREADS] && !*paste->line) {
+        return nml_paste_cut_short(paste, "the online CPUs are fewer than the count");
+    }
     /* Elsewhere, "Model" is a revision. */
     if (reading->numbers[NML_LSCPU_FAMILY] >= 0) {
         machine->cpu_family = (int)reading->numbers[NML_LSCPU_FAMILY];

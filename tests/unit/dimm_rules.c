@@ -97,6 +97,7 @@ TEST(it_is_the_channels_that_must_be_even)
 
     assert_says(fitted(named, "2.2.4.2."), MIXED, "Unlike the rest: P0 CHANNEL C DIMM 0.");
     assert_says(fitted(named, "2.2.4.2."), MIXED, "20 % of the memory");
+    assert_says(fitted(named, "2.2.2.2.4.4.4.4."), MIXED, "Programs on the smaller socket");
     expect(fitted(named, "22222.2."), MIXED, "problem machine");
     expect(fitted(named, "21212121"), MIXED, "passed");
     expect(fitted(named, "2p2p2.2."), MIXED, "passed");

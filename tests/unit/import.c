@@ -47,6 +47,7 @@ TEST(a_table_cut_short_is_refused_with_its_line)
         "\nNuma node 0\n\n0 80.1 130.2",
         DISTANCES "0: 10 20\n1: 20 1",
         "\n" DISTANCES "0: 10 20\nThat is all.",
+        "\n\nCPU(s): 64\nOn-line CPU(s) list: 0-6",
         "\n\n\nnode 0 size: 1290",
         "\n\n\nNUMA node0 CPU(s): 0-7,32-",
         "\nCPU NODE SOCKET\n0 0 0\n1 0",
@@ -72,6 +73,7 @@ TEST(what_may_be_whole_is_read_with_a_remark)
                    "0: 10 20\n...",
                    0, "nothing is assumed of node 1");
     expect_message(LSCPU "NUMA node0 CPU(s): 0-1", 0, "only 1 of the 2 nodes");
+    expect_message("Size: 8 GB\nLocator: A1\nMemory Device\nSize: 8 GB", 0, "begins within a slot");
     expect_message("core:0\n64.00000 100.000\ncore:6", 0, "no figure follows");
 }
 
