@@ -1,13 +1,15 @@
 /* The CSV of core-to-core-latency: a row for each CPU, filled below the diagonal. */
 #include "import/paste.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/stats.h"
 
 #define MOST_CPUS 1024
+#define MOST_EXPONENT 4
 
-/* A spreadsheet may have saved it with semicolons, decimal commas and quotes. */
+/* A spreadsheet may have saved it with semicolons, decimal commas, exponents and quotes. */
 static const char *take_field(const char *text, char separator, double *value)
 {
     const size_t length = strcspn(text, (char[]){separator, '\0'});
@@ -17,12 +19,18 @@ static const char *take_field(const char *text, char separator, double *value)
     *value = 0;
     if (padding < length) {
         const char *rest;
+        int64_t exponent;
 
         memcpy(number, text + padding, NML_MIN(length - padding, sizeof(number) - 1));
         if (strchr(number, ',')) {
             *strchr(number, ',') = '.';
         }
         rest = nml_scan(number, "%f", value);
+        if (rest && nml_scan(rest + (*rest == 'e' || *rest == 'E'), "+%d", &exponent) &&
+            exponent <= MOST_EXPONENT) {
+            *value *= pow(10, (double)exponent);
+            rest += strspn(rest, "eE+0123456789");
+        }
         if (!rest || rest[strspn(rest, " \"")]) {
             return NULL;
         }

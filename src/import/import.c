@@ -5,6 +5,7 @@
 #include "model/merge.h"
 
 #define MOST_PARTS 100000
+#define MOST_DEVICES 1024
 #define MOST_PARTS_LISTED 16
 
 struct tally {
@@ -51,10 +52,11 @@ static int add_part(struct nml_paste *paste, struct nml_snapshot *snapshot, stru
     int rc;
 
     settle_part(paste->part);
-    if (++tally->parts > MOST_PARTS ||
+    if (++tally->parts > MOST_PARTS || snapshot->machine.devices.count > MOST_DEVICES ||
         snapshot->measurements.count + paste->part->measurements.count > NML_MOST_MEASUREMENTS) {
-        return nml_paste_refuse(paste, "more than %d outputs, or %d tables; split the input",
-                                MOST_PARTS, NML_MOST_MEASUREMENTS);
+        return nml_paste_refuse(paste,
+                                "more than %d outputs, %d devices or %d tables; split the input",
+                                MOST_PARTS, MOST_DEVICES, NML_MOST_MEASUREMENTS);
     }
     rc = nml_snapshot_merge(snapshot, paste->part, paste->error);
     if (rc == -EINVAL) {

@@ -241,6 +241,15 @@ TEST(a_log_of_whole_sweeps_gives_each_cores_last_figure)
     nml_snapshot_free(snapshot);
 }
 
+TEST(a_spreadsheets_csv_reads_like_the_tools)
+{
+    struct nml_snapshot *snapshot = snapshot_of_paste(";;\n\"25,5\";;\n1,25E+02;90;\n");
+    const struct nml_point *points = snapshot->measurements.items->points.items;
+
+    assert_true(points[0].value == 25.5 && points[1].value == 125 && points[2].cpu_a == 1);
+    nml_snapshot_free(snapshot);
+}
+
 TEST(perftests_megabyte_is_binary)
 {
     static const struct {
@@ -295,6 +304,7 @@ int main(void)
         cmocka_unit_test(mlc_without_titles_is_told_by_magnitude),
         cmocka_unit_test(mlcs_flags_are_its_conditions),
         cmocka_unit_test(a_log_of_whole_sweeps_gives_each_cores_last_figure),
+        cmocka_unit_test(a_spreadsheets_csv_reads_like_the_tools),
         cmocka_unit_test(perftests_megabyte_is_binary),
         cmocka_unit_test(a_wrapped_command_line_is_joined),
         cmocka_unit_test(only_ports_that_are_up_have_a_rate),
