@@ -12,9 +12,12 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
+# Nothing internal is exported, so nothing can be interposed.
+add_compile_options(-fno-semantic-interposition)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes
                     -Wmissing-prototypes -Wundef -Wwrite-strings)
 if(NUMALENS_WERROR)
@@ -33,7 +36,8 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET hwloc>=2.4 jansson libut
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources} ${api_sources})
 
 # Only the kernels get instruction-set flags; the program chooses among them at run time.
 set(kernels ${PROJECT_SOURCE_DIR}/src/measure/kernels)
@@ -68,6 +72,10 @@ endif()
 
 include(GNUInstallDirs)
 install(TARGETS numalens RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+
+if(NOT NUMALENS_STATIC)
+    include(packaging/library.cmake)
+endif()
 
 if(NUMALENS_TESTS)
     enable_testing()

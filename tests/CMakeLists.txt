@@ -13,6 +13,8 @@ foreach(source ${unit_sources})
     add_test(NAME unit/${name} COMMAND unit_${name})
 endforeach()
 
+target_link_libraries(unit_api PRIVATE numalens::numalens)
+target_compile_definitions(unit_api PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_compile_definitions(unit_c2c PRIVATE DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 
 add_executable(check_kernels tools/check_kernels.c)
@@ -20,11 +22,15 @@ target_link_libraries(check_kernels PRIVATE numalens_core)
 add_test(NAME unit/kernels COMMAND check_kernels)
 
 add_executable(refuse tools/refuse.c)
+add_executable(subject tools/subject.c)
+target_link_libraries(subject PRIVATE Threads::Threads)
+add_executable(pipeline ../examples/pipeline.c)
+target_link_libraries(pipeline PRIVATE numalens::static)
 
 # The sanitizers' own memory and speed would defeat the scripts that limit or measure either.
 if(NUMALENS_SANITIZE)
     set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh e2e/pastes.sh
-                e2e/imports.sh e2e/cases.sh e2e/tune.sh)
+                e2e/imports.sh e2e/cases.sh e2e/tune.sh e2e/plan.sh e2e/pin.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
 endif()

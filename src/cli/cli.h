@@ -2,13 +2,17 @@
 #pragma once
 
 #include "measure/request.h"
-#include "model/snapshot.h"
+#include "plan/plan.h"
 
 enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
     EXIT_BAD_INPUT = 2,
     EXIT_FOUND = 3,
+    /* As env(1) has them, for the commands that leave the status to a program. */
+    EXIT_LAUNCH_FAILED = 125,
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127,
     EXIT_INTERRUPTED = 130,
 };
 
@@ -31,6 +35,11 @@ enum option_id {
     OPTION_PATTERN,
     OPTION_TRAFFIC,
     OPTION_THREADS,
+    OPTION_INSTANCES,
+    OPTION_INSTANCE,
+    OPTION_SMT,
+    OPTION_GOAL,
+    OPTION_NEAR,
     OPTION_NO_MEASURE,
     OPTION_FAIL_ON,
     OPTION_IGNORE,
@@ -39,6 +48,14 @@ enum option_id {
     OPTION_NODES,
     OPTION_CPU_NODES,
     OPTION_MEMORY_NODES,
+    OPTION_AVOID,
+    OPTION_MEMORY,
+    OPTION_SAMPLE_LOAD,
+    OPTION_MEASUREMENTS,
+    OPTION_EACH,
+    OPTION_MATCH,
+    OPTION_MIGRATE,
+    OPTION_DRY_RUN,
     OPTION_SIZE,
     OPTION_PAGES,
     OPTION_BUDGET,
@@ -72,12 +89,34 @@ typedef uint64_t option_set;
 
 #define RUNNER_OPTIONS (MEASURING_OPTIONS | OPTION(BUDGET) | OPTION(FORCE))
 
+/* A request for a placement. */
+#define PLACING_OPTIONS                                                                       \
+    (OPTION(THREADS) | OPTION(INSTANCES) | OPTION(INSTANCE) | OPTION(SMT) | OPTION(GOAL) |    \
+     OPTION(NEAR) | OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) | OPTION(MEMORY_NODES) | \
+     OPTION(AVOID) | OPTION(SAMPLE_LOAD) | OPTION(MEASUREMENTS))
+
+/* What a command takes besides options. */
+enum operand {
+    NO_OPERAND,
+    OPTIONAL_PID,
+    REQUIRED_PID,
+    PROGRAM,
+};
+
 struct invocation {
     const struct command *command;
     /* False when the command is only the default. */
     bool command_named;
     option_set given;
     struct nml_request request;
+    /* But for what it shares with the request above; see placement_request(). */
+    struct nml_plan_request placement;
+    int instance;
+    int pid;
+    /* The program and its arguments. */
+    char **program;
+    const char *match;
+    const char *measurements_path;
     enum format format;
     enum nml_severity fail_on;
     /* --as: as typed, and as a value of the command's syntaxes; 0 for its default. */
@@ -96,6 +135,7 @@ struct command {
     const char *summary;
     const char *examples;
     option_set options;
+    enum operand operand;
     /* What --as takes. */
     const struct nml_names *syntaxes;
     /* Whether --format csv has anything to show. */
@@ -110,6 +150,15 @@ extern const struct command latency_command;
 extern const struct command bandwidth_command;
 extern const struct command c2c_command;
 extern const struct command tune_command;
+extern const struct command plan_command;
+extern const struct command run_command;
+extern const struct command pin_command;
+extern const struct command inspect_command;
+
+static inline bool command_places(const struct command *command)
+{
+    return command->options & OPTION(NEAR);
+}
 
 /* Each command in turn, the default first; then NULL. */
 const struct command *command_at(size_t index);

@@ -5,13 +5,15 @@ static int run(struct session *session)
     const struct invocation *invocation = session->invocation;
     struct nml_snapshot *snapshot = session->snapshot;
     const bool full = invocation->given & OPTION(FULL);
-    int rc = 0;
+    const bool measures = !(invocation->given & OPTION(NO_MEASURE));
+    /* First, while our own measuring is not in their way. */
+    int rc = session_survey(session, measures ? NML_SURVEY_BUSY : NML_SURVEY_INSTANT);
 
-    if (!(invocation->given & OPTION(NO_MEASURE))) {
+    if (rc == 0 && measures) {
         rc = session_measure(session, full ? nml_measure_full_set : nml_measure_quick_set);
     }
     if (rc == 0) {
-        rc = session_diagnose(session);
+        rc = session_diagnose(session, "");
     }
     if (rc < 0) {
         return rc;
@@ -26,6 +28,7 @@ static int run(struct session *session)
         session_show_measurement(session, measurement);
     }
     nml_view_findings(&session->page, snapshot);
+    nml_view_unread(&session->page, &snapshot->settings);
     return 0;
 }
 

@@ -18,12 +18,30 @@ static void write_commands(const struct nml_page *page)
     nml_text_printf(page->out, "\nOptions of %s, the default command:\n", command_at(0)->name);
 }
 
+static struct nml_phrase describe(const struct command *command, int id)
+{
+    const struct option_spec *spec = &option_specs[id];
+
+    if (id == OPTION_AS) {
+        return nml_phrase_of("%s: %s", spec->help, nml_names_phrase(command->syntaxes).text);
+    }
+    return nml_phrase_of("%s", command_places(command) && spec->placing_help ? spec->placing_help
+                                                                             : spec->help);
+}
+
 void write_help(const struct nml_page *page, const struct invocation *invocation)
 {
+    static const char *const operands[] = {
+        [NO_OPERAND] = "",
+        [OPTIONAL_PID] = " [PID]",
+        [REQUIRED_PID] = " PID",
+        [PROGRAM] = " -- PROGRAM [ARGUMENT]...",
+    };
     const struct command *command = invocation->command;
 
     if (invocation->command_named) {
-        nml_text_printf(page->out, "Usage: numalens %s [OPTION]...\n\n", command->name);
+        nml_text_printf(page->out, "Usage: numalens %s [OPTION]...%s\n\n", command->name,
+                        operands[command->operand]);
         nml_put_paragraph(page, NML_PLAIN, 0, command->summary);
         nml_text_puts(page->out, "\nOptions:\n");
     } else {
@@ -37,16 +55,15 @@ void write_help(const struct nml_page *page, const struct invocation *invocation
                           spec->value_name ? spec->value_name : "");
 
         if (command->options >> id & 1) {
-            nml_put_labelled(
-                page, label.text, OPTION_COLUMN,
-                id == OPTION_AS
-                    ? nml_phrase_of("%s: %s", spec->help, nml_names_phrase(command->syntaxes).text)
-                          .text
-                    : spec->help);
+            nml_put_labelled(page, label.text, OPTION_COLUMN, describe(command, id).text);
         }
     }
     nml_text_printf(page->out, "\nExamples:\n%s\n", command->examples);
-    nml_put_paragraph(page, NML_PLAIN, 0,
-                      "Exit status: 0 done, 1 could not do it, 2 bad usage or input, 3 --fail-on "
-                      "matched, 130 interrupted.");
+    nml_put_paragraph(
+        page, NML_PLAIN, 0,
+        command->operand == PROGRAM
+            ? "Exit status: the program's own; 125 could not place it, 126 cannot execute it, 127 "
+              "not found."
+            : "Exit status: 0 done, 1 could not do it, 2 bad usage or input, 3 --fail-on "
+              "matched, 130 interrupted.");
 }

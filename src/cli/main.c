@@ -9,8 +9,8 @@
 const struct command *command_at(size_t index)
 {
     static const struct command *const commands[] = {
-        &doctor_command,    &topo_command, &latency_command,
-        &bandwidth_command, &c2c_command,  &tune_command,
+        &doctor_command, &topo_command, &latency_command, &bandwidth_command, &c2c_command,
+        &tune_command,   &plan_command, &run_command,     &pin_command,       &inspect_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;
@@ -52,5 +52,8 @@ int main(int argc, char **argv)
         return rc;
     }
     terminal_say("%s", rc == -ENOMEM || !error.message[0] ? strerror(-rc) : error.message);
+    if (invocation.command->operand == PROGRAM) {
+        return EXIT_LAUNCH_FAILED;
+    }
     return rc == -EINVAL ? EXIT_BAD_INPUT : EXIT_FAILED;
 }

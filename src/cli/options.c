@@ -11,51 +11,6 @@
 #define LONG_OPTION_BASE 256
 #define WORD_THAT_IS_NO_OPTION 1
 
-const struct option_spec option_specs[OPTION_COUNT] = {
-    [OPTION_SWEEP] = {"sweep", 0, NULL, "against the working set, from L1 to memory"},
-    [OPTION_BY_CPU] =
-        {"by-cpu", 0, NULL,
-         "to one piece of memory, from each L3 group or each of --cpus; shows hidden nodes"},
-    [OPTION_DISTRIBUTION] = {"distribution", 0, NULL, "line by line; shows interleaved memory"},
-    [OPTION_LOADED] = {"loaded", 0, NULL,
-                       "while the other cores load the memory, up to saturation"},
-    [OPTION_MIX] = {"mix", 0, NULL, "of the whole machine, at each ratio of reads to writes"},
-    [OPTION_SCALING] = {"scaling", 0, NULL, "from one thread to all, in an L3 group and in a node"},
-    [OPTION_ALL] = {"all", 0, NULL, "every pair of CPUs, in place of a sample"},
-    [OPTION_FULL] = {"full", 0, NULL, "run every experiment"},
-    [OPTION_PATTERN] = {"pattern", 0, "NAME",
-                        "order of the loads: windowed (default; few TLB misses), random (with "
-                        "them) or sequential (times the prefetcher)"},
-    [OPTION_TRAFFIC] =
-        {"traffic", 0, "NAME",
-         "read (default), write, copy, triad, or reads to writes as 3:1, 2:1 or 1:1"},
-    [OPTION_THREADS] = {"threads", 0, "N",
-                        "threads on each node (default: one on every core; in a sweep, one)"},
-    [OPTION_NO_MEASURE] = {"no-measure", 0, NULL, "judge from the map alone"},
-    [OPTION_FAIL_ON] = {"fail-on", 0, "SEVERITY",
-                        "exit with 3 on a finding this bad or worse: problem, advice or note"},
-    [OPTION_IGNORE] = {"ignore", 0, "ID[:SUBJECT]", "leave out a finding; repeatable"},
-    [OPTION_AS] = {"as", 0, "SYNTAX", "print it for another tool"},
-    [OPTION_CPUS] = {"cpus", 0, "LIST", "measure only from these CPUs, as in 0-3,8"},
-    [OPTION_NODES] = {"nodes", 0, "LIST", "use only the CPUs and memory of these nodes"},
-    [OPTION_CPU_NODES] = {"cpu-nodes", 0, "LIST", "use only the CPUs of these nodes"},
-    [OPTION_MEMORY_NODES] = {"memory-nodes", 0, "LIST", "use only the memory of these nodes"},
-    [OPTION_SIZE] = {"size", 0, "SIZE", "buffer, as in 512M or 2G (default: 8 times the caches)"},
-    [OPTION_PAGES] = {"pages", 0, "KIND", "huge (default, where the kernel gives them) or small"},
-    [OPTION_BUDGET] = {"budget", 0, "TIME", "finish within this time, as in 500ms, 10s or 2m"},
-    [OPTION_FORCE] = {"force", 0, NULL, "saturate memory even while other work is running"},
-    [OPTION_FROM] = {"from", 0, "PATH",
-                     "read pasted output of lscpu, numactl, MLC, dmidecode and others, a snapshot, "
-                     "hwloc XML, a sosreport or a copy of sys/ and proc/, and measure nothing; "
-                     "repeatable; - is standard input"},
-    [OPTION_FORMAT] = {"format", 0, "NAME", "text (default), json, or csv for measurements"},
-    [OPTION_JSON] = {"json", 0, NULL, "the same as --format json: a snapshot that --from reads"},
-    [OPTION_OUTPUT] = {"output", 'o', "FILE", "write the result to FILE, atomically"},
-    [OPTION_VERBOSE] = {"verbose", 'v', NULL, "show every core, device, point and check"},
-    [OPTION_HELP] = {"help", 'h', NULL, "show this help"},
-    [OPTION_VERSION] = {"version", 0, NULL, "show the version"},
-};
-
 static const char *const formats[] = {
     [FORMAT_TEXT] = "text",
     [FORMAT_JSON] = "json",
@@ -80,15 +35,15 @@ static const char *read_list(const char *value, struct nml_idset *set)
                : "a list such as 0-3,8, with numbers below 8192";
 }
 
-static const char *read_threads(const char *value, int *threads)
+static const char *read_count(const char *value, int least, int *count)
 {
     int64_t number;
 
-    if (nml_string_take_number(&value, &number) < 0 || *value || number < 1 ||
+    if (nml_string_take_number(&value, &number) < 0 || *value || number < least ||
         number > NML_MAX_CPUS) {
-        return "a number from 1 to 8192";
+        return least ? "a number from 1 to 8192" : "a number from 0 to 8192";
     }
-    *threads = (int)number;
+    *count = (int)number;
     return NULL;
 }
 
@@ -118,12 +73,19 @@ static const char *read_value(struct invocation *invocation, enum option_id id, 
     case OPTION_FAIL_ON:
         return read_name(&nml_severity_names, value, &invocation->fail_on, scratch);
     case OPTION_THREADS:
-        return read_threads(value, &request->threads);
+        return read_count(value, 1, &request->threads);
+    case OPTION_INSTANCES:
+        return read_count(value, 1, &invocation->placement.instances);
+    case OPTION_INSTANCE:
+        return read_count(value, 0, &invocation->instance);
+    case OPTION_GOAL:
+        return read_name(&nml_goal_names, value, &invocation->placement.goal, scratch);
+    case OPTION_MEMORY:
+        return read_name(&nml_policy_names, value, &invocation->placement.memory_policy, scratch);
+    case OPTION_AVOID:
+        return read_list(value, &invocation->placement.avoid);
     case OPTION_IGNORE:
         return read_ignored(value, scratch);
-    case OPTION_AS:
-        invocation->syntax_name = value;
-        return NULL;
     case OPTION_CPUS:
         return read_list(value, &request->cpus);
     case OPTION_CPU_NODES:
@@ -143,7 +105,7 @@ static const char *read_value(struct invocation *invocation, enum option_id id, 
                    ? NULL
                    : "a time such as 500ms, 10s or 2m";
     default:
-        return *value ? NULL : "a path";
+        return *value ? NULL : "a name or a path";
     }
 }
 
@@ -152,7 +114,14 @@ static int apply_option(struct invocation *invocation, enum option_id id, const 
 {
     struct nml_phrase scratch;
     const char *expected = value ? read_value(invocation, id, value, &scratch) : NULL;
-    const char **slot = &invocation->output_path;
+    const char **texts[OPTION_COUNT] = {
+        [OPTION_OUTPUT] = &invocation->output_path,
+        [OPTION_AS] = &invocation->syntax_name,
+        [OPTION_NEAR] = &invocation->placement.near,
+        [OPTION_MATCH] = &invocation->match,
+        [OPTION_MEASUREMENTS] = &invocation->measurements_path,
+    };
+    const char **slot = texts[id];
 
     if (expected) {
         return NML_FAIL(error, -EINVAL, "--%s takes %s, not '%s'", option_specs[id].name, expected,
@@ -161,25 +130,41 @@ static int apply_option(struct invocation *invocation, enum option_id id, const 
     invocation->given |= (option_set)1 << id;
     invocation->request.force |= id == OPTION_FORCE;
     invocation->request.all_pairs |= id == OPTION_ALL;
-    if (id == OPTION_FROM) {
-        slot = NML_LIST_ADD(&invocation->inputs);
-    } else if (id == OPTION_IGNORE) {
-        slot = NML_LIST_ADD(&invocation->ignored);
-    } else if (id != OPTION_OUTPUT) {
-        return 0;
+    if (id == OPTION_FROM || id == OPTION_IGNORE) {
+        slot = id == OPTION_FROM ? NML_LIST_ADD(&invocation->inputs)
+                                 : NML_LIST_ADD(&invocation->ignored);
+        if (!slot) {
+            return -ENOMEM;
+        }
     }
-    if (!slot) {
-        return -ENOMEM;
+    if (slot) {
+        *slot = value;
     }
-    *slot = value;
+    return 0;
+}
+
+static int apply_operand(struct invocation *invocation, const char *word, struct nml_error *error)
+{
+    const enum operand operand = invocation->command->operand;
+    const char *digits = word;
+    int64_t pid;
+
+    if (operand == NO_OPERAND || invocation->pid) {
+        return NML_FAIL(error, -EINVAL, "unexpected '%s'%s%s", word,
+                        operand ? "" : "; to read a file, give --from ",
+                        operand ? "" : nml_string_shell_word(word).text);
+    }
+    if (nml_string_take_number(&digits, &pid) < 0 || *digits || pid < 1 || pid > INT_MAX) {
+        return NML_FAIL(error, -EINVAL, "'%s' is no process id", word);
+    }
+    invocation->pid = (int)pid;
     return 0;
 }
 
 static int apply_word(struct invocation *invocation, const char *word, struct nml_error *error)
 {
     if (invocation->command_named) {
-        return NML_FAIL(error, -EINVAL, "unexpected '%s'; to read a file, give --from %s", word,
-                        nml_string_shell_word(word).text);
+        return apply_operand(invocation, word, error);
     }
     if (strcmp(word, "help") == 0) {
         invocation->given |= OPTION(HELP);
@@ -231,8 +216,9 @@ static int check_combination(const struct invocation *invocation, struct nml_err
         option_set others;
         const char *why;
     } conflicts[] = {
-        {OPTION(FROM) | OPTION(NO_MEASURE), MEASURING_OPTIONS | OPTION(THREADS) | OPTION(ALL),
-         "nothing is measured"},
+        {OPTION(FROM), OPTION(SAMPLE_LOAD) | OPTION(MEASUREMENTS), "it is about this host"},
+        {OPTION(INSTANCE), OPTION(SAMPLE_LOAD), "every launch must come to the same plan"},
+        {OPTION(EACH), OPTION(THREADS), "the number of threads decides"},
         {OPTION(NODES), OPTION(CPU_NODES) | OPTION(MEMORY_NODES), "--nodes sets both lists"},
         {OPTION(NO_MEASURE), OPTION(FULL), "nothing is measured"},
         {OPTION(AS), OPTION(JSON) | OPTION(FORMAT), "each chooses the form of the output"},
@@ -243,6 +229,8 @@ static int check_combination(const struct invocation *invocation, struct nml_err
     const option_set given = invocation->given;
     const option_set foreign = given & ~invocation->command->options;
     const option_set modes = given & MODE_OPTIONS;
+    const option_set unmeasured = given & (OPTION(FROM) | OPTION(NO_MEASURE));
+    const option_set measuring = given & (MEASURING_OPTIONS | OPTION(THREADS) | OPTION(ALL));
 
     if (modes & (modes - 1)) {
         return NML_FAIL(error, -EINVAL, "--%s cannot go with --%s: choose one", first_name(modes),
@@ -251,6 +239,10 @@ static int check_combination(const struct invocation *invocation, struct nml_err
     if (foreign) {
         return NML_FAIL(error, -EINVAL, "--%s is not an option of %s", first_name(foreign),
                         invocation->command->name);
+    }
+    if (unmeasured && measuring && !command_places(invocation->command)) {
+        return NML_FAIL(error, -EINVAL, "--%s cannot go with --%s: nothing is measured",
+                        first_name(measuring), first_name(unmeasured));
     }
     for (size_t i = 0; i < NML_COUNT(conflicts); i++) {
         if ((given & conflicts[i].some) && (given & conflicts[i].others)) {
@@ -265,6 +257,27 @@ static int check_combination(const struct invocation *invocation, struct nml_err
     }
     if (invocation->format == FORMAT_CSV && !invocation->command->has_measurements) {
         return NML_FAIL(error, -EINVAL, "CSV is for measurements, and %s makes none; use --json",
+                        invocation->command->name);
+    }
+    return 0;
+}
+
+static int check_operands(const struct invocation *invocation, struct nml_error *error)
+{
+    const enum operand operand = invocation->command->operand;
+    const int instances = invocation->placement.instances;
+
+    if ((operand == REQUIRED_PID && !invocation->pid) ||
+        (operand == PROGRAM && !invocation->program)) {
+        return NML_FAIL(error, -EINVAL, "%s needs %s", invocation->command->name,
+                        operand == PROGRAM ? "a program, after --" : "a process id");
+    }
+    if (invocation->instance >= instances) {
+        return NML_FAIL(error, -EINVAL, "--instance counts from 0, and must be below --instances");
+    }
+    if (operand != NO_OPERAND && instances > 1 && !(invocation->given & OPTION(INSTANCE))) {
+        return NML_FAIL(error, -EINVAL,
+                        "%s places one program; say which of the instances with --instance",
                         invocation->command->name);
     }
     return 0;
@@ -287,8 +300,10 @@ int parse_arguments(int argc, char **argv, struct invocation *invocation, struct
     struct nml_phrase letters = {"-:"};
     int rc = 0;
 
-    *invocation = (struct invocation){
-        .command = command_at(0), .request = nml_request_default(), .format = FORMAT_TEXT};
+    *invocation = (struct invocation){.command = command_at(0),
+                                      .request = nml_request_default(),
+                                      .placement = nml_plan_request_default(),
+                                      .format = FORMAT_TEXT};
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_spec *spec = &option_specs[id];
 
@@ -304,18 +319,28 @@ int parse_arguments(int argc, char **argv, struct invocation *invocation, struct
         const char *word = argv[optind];
         const int code = getopt_long(argc, argv, letters.text, long_options, NULL);
 
+        /* As with env, the first word that is no option begins the program. */
+        if (code == WORD_THAT_IS_NO_OPTION && invocation->command->operand == PROGRAM) {
+            optind--;
+            break;
+        }
         if (code < 0) {
             break;
         }
         rc = apply_code(invocation, code, word, error);
     }
     for (; rc == 0 && optind < argc; optind++) {
+        if (invocation->command->operand == PROGRAM) {
+            invocation->program = argv + optind;
+            break;
+        }
         rc = apply_word(invocation, argv[optind], error);
     }
     if (rc < 0 || invocation->given & (OPTION(HELP) | OPTION(VERSION))) {
         return rc;
     }
     rc = check_combination(invocation, error);
+    rc = rc < 0 ? rc : check_operands(invocation, error);
     if (rc == 0 && invocation->syntax_name) {
         rc = choose_syntax(invocation, error);
     }

@@ -8,6 +8,8 @@ struct option_spec {
     /* NULL if it takes no value. */
     const char *value_name;
     const char *help;
+    /* Where it means something else in a request for a placement. */
+    const char *placing_help;
 };
 
 extern const struct option_spec option_specs[OPTION_COUNT];

@@ -38,13 +38,21 @@ static int add_input(struct session *session, const char *path)
     return rc;
 }
 
+static enum nml_depth depth_for(const struct invocation *invocation)
+{
+    if (!command_places(invocation->command) || invocation->format == FORMAT_JSON) {
+        return NML_DEPTH_ALL;
+    }
+    return invocation->given & OPTION(NEAR) ? NML_DEPTH_DEVICES : NML_DEPTH_CPUS;
+}
+
 static int load(struct session *session)
 {
     const struct invocation *invocation = session->invocation;
     int rc = 0;
 
     if (invocation->inputs.count == 0) {
-        rc = nml_discover_live(session->snapshot, session->error);
+        rc = nml_discover_live(depth_for(invocation), session->snapshot, session->error);
         /* The host is no input of the user's, so its faults are not bad input. */
         return rc == -EINVAL ? -EIO : rc;
     }
@@ -57,7 +65,10 @@ static int load(struct session *session)
     NML_FOR_EACH (measurement, session->snapshot->measurements) {
         rc = rc < 0 ? rc : nml_analyze(&session->snapshot->machine, measurement);
     }
-    /* A saved verdict is never passed on: today's rules speak instead. */
+    /* A saved plan or verdict is never passed on: today's rules speak instead. */
+    if (command_places(invocation->command)) {
+        nml_record_release(&nml_plan_schema, &session->snapshot->plan);
+    }
     return rc == 0 && !session->snapshot->findings.unknown ? nml_diagnose(session->snapshot) : rc;
 }
 
@@ -87,10 +98,28 @@ int session_measure(struct session *session, nml_experiment *experiment)
     return rc == -EINTR ? 0 : rc;
 }
 
-int session_diagnose(struct session *session)
+int session_survey(struct session *session, enum nml_survey survey)
+{
+    const int pid = session->invocation->pid;
+    struct nml_root root;
+    int rc;
+
+    if (session->invocation->inputs.count > 0) {
+        return 0;
+    }
+    rc = nml_root_open_live(&root);
+    if (rc == 0) {
+        rc = pid ? nml_watch_processes(&root, &pid, 1, true, session->snapshot, session->error)
+                 : nml_survey_processes(&root, survey, session->snapshot);
+        nml_root_close(&root);
+    }
+    return rc;
+}
+
+int session_diagnose(struct session *session, const char *prefix)
 {
     const struct invocation *invocation = session->invocation;
-    const int rc = nml_diagnose(session->snapshot);
+    const int rc = nml_diagnose_only(session->snapshot, prefix);
 
     NML_FOR_EACH (pattern, invocation->ignored) {
         nml_ignore_findings(session->snapshot, *pattern);
@@ -198,6 +227,9 @@ static int run_stages(struct session *session)
     }
     if (rc == 0) {
         rc = write_result(session);
+    }
+    if (rc == 0 && session->fell_short) {
+        return EXIT_FAILED;
     }
     if (rc == 0 && session->interrupted) {
         terminal_say("interrupted; the result has what was finished");

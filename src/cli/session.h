@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "discover/processes.h"
 #include "measure/experiments.h"
 #include "view/view.h"
 
@@ -14,6 +15,8 @@ struct session {
     struct nml_error *error;
     bool interrupted;
     bool fail_on_matched;
+    /* There is a result to show, and yet the job was not done. */
+    bool fell_short;
 };
 
 /* Returns a negative errno, or an exit status. */
@@ -22,8 +25,13 @@ int session_run(const struct invocation *invocation, struct nml_error *error);
 /* Runs an experiment on this host, unless the snapshot came --from elsewhere. */
 int session_measure(struct session *session, nml_experiment *experiment);
 
-/* Works out the findings, less those to --ignore, and notes whether --fail-on matches. */
-int session_diagnose(struct session *session);
+/* Watches the named process or, with none, surveys them all; unless the snapshot came --from
+ * elsewhere. */
+int session_survey(struct session *session, enum nml_survey survey);
+
+/* Works out the findings whose ids begin with prefix, less those to --ignore, and notes whether
+ * --fail-on matches. */
+int session_diagnose(struct session *session, const char *prefix);
 
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement);
 

@@ -16,7 +16,7 @@ static const struct nml_names syntax_names = NML_NAMES(syntaxes);
 static int run(struct session *session)
 {
     struct nml_tweaks tweaks = {0};
-    int rc = session_diagnose(session);
+    int rc = session_diagnose(session, "");
 
     if (rc == 0) {
         rc = nml_find_tweaks(session->snapshot, &tweaks);

@@ -26,6 +26,9 @@ static const struct {
     {"device-node-unknown", nml_rule_device_node_unknown},
     {"rdma-below-link-rate", nml_rule_rdma_below_link_rate},
     {"irqs-far-from-device", nml_rule_irqs_far_from_device},
+    {"process-far-from-device", nml_rule_process_far_from_device},
+    {"process-memory-remote", nml_rule_process_memory_remote},
+    {"process-spans-l3", nml_rule_process_spans_l3},
     {"mount-unsafe", nml_rule_mount_unsafe},
     {"iommu-translating", nml_rule_iommu_translating},
     {"mitigations-off", nml_rule_mitigations_off},
@@ -52,7 +55,7 @@ static void put_worst_first(struct nml_finding *findings, size_t count)
     }
 }
 
-int nml_diagnose(struct nml_snapshot *snapshot)
+int nml_diagnose_only(struct nml_snapshot *snapshot, const char *prefix)
 {
     int rc = 0;
 
@@ -60,10 +63,17 @@ int nml_diagnose(struct nml_snapshot *snapshot)
     nml_records_clear(&nml_skipped_check_schema, &snapshot->skipped_checks);
     nml_strings_release(&snapshot->passed_checks);
     for (size_t i = 0; rc == 0 && i < NML_COUNT(rules); i++) {
-        rc = nml_check_run(snapshot, rules[i].id, rules[i].run);
+        rc = nml_string_starts_with(rules[i].id, prefix)
+                 ? nml_check_run(snapshot, rules[i].id, rules[i].run)
+                 : 0;
     }
     put_worst_first(snapshot->findings.items, snapshot->findings.count);
     return rc;
+}
+
+int nml_diagnose(struct nml_snapshot *snapshot)
+{
+    return nml_diagnose_only(snapshot, "");
 }
 
 static bool names_rule(const char *pattern, const char *id)

@@ -6,6 +6,9 @@
 /* Replaces the snapshot's findings, and its lists of skipped and passed checks. */
 int nml_diagnose(struct nml_snapshot *snapshot);
 
+/* The same by only those rules whose ids begin with prefix. */
+int nml_diagnose_only(struct nml_snapshot *snapshot, const char *prefix);
+
 /* The id of each rule in turn, then NULL. */
 const char *nml_rule_id(size_t index);
 

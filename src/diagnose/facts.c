@@ -86,38 +86,6 @@ bool nml_node_is_short(const struct nml_node *node, const struct nml_node *peer)
            full - (double)node->memory_bytes > explained;
 }
 
-const struct nml_measurement *nml_latest_measurement(const struct nml_snapshot *snapshot,
-                                                     enum nml_measurement_kind kind)
-{
-    const struct nml_measurement *latest = NULL;
-
-    NML_FOR_EACH (measurement, snapshot->measurements) {
-        latest = measurement->kind == kind ? measurement : latest;
-    }
-    return latest;
-}
-
-const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snapshot,
-                                                 enum nml_measurement_kind kind)
-{
-    const struct nml_measurement *latest = NULL;
-
-    NML_FOR_EACH (measurement, snapshot->measurements) {
-        const struct nml_conditions *conditions = &measurement->conditions;
-        /* Other work takes its share of the bandwidth without ever taking our CPUs. */
-        const bool shared = kind == NML_BANDWIDTH_MATRIX && conditions->host_busy == NML_YES;
-        /* With the prefetchers on, a sequential chase times them and not memory. */
-        const bool prefetched =
-            conditions->pattern == NML_PATTERN_SEQUENTIAL && conditions->prefetchers_off != NML_YES;
-
-        if (measurement->kind == kind && conditions->placement_verified != NML_NO && !shared &&
-            !prefetched) {
-            latest = measurement;
-        }
-    }
-    return latest;
-}
-
 void nml_range_add(struct nml_range *range, double value)
 {
     range->low = range->count ? NML_MIN(range->low, value) : value;

@@ -1,7 +1,7 @@
 /* Readings of a snapshot that several rules share. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "analyze/trust.h"
 
 /*
  * The last word of the kernel command line that begins with prefix, or an empty phrase.
@@ -23,13 +23,6 @@ bool nml_nodes_are_alike(const struct nml_node *a, const struct nml_node *b);
 
 /* Whether node has less memory than peer, by more than the kernel's reservations explain. */
 bool nml_node_is_short(const struct nml_node *node, const struct nml_node *peer);
-
-const struct nml_measurement *nml_latest_measurement(const struct nml_snapshot *snapshot,
-                                                     enum nml_measurement_kind kind);
-
-/* The latest matrix of a kind that says what memory costs here, or NULL. */
-const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snapshot,
-                                                 enum nml_measurement_kind kind);
 
 struct nml_range {
     double low;

@@ -91,9 +91,10 @@ static void advise_meanwhile(struct nml_check *check)
     const struct nml_phrase list = nml_idset_phrase(&fullest);
 
     if (!nml_idset_is_empty(&fullest)) {
-        nml_check_say(check, NML_REMEDY,
-                      "Meanwhile, for programs that need fast memory: numactl --cpunodebind=%s CMD",
-                      list.text);
+        nml_check_say(
+            check, NML_REMEDY,
+            "Meanwhile, for programs that need fast memory: numalens run --nodes %s -- CMD",
+            list.text);
     }
 }
 

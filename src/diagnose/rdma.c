@@ -64,7 +64,6 @@ static void report(struct nml_check *check, const struct nml_device *device,
 {
     const double port_gbit = nml_port_data_gbit(device);
     const double got_gbit = BITS_PER_BYTE * best->point->value;
-    const int node = nml_idset_first(&device->nodes);
 
     nml_check_report_on(check, NML_PROBLEM, NML_LIKELY, "device", device->name);
     nml_check_say(check, NML_SUMMARY, "RDMA over %s reaches only %.0f %% of its port's rate",
@@ -83,16 +82,10 @@ static void report(struct nml_check *check, const struct nml_device *device,
         best->measurement->conditions.gpu_memory == NML_YES
             ? " A GPU's memory needs the adapter on the same PCIe switch."
             : "");
-    nml_check_say(
-        check, NML_REMEDY, "To run next to the adapter: numactl -N %s CMD",
-        node >= 0
-            ? nml_phrase_of("%d", node).text
-            : nml_phrase_of(
-                  "$(cat %s)",
-                  nml_string_shell_word(
-                      nml_phrase_of("/sys/class/infiniband/%s/device/numa_node", device->name).text)
-                      .text)
-                  .text);
+    nml_check_say(check, NML_REMEDY,
+                  "To run next to the adapter, with numactl -N and its node, or: numalens run "
+                  "--near %s -- CMD",
+                  nml_string_shell_word(device->name).text);
 }
 
 void nml_rule_rdma_below_link_rate(struct nml_check *check)

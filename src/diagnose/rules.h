@@ -42,6 +42,11 @@ void nml_rule_rdma_below_link_rate(struct nml_check *check);
 /* irqs.c */
 void nml_rule_irqs_far_from_device(struct nml_check *check);
 
+/* processes.c */
+void nml_rule_process_far_from_device(struct nml_check *check);
+void nml_rule_process_memory_remote(struct nml_check *check);
+void nml_rule_process_spans_l3(struct nml_check *check);
+
 /* mounts.c */
 void nml_rule_mount_unsafe(struct nml_check *check);
 

@@ -16,16 +16,6 @@ static const struct nml_l3_group *example_group(const struct nml_machine *machin
     return example;
 }
 
-static int count_cores(const struct nml_machine *machine, const struct nml_idset *cpus)
-{
-    int count = 0;
-
-    NML_FOR_EACH (core, machine->cores) {
-        count += nml_idset_meets(&core->cpus, cpus);
-    }
-    return count;
-}
-
 static void give_cost(struct nml_check *check, double groups)
 {
     nml_check_say(check, NML_COST,
@@ -39,7 +29,7 @@ static void report(struct nml_check *check, const struct nml_idset *split,
                    const struct nml_node *node, const struct nml_l3_group *group)
 {
     const int groups = nml_count_l3_groups(check->machine, &node->cpus);
-    const int cores = count_cores(check->machine, &group->cpus);
+    const int cores = nml_count_cores(check->machine, &group->cpus);
     const struct nml_idset cpus = nml_idset_and(&group->cpus, &node->cpus);
 
     nml_check_report(check, NML_NOTE, NML_CERTAIN, split);
@@ -55,9 +45,8 @@ static void report(struct nml_check *check, const struct nml_idset *split,
                       : "");
     give_cost(check, groups);
     nml_check_say(check, NML_REMEDY,
-                  "Keep threads that share data in one group (numalens topo lists them): taskset "
-                  "-c %s CMD",
-                  nml_idset_phrase(&cpus).text);
+                  "Keep threads that share data in one group: numalens run --threads %d -- CMD",
+                  NML_MAX(cores, 2));
 }
 
 /* From lscpu, which counts the groups but does not list them. */
@@ -73,9 +62,8 @@ static void judge_counts(struct nml_check *check)
     nml_check_say(check, NML_EVIDENCE, "There are %d L3 groups in %d node%s.", counts->l3_groups,
                   counts->nodes, nml_plural(counts->nodes));
     give_cost(check, (double)counts->l3_groups / counts->nodes);
-    nml_check_say(
-        check, NML_REMEDY,
-        "Keep threads that share data in one group, with taskset. This lists them: lscpu -e");
+    nml_check_say(check, NML_REMEDY,
+                  "Keep threads that share data in one group: numalens run --threads N -- CMD");
 }
 
 void nml_rule_split_l3(struct nml_check *check)

@@ -50,7 +50,7 @@ static int read_files(const struct nml_root *root, struct nml_snapshot *snapshot
     int rc = -ENOMEM;
 
     if (part && nml_root_has(root, NML_CPU_DIRECTORY "/cpu0/topology")) {
-        rc = nml_sysfs_discover(root, part, &error);
+        rc = nml_sysfs_discover(root, NML_DEPTH_ALL, part, &error);
         rc = rc < 0 ? rc : nml_snapshot_merge(snapshot, part, &error);
     }
     if (part && rc < 0) {

@@ -36,7 +36,7 @@ static const struct {
     {257, "ustar", "tar -xf", "-C"},     {0, "PK\x03\x04", "unzip", "-d"},
 };
 
-int nml_discover_live(struct nml_snapshot *snapshot, struct nml_error *error)
+int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error)
 {
     struct nml_root root;
     int rc = nml_root_open_live(&root);
@@ -45,7 +45,7 @@ int nml_discover_live(struct nml_snapshot *snapshot, struct nml_error *error)
         return NML_FAIL(error, rc, "cannot open /: %s", strerror(-rc));
     }
     if (nml_root_has(&root, NML_CPU_DIRECTORY)) {
-        rc = nml_sysfs_discover(&root, snapshot, error);
+        rc = nml_sysfs_discover(&root, depth, snapshot, error);
     } else {
         rc = NML_FAIL(error, -ENOENT, "cannot map this host: there is no /%s; is /sys mounted?",
                       NML_CPU_DIRECTORY);
@@ -103,7 +103,7 @@ static int read_directory(const struct input *input)
     if (rc == 0) {
         rc = nml_root_has(&root, NML_SOS_DIRECTORY)
                  ? nml_sosreport_discover(&root, input->snapshot, input->notes, input->error)
-                 : nml_sysfs_discover(&root, input->snapshot, input->error);
+                 : nml_sysfs_discover(&root, NML_DEPTH_ALL, input->snapshot, input->error);
     }
     nml_root_close(&root);
     return rc;

@@ -3,7 +3,14 @@
 
 #include "model/snapshot.h"
 
-int nml_discover_live(struct nml_snapshot *snapshot, struct nml_error *error);
+/* A launcher cannot wait for thousands of interrupts to be read. */
+enum nml_depth {
+    NML_DEPTH_CPUS,
+    NML_DEPTH_DEVICES,
+    NML_DEPTH_ALL,
+};
+
+int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error);
 
 /*
  * Reads a directory with sys/ and proc/, a sosreport, hwloc XML, a saved snapshot or the output of

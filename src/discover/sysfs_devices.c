@@ -1,8 +1,7 @@
 #include "discover/sysfs.h"
 
-#include <string.h>
-
 #include "discover/pci.h"
+#include "discover/trace.h"
 
 static const struct {
     const char *directory;
@@ -24,11 +23,6 @@ static const struct {
     {"drm", "card"},
 };
 
-struct location {
-    struct nml_phrase pci; /* empty if it is on another bus */
-    struct nml_idset nodes;
-};
-
 /* -1 is the kernel's "unknown", and so is a missing file. */
 static struct nml_idset read_node(const struct nml_root *root, const char *directory)
 {
@@ -36,49 +30,6 @@ static struct nml_idset read_node(const struct nml_root *root, const char *direc
 
     return node >= 0 && node < NML_MAX_NODES ? nml_idset_of((int)node)
                                              : (struct nml_idset){.unknown = true};
-}
-
-/* Climbs from a class entry to its PCI function. False if no hardware stands behind the entry. */
-static bool locate(const struct nml_root *root, const char *directory, const char *name,
-                   struct location *location)
-{
-    struct nml_phrase link;
-    const char *below;
-
-    if (nml_root_read_link(root, nml_phrase_of("%s/%s", directory, name).text, &link) < 0) {
-        return false;
-    }
-    below = strstr(link.text, "devices/");
-    if (!below || nml_string_starts_with(below, "devices/virtual/")) {
-        return false;
-    }
-    *location = (struct location){.nodes.unknown = true};
-    for (char *slash; (slash = strrchr(below, '/')); *slash = '\0') {
-        if (location->nodes.unknown) {
-            location->nodes = read_node(root, nml_phrase_of("sys/%s", below).text);
-        }
-        if (nml_pci_is_address(slash + 1)) {
-            location->pci = nml_phrase_of("%s", slash + 1);
-            break;
-        }
-    }
-    return true;
-}
-
-/* Soft-RoCE has no hardware of its own; its "parent" file names the interface that carries it. */
-static bool locate_carrier(const struct nml_root *root, const char *directory, const char *name,
-                           struct location *location)
-{
-    struct nml_phrase parent;
-
-    if (nml_root_read_word(root, nml_phrase_of("%s/%s/parent", directory, name).text, &parent) <
-        0) {
-        return false;
-    }
-    if (!locate(root, "sys/class/net", parent.text, location)) {
-        *location = (struct location){.nodes.unknown = true};
-    }
-    return true;
 }
 
 static int read_class(const struct nml_root *root, const char *directory, enum nml_device_kind kind,
@@ -91,13 +42,23 @@ static int read_class(const struct nml_root *root, const char *directory, enum n
         machine->devices.unknown = false;
     }
     NML_FOR_EACH (name, names) {
-        struct location location;
+        const struct nml_phrase path = nml_phrase_of("%s/%s", directory, *name);
+        /* Soft-RoCE is listed even over an interface that leads to no hardware. */
+        const bool soft = kind == NML_DEVICE_RDMA &&
+                          nml_root_has(root, nml_phrase_of("%s/parent", path.text).text);
+        struct nml_trace trace = {0};
 
-        if (rc == 0 && (locate(root, directory, *name, &location) ||
-                        locate_carrier(root, directory, *name, &location))) {
-            rc = nml_machine_add_device(machine, kind, *name,
-                                        location.pci.text[0] ? location.pci.text : NULL,
-                                        &location.nodes);
+        if (soft) {
+            nml_trace_rdma(root, *name, &trace);
+        } else {
+            nml_trace_hardware(root, path.text, &trace);
+        }
+        if (rc == 0 && (soft || trace.ends > 0)) {
+            const struct nml_idset nodes = nml_trace_nodes(&trace);
+
+            rc = nml_machine_add_device(
+                machine, kind, *name, trace.ends == 1 && trace.pci.text[0] ? trace.pci.text : NULL,
+                &nodes);
         }
     }
     nml_strings_release(&names);

@@ -52,7 +52,6 @@ static int read_command_line(const struct nml_root *root, struct nml_settings *s
         rc = nml_string_set(&settings->kernel_command_line, line.data);
     }
     nml_text_release(&line);
-    nml_root_read_list(root, NML_CPU_DIRECTORY "/isolated", &settings->isolated_cpus);
     return rc;
 }
 

@@ -1,6 +1,7 @@
 #include "model/device.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MOST_DEVICES 65536
@@ -52,6 +53,14 @@ static const struct nml_field device_fields[] = {
 };
 const struct nml_schema nml_device_schema = NML_SCHEMA(nml_device, device_fields, MOST_DEVICES);
 
+static const struct nml_field alias_fields[] = {
+    NML_FIELD(nml_alias, name, NML_REQUIRED),
+    NML_FIELD(nml_alias, via, NML_NULLABLE),
+    NML_FIELD(nml_alias, nodes, NML_NULLABLE),
+    NML_FIELD(nml_alias, cpus, NML_OPTIONAL),
+};
+const struct nml_schema nml_alias_schema = NML_SCHEMA(nml_alias, alias_fields, MOST_DEVICES);
+
 int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit,
                         const char *link_layer)
 {
@@ -63,6 +72,24 @@ int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit
     return link_layer && (active || !device->link_layer)
                ? nml_string_set(&device->link_layer, link_layer)
                : 0;
+}
+
+struct nml_phrase nml_pci_spelling(const char *text)
+{
+    const bool has_domain = strchr(text, ':') != strrchr(text, ':');
+    const char *followers = has_domain ? "::." : ":.";
+    unsigned long parts[4] = {0};
+
+    for (size_t i = !has_domain; i < NML_COUNT(parts); i++) {
+        const size_t digits = strspn(text, "0123456789abcdefABCDEF");
+
+        if (digits == 0 || digits > 8 || text[digits] != *followers++) {
+            return (struct nml_phrase){{0}};
+        }
+        parts[i] = strtoul(nml_phrase_of("%.*s", (int)digits, text).text, NULL, 16);
+        text += digits + 1;
+    }
+    return nml_phrase_of("%04lx:%02lx:%02lx.%lx", parts[0], parts[1], parts[2], parts[3]);
 }
 
 double nml_port_data_gbit(const struct nml_device *device)

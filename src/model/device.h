@@ -49,6 +49,18 @@ struct nml_device {
     struct json_t *foreign;
 };
 
+/* Another name that leads to hardware: a bond, a VLAN, a disk, a file's path, or "pid:N". */
+struct nml_alias {
+    char *name;
+    /* The hardware behind it, for a sentence. */
+    char *via;
+    struct nml_idset nodes;
+    /* Of a process. */
+    struct nml_idset cpus;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_alias_schema;
 extern const struct nml_schema nml_device_schema;
 extern const struct nml_schema nml_irq_schema;
 extern const struct nml_names nml_device_kind_names;
@@ -56,6 +68,10 @@ extern const struct nml_names nml_device_kind_names;
 /* Takes one of an RDMA device's ports into account. link_layer may be NULL. */
 int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit,
                         const char *link_layer);
+
+/* "0000:c1:00.0" for that, for "C1:00.0" and for nvidia-smi's "00000000:C1:00.0". Empty for no
+ * address. */
+struct nml_phrase nml_pci_spelling(const char *text);
 
 /* What the port carries once its line code is taken off; NaN if unknown. */
 double nml_port_data_gbit(const struct nml_device *device);

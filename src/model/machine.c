@@ -78,6 +78,7 @@ static const struct nml_field machine_fields[] = {
     NML_RECORDS_FIELD(nml_machine, dimms, NML_NULLABLE, nml_dimm_schema),
     NML_ENUM_FIELD(nml_machine, dimms_listed, NML_OPTIONAL, nml_dimm_listing_names),
     NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, nml_device_schema),
+    NML_RECORDS_FIELD(nml_machine, aliases, NML_OPTIONAL, nml_alias_schema),
 };
 const struct nml_schema nml_machine_schema = NML_SCHEMA(nml_machine, machine_fields, 0);
 

@@ -94,6 +94,7 @@ struct nml_machine {
     struct nml_dimms dimms;
     enum nml_dimm_listing dimms_listed;
     NML_LIST(struct nml_device) devices;
+    NML_LIST(struct nml_alias) aliases;
     struct json_t *foreign;
 };
 

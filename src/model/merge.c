@@ -188,8 +188,8 @@ static int compare_measured_cpus(const struct nml_snapshot *measured,
     return 0;
 }
 
-static int compare(const struct nml_snapshot *ours, const struct nml_snapshot *theirs,
-                   struct nml_error *error)
+int nml_snapshot_compare(const struct nml_snapshot *ours, const struct nml_snapshot *theirs,
+                         struct nml_error *error)
 {
     int rc = compare_identities(ours, theirs, error);
 
@@ -251,7 +251,7 @@ int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor
                        struct nml_error *error)
 {
     const bool has_mounts = !snapshot->settings.mounts.unknown;
-    int rc = compare(snapshot, donor, error);
+    int rc = nml_snapshot_compare(snapshot, donor, error);
 
     NML_FOR_EACH (measurement, donor->measurements) {
         rc = rc < 0 ? rc : nml_snapshot_add_measurement(snapshot, measurement);

@@ -9,9 +9,17 @@ static const struct nml_field host_fields[] = {
 };
 static const struct nml_schema host_schema = NML_SCHEMA(nml_host, host_fields, 0);
 
+static const struct nml_field hold_fields[] = {
+    NML_FIELD(nml_hold, cpus, NML_REQUIRED),
+    NML_FIELD(nml_hold, processes, NML_REQUIRED),
+};
+const struct nml_schema nml_hold_schema = NML_SCHEMA(nml_hold, hold_fields, NML_MAX_CPUS);
+
 static const struct nml_field load_fields[] = {
     NML_FIELD(nml_load, busy_cpus, NML_NULLABLE),
     NML_FIELD(nml_load, busy, NML_NULLABLE),
+    NML_FIELD(nml_load, occupied_cpus, NML_OPTIONAL),
+    NML_RECORDS_FIELD(nml_load, holds, NML_OPTIONAL, nml_hold_schema),
 };
 static const struct nml_schema load_schema = NML_SCHEMA(nml_load, load_fields, 0);
 
@@ -20,10 +28,12 @@ static const struct nml_field snapshot_fields[] = {
     NML_RECORD_FIELD(nml_snapshot, machine, NML_NULLABLE, nml_machine_schema),
     NML_RECORD_FIELD(nml_snapshot, settings, NML_NULLABLE, nml_settings_schema),
     NML_RECORD_FIELD(nml_snapshot, load, NML_NULLABLE, load_schema),
+    NML_RECORDS_FIELD(nml_snapshot, processes, NML_NULLABLE, nml_process_schema),
     NML_RECORDS_FIELD(nml_snapshot, measurements, NML_NULLABLE, nml_measurement_schema),
     NML_RECORDS_FIELD(nml_snapshot, findings, NML_OPTIONAL, nml_finding_schema),
     NML_RECORDS_FIELD(nml_snapshot, skipped_checks, NML_OPTIONAL, nml_skipped_check_schema),
     NML_FIELD(nml_snapshot, passed_checks, NML_OPTIONAL),
+    NML_RECORD_FIELD(nml_snapshot, plan, NML_OPTIONAL, nml_plan_schema),
     NML_FIELD(nml_snapshot, warnings, NML_NULLABLE),
 };
 const struct nml_schema nml_snapshot_schema = NML_SCHEMA(nml_snapshot, snapshot_fields, 0);

@@ -4,6 +4,7 @@
 #include "model/finding.h"
 #include "model/machine.h"
 #include "model/measurement.h"
+#include "model/process.h"
 #include "model/settings.h"
 
 struct nml_host {
@@ -13,10 +14,19 @@ struct nml_host {
     struct json_t *foreign;
 };
 
-/* Other work on the host, just before measuring. */
+/* CPUs that some processes, or some of their threads, are pinned to. */
+struct nml_hold {
+    struct nml_idset cpus;
+    int processes;
+    struct json_t *foreign;
+};
+
+/* Other work on the host, just before measuring or planning. */
 struct nml_load {
     double busy_cpus;
     enum nml_tristate busy;
+    struct nml_idset occupied_cpus;
+    NML_LIST(struct nml_hold) holds;
     struct json_t *foreign;
 };
 
@@ -25,7 +35,9 @@ struct nml_snapshot {
     struct nml_machine machine;
     struct nml_settings settings;
     struct nml_load load;
+    NML_LIST(struct nml_process) processes;
     NML_LIST(struct nml_measurement) measurements;
+    struct nml_plan plan;
     /* These three are unknown until the snapshot has been diagnosed. */
     NML_LIST(struct nml_finding) findings;
     NML_LIST(struct nml_skipped_check) skipped_checks;
@@ -35,6 +47,7 @@ struct nml_snapshot {
 };
 
 extern const struct nml_schema nml_snapshot_schema;
+extern const struct nml_schema nml_hold_schema;
 
 /* A snapshot that knows nothing. NULL: no memory. */
 struct nml_snapshot *nml_snapshot_new(void);

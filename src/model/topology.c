@@ -154,6 +154,16 @@ struct nml_idset nml_cpus_of_sockets(const struct nml_machine *machine,
     return all;
 }
 
+int nml_count_cores(const struct nml_machine *machine, const struct nml_idset *cpus)
+{
+    int count = 0;
+
+    NML_FOR_EACH (core, machine->cores) {
+        count += nml_idset_meets(&core->cpus, cpus);
+    }
+    return count;
+}
+
 int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
     int count = 0;

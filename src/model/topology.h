@@ -37,7 +37,8 @@ struct nml_idset nml_cpus_of_nodes(const struct nml_machine *machine,
 struct nml_idset nml_cpus_of_sockets(const struct nml_machine *machine,
                                      const struct nml_idset *cpus);
 
-/* How many packages, or L3 groups, hold any of the CPUs. */
+/* How many cores, packages or L3 groups hold any of the CPUs. */
+int nml_count_cores(const struct nml_machine *machine, const struct nml_idset *cpus);
 int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus);
 int nml_count_l3_groups(const struct nml_machine *machine, const struct nml_idset *cpus);
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/string.h"
+#include "os/tasks.h"
 
 /* File names: Documentation/admin-guide/cgroup-v2.rst and cgroup-v1/ in the kernel. */
 struct version {
@@ -85,16 +85,16 @@ static bool find_mount(const struct nml_root *root, const struct version *versio
 }
 
 /* Lines of /proc/self/cgroup read "id:controllers:path"; version 2 names no controllers. */
-static bool find_membership(const struct nml_root *root, const struct version *version,
+static bool find_membership(const struct nml_root *root, int pid, const struct version *version,
                             const char *controller, struct nml_phrase *path)
 {
     struct nml_text table = {0};
     bool found = false;
     char *rest;
 
-    if (nml_root_read(root, "proc/self/cgroup", &table) < 0) {
+    if (nml_root_read(root, nml_process_file(pid, "cgroup").text, &table) < 0) {
         return strcmp(controller, "cpuset") == 0 &&
-               nml_root_read_word(root, "proc/self/cpuset", path) == 0;
+               nml_root_read_word(root, nml_process_file(pid, "cpuset").text, path) == 0;
     }
     rest = table.data;
     for (char *line; !found && (line = strsep(&rest, "\n"));) {
@@ -111,7 +111,8 @@ static bool find_membership(const struct nml_root *root, const struct version *v
     return found;
 }
 
-static bool find_group(const struct nml_root *root, const char *controller, struct group *group)
+static bool find_group(const struct nml_root *root, int pid, const char *controller,
+                       struct group *group)
 {
     for (size_t i = 0; i < NML_COUNT(versions); i++) {
         struct mount mount;
@@ -119,7 +120,7 @@ static bool find_group(const struct nml_root *root, const char *controller, stru
         const char *below = path.text;
 
         if (!find_mount(root, &versions[i], controller, &mount) ||
-            !find_membership(root, &versions[i], controller, &path)) {
+            !find_membership(root, pid, &versions[i], controller, &path)) {
             continue;
         }
         /* A container without a cgroup namespace has only its own subtree mounted. */
@@ -166,12 +167,12 @@ static void read_inherited_set(const struct nml_root *root, struct group group,
     } while (climb(&group));
 }
 
-void nml_cgroup_read_cpuset(const struct nml_root *root, struct nml_idset *cpus,
+void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_idset *cpus,
                             struct nml_idset *memory_nodes)
 {
     struct group group;
 
-    if (find_group(root, "cpuset", &group)) {
+    if (find_group(root, pid, "cpuset", &group)) {
         read_inherited_set(root, group, group.version->cpus, cpus);
         read_inherited_set(root, group, group.version->memory_nodes, memory_nodes);
     }
@@ -194,7 +195,7 @@ int64_t nml_cgroup_room_bytes(const struct nml_root *root)
     int64_t room = INT64_MAX;
     struct group group;
 
-    if (!find_group(root, "memory", &group)) {
+    if (!find_group(root, 0, "memory", &group)) {
         return room;
     }
     do {

@@ -1,10 +1,10 @@
-/* What control groups, of either version, allow this process. */
+/* What control groups, of either version, allow a process. */
 #pragma once
 
 #include "os/root.h"
 
-/* Sets cpus and memory_nodes from the cpuset; leaves alone whichever cannot be found. */
-void nml_cgroup_read_cpuset(const struct nml_root *root, struct nml_idset *cpus,
+/* From the cpuset of a process, or with pid 0 of this one. Leaves alone what cannot be found. */
+void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_idset *cpus,
                             struct nml_idset *memory_nodes);
 
 /* Bytes that can be charged before any enclosing group reaches its limit; INT64_MAX if none has. */

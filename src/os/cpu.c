@@ -33,15 +33,11 @@ int64_t nml_thread_cpu_ns(void)
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-int nml_affinity_get(struct nml_idset *cpus)
+void nml_sleep_ns(int64_t ns)
 {
-    struct nml_idset found = {0};
+    const struct timespec pause = {ns / NML_SECOND, ns % NML_SECOND};
 
-    if (sched_getaffinity(0, sizeof(found.words), (cpu_set_t *)found.words) < 0) {
-        return nml_errno();
-    }
-    *cpus = found;
-    return 0;
+    nanosleep(&pause, NULL);
 }
 
 int nml_current_cpu(void)
@@ -115,7 +111,6 @@ static int read_ticks(const struct nml_root *root, int64_t *ticks, struct nml_id
 int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
                        struct nml_activity *activity)
 {
-    const struct timespec pause = {window_ns / NML_SECOND, window_ns % NML_SECOND};
     struct {
         int64_t ticks[NML_MAX_CPUS];
         struct nml_idset listed;
@@ -124,7 +119,7 @@ int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
     int rc = looks ? read_ticks(root, looks[0].ticks, &looks[0].listed) : -ENOMEM;
 
     if (rc == 0) {
-        nanosleep(&pause, NULL);
+        nml_sleep_ns(window_ns);
         rc = read_ticks(root, looks[1].ticks, &looks[1].listed);
     }
     if (rc == 0) {

@@ -10,8 +10,8 @@ int64_t nml_now_ns(void);
 /* How long the calling thread has had a CPU. */
 int64_t nml_thread_cpu_ns(void);
 
-/* The CPUs that the calling thread may run on. */
-int nml_affinity_get(struct nml_idset *cpus);
+/* A signal ends it early. */
+void nml_sleep_ns(int64_t ns);
 
 int nml_current_cpu(void);
 

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/string.h"
 #include "base/units.h"
+#include "os/binding.h"
 
 #define PAGES_PER_QUERY 1024
 
@@ -35,12 +36,11 @@ static size_t alignment_bytes(const struct nml_root *root, size_t size_bytes)
 static int bind_to_node(struct nml_mapping *mapping, size_t length)
 {
     const struct nml_idset nodes = nml_idset_of(mapping->node);
+    const int rc = nml_mempolicy_bind_range(mapping->data, length, MPOL_BIND, &nodes);
 
-    /* The kernel reads one bit fewer than it is told. */
-    mapping->bound = syscall(SYS_mbind, mapping->data, length, (long)MPOL_BIND, nodes.words,
-                             NML_MAX_NODES + 1UL, 0UL) == 0;
+    mapping->bound = rc == 0;
     /* Any other failure is a refusal of the call itself: seccomp, or a kernel without NUMA. */
-    return !mapping->bound && errno == EINVAL ? -EINVAL : 0;
+    return rc == -EINVAL ? rc : 0;
 }
 
 int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node, bool huge_pages,

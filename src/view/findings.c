@@ -71,7 +71,6 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
 {
     const size_t skipped = snapshot->skipped_checks.count;
     int counts[NML_COUNT(severities)] = {0};
-    struct nml_phrase unread = {{0}};
     int need_root = 0;
 
     NML_FOR_EACH (finding, snapshot->findings) {
@@ -97,7 +96,13 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
         nml_text_puts(page->out, page->style.verbose ? "." : ": --verbose says why.");
     }
     nml_text_end_line(page->out);
-    NML_FOR_EACH (table, snapshot->settings.needs_root) {
+}
+
+void nml_view_unread(const struct nml_page *page, const struct nml_settings *settings)
+{
+    struct nml_phrase unread = {{0}};
+
+    NML_FOR_EACH (table, settings->needs_root) {
         nml_phrase_append(&unread, ", ", *table);
     }
     if (unread.text[0]) {

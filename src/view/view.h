@@ -33,6 +33,9 @@ void nml_view_finding(const struct nml_page *page, const struct nml_finding *fin
 /* All of them, and the tally. */
 void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot);
 
+/* What root would add, if anything. */
+void nml_view_unread(const struct nml_page *page, const struct nml_settings *settings);
+
 /* CSV: the header, and then one row for each point. */
 void nml_view_csv_header(struct nml_text *out);
 void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement);

@@ -67,4 +67,11 @@ for file in "$corpus"/sysfs/*.tar.bz2 "$corpus"/xml/*.xml; do
     run 0 topo --from "$file"
     case $name in *384t*) expect 'one screen' [ "$(wc -l <"$work/out")" -le 23 ] ;; esac
 done
+
+run 0 plan --threads 3 --near mlx5_0 --json --from "$corpus/xml/epyc7402-2s-nps1-ib-8gpu.xml"
+# shellcheck disable=SC2016 # a jq program
+holds '(.plan.instances[0].cpus | ids) as $cpus | .machine
+    | (.devices[] | select(.name == "mlx5_0").nodes | tonumber) as $node
+    | ([.cores[] | select((.cpus | ids) - $cpus != (.cpus | ids))] | length) == 3
+      and any(.l3_groups[]; $cpus - (.cpus | ids) == []) and $cpus - (.nodes[$node].cpus | ids) == []'
 finish

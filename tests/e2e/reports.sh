@@ -6,7 +6,7 @@ uneven=$tests/fixtures/uneven.json
 run 0 --from "$uneven"
 shows 'PROBLEM  Node 0 has CPUs but no memory'
 shows 'the nearest memory is 190 ns away; local memory elsewhere, 110-120 ns'
-shows '3 problems. 16 checks skipped'
+shows '3 problems. 19 checks skipped'
 hides 'stale verdict'
 hides "$(printf '\033')"
 expect 'ASCII in the C locale' [ -z "$(tr -d '\n -~' <"$work/out")" ]

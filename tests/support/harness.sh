@@ -5,7 +5,8 @@ set -u
 tests=$(cd "$(dirname "$0")/.." && pwd)
 : "${NUMALENS:=$tests/../build/numalens}"
 : "${REFUSE:=$tests/../build/tests/refuse}"
-export NUMALENS REFUSE LC_ALL=C
+SUBJECT=$(dirname "$REFUSE")/subject
+export NUMALENS REFUSE SUBJECT LC_ALL=C
 work=$(mktemp -d)
 started=
 trap '[ -z "$started" ] || kill "$started"; rm -rf "$work"' EXIT

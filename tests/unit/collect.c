@@ -18,7 +18,7 @@ static struct nml_snapshot *discover(const struct tree *tree)
     struct nml_error error;
 
     tree_write(tree, "0-2", CPU "/online");
-    assert_ok(nml_sysfs_discover(&tree->root, snapshot, &error));
+    assert_ok(nml_sysfs_discover(&tree->root, NML_DEPTH_ALL, snapshot, &error));
     return snapshot;
 }
 

@@ -52,7 +52,7 @@ TEST(its_cost_is_measured_where_the_points_are_sound)
     finding = find_finding(server, WITHOUT);
     REQUIRE(finding);
     assert_contains(finding->cost, "192 ns away; local memory elsewhere, 143-159 ns");
-    assert_contains(finding->remedy, "--cpunodebind=3 ");
+    assert_contains(finding->remedy, "--nodes 3 ");
     latency->conditions.pattern = NML_PATTERN_SEQUENTIAL;
     finding = find_finding(server, WITHOUT);
     REQUIRE(finding);

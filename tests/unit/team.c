@@ -2,13 +2,14 @@
 
 #include "measure/probes.h"
 #include "measure/team.h"
+#include "os/binding.h"
 #include "support/check.h"
 
 static struct nml_idset own_cpus(void)
 {
     struct nml_idset cpus;
 
-    assert_ok(nml_affinity_get(&cpus));
+    assert_ok(nml_affinity_of(0, &cpus));
     return cpus;
 }
 

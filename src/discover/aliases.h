@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/snapshot.h"
+#include "os/root.h"
+
+/*
+ * Adds an alias for an interface, RDMA device, disk, GPU, PCI address, path or "pid:N" of this
+ * host. A plain name that sysfs does not have is no error, since the planner knows further
+ * spellings.
+ */
+int nml_add_alias(const struct nml_root *root, const char *name, struct nml_machine *machine,
+                  struct nml_error *error);

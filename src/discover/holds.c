@@ -1,0 +1,75 @@
+/* The CPUs that pinned processes hold, which a new placement should keep clear of. */
+#include "discover/processes.h"
+
+#include <stdlib.h>
+
+#include "os/binding.h"
+#include "os/tasks.h"
+
+/* The CPUs of those of its threads that are kept from some of ours. */
+static struct nml_idset pinned_cpus(const struct nml_root *root, int pid,
+                                    const struct nml_idset *ours, struct nml_task_ids *threads)
+{
+    struct nml_idset pinned = {0};
+
+    nml_list_tasks(root, pid, threads);
+    NML_FOR_EACH (thread, *threads) {
+        struct nml_idset cpus;
+
+        if (nml_affinity_of(*thread, &cpus) == 0 && !nml_idset_includes(&cpus, ours)) {
+            pinned = nml_idset_or(&pinned, &cpus);
+        }
+    }
+    return pinned;
+}
+
+static int add_hold(struct nml_load *load, const struct nml_idset *cpus)
+{
+    struct nml_hold *hold;
+
+    NML_FOR_EACH (known, load->holds) {
+        if (nml_idset_equals(&known->cpus, cpus)) {
+            known->processes++;
+            return 0;
+        }
+    }
+    if (load->holds.count == nml_hold_schema.most_in_list) {
+        return 0;
+    }
+    hold = nml_record_add(&nml_hold_schema, &load->holds);
+    if (!hold) {
+        return -ENOMEM;
+    }
+    hold->cpus = *cpus;
+    hold->processes = 1;
+    return 0;
+}
+
+int nml_read_holds(const struct nml_root *root, int except, struct nml_snapshot *snapshot)
+{
+    const struct nml_idset ours =
+        nml_idset_minus(&snapshot->machine.allowed.cpus, &snapshot->settings.isolated_cpus);
+    struct nml_task_ids processes = {0};
+    struct nml_task_ids threads = {0};
+    struct nml_task_ids kernel = {0};
+    int rc = nml_list_tasks(root, NML_UNKNOWN, &processes);
+
+    nml_records_clear(&nml_hold_schema, &snapshot->load.holds);
+    rc = rc == -ENOMEM ? rc : nml_list_kernel_threads(root, &kernel);
+    NML_FOR_EACH (pid, processes) {
+        struct nml_idset cpus;
+        struct nml_task task;
+
+        if (rc < 0 || *pid == except || nml_has_task(&kernel, *pid)) {
+            continue;
+        }
+        cpus = pinned_cpus(root, *pid, &ours, &threads);
+        if (!nml_idset_is_empty(&cpus) && nml_read_task(root, *pid, 0, &task) == 0 && !task.inert) {
+            rc = add_hold(&snapshot->load, &cpus);
+        }
+    }
+    free(kernel.items);
+    free(threads.items);
+    free(processes.items);
+    return rc;
+}

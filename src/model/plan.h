@@ -1,0 +1,32 @@
+/* Where to run. */
+#pragma once
+
+#include "model/schema.h"
+
+enum nml_policy {
+    NML_POLICY_UNKNOWN,
+    /* That node while it has room, then any. */
+    NML_POLICY_PREFERRED,
+    /* Only those nodes: when they are full, something gets killed. */
+    NML_POLICY_BIND,
+    NML_POLICY_INTERLEAVE,
+    /* The node of whichever thread first touches a page; the kernel's default. */
+    NML_POLICY_LOCAL,
+};
+
+struct nml_instance {
+    struct nml_idset cpus;
+    struct nml_idset memory_nodes;
+    enum nml_policy memory_policy;
+    char *reason;
+    struct json_t *foreign;
+};
+
+struct nml_plan {
+    NML_LIST(struct nml_instance) instances;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_plan_schema;
+extern const struct nml_schema nml_instance_schema;
+extern const struct nml_names nml_policy_names;

@@ -1,0 +1,174 @@
+#include "os/tasks.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/string.h"
+#include "base/units.h"
+
+#define PF_KTHREAD 0x00200000
+#define KTHREADD 2
+#define LONGEST_STAT 1024
+
+/* As proc(5) numbers them. */
+enum stat_field {
+    STATE = 3,
+    FLAGS = 9,
+    USER_TICKS = 14,
+    SYSTEM_TICKS = 15,
+    THREADS = 20,
+    RESIDENT_PAGES = 24,
+    PROCESSOR = 39,
+};
+
+struct nml_phrase nml_process_file(int pid, const char *name)
+{
+    return pid ? nml_phrase_of("proc/%d/%s", pid, name) : nml_phrase_of("proc/self/%s", name);
+}
+
+static int gone_or(int rc)
+{
+    return rc == -ENOENT ? -ESRCH : rc;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static int add_id(struct nml_task_ids *ids, int64_t id)
+{
+    int *slot = NML_LIST_ADD(ids);
+
+    if (!slot) {
+        return -ENOMEM;
+    }
+    *slot = (int)id;
+    return 0;
+}
+
+int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
+                     struct nml_task_ids *ids)
+{
+    const int descriptor = openat(root->directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
+    int rc = directory ? 0 : gone_or(nml_errno());
+
+    free(ids->items);
+    *ids = (struct nml_task_ids){0};
+    if (!directory) {
+        if (descriptor >= 0) {
+            close(descriptor);
+        }
+        return rc;
+    }
+    for (const struct dirent *entry;
+         rc == 0 && ids->count < most && (entry = readdir(directory));) {
+        const char *digits = entry->d_name;
+        int64_t id;
+
+        if (nml_string_take_number(&digits, &id) == 0 && id <= INT_MAX) {
+            rc = add_id(ids, id);
+        }
+    }
+    closedir(directory);
+    NML_LIST_SORT(ids, compare_ids);
+    return rc;
+}
+
+int nml_list_tasks(const struct nml_root *root, int pid, struct nml_task_ids *ids)
+{
+    return nml_list_numbers(root, pid < 0 ? "proc" : nml_process_file(pid, "task").text, SIZE_MAX,
+                            ids);
+}
+
+int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *ids)
+{
+    struct nml_text children = {0};
+    struct nml_task parent;
+    const char *cursor;
+    int64_t id;
+    int rc = 0;
+
+    /* In a container, process 2 is not kthreadd. */
+    if (nml_read_task(root, KTHREADD, 0, &parent) == 0 && parent.inert) {
+        nml_root_read(root, nml_process_file(KTHREADD, "task/2/children").text, &children);
+    }
+    for (cursor = nml_text_string(&children); rc == 0 && nml_string_take_number(&cursor, &id) == 0;
+         cursor += *cursor == ' ') {
+        rc = add_id(ids, id);
+    }
+    nml_text_release(&children);
+    NML_LIST_SORT(ids, compare_ids);
+    return rc;
+}
+
+bool nml_has_task(const struct nml_task_ids *ids, int id)
+{
+    return ids->count > 0 && bsearch(&id, ids->items, ids->count, sizeof(id), compare_ids);
+}
+
+static int parse_stat(const char *line, struct nml_task *task)
+{
+    /* The name is in parentheses, and may have them too. */
+    const char *name = strchr(line, '(');
+    const char *cursor = strrchr(line, ')');
+    int64_t fields[PROCESSOR + 1] = {0};
+    bool ended;
+
+    if (!name || !cursor || cursor < name || strlen(cursor) < 4) {
+        return -ESRCH;
+    }
+    *task = (struct nml_task){0};
+    memcpy(task->name, name + 1, NML_MIN((size_t)(cursor - name - 1), sizeof(task->name) - 1));
+    ended = strchr("ZX", cursor[2]) != NULL;
+    cursor += 2;
+    for (int field = STATE + 1; field <= PROCESSOR && (cursor = strchr(cursor, ' ')); field++) {
+        cursor++;
+        nml_string_take_number(&cursor, &fields[field]);
+    }
+    /* A main thread that has ended before the others shows as a zombie too. */
+    task->inert = (fields[FLAGS] & PF_KTHREAD) || (ended && fields[THREADS] <= 1);
+    task->thread_count = (int)fields[THREADS];
+    task->cpu = (int)fields[PROCESSOR];
+    task->cpu_ns =
+        (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * (NML_SECOND / sysconf(_SC_CLK_TCK));
+    task->resident_bytes = fields[RESIDENT_PAGES] * sysconf(_SC_PAGESIZE);
+    return 0;
+}
+
+int nml_read_task(const struct nml_root *root, int pid, int thread, struct nml_task *task)
+{
+    const struct nml_phrase path =
+        nml_process_file(pid, thread ? nml_phrase_of("task/%d/stat", thread).text : "stat");
+    const int descriptor = openat(root->directory, path.text, O_RDONLY | O_CLOEXEC);
+    char line[LONGEST_STAT] = "";
+    int rc;
+
+    if (descriptor < 0) {
+        return gone_or(nml_errno());
+    }
+    /* One read, since each makes the kernel format the whole line. */
+    rc = read(descriptor, line, sizeof(line) - 1) < 0 ? nml_errno() : parse_stat(line, task);
+    close(descriptor);
+    return rc;
+}
+
+void nml_read_status_set(const struct nml_root *root, int pid, const char *key,
+                         struct nml_idset *set)
+{
+    struct nml_text status = {0};
+    const char *value;
+
+    nml_root_read(root, nml_process_file(pid, "status").text, &status);
+    value = nml_find_field(nml_text_string(&status), key);
+    if (value) {
+        status.data[value - status.data + (ptrdiff_t)strcspn(value, "\n")] = '\0';
+        nml_idset_parse_list(value, set);
+    }
+    nml_text_release(&status);
+}

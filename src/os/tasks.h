@@ -1,0 +1,44 @@
+/* Processes and their threads, from /proc. Any of them may be gone at any moment: -ESRCH. */
+#pragma once
+
+#include "base/string.h"
+#include "os/root.h"
+
+/* "proc/PID/name"; pid 0 is this process. */
+struct nml_phrase nml_process_file(int pid, const char *name);
+
+struct nml_task_ids {
+    int *items;
+    size_t count;
+    bool unknown;
+};
+
+/* Replaces ids by up to `most` of the numbers that a directory has as entries; sorted. */
+int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
+                     struct nml_task_ids *ids);
+
+/* The same for a process's threads or, with pid NML_UNKNOWN, for all processes. */
+int nml_list_tasks(const struct nml_root *root, int pid, struct nml_task_ids *ids);
+
+/* Those that can be told at once, which spares reading thousands of them. There may be more. */
+int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *ids);
+
+bool nml_has_task(const struct nml_task_ids *ids, int id);
+
+struct nml_task {
+    /* It may hold any byte. */
+    char name[64];
+    /* A kernel thread, or a process that has ended. */
+    bool inert;
+    int thread_count;
+    int cpu;
+    int64_t cpu_ns;
+    int64_t resident_bytes;
+};
+
+/* One thread or, with thread 0, the sum of a process. */
+int nml_read_task(const struct nml_root *root, int pid, int thread, struct nml_task *task);
+
+/* Sets the set from a line of /proc/PID/status, such as "Mems_allowed_list", if it is there. */
+void nml_read_status_set(const struct nml_root *root, int pid, const char *key,
+                         struct nml_idset *set);

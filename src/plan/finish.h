@@ -1,0 +1,7 @@
+#pragma once
+
+#include "plan/stock.h"
+
+/* Gives an instance that has its CPUs its memory, and the reason for both. */
+int nml_finish_instance(const struct nml_stock *stock, const struct nml_plan_request *request,
+                        const struct nml_target *target, struct nml_instance *instance);

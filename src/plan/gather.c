@@ -1,0 +1,349 @@
+/*
+ * The least number of L3 groups follows from their sizes alone. What is searched is the set of
+ * nodes to take them from: each node, and failing that every set if there are few nodes, or else
+ * the neighbourhoods of the roomiest ones.
+ */
+#include "plan/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_NODES_ENUMERATED 8
+#define ANCHORS 4
+
+/* In falling order of weight; less is better. */
+enum criterion {
+    NODES,
+    SOCKETS,
+    AWAY_FROM_HOME,
+    AWAY_FROM_PROCESS,
+    NODE_INSTANCES,
+    SOCKET_INSTANCES,
+    GROUP_INSTANCES,
+    PRESSURE,
+    SLOW_GROUPS,
+    TARGET_DISTANCE,
+    SPAN,
+    WEAK_NODES,
+    HAS_CPU_0,
+    CRITERION_COUNT,
+};
+
+struct choice {
+    double score[CRITERION_COUNT];
+    int nodes[NML_MAX_NODES];
+    int node_count;
+    int groups[NML_MAX_CPUS];
+};
+
+struct neighbour {
+    int node;
+    double keys[3];
+};
+
+struct search {
+    struct nml_stock *stock;
+    int threads;
+    int home_node;
+    int group_count;
+    /* The groups of the nodes that are being tried, and their free slots, largest first. */
+    int groups[NML_MAX_CPUS];
+    int sizes[NML_MAX_CPUS];
+    int count;
+    struct neighbour neighbours[NML_MAX_NODES];
+    struct choice trial;
+    struct choice best;
+};
+
+static int compare_falling(const void *left, const void *right)
+{
+    return *(const int *)right - *(const int *)left;
+}
+
+/* Lists the groups of some nodes, and returns the fewest that hold the threads; 0 if all do not. */
+static int measure(struct search *search, const int *nodes, int node_count)
+{
+    struct nml_stock *stock = search->stock;
+    int largest = 0;
+    int sum = 0;
+
+    for (int i = 0; i < search->count; i++) {
+        stock->groups[search->groups[i]].free = 0;
+    }
+    search->count = 0;
+    for (int i = 0; i < node_count; i++) {
+        for (int cell = stock->nodes[nodes[i]].first_cell; cell < stock->nodes[nodes[i]].end_cell;
+             cell++) {
+            struct nml_group_stock *group = &stock->groups[stock->cells[cell].group];
+            const int free = stock->cells[cell].end - stock->cells[cell].next;
+
+            if (free > 0 && group->free == 0) {
+                search->groups[search->count++] = stock->cells[cell].group;
+            }
+            group->free += free;
+            largest = NML_MAX(largest, group->free);
+        }
+    }
+    if (largest >= search->threads) {
+        return 1;
+    }
+    for (int i = 0; i < search->count; i++) {
+        search->sizes[i] = stock->groups[search->groups[i]].free;
+    }
+    qsort(search->sizes, (size_t)search->count, sizeof(int), compare_falling);
+    for (int i = 0; i < search->count; i++) {
+        sum += search->sizes[i];
+        if (sum >= search->threads) {
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+static int compare_keys(const double *a, const double *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* Sums of the same shares may differ in their last bits. */
+        if (fabs(a[i] - b[i]) > 1e-9) {
+            return a[i] < b[i] ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
+static bool is_preferable(const struct nml_group_stock *a, const struct nml_group_stock *b)
+{
+    const double keys[2][5] = {
+        {!a->has_target, a->instances, a->pressure, a->slow, a->first_cpu == 0},
+        {!b->has_target, b->instances, b->pressure, b->slow, b->first_cpu == 0},
+    };
+
+    return compare_keys(keys[0], keys[1], NML_COUNT(keys[0])) < 0;
+}
+
+/* Each time the most attractive group that the largest of the others can still complete. */
+static void pick_groups(struct search *search)
+{
+    const struct nml_group_stock *groups = search->stock->groups;
+    int needed = search->threads;
+
+    for (int picked = 0; picked < search->group_count; picked++) {
+        int *sizes = search->sizes;
+        int least = needed;
+        int best = NML_UNKNOWN;
+        int size;
+
+        for (int i = 0; i < search->group_count - picked - 1; i++) {
+            least -= sizes[i];
+        }
+        for (int i = picked; i < search->count; i++) {
+            if (groups[search->groups[i]].free >= least &&
+                (best < 0 ||
+                 is_preferable(&groups[search->groups[i]], &groups[search->groups[best]]))) {
+                best = i;
+            }
+        }
+        /* The others keep their order, so that ties go to the lowest CPUs. */
+        search->trial.groups[picked] = search->groups[best];
+        memmove(&search->groups[picked + 1], &search->groups[picked],
+                (size_t)(best - picked) * sizeof(int));
+        search->groups[picked] = search->trial.groups[picked];
+        size = groups[search->groups[picked]].free;
+        needed -= size;
+        for (int i = 0; search->group_count > 1 && i + 1 < search->count - picked; i++) {
+            sizes[i] = sizes[i] <= size ? sizes[i + 1] : sizes[i];
+        }
+    }
+}
+
+static void score_nodes(const struct search *search, const int *nodes, int count, double *score)
+{
+    const struct nml_stock *stock = search->stock;
+
+    score[NODES] = count;
+    score[AWAY_FROM_HOME] = search->home_node >= 0;
+    for (int i = 0; i < count; i++) {
+        const struct nml_node_stock *node = &stock->nodes[nodes[i]];
+        bool new_socket = true;
+
+        for (int j = 0; j < i; j++) {
+            new_socket = new_socket && stock->nodes[nodes[j]].socket != node->socket;
+            score[SPAN] = fmax(score[SPAN], nml_stock_distance(stock, node->node,
+                                                               stock->nodes[nodes[j]].node->id));
+        }
+        score[SOCKETS] += new_socket;
+        score[SOCKET_INSTANCES] += new_socket ? stock->socket_instances[node->socket] : 0;
+        score[AWAY_FROM_HOME] *= node->node->id != search->home_node;
+        score[NODE_INSTANCES] += node->instances;
+        score[TARGET_DISTANCE] += node->target_distance;
+        score[WEAK_NODES] += node->weak;
+    }
+}
+
+static void try_nodes(struct search *search, const int *nodes, int count)
+{
+    double *score = search->trial.score;
+
+    memset(score, 0, sizeof(search->trial.score));
+    score_nodes(search, nodes, count, score);
+    /* Whether the nodes alone rule it out. A process to be near is found only among the groups. */
+    if (compare_keys(score, search->best.score,
+                     search->best.score[AWAY_FROM_PROCESS] > 0 ? AWAY_FROM_PROCESS
+                                                               : GROUP_INSTANCES) > 0 ||
+        measure(search, nodes, count) != search->group_count) {
+        return;
+    }
+    pick_groups(search);
+    for (int i = 0; i < search->group_count; i++) {
+        const struct nml_group_stock *group = &search->stock->groups[search->trial.groups[i]];
+
+        score[AWAY_FROM_PROCESS] += search->stock->has_target_cpus && !group->has_target;
+        score[GROUP_INSTANCES] += group->instances;
+        score[PRESSURE] += group->pressure;
+        score[SLOW_GROUPS] += group->slow;
+        score[HAS_CPU_0] += group->first_cpu == 0;
+    }
+    if (compare_keys(score, search->best.score, CRITERION_COUNT) < 0) {
+        memcpy(search->best.score, score, sizeof(search->best.score));
+        memcpy(search->best.nodes, nodes, (size_t)count * sizeof(int));
+        memcpy(search->best.groups, search->trial.groups,
+               (size_t)search->group_count * sizeof(int));
+        search->best.node_count = count;
+    }
+}
+
+static void try_every_set(struct search *search, const struct nml_region *region)
+{
+    for (int size = 2; size <= region->count && search->best.node_count == 0; size++) {
+        for (unsigned set = 1; set < 1U << region->count; set++) {
+            int count = 0;
+
+            for (int i = 0; __builtin_popcount(set) == size && i < region->count; i++) {
+                search->trial.nodes[count] = region->nodes[i];
+                count += (int)(set >> i & 1);
+            }
+            if (count > 0) {
+                try_nodes(search, search->trial.nodes, count);
+            }
+        }
+    }
+}
+
+static int compare_neighbours(const void *left, const void *right)
+{
+    const struct neighbour *a = left;
+    const struct neighbour *b = right;
+    const int order = compare_keys(a->keys, b->keys, NML_COUNT(a->keys));
+
+    return order ? order : a->node - b->node;
+}
+
+/* Tries the shortest run of the sorted neighbours that holds the threads in the fewest groups. */
+static void try_neighbours(struct search *search, int count)
+{
+    int low = 1;
+    int high = count;
+
+    qsort(search->neighbours, (size_t)count, sizeof(*search->neighbours), compare_neighbours);
+    for (int i = 0; i < count; i++) {
+        search->trial.nodes[i] = search->neighbours[i].node;
+    }
+    /* Most instances need few nodes, so the bound is found by doubling. */
+    for (int size = 2; low < high; size = high == count ? 2 * size : (low + high) / 2) {
+        size = NML_MIN(NML_MAX(size, low), high - 1);
+        if (measure(search, search->trial.nodes, size) == search->group_count) {
+            high = size;
+        } else {
+            low = size + 1;
+        }
+    }
+    try_nodes(search, search->trial.nodes, high);
+}
+
+static void try_neighbourhoods(struct search *search, const struct nml_region *region)
+{
+    const struct nml_stock *stock = search->stock;
+    int anchors[ANCHORS];
+
+    for (int i = 0; i < region->count; i++) {
+        const struct nml_node_stock *node = &stock->nodes[region->nodes[i]];
+
+        search->neighbours[i] = (struct neighbour){
+            region->nodes[i],
+            {-node->free, stock->groups[stock->cells[node->first_cell].group].pressure,
+             stock->socket_instances[node->socket]}};
+    }
+    try_neighbours(search, region->count);
+    for (int i = 0; i < ANCHORS; i++) {
+        anchors[i] = search->neighbours[i * region->count / (2 * ANCHORS)].node;
+    }
+    for (int i = 0; i < ANCHORS; i++) {
+        const struct nml_node_stock *anchor = &stock->nodes[anchors[i]];
+
+        for (int j = 0; j < region->count; j++) {
+            const struct nml_node_stock *node = &stock->nodes[region->nodes[j]];
+
+            search->neighbours[j] =
+                (struct neighbour){region->nodes[j],
+                                   {node->socket != anchor->socket, -node->free,
+                                    nml_stock_distance(stock, anchor->node, node->node->id)}};
+        }
+        try_neighbours(search, region->count);
+    }
+}
+
+static void take_best(struct search *search, struct nml_idset *cpus)
+{
+    struct nml_stock *stock = search->stock;
+    const struct choice *best = &search->best;
+    int needed = search->threads;
+
+    for (int i = 0; i < search->group_count; i++) {
+        stock->groups[best->groups[i]].instances++;
+        for (const int *node = best->nodes; node < best->nodes + best->node_count; node++) {
+            for (int cell = stock->nodes[*node].first_cell; cell < stock->nodes[*node].end_cell;
+                 cell++) {
+                needed -= stock->cells[cell].group == best->groups[i]
+                              ? nml_stock_draw(stock, *node, cell, needed, cpus)
+                              : 0;
+            }
+        }
+    }
+    for (const int *node = best->nodes; node < best->nodes + best->node_count; node++) {
+        stock->nodes[*node].instances++;
+        stock->socket_instances[stock->nodes[*node].socket]++;
+    }
+}
+
+int nml_gather(struct nml_stock *stock, const struct nml_region *region, int threads, int home_node,
+               struct nml_idset *cpus)
+{
+    /* Not zeroed: it is large, and there may be thousands of instances. */
+    struct search *search = malloc(sizeof(*search));
+
+    if (!search) {
+        return -ENOMEM;
+    }
+    search->stock = stock;
+    search->threads = threads;
+    search->home_node = home_node;
+    search->count = 0;
+    search->best.node_count = 0;
+    memset(search->best.score, 0, sizeof(search->best.score));
+    search->best.score[NODES] = INFINITY;
+    search->group_count = measure(search, region->nodes, region->count);
+    for (int i = 0; i < region->count; i++) {
+        if (stock->nodes[region->nodes[i]].free >= threads) {
+            try_nodes(search, &region->nodes[i], 1);
+        }
+    }
+    if (search->best.node_count == 0) {
+        (region->count <= MOST_NODES_ENUMERATED ? try_every_set : try_neighbourhoods)(search,
+                                                                                      region);
+    }
+    take_best(search, cpus);
+    measure(search, NULL, 0);
+    free(search);
+    return 0;
+}

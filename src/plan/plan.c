@@ -1,0 +1,214 @@
+#include "plan/plan.h"
+
+#include "plan/finish.h"
+#include "plan/search.h"
+
+static const char *const goals[] = {
+    [NML_GOAL_SHARE] = "share",
+    [NML_GOAL_BANDWIDTH] = "bandwidth",
+};
+const struct nml_names nml_goal_names = NML_NAMES(goals);
+
+/* Where to look, in turn, until there is room. */
+static const struct tier {
+    bool target_node;
+    bool target_socket;
+    bool memory;
+} tiers[] = {
+    {true, true, true},   {false, true, true},   {false, true, false},
+    {false, false, true}, {false, false, false},
+};
+
+/* With a number of threads, an unsplit L3 group elsewhere in the socket beats the device's own
+ * node. */
+#define FIRST_TIER_FOR_THREADS 1
+
+struct planner {
+    struct nml_plan_request request;
+    struct nml_target target;
+    struct nml_stock stock;
+};
+
+struct nml_plan_request nml_plan_request_default(void)
+{
+    return (struct nml_plan_request){
+        .threads = NML_UNKNOWN,
+        .instances = 1,
+        .goal = NML_GOAL_SHARE,
+        .home_node = NML_UNKNOWN,
+        .cpus.unknown = true,
+        .nodes.unknown = true,
+        .memory_nodes.unknown = true,
+    };
+}
+
+/* Returns the free slots of the first tier, from `first` on, that has that many; else those of the
+ * last. */
+static int find_region(const struct planner *planner, size_t first, int slots,
+                       struct nml_region *region)
+{
+    const struct nml_stock *stock = &planner->stock;
+    int free = 0;
+
+    region->count = 0;
+    for (const struct tier *tier = tiers + first; free < slots && tier < tiers + NML_COUNT(tiers);
+         tier++) {
+        free = region->count = 0;
+        for (int i = 0; i < stock->node_count; i++) {
+            const struct nml_node_stock *node = &stock->nodes[i];
+
+            if (node->free > 0 && (node->has_memory || !tier->memory) &&
+                (node->in_target_socket || !tier->target_socket) &&
+                (!tier->target_node || nml_idset_has(&planner->target.nodes, node->node->id))) {
+                region->nodes[region->count++] = i;
+                free += node->free;
+            }
+        }
+    }
+    return free;
+}
+
+static bool names_a_place(const struct nml_plan_request *request)
+{
+    return !request->cpus.unknown || !request->nodes.unknown;
+}
+
+/* Without a number of threads: all that was named, or is near, or has memory; else one L3 group. */
+static int take_whole(struct planner *planner, struct nml_idset *cpus)
+{
+    const struct nml_plan_request *request = &planner->request;
+    struct nml_stock *stock = &planner->stock;
+    const bool near = !nml_idset_is_empty(&planner->target.nodes);
+    const bool one_group = stock->has_target_cpus || (!request->near && !names_a_place(request) &&
+                                                      request->goal == NML_GOAL_SHARE);
+    struct nml_region region;
+    int first = NML_UNKNOWN;
+
+    find_region(planner, names_a_place(request) && !near ? NML_COUNT(tiers) - 1 : 0, 1, &region);
+    if (one_group) {
+        if (nml_gather(stock, &region, 1, request->home_node, cpus) < 0) {
+            return -ENOMEM;
+        }
+        first = stock->slot_of_cpu[nml_idset_first(cpus)];
+    }
+    for (const int *node = region.nodes; node < region.nodes + region.count; node++) {
+        for (int cell = stock->nodes[*node].first_cell; cell < stock->nodes[*node].end_cell;
+             cell++) {
+            if (!one_group || (*node == stock->slots[first].node &&
+                               stock->cells[cell].group == stock->slots[first].group)) {
+                nml_stock_draw(stock, *node, cell, NML_MAX_CPUS, cpus);
+            }
+        }
+    }
+    return 0;
+}
+
+/* An even share for each instance; a little less, if then none of them is split. */
+static int divide(const struct planner *planner)
+{
+    const struct nml_stock *stock = &planner->stock;
+    const int instances = planner->request.instances;
+    struct nml_region region;
+    const int even = find_region(planner,
+                                 names_a_place(&planner->request) ? NML_COUNT(tiers) - 1
+                                                                  : FIRST_TIER_FOR_THREADS,
+                                 instances, &region) /
+                     instances;
+
+    for (int threads = even; planner->request.goal == NML_GOAL_SHARE && 2 * threads > even;
+         threads--) {
+        int unsplit = 0;
+
+        for (const int *node = region.nodes; node < region.nodes + region.count; node++) {
+            for (int cell = stock->nodes[*node].first_cell; cell < stock->nodes[*node].end_cell;
+                 cell++) {
+                unsplit += (stock->cells[cell].end - stock->cells[cell].next) / threads;
+            }
+        }
+        if (unsplit >= instances) {
+            return threads;
+        }
+    }
+    return NML_MAX(even, 1);
+}
+
+static int refuse(const struct planner *planner, struct nml_error *error)
+{
+    const struct nml_plan_request *request = &planner->request;
+    const struct nml_stock *stock = &planner->stock;
+    const int cpus = nml_idset_count(&stock->usable_cpus);
+
+    return NML_FAIL(
+        error, -ENOSPC, "%s%d thread%s cannot be placed: only %d %s%s can be used (CPUs %s)%s",
+        request->instances > 1 ? nml_phrase_of("%d instances of ", request->instances).text : "",
+        request->threads, nml_plural(request->threads), stock->slot_count,
+        request->smt ? "CPU" : "core", nml_plural(stock->slot_count),
+        nml_idset_phrase(&stock->usable_cpus).text,
+        cpus > stock->slot_count ? nml_phrase_of("; with --smt, %d threads in all", cpus).text
+                                 : "");
+}
+
+static int take(struct planner *planner, struct nml_idset *cpus)
+{
+    const struct nml_plan_request *request = &planner->request;
+    struct nml_region region;
+
+    *cpus = (struct nml_idset){0};
+    if (request->threads < 0) {
+        return take_whole(planner, cpus);
+    }
+    find_region(planner, FIRST_TIER_FOR_THREADS, request->threads, &region);
+    if (request->goal == NML_GOAL_SHARE) {
+        return nml_gather(&planner->stock, &region, request->threads, request->home_node, cpus);
+    }
+    nml_spread(&planner->stock, &region, request->threads,
+               request->instances >= planner->stock.node_count, cpus);
+    return 0;
+}
+
+static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error *error)
+{
+    struct nml_plan_request *request = &planner->request;
+    int rc = 0;
+
+    if (request->threads < 0 && request->instances > 1) {
+        request->threads = divide(planner);
+    }
+    if (request->at_most) {
+        request->threads = NML_MIN(request->threads, planner->stock.slot_count);
+    }
+    if ((int64_t)request->threads * request->instances > planner->stock.slot_count) {
+        return refuse(planner, error);
+    }
+    for (int i = 0; rc == 0 && i < request->instances; i++) {
+        struct nml_instance *instance = nml_record_add(&nml_instance_schema, &plan->instances);
+
+        rc = instance ? take(planner, &instance->cpus) : -ENOMEM;
+        rc =
+            rc < 0 ? rc : nml_finish_instance(&planner->stock, request, &planner->target, instance);
+    }
+    return rc;
+}
+
+int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                  struct nml_plan *plan, struct nml_error *error)
+{
+    const struct nml_machine *machine = &snapshot->machine;
+    struct planner planner = {.request = *request};
+    int rc = request->near ? nml_find_target(machine, request->near, &planner.target, error) : 0;
+
+    /* A whole place includes its siblings. */
+    planner.request.smt |= request->threads < 0 && request->instances == 1;
+    if (rc == 0 && !planner.request.smt && machine->cores.count == 0 &&
+        (machine->counts.cores < 0 || machine->counts.cores != machine->counts.cpus)) {
+        rc = NML_FAIL(error, -EINVAL,
+                      "the input does not say which CPUs share a core; add the output of lscpu -e, "
+                      "or give --smt");
+    }
+    rc = rc < 0
+             ? rc
+             : nml_stock_take(snapshot, &planner.request, &planner.target, &planner.stock, error);
+    rc = rc < 0 ? rc : fill(&planner, plan, error);
+    nml_stock_release(&planner.stock);
+    return rc;
+}

@@ -1,0 +1,41 @@
+/* From a snapshot and a request to a placement. Nothing here does any I/O. */
+#pragma once
+
+#include "model/snapshot.h"
+
+enum nml_goal {
+    NML_GOAL_UNKNOWN,
+    NML_GOAL_SHARE,
+    NML_GOAL_BANDWIDTH,
+};
+
+extern const struct nml_names nml_goal_names;
+
+struct nml_plan_request {
+    /* Of each instance. NML_UNKNOWN: all of what the rest of the request names, or one L3 group. */
+    int threads;
+    /* Fewer threads will do if there are no more cores. */
+    bool at_most;
+    int instances;
+    enum nml_goal goal;
+    bool smt;
+    /* A device, an alias or a PCI address of the snapshot; or NULL. */
+    const char *near;
+    /* Where to stay, other things being equal; or NML_UNKNOWN. */
+    int home_node;
+    /* An unknown set is no restriction. */
+    struct nml_idset cpus;
+    struct nml_idset nodes;
+    struct nml_idset memory_nodes;
+    struct nml_idset avoid;
+    enum nml_policy memory_policy;
+};
+
+struct nml_plan_request nml_plan_request_default(void);
+
+/*
+ * Fills a plan that has no instances. -EINVAL if the request names what the machine does not have;
+ * -ENOSPC if it has too little, or a device's node is unknown.
+ */
+int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                  struct nml_plan *plan, struct nml_error *error);

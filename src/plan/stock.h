@@ -1,0 +1,91 @@
+/* The CPUs that a plan may take, laid out for the search. */
+#pragma once
+
+#include "plan/plan.h"
+#include "plan/target.h"
+
+/* Room for one thread: a core or, with SMT, a CPU. */
+struct nml_slot {
+    int cpu;
+    /* An index into the stock's nodes. */
+    int node;
+    int group;
+    int core;
+    /* 0 for a core's first CPU. */
+    int sibling;
+    /* How many others hold or use its core. */
+    int pressure;
+    bool slow;
+    /* Its sibling is not ours, and may be busy. */
+    bool partial;
+    bool spread_first;
+};
+
+/* What an L3 group has in one node: the slots from next to end are free, the best first. */
+struct nml_cell_stock {
+    int group;
+    int next;
+    int end;
+};
+
+struct nml_group_stock {
+    /* Others' holds on it, for each of its CPUs. */
+    double pressure;
+    int instances;
+    bool slow;
+    bool has_target;
+    /* Its lowest, which names it. */
+    int first_cpu;
+    /* For the search: its free slots within the nodes that are being tried. */
+    int free;
+};
+
+struct nml_node_stock {
+    const struct nml_node *node;
+    /* An index, shared by the nodes of one socket. */
+    int socket;
+    int first_cell;
+    int end_cell;
+    int free;
+    int instances;
+    bool has_memory;
+    bool in_target_socket;
+    /* Slower or smaller than the best, as when channels are empty. */
+    bool weak;
+    double target_distance;
+};
+
+struct nml_stock {
+    const struct nml_machine *machine;
+    /* Measured, where the snapshot has it; or NULL. */
+    const struct nml_measurement *latency;
+    bool groups_measured;
+    bool groups_unknown;
+    bool has_target_cpus;
+    bool any_held;
+    const struct nml_idset *isolated_cpus;
+    struct nml_idset usable_cpus;
+    struct nml_idset usable_memory;
+    struct nml_slot *slots;
+    struct nml_cell_stock *cells;
+    struct nml_group_stock *groups;
+    struct nml_node_stock *nodes;
+    int slot_count;
+    int cell_count;
+    int node_count;
+    int *socket_instances;
+    int *slot_of_cpu;
+};
+
+/* Whatever the result, the stock must be released. */
+int nml_stock_take(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                   const struct nml_target *target, struct nml_stock *stock,
+                   struct nml_error *error);
+void nml_stock_release(struct nml_stock *stock);
+
+/* Measured in ns if the stock has every such figure, or else firmware's claim. Only the order
+ * counts. */
+double nml_stock_distance(const struct nml_stock *stock, const struct nml_node *from, int to);
+
+/* Takes up to count of a cell's slots into cpus, and returns how many. */
+int nml_stock_draw(struct nml_stock *stock, int node, int cell, int count, struct nml_idset *cpus);

@@ -1,0 +1,14 @@
+/* Running programs. */
+#pragma once
+
+#include "view/view.h"
+
+/* One process: its threads by L3 group and node, its pages, and its devices. */
+void nml_view_process(const struct nml_page *page, const struct nml_machine *machine,
+                      const struct nml_process *process);
+
+/* One row for each. */
+void nml_view_processes(const struct nml_page *page, const struct nml_snapshot *snapshot);
+
+/* "1.2 GiB on node 0, 40 MiB on node 1" */
+struct nml_phrase nml_pages_phrase(const struct nml_process *process);

@@ -1,0 +1,82 @@
+/*
+ * subject IDLE BUSY MIB [spawn]: a process to inspect and to move. It has that many idle and busy
+ * threads and that much memory, and prints its id once it has. With spawn, threads keep being born.
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STACK_BYTES 131072
+#define MOST_SPAWNED 2000
+#define LIFE_SECONDS 300
+
+static void start(void *(*body)(void *), const char *name)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    if (pthread_create(&thread, &attributes, body, NULL) != 0) {
+        fputs("subject: cannot start a thread\n", stderr);
+        _exit(1);
+    }
+    pthread_setname_np(thread, name);
+}
+
+static void *idle(void *nothing)
+{
+    pause();
+    return nothing;
+}
+
+static void *spin(void *nothing)
+{
+    for (volatile unsigned turns = 0;; turns++) {
+    }
+    return nothing;
+}
+
+/* Each is born of the one before, so a single pass over them would miss the youngest. */
+static void *spawn(void *nothing)
+{
+    static _Atomic int spawned;
+
+    usleep(500);
+    if (++spawned < MOST_SPAWNED) {
+        start(spawn, "spawned");
+    }
+    return idle(nothing);
+}
+
+int main(int argc, char **argv)
+{
+    static char *volatile memory;
+    size_t bytes;
+
+    if (argc < 4) {
+        fputs("usage: subject IDLE BUSY MIB [spawn]\n", stderr);
+        return 2;
+    }
+    alarm(LIFE_SECONDS);
+    bytes = strtoul(argv[3], NULL, 10) << 20;
+    memory = malloc(bytes + 1);
+    if (!memory) {
+        return 1;
+    }
+    memset(memory, 1, bytes);
+    for (long i = strtol(argv[1], NULL, 10); i > 0; i--) {
+        start(idle, "idle) 1 (\033[m");
+    }
+    for (long i = strtol(argv[2], NULL, 10); i > 0; i--) {
+        start(spin, "worker");
+    }
+    if (argc > 4) {
+        start(spawn, "spawned");
+    }
+    printf("%d\n", getpid());
+    fclose(stdout);
+    return idle(NULL) != NULL;
+}

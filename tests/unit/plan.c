@@ -1,0 +1,328 @@
+#include "plan/plan.h"
+#include "base/hash.h"
+#include "model/topology.h"
+#include "support/check.h"
+#include "support/server.h"
+
+#define CASES 3000
+#define MOST_GROUPS 12
+
+/* 2 sockets of 2 nodes of 2 groups of 4 cores; CPU n + 32 is n's sibling. */
+static struct nml_snapshot *epyc(void)
+{
+    return server_new((struct server_shape){2, 4, 8, 32, true});
+}
+
+static struct nml_plan_request ask(int threads, int instances)
+{
+    struct nml_plan_request request = nml_plan_request_default();
+
+    request.threads = threads;
+    request.instances = instances;
+    return request;
+}
+
+/* Expects "CPUS@NODES POLICY" for each instance, or a part of the error. Frees the server. */
+static void expect_plan(struct nml_snapshot *server, struct nml_plan_request request,
+                        const char *expected)
+{
+    struct nml_phrase found = {{0}};
+    struct nml_error error;
+
+    if (nml_make_plan(server, &request, &server->plan, &error) < 0) {
+        assert_contains(error.message, expected);
+    } else {
+        NML_FOR_EACH (instance, server->plan.instances) {
+            nml_phrase_append(
+                &found, "; ",
+                nml_phrase_of("%s@%s %s", nml_idset_phrase(&instance->cpus).text,
+                              nml_idset_phrase(&instance->memory_nodes).text,
+                              nml_names_get(&nml_policy_names, instance->memory_policy))
+                    .text);
+        }
+        assert_string_equal(found.text, expected);
+    }
+    nml_snapshot_free(server);
+}
+
+static struct nml_snapshot *held(struct nml_snapshot *server, const char *cpus)
+{
+    struct nml_hold *hold = nml_record_add(&nml_hold_schema, &server->load.holds);
+
+    hold->cpus = ids(cpus);
+    hold->processes = 1;
+    return server;
+}
+
+static struct nml_snapshot *allowed(const char *cpus)
+{
+    struct nml_snapshot *server = epyc();
+
+    server->machine.allowed.cpus = ids(cpus);
+    return server;
+}
+
+TEST(threads_get_whole_cores_in_the_fewest_groups)
+{
+    struct nml_plan_request smt = ask(8, 1);
+
+    smt.smt = true;
+    expect_plan(epyc(), ask(3, 1), "4-6@0 preferred");
+    expect_plan(epyc(), ask(8, 1), "8-15@1 preferred");
+    expect_plan(epyc(), ask(16, 1), "16-31@2-3 local");
+    expect_plan(epyc(), smt, "4-7,36-39@0 preferred");
+    expect_plan(allowed("0-1,4-5,28-30"), ask(3, 1), "28-30@3 preferred");
+    expect_plan(epyc(), ask(NML_UNKNOWN, 1), "4-7,36-39@0 preferred");
+    expect_plan(epyc(), ask(33, 1),
+                "only 32 cores can be used (CPUs 0-63); with --smt, 64 threads");
+}
+
+TEST(instances_are_balanced_over_sockets_and_nodes)
+{
+    expect_plan(epyc(), ask(2, 2), "4-5@0 preferred; 16-17@2 preferred");
+    expect_plan(epyc(), ask(NML_UNKNOWN, 4),
+                "8-15@1 preferred; 16-23@2 preferred; 24-31@3 preferred; 0-7@0 preferred");
+    /* An even share would be 3 cores, and split a group. */
+    expect_plan(allowed("0-11"), ask(NML_UNKNOWN, 4),
+                "4-5@0 preferred; 8-9@1 preferred; 1-2@0 preferred; 10-11@1 preferred");
+}
+
+TEST(bandwidth_spreads_over_nodes_and_groups)
+{
+    struct nml_plan_request request = ask(8, 1);
+
+    request.goal = NML_GOAL_BANDWIDTH;
+    expect_plan(epyc(), request, "1,4,8,12,16,20,24,28@0-3 interleave");
+    request.threads = 2;
+    request.instances = 4;
+    expect_plan(epyc(), request,
+                "1,4@0 preferred; 16,20@2 preferred; 8,12@1 preferred; 24,28@3 preferred");
+}
+
+TEST(it_keeps_clear_of_others_and_of_slow_or_isolated_cores)
+{
+    struct nml_snapshot *hybrid = server_new((struct server_shape){1, 1, 1, 4, false});
+    struct nml_snapshot *isolated = epyc();
+    struct nml_snapshot *named = epyc();
+    struct nml_snapshot *busy = epyc();
+    struct nml_plan_request request = ask(2, 1);
+
+    expect_plan(held(epyc(), "37"), ask(2, 1), "8-9@1 preferred");
+    expect_plan(held(held(allowed("4-7,36-39"), "4"), "37"), ask(2, 1), "6-7@0 preferred");
+    busy->load.occupied_cpus = ids("4-27");
+    expect_plan(busy, ask(2, 1), "28-29@3 preferred");
+    hybrid->machine.cores.items[1].kind = hybrid->machine.cores.items[2].kind = NML_CORE_EFFICIENCY;
+    expect_plan(hybrid, ask(2, 1), "0,3@0 preferred");
+    isolated->settings.isolated_cpus = named->settings.isolated_cpus = ids("4-7,36-39");
+    expect_plan(isolated, request, "8-9@1 preferred");
+    request.cpus = ids("6-7");
+    expect_plan(named, request, "6-7@0 preferred");
+    expect_plan(allowed("0-3"), request,
+                "--cpus: CPUs 6 and 7 cannot be used here; these can: 0-3");
+}
+
+static struct nml_snapshot *half_empty(void)
+{
+    struct nml_snapshot *server = epyc();
+
+    server_set_gib(server, (double[]){0, 32, 0, 64});
+    return server;
+}
+
+TEST(memoryless_nodes_come_last_and_get_the_nearest_memory)
+{
+    struct nml_snapshot *measured = half_empty();
+    struct nml_measurement *latency = server_add_measurement(measured, NML_LATENCY_MATRIX);
+    struct nml_plan_request request = ask(NML_UNKNOWN, 1);
+
+    expect_plan(half_empty(), ask(2, 1), "24-25@3 preferred");
+    expect_plan(half_empty(), ask(16, 1), "8-15,24-31@1,3 local");
+    request.nodes = ids("2");
+    expect_plan(half_empty(), request, "16-23,48-55@3 preferred");
+    server_add_cell(latency, 2, 1, 150);
+    server_add_cell(latency, 2, 3, 250);
+    expect_plan(measured, request, "16-23,48-55@1 preferred");
+}
+
+static struct nml_snapshot *with_adapter(struct nml_snapshot *server, const char *nodes)
+{
+    const struct nml_idset set = nodes ? ids(nodes) : (struct nml_idset){.unknown = true};
+
+    assert_ok(
+        nml_machine_add_device(&server->machine, NML_DEVICE_RDMA, "mlx5_0", "0000:c1:00.0", &set));
+    return server;
+}
+
+TEST(near_means_its_node_then_its_socket)
+{
+    struct nml_plan_request request = ask(3, 1);
+
+    request.near = "00000000:C1:00.0";
+    expect_plan(with_adapter(epyc(), "3"), request, "24-26@3 preferred");
+    request.near = "mlx5_0";
+    expect_plan(with_adapter(allowed("0-19,24-25,28-29"), "3"), request, "16-18@2 preferred");
+    expect_plan(with_adapter(held(epyc(), "24-31"), "3"), request, "16-18@2 preferred");
+    expect_plan(with_adapter(allowed("0-17"), "3"), request, "4-6@0 preferred");
+    expect_plan(with_adapter(epyc(), NULL), request, "the node of mlx5_0 is unknown");
+    request.threads = NML_UNKNOWN;
+    expect_plan(with_adapter(epyc(), "3"), request, "24-31,56-63@3 preferred");
+    expect_plan(with_adapter(half_empty(), "2"), request, "24-31,56-63@3 preferred");
+    request.near = "eth9";
+    expect_plan(with_adapter(epyc(), "3"), request, "there are: mlx5_0");
+}
+
+static struct nml_snapshot *clustered(const char *first, const char *second)
+{
+    struct nml_snapshot *server = server_new((struct server_shape){1, 1, 1, 6, false});
+    struct nml_measurement *c2c = server_add_measurement(server, NML_C2C);
+
+    ((struct nml_group *)nml_record_add(&nml_group_schema, &c2c->clusters))->cpus = ids(first);
+    ((struct nml_group *)nml_record_add(&nml_group_schema, &c2c->clusters))->cpus = ids(second);
+    return server;
+}
+
+TEST(measured_clusters_outrank_a_group_that_they_cover)
+{
+    expect_plan(clustered("0,2,4", "1,3,5"), ask(3, 1), "1,3,5@0 preferred");
+    expect_plan(clustered("0,2", "1,3"), ask(3, 1), "1-3@0 preferred");
+}
+
+static int draw(uint64_t *seed, int bound)
+{
+    *seed = nml_hash(*seed);
+    return (int)(*seed >> 33) % bound;
+}
+
+/* Nodes may hold several groups, or share one; there may be too many to try every set of. */
+static struct nml_snapshot *random_server(uint64_t *seed)
+{
+    static const struct server_shape shapes[] = {
+        {1, 1, 4, 16, true}, {2, 2, 6, 24, false}, {2, 4, 8, 24, true},   {2, 4, 12, 36, false},
+        {2, 8, 2, 32, true}, {4, 4, 4, 20, false}, {2, 12, 12, 36, true},
+    };
+    struct nml_snapshot *server = server_new(shapes[draw(seed, NML_COUNT(shapes))]);
+    const int holes_percent = draw(seed, 70);
+
+    NML_FOR_EACH_ID (cpu, &server->machine.cpus) {
+        if (cpu > 0 && draw(seed, 100) < holes_percent) {
+            nml_idset_remove(&server->machine.allowed.cpus, cpu);
+        }
+    }
+    for (int i = draw(seed, 4); i > 0; i--) {
+        held(server, nml_phrase_of("%d", draw(seed, 16)).text);
+    }
+    return server;
+}
+
+static int count_slots(const struct nml_machine *machine, const struct nml_idset *cpus, bool smt)
+{
+    return smt ? nml_idset_count(cpus) : nml_count_cores(machine, cpus);
+}
+
+/* By trying every set of groups. */
+static int fewest_groups(const struct nml_machine *machine, const struct nml_idset *spare,
+                         const struct nml_plan_request *request)
+{
+    int sizes[MOST_GROUPS] = {0};
+    int fewest = INT_MAX;
+
+    for (size_t i = 0; i < machine->l3_groups.count; i++) {
+        const struct nml_idset cpus = nml_idset_and(&machine->l3_groups.items[i].cpus, spare);
+
+        sizes[i] = count_slots(machine, &cpus, request->smt);
+    }
+    for (unsigned set = 1; set < 1U << machine->l3_groups.count; set++) {
+        int sum = 0;
+
+        for (int i = 0; i < MOST_GROUPS; i++) {
+            sum += set >> i & 1 ? sizes[i] : 0;
+        }
+        fewest = sum >= request->threads ? NML_MIN(fewest, __builtin_popcount(set)) : fewest;
+    }
+    return fewest;
+}
+
+/* No smaller set of nodes may do with as few groups. */
+static void check_nodes(const struct nml_machine *machine, const struct nml_idset *spare,
+                        const struct nml_plan_request *request, const struct nml_idset *cpus)
+{
+    const struct nml_idset used = nml_nodes_of_cpus(machine, cpus);
+
+    for (unsigned set = 1; machine->nodes.count <= 4 && set < 1U << machine->nodes.count; set++) {
+        const struct nml_idset nodes = {{set}, false};
+        const struct nml_idset theirs = nml_cpus_of_nodes(machine, &nodes);
+        const struct nml_idset there = nml_idset_and(&theirs, spare);
+
+        if (nml_idset_count(&nodes) < nml_idset_count(&used)) {
+            assert_true(fewest_groups(machine, &there, request) >
+                        nml_count_l3_groups(machine, cpus));
+        }
+    }
+}
+
+static void check_plan(const struct nml_snapshot *server, const struct nml_plan_request *request)
+{
+    const struct nml_machine *machine = &server->machine;
+    struct nml_idset spare = machine->allowed.cpus;
+
+    assert_int_equal(server->plan.instances.count, request->instances);
+    NML_FOR_EACH (instance, server->plan.instances) {
+        assert_true(nml_idset_includes(&spare, &instance->cpus));
+        assert_int_equal(nml_idset_count(&instance->cpus), request->threads);
+        assert_int_equal(count_slots(machine, &instance->cpus, request->smt), request->threads);
+        if (request->goal == NML_GOAL_SHARE) {
+            assert_int_equal(nml_count_l3_groups(machine, &instance->cpus),
+                             fewest_groups(machine, &spare, request));
+            check_nodes(machine, &spare, request, &instance->cpus);
+        }
+        NML_FOR_EACH_ID (cpu, &instance->cpus) {
+            const struct nml_idset taken =
+                request->smt ? nml_idset_of(cpu) : nml_core_of_cpu(machine, cpu)->cpus;
+
+            spare = nml_idset_minus(&spare, &taken);
+        }
+    }
+}
+
+TEST(plans_are_disjoint_allowed_whole_and_minimal)
+{
+    uint64_t seed = 5;
+    int planned = 0;
+
+    for (int i = 0; i < CASES; i++) {
+        struct nml_snapshot *server = random_server(&seed);
+        const int instances = 1 + draw(&seed, 4);
+        struct nml_plan_request request = ask(1 + draw(&seed, 24 / instances), instances);
+        struct nml_error error;
+        bool fits;
+
+        request.smt = draw(&seed, 3) == 0;
+        request.goal = draw(&seed, 4) == 0 ? NML_GOAL_BANDWIDTH : NML_GOAL_SHARE;
+        fits = request.threads * instances <=
+               count_slots(&server->machine, &server->machine.allowed.cpus, request.smt);
+        assert_int_equal(nml_make_plan(server, &request, &server->plan, &error),
+                         fits ? 0 : -ENOSPC);
+        if (fits) {
+            check_plan(server, &request);
+            planned++;
+        }
+        nml_snapshot_free(server);
+    }
+    assert_true(planned > CASES / 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_get_whole_cores_in_the_fewest_groups),
+        cmocka_unit_test(instances_are_balanced_over_sockets_and_nodes),
+        cmocka_unit_test(bandwidth_spreads_over_nodes_and_groups),
+        cmocka_unit_test(it_keeps_clear_of_others_and_of_slow_or_isolated_cores),
+        cmocka_unit_test(memoryless_nodes_come_last_and_get_the_nearest_memory),
+        cmocka_unit_test(near_means_its_node_then_its_socket),
+        cmocka_unit_test(measured_clusters_outrank_a_group_that_they_cover),
+        cmocka_unit_test(plans_are_disjoint_allowed_whole_and_minimal),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
