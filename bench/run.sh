@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times'
+all_sections='memory pairs caches latency trust times placing'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
@@ -45,6 +45,8 @@ in_turn() {
 . "$here/bandwidth.sh"
 # shellcheck source=latency.sh
 . "$here/latency.sh"
+# shellcheck source=placing.sh
+. "$here/placing.sh"
 
 # timed ROW NANOSECONDS-PER-UNIT ARGUMENT...
 timed() {

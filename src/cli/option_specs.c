@@ -81,7 +81,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_JSON] = {"json", 0, NULL, "the same as --format json: a snapshot that --from reads",
                      NULL},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write the result to FILE, atomically", NULL},
-    [OPTION_VERBOSE] = {"verbose", 'v', NULL, "show every core, device, point and check", NULL},
+    [OPTION_VERBOSE] = {"verbose", 'v', NULL, "show every core, device, point and check",
+                        "say more; with run, where the program goes"},
     [OPTION_HELP] = {"help", 'h', NULL, "show this help", NULL},
     [OPTION_VERSION] = {"version", 0, NULL, "show the version", NULL},
 };

@@ -84,10 +84,14 @@ static int read_descriptor(struct scan *scan, int descriptor, bool direct_only)
     int64_t inode;
     int64_t *slot;
 
-    nml_root_read_link(
-        scan->root,
-        nml_process_file(scan->process->pid, nml_phrase_of("fd/%d", descriptor).text).text,
-        &target);
+    /* Listing the descriptors takes fewer rights than following them. */
+    if (nml_root_read_link(
+            scan->root,
+            nml_process_file(scan->process->pid, nml_phrase_of("fd/%d", descriptor).text).text,
+            &target) == -EACCES) {
+        scan->process->devices.unknown = scan->process->devices.count == 0;
+        return -EACCES;
+    }
     if (nml_scan(target.text, "/dev/infiniband/")) {
         return add_use(scan, NML_USE_RDMA, nml_rdma_name(scan->root, target.text).text);
     }

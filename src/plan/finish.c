@@ -135,7 +135,7 @@ int nml_finish_instance(const struct nml_stock *stock, const struct nml_plan_req
     }
     if (request->goal == NML_GOAL_BANDWIDTH) {
         nml_text_puts(&line, "; spread for bandwidth");
-    } else if (request->threads > 0 && extent.groups > 1) {
+    } else if (request->threads > 0 && request->instances == 1 && extent.groups > 1) {
         nml_text_puts(&line, "; no fewer groups have room");
     }
     if (stock->any_held) {

@@ -316,6 +316,21 @@ static void take_best(struct search *search, struct nml_idset *cpus)
     }
 }
 
+/* The fewest groups in which any one node holds the threads; 0 if none does. */
+static int fewest_within_a_node(struct search *search, const struct nml_region *region)
+{
+    int fewest = 0;
+
+    for (int i = 0; i < region->count && fewest != search->group_count; i++) {
+        const int groups = search->stock->nodes[region->nodes[i]].free >= search->threads
+                               ? measure(search, &region->nodes[i], 1)
+                               : 0;
+
+        fewest = groups > 0 && (fewest == 0 || groups < fewest) ? groups : fewest;
+    }
+    return fewest;
+}
+
 int nml_gather(struct nml_stock *stock, const struct nml_region *region, int threads, int home_node,
                struct nml_idset *cpus)
 {
@@ -333,6 +348,11 @@ int nml_gather(struct nml_stock *stock, const struct nml_region *region, int thr
     memset(search->best.score, 0, sizeof(search->best.score));
     search->best.score[NODES] = INFINITY;
     search->group_count = measure(search, region->nodes, region->count);
+    if (region->prefers_one_node && search->group_count > 1) {
+        const int groups = fewest_within_a_node(search, region);
+
+        search->group_count = NML_MAX(search->group_count, groups);
+    }
     for (int i = 0; i < region->count; i++) {
         if (stock->nodes[region->nodes[i]].free >= threads) {
             try_nodes(search, &region->nodes[i], 1);

@@ -51,6 +51,7 @@ static int find_region(const struct planner *planner, size_t first, int slots,
     int free = 0;
 
     region->count = 0;
+    region->prefers_one_node = planner->request.instances > 1;
     for (const struct tier *tier = tiers + first; free < slots && tier < tiers + NML_COUNT(tiers);
          tier++) {
         free = region->count = 0;

@@ -7,6 +7,8 @@
 struct nml_region {
     int nodes[NML_MAX_NODES];
     int count;
+    /* One of several instances: if it must span L3 groups, then rather more of them in one node. */
+    bool prefers_one_node;
 };
 
 /* The fewest L3 groups, then the fewest nodes, then the fewest sockets. */

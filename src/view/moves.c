@@ -62,14 +62,16 @@ static void put_threads(const struct nml_page *page, const struct nml_pin_report
 
         if (count > 0) {
             nml_phrase_append(&before, "; ",
-                              nml_phrase_of("%zu thread%s on CPUs %s", count,
+                              nml_phrase_of("%zu thread%s on CPU%s %s", count,
                                             nml_plural((int64_t)count),
+                                            nml_plural(nml_idset_count(&moves->old_cpus.items[i])),
                                             nml_idset_phrase(&moves->old_cpus.items[i]).text)
                                   .text);
         }
     }
-    nml_text_printf(&after, "%zu thread%s on CPUs ", moves->threads.count,
-                    nml_plural((int64_t)moves->threads.count));
+    nml_text_printf(&after, "%zu thread%s on CPU%s ", moves->threads.count,
+                    nml_plural((int64_t)moves->threads.count),
+                    nml_plural(nml_idset_count(&report->instance->cpus)));
     nml_idset_write(&report->instance->cpus, &after);
     NML_FOR_EACH (move, moves->threads) {
         if (move->cpu >= 0 && shown++ < MOST_PAIRS) {

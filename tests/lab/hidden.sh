@@ -10,7 +10,7 @@ step user setpriv --reuid=65534 /dev/shm/numalens --no-measure --json
 END
     for who in user root; do
         recall "$who"
-        holds "findings - [\"split-l3 note\"] == [\"$2\"]"
+        holds "findings - of_every_guest - [\"split-l3 note\"] == [\"$2\"]"
     done
     holds ".settings.srat.cpu_domains == $3"
     recall user

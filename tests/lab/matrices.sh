@@ -9,7 +9,7 @@ step column numalens latency --size 8M --cpu-nodes 0,2 --memory-nodes 5 --json
 step no_memory numalens latency --nodes 0
 END
 recall verdict
-holds 'problems == ["node-without-memory", "node-memory-uneven"]'
+holds 'problems == ["node-without-memory", "node-memory-uneven", "channels-unpopulated"]'
 holds '[.findings[0, 1].subject] == ["node:0,2,4,6", "node:1,7"]'
 holds '.machine.counts | .packages == 2 and .cores == 8 and .cpus == 16 and .nodes == 8'
 recall matrices
@@ -26,7 +26,7 @@ step matrices numalens --force --json
 step container refuse mbind,move_pages numalens latency --size 8M --json
 END
 recall verdict
-holds 'findings == [] and .machine.nodes[2].cpus == ""'
+holds 'findings - of_every_guest == [] and .machine.nodes[2].cpus == ""'
 recall matrices
 holds 'has_matrices([0, 1]; [0, 1, 2])'
 recall container

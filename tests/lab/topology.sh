@@ -15,7 +15,7 @@ step verdict numalens --no-measure --json
 step spread numalens bandwidth --force --threads 2 --size 8M --nodes 1 --json
 END
 recall verdict
-holds 'findings == ["split-l3 note"] and [.machine.l3_groups[].cpus] == ["0-3", "4-7", "8-11", "12-15"]'
+holds 'findings - of_every_guest == ["split-l3 note"] and [.machine.l3_groups[].cpus] == ["0-3", "4-7", "8-11", "12-15"]'
 recall spread
 holds 'points[0].cpus | ids | map(. / 4 | floor) == [2, 3]'
 finish

@@ -8,6 +8,9 @@ def points: [.measurements[].points[]];
 
 def findings: [.findings[] | "\(.id) \(.severity)"];
 
+# The lab boots with mitigations=off, and QEMU's Hygon has no AES.
+def of_every_guest: ["mitigations-off advice", "crypto-missing note"];
+
 def problems: [.findings[] | select(.severity == "problem") | .id];
 
 # Both matrices have every cell, on verified pages, from CPUs of the row's node.

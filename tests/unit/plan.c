@@ -82,6 +82,10 @@ TEST(instances_are_balanced_over_sockets_and_nodes)
     expect_plan(epyc(), ask(2, 2), "4-5@0 preferred; 16-17@2 preferred");
     expect_plan(epyc(), ask(NML_UNKNOWN, 4),
                 "8-15@1 preferred; 16-23@2 preferred; 24-31@3 preferred; 0-7@0 preferred");
+    /* The leftovers of a node make an instance, though two nodes have larger ones. */
+    expect_plan(server_new((struct server_shape){2, 2, 16, 48, false}), ask(8, 6),
+                "3-10@0 preferred; 24-31@1 preferred; 12-19@0 preferred; 33-40@1 preferred; "
+                "32,41-47@1 preferred; 0-2,11,20-23@0 preferred");
     /* An even share would be 3 cores, and split a group. */
     expect_plan(allowed("0-11"), ask(NML_UNKNOWN, 4),
                 "4-5@0 preferred; 8-9@1 preferred; 1-2@0 preferred; 10-11@1 preferred");
@@ -242,6 +246,21 @@ static int fewest_groups(const struct nml_machine *machine, const struct nml_ids
     return fewest;
 }
 
+/* One of several instances stays within a node if it can, unless one group holds it. */
+static int expected_groups(const struct nml_machine *machine, const struct nml_idset *spare,
+                           const struct nml_plan_request *request)
+{
+    const int anywhere = fewest_groups(machine, spare, request);
+    int within = INT_MAX;
+
+    NML_FOR_EACH (node, machine->nodes) {
+        const struct nml_idset there = nml_idset_and(&node->cpus, spare);
+
+        within = NML_MIN(within, fewest_groups(machine, &there, request));
+    }
+    return request->instances > 1 && anywhere > 1 && within < INT_MAX ? within : anywhere;
+}
+
 /* No smaller set of nodes may do with as few groups. */
 static void check_nodes(const struct nml_machine *machine, const struct nml_idset *spare,
                         const struct nml_plan_request *request, const struct nml_idset *cpus)
@@ -272,7 +291,7 @@ static void check_plan(const struct nml_snapshot *server, const struct nml_plan_
         assert_int_equal(count_slots(machine, &instance->cpus, request->smt), request->threads);
         if (request->goal == NML_GOAL_SHARE) {
             assert_int_equal(nml_count_l3_groups(machine, &instance->cpus),
-                             fewest_groups(machine, &spare, request));
+                             expected_groups(machine, &spare, request));
             check_nodes(machine, &spare, request, &instance->cpus);
         }
         NML_FOR_EACH_ID (cpu, &instance->cpus) {

@@ -1,0 +1,59 @@
+# shellcheck shell=sh disable=SC2154 # run.sh sets the variables
+# The time of plan, run and inspect.
+
+# 16 sockets of 4 nodes of 4 L3 groups of 8 cores of 2 CPUs.
+write_big_machine() {
+    jq -n 'def cpus($cores): "\(. * $cores)-\(. * $cores + $cores - 1)," +
+            "\(2048 + . * $cores)-\(2047 + . * $cores + $cores)";
+        def distance($a; $b):
+            if $a == $b then 10 elif ($a / 4 | floor) == ($b / 4 | floor) then 12 else 32 end;
+        {format: "numalens/1", machine: {
+            cpus: "0-4095",
+            counts: {packages: 16, cores: 2048, cpus: 4096, nodes: 64, l3_groups: 256},
+            packages: [range(16) | {id: ., cpus: cpus(128)}],
+            cores: [range(2048) | {cpus: cpus(1)}],
+            l3_groups: [range(256) | {cpus: cpus(8), size_bytes: 33554432}],
+            nodes: [range(64) | . as $node | {id: ., cpus: cpus(32), memory_bytes: 68719476736,
+                distances: [range(64) | {key: tostring, value: distance($node; .)}] | from_entries}]
+        }}' >"$work/big.json"
+}
+
+# time_us COMMAND...: the mean of five runs.
+time_us() {
+    start_ns=$(date +%s%N)
+    for _ in 1 2 3 4 5; do
+        "$@" >/dev/null || fail "$* failed"
+    done
+    echo $((($(date +%s%N) - start_ns) / 5000))
+}
+
+record_ms() { record "$1" numalens "$(awk "BEGIN { print $2 / 1000 }")"; }
+
+time_plans() {
+    target limit slowest-plan 50 ms
+    [ -e "$work/big.json" ] || write_big_machine
+    slowest_us=0
+    for request in '--threads 3' '--threads 1000' '--threads 2048 --goal bandwidth' \
+        '--instances 40 --threads 50' '--instances 256' '--instances 2048 --threads 1'; do
+        # shellcheck disable=SC2086 # several words
+        elapsed_us=$(time_us "$numalens" plan --from "$work/big.json" $request)
+        slowest_us=$((elapsed_us > slowest_us ? elapsed_us : slowest_us))
+    done
+    record_ms slowest-plan "$slowest_us"
+}
+
+section_placing() {
+    time_plans
+    target limit run-adds 20 ms
+    record_ms run-adds $(($(time_us "$numalens" run --threads 1 -- /bin/true) - $(time_us /bin/true)))
+    target limit inspect-10000-threads 1000 ms
+    mkfifo "$work/ready"
+    "$(dirname "$numalens")/tests/subject" 10000 0 0 >"$work/ready" &
+    spinner=$!
+    read -r _ <"$work/ready" || fail "cannot start 10,000 threads"
+    record_ms inspect-10000-threads "$(time_us "$numalens" inspect "$spinner")"
+    kill "$spinner"
+    wait "$spinner" 2>/dev/null || :
+    spinner=
+    rm "$work/ready"
+}
