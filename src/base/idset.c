@@ -82,8 +82,10 @@ int nml_idset_count(const struct nml_idset *set)
 {
     int count = 0;
 
-    for (size_t i = 0; i < WORDS; i++) {
-        count += set->words[i] ? __builtin_popcountl(set->words[i]) : 0;
+    /* From member to member, since most words are empty and plain x86-64 has no POPCNT. */
+    for (int id = nml_idset_first(set); id >= 0;
+         id = nml_idset_next(set, id | (int)(NML_IDSET_WORD_BITS - 1))) {
+        count += __builtin_popcountl(set->words[word_of(id)]);
     }
     return count;
 }

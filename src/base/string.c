@@ -25,11 +25,22 @@ static bool is_printable(utf8proc_int32_t code)
     return code >= 0 && !reorders && utf8proc_category(code) != UTF8PROC_CATEGORY_CC;
 }
 
+/* Nearly all text is printable ASCII, which needs no look-up. */
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] >= ' ' && text[length] <= '~') {
+        length++;
+    }
+    return length;
+}
+
 void nml_string_make_printable(char *text)
 {
-    char *out = text;
+    char *out = text + plain_length(text);
 
-    while (*text) {
+    for (text = out; *text;) {
         utf8proc_int32_t code;
         const size_t length = decode(text, &code);
 
@@ -120,9 +131,9 @@ int nml_string_take_number(const char **cursor, int64_t *value)
 
 size_t nml_string_width(const char *text)
 {
-    size_t width = 0;
+    size_t width = plain_length(text);
 
-    while (*text) {
+    for (text += width; *text;) {
         utf8proc_int32_t code;
 
         text += decode(text, &code);
