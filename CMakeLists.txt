@@ -50,10 +50,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
     list(APPEND kernel_sources ${kernels}/neon.c)
 endif()
 # An unoptimised kernel would report a wrong figure, so even a debug build optimises these.
-set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -O2)
+set_property(SOURCE ${kernel_sources} src/measure/probe_relay.c APPEND PROPERTY COMPILE_OPTIONS -O2)
 
 add_library(numalens_core STATIC ${library_sources} ${kernel_sources})
-target_include_directories(numalens_core PUBLIC src)
+target_include_directories(numalens_core PUBLIC src include)
 target_link_libraries(numalens_core PUBLIC Threads::Threads m)
 
 add_executable(numalens ${cli_sources})

@@ -1,6 +1,7 @@
 # Reads the figures (row, who, round, value), then the targets (kind, row, bound, unit), and prints
 # a line for each target. The kinds:
 #   least    ours is at least bound times the best peer's
+#   most     ours is at most bound times the lowest peer's
 #   within   ours is within bound per cent of the peer's
 #   shown    the ratio to the peer, with no target
 #   spread   our runs lie within bound per cent of their median, or no wider than the peer's
@@ -32,7 +33,7 @@ function summarize_row(row, who, peer,    round, values, count) {
 }
 
 function print_line(row, ours, theirs, result, target, met) {
-    printf "%-19s %-11s %-25s %-27s %-14s %s\n", row, ours, theirs, result, target, met
+    printf "%-22s %-11s %-25s %-27s %-14s %s\n", row, ours, theirs, result, target, met
 }
 
 function verdict(count, met) {
@@ -40,12 +41,12 @@ function verdict(count, met) {
     return !count ? "NO FIGURE" : met ? "met" : "MISSED"
 }
 
-# Sets best to the highest median among a row's peers, and returns whose it is.
-function best_peer(row,    peer, name) {
+# Sets best to the highest median among a row's peers, or the lowest, and returns whose it is.
+function best_peer(row, lowest,    peer, name) {
     best = 0
     name = "none"
     for (peer in peers) {
-        if (summarize_row(row, peer) && middle > best) {
+        if (summarize_row(row, peer) && (name == "none" || (lowest ? middle < best : middle > best))) {
             best = middle
             name = peer
         }
@@ -72,14 +73,15 @@ FILENAME == ARGV[1] {
     next
 }
 
-$1 == "least" || $1 == "within" || $1 == "shown" {
-    peer = best_peer($2)
+$1 == "least" || $1 == "most" || $1 == "within" || $1 == "shown" {
+    peer = best_peer($2, $1 == "most")
     ours = summarize_row($2, "numalens") ? middle : 0
     count = summarize_row($2, "numalens", peer)
-    met = $1 == "least" ? middle >= $3 : (100 * (middle - 1)) ^ 2 <= $3 ^ 2
+    met = $1 == "least" ? middle >= $3 : $1 == "most" ? middle <= $3 : (100 * (middle - 1)) ^ 2 <= $3 ^ 2
     print_line($2, sprintf("%.3g %s", ours, $4), sprintf("%.3g %s", best, peer),
                sprintf("%.2fx (%.2f-%.2f) of %d", middle, low, high, count),
-               $1 == "least" ? ">= " $3 "x" : $1 == "within" ? "within " $3 " %" : "",
+               $1 == "least" ? ">= " $3 "x" : $1 == "most" ? "<= " $3 "x" : \
+                   $1 == "within" ? "within " $3 " %" : "",
                $1 == "shown" ? "" : verdict(count, met))
 }
 

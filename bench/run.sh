@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing'
+all_sections='memory pairs caches latency trust times placing rings trials'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
@@ -47,6 +47,8 @@ in_turn() {
 . "$here/latency.sh"
 # shellcheck source=placing.sh
 . "$here/placing.sh"
+# shellcheck source=proof.sh
+. "$here/proof.sh"
 
 # timed ROW NANOSECONDS-PER-UNIT ARGUMENT...
 timed() {

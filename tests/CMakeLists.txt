@@ -21,6 +21,13 @@ add_executable(check_kernels tools/check_kernels.c)
 target_link_libraries(check_kernels PRIVATE numalens_core)
 add_test(NAME unit/kernels COMMAND check_kernels)
 
+add_executable(list_events tools/list_events.c)
+target_link_libraries(list_events PRIVATE numalens_core)
+add_executable(stress_ring tools/stress_ring.c)
+target_include_directories(stress_ring PRIVATE ../include)
+target_link_libraries(stress_ring PRIVATE Threads::Threads)
+add_test(NAME unit/ring_stress COMMAND stress_ring 4000)
+
 add_executable(refuse tools/refuse.c)
 add_executable(subject tools/subject.c)
 target_link_libraries(subject PRIVATE Threads::Threads)
@@ -30,7 +37,8 @@ target_link_libraries(pipeline PRIVATE numalens::static)
 # The sanitizers' own memory and speed would defeat the scripts that limit or measure either.
 if(NUMALENS_SANITIZE)
     set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh e2e/pastes.sh
-                e2e/imports.sh e2e/cases.sh e2e/tune.sh e2e/plan.sh e2e/pin.sh)
+                e2e/imports.sh e2e/cases.sh e2e/tune.sh e2e/plan.sh e2e/pin.sh
+                e2e/queue.sh e2e/trial.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
 endif()

@@ -111,3 +111,14 @@ struct nml_phrase nml_range_phrase(double low, double high)
 
     return strcmp(from.text, to.text) == 0 ? from : nml_phrase_of("%s-%s", from.text, to.text);
 }
+
+struct nml_phrase nml_duration_phrase(int64_t ns)
+{
+    const long long seconds = ns / NML_SECOND;
+
+    if (seconds >= 120) {
+        return nml_phrase_of("%lld min %lld s", seconds / 60, seconds % 60);
+    }
+    return seconds > 0 ? nml_phrase_of("%.3g s", (double)ns / NML_SECOND)
+                       : nml_phrase_of("%.3g ms", (double)ns / NML_MS);
+}

@@ -19,6 +19,9 @@ int nml_parse_duration(const char *text, int64_t *ns);
 /* "48 KiB", "1.5 MiB", "62.3 GiB", or "unknown". */
 struct nml_phrase nml_size_phrase(int64_t bytes);
 
+/* "250 ms", "45 s", "3 min 5 s". */
+struct nml_phrase nml_duration_phrase(int64_t ns);
+
 /* A figure to three significant digits, but never without its whole part: "1.18", "1204". */
 struct nml_phrase nml_figure_phrase(double value);
 

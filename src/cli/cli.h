@@ -1,7 +1,9 @@
 /* The command line: what was typed, and the table of commands. */
 #pragma once
 
+#include "measure/perftest.h"
 #include "measure/request.h"
+#include "measure/trial.h"
 #include "plan/plan.h"
 
 enum exit_status {
@@ -34,6 +36,21 @@ enum option_id {
     OPTION_FULL,
     OPTION_PATTERN,
     OPTION_TRAFFIC,
+    OPTION_MODEL,
+    OPTION_STAGES,
+    OPTION_CHAIN,
+    OPTION_RING,
+    OPTION_ITEMS,
+    OPTION_WORK,
+    OPTION_METRIC,
+    OPTION_HIGHER_IS_BETTER,
+    OPTION_ROUNDS,
+    OPTION_PID,
+    OPTION_TEST,
+    OPTION_SERVE,
+    OPTION_PEER,
+    OPTION_PORT,
+    OPTION_TIMEOUT,
     OPTION_THREADS,
     OPTION_INSTANCES,
     OPTION_INSTANCE,
@@ -71,6 +88,8 @@ enum option_id {
 };
 
 typedef uint64_t option_set;
+_Static_assert(OPTION_COUNT <= 64, "an option_set has a bit for each option");
+
 #define OPTION(name) ((option_set)1 << OPTION_##name)
 
 #define COMMON_OPTIONS                                                                 \
@@ -89,6 +108,11 @@ typedef uint64_t option_set;
 
 #define RUNNER_OPTIONS (MEASURING_OPTIONS | OPTION(BUDGET) | OPTION(FORCE))
 
+#define QUEUE_OPTIONS \
+    (OPTION(MODEL) | OPTION(STAGES) | OPTION(CHAIN) | OPTION(RING) | OPTION(ITEMS) | OPTION(WORK))
+
+#define RDMA_OPTIONS (OPTION(TEST) | OPTION(SERVE) | OPTION(PEER) | OPTION(PORT) | OPTION(TIMEOUT))
+
 /* A request for a placement. */
 #define PLACING_OPTIONS                                                                       \
     (OPTION(THREADS) | OPTION(INSTANCES) | OPTION(INSTANCE) | OPTION(SMT) | OPTION(GOAL) |    \
@@ -101,6 +125,7 @@ enum operand {
     OPTIONAL_PID,
     REQUIRED_PID,
     PROGRAM,
+    DEVICE,
 };
 
 struct invocation {
@@ -111,6 +136,9 @@ struct invocation {
     struct nml_request request;
     /* But for what it shares with the request above; see placement_request(). */
     struct nml_plan_request placement;
+    struct nml_trial_request trial;
+    struct nml_rdma_request rdma;
+    int64_t timeout_ns;
     int instance;
     int pid;
     /* The program and its arguments. */
@@ -136,6 +164,10 @@ struct command {
     const char *examples;
     option_set options;
     enum operand operand;
+    /* The exit status is the program's, and our own failures are 125 to 127. */
+    bool passes_status;
+    /* By option, where one means something else here; may be NULL. */
+    const char *const *option_help;
     /* What --as takes. */
     const struct nml_names *syntaxes;
     /* Whether --format csv has anything to show. */
@@ -154,6 +186,10 @@ extern const struct command plan_command;
 extern const struct command run_command;
 extern const struct command pin_command;
 extern const struct command inspect_command;
+extern const struct command queue_command;
+extern const struct command trial_command;
+extern const struct command stat_command;
+extern const struct command rdma_command;
 
 static inline bool command_places(const struct command *command)
 {

@@ -22,6 +22,9 @@ static struct nml_phrase describe(const struct command *command, int id)
 {
     const struct option_spec *spec = &option_specs[id];
 
+    if (command->option_help && command->option_help[id]) {
+        return nml_phrase_of("%s", command->option_help[id]);
+    }
     if (id == OPTION_AS) {
         return nml_phrase_of("%s: %s", spec->help, nml_names_phrase(command->syntaxes).text);
     }
@@ -32,10 +35,9 @@ static struct nml_phrase describe(const struct command *command, int id)
 void write_help(const struct nml_page *page, const struct invocation *invocation)
 {
     static const char *const operands[] = {
-        [NO_OPERAND] = "",
-        [OPTIONAL_PID] = " [PID]",
-        [REQUIRED_PID] = " PID",
-        [PROGRAM] = " -- PROGRAM [ARGUMENT]...",
+        [NO_OPERAND] = "",       [OPTIONAL_PID] = " [PID]",
+        [REQUIRED_PID] = " PID", [PROGRAM] = " -- PROGRAM [ARGUMENT]...",
+        [DEVICE] = " DEVICE",
     };
     const struct command *command = invocation->command;
 
@@ -61,7 +63,7 @@ void write_help(const struct nml_page *page, const struct invocation *invocation
     nml_text_printf(page->out, "\nExamples:\n%s\n", command->examples);
     nml_put_paragraph(
         page, NML_PLAIN, 0,
-        command->operand == PROGRAM
+        command->passes_status
             ? "Exit status: the program's own; 125 could not place it, 126 cannot execute it, 127 "
               "not found."
             : "Exit status: 0 done, 1 could not do it, 2 bad usage or input, 3 --fail-on "

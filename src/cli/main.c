@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/help.h"
 #include "cli/options.h"
@@ -9,8 +10,9 @@
 const struct command *command_at(size_t index)
 {
     static const struct command *const commands[] = {
-        &doctor_command, &topo_command, &latency_command, &bandwidth_command, &c2c_command,
-        &tune_command,   &plan_command, &run_command,     &pin_command,       &inspect_command,
+        &doctor_command, &topo_command,  &latency_command, &bandwidth_command, &c2c_command,
+        &tune_command,   &plan_command,  &run_command,     &pin_command,       &inspect_command,
+        &queue_command,  &trial_command, &stat_command,    &rdma_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;
@@ -19,7 +21,7 @@ const struct command *command_at(size_t index)
 static int describe_program(const struct invocation *invocation, struct nml_error *error)
 {
     struct nml_text text = {0};
-    const struct nml_page page = {&text, terminal_style(true)};
+    const struct nml_page page = {&text, terminal_style(STDOUT_FILENO)};
     int rc;
 
     if (invocation->given & OPTION(HELP)) {
@@ -27,7 +29,7 @@ static int describe_program(const struct invocation *invocation, struct nml_erro
     } else {
         nml_text_puts(&text, "numalens " NUMALENS_VERSION "\n");
     }
-    rc = text.failed ? -ENOMEM : output_write(NULL, &text, error);
+    rc = text.failed ? -ENOMEM : output_write(NULL, STDOUT_FILENO, &text, error);
     nml_text_release(&text);
     return rc;
 }
@@ -52,7 +54,7 @@ int main(int argc, char **argv)
         return rc;
     }
     terminal_say("%s", rc == -ENOMEM || !error.message[0] ? strerror(-rc) : error.message);
-    if (invocation.command->operand == PROGRAM) {
+    if (invocation.command->passes_status) {
         return EXIT_LAUNCH_FAILED;
     }
     return rc == -EINVAL ? EXIT_BAD_INPUT : EXIT_FAILED;

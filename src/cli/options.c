@@ -4,120 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
-#include "diagnose/diagnose.h"
-
 /* What getopt returns for a long option: its id, above every letter. */
 #define LONG_OPTION_BASE 256
 #define WORD_THAT_IS_NO_OPTION 1
-
-static const char *const formats[] = {
-    [FORMAT_TEXT] = "text",
-    [FORMAT_JSON] = "json",
-    [FORMAT_CSV] = "csv",
-};
-static const struct nml_names format_names = NML_NAMES(formats);
-
-/* Each of these readers returns NULL, or what the value should have been. */
-
-static const char *read_name(const struct nml_names *names, const char *value, unsigned *result,
-                             struct nml_phrase *scratch)
-{
-    *result = nml_names_find(names, value);
-    *scratch = nml_names_phrase(names);
-    return *result ? NULL : scratch->text;
-}
-
-static const char *read_list(const char *value, struct nml_idset *set)
-{
-    return nml_idset_parse_list(value, set) == 0 && !nml_idset_is_empty(set)
-               ? NULL
-               : "a list such as 0-3,8, with numbers below 8192";
-}
-
-static const char *read_count(const char *value, int least, int *count)
-{
-    int64_t number;
-
-    if (nml_string_take_number(&value, &number) < 0 || *value || number < least ||
-        number > NML_MAX_CPUS) {
-        return least ? "a number from 1 to 8192" : "a number from 0 to 8192";
-    }
-    *count = (int)number;
-    return NULL;
-}
-
-static const char *read_ignored(const char *value, struct nml_phrase *scratch)
-{
-    *scratch = nml_phrase_of("a finding's id: %s", nml_rule_id(0));
-    for (size_t i = 1; nml_rule_id(i); i++) {
-        *scratch = nml_phrase_of("%s, %s", scratch->text, nml_rule_id(i));
-    }
-    return nml_ignore_pattern_is_valid(value) ? NULL : scratch->text;
-}
-
-static const char *read_value(struct invocation *invocation, enum option_id id, const char *value,
-                              struct nml_phrase *scratch)
-{
-    struct nml_request *request = &invocation->request;
-
-    switch (id) {
-    case OPTION_PATTERN:
-        return read_name(&nml_pattern_names, value, &request->pattern, scratch);
-    case OPTION_TRAFFIC:
-        return read_name(&nml_traffic_names, value, &request->traffic, scratch);
-    case OPTION_PAGES:
-        return read_name(&nml_pages_names, value, &request->pages, scratch);
-    case OPTION_FORMAT:
-        return read_name(&format_names, value, &invocation->format, scratch);
-    case OPTION_FAIL_ON:
-        return read_name(&nml_severity_names, value, &invocation->fail_on, scratch);
-    case OPTION_THREADS:
-        return read_count(value, 1, &request->threads);
-    case OPTION_INSTANCES:
-        return read_count(value, 1, &invocation->placement.instances);
-    case OPTION_INSTANCE:
-        return read_count(value, 0, &invocation->instance);
-    case OPTION_GOAL:
-        return read_name(&nml_goal_names, value, &invocation->placement.goal, scratch);
-    case OPTION_MEMORY:
-        return read_name(&nml_policy_names, value, &invocation->placement.memory_policy, scratch);
-    case OPTION_AVOID:
-        return read_list(value, &invocation->placement.avoid);
-    case OPTION_IGNORE:
-        return read_ignored(value, scratch);
-    case OPTION_CPUS:
-        return read_list(value, &request->cpus);
-    case OPTION_CPU_NODES:
-        return read_list(value, &request->cpu_nodes);
-    case OPTION_MEMORY_NODES:
-        return read_list(value, &request->memory_nodes);
-    case OPTION_NODES:
-        read_list(value, &request->cpu_nodes);
-        return read_list(value, &request->memory_nodes);
-    case OPTION_SIZE:
-        return nml_parse_size(value, &request->size_bytes) == 0 &&
-                       request->size_bytes >= NML_SMALLEST_BUFFER_BYTES
-                   ? NULL
-                   : "a size of 4K or more, such as 512M or 2G";
-    case OPTION_BUDGET:
-        return nml_parse_duration(value, &request->budget_ns) == 0 && request->budget_ns > 0
-                   ? NULL
-                   : "a time such as 500ms, 10s or 2m";
-    default:
-        return *value ? NULL : "a name or a path";
-    }
-}
 
 static int apply_option(struct invocation *invocation, enum option_id id, const char *value,
                         struct nml_error *error)
 {
     struct nml_phrase scratch;
-    const char *expected = value ? read_value(invocation, id, value, &scratch) : NULL;
+    const char *expected = value ? read_option_value(invocation, id, value, &scratch) : NULL;
     const char **texts[OPTION_COUNT] = {
         [OPTION_OUTPUT] = &invocation->output_path,
         [OPTION_AS] = &invocation->syntax_name,
         [OPTION_NEAR] = &invocation->placement.near,
+        [OPTION_METRIC] = &invocation->trial.metric,
+        [OPTION_PEER] = &invocation->rdma.peer,
         [OPTION_MATCH] = &invocation->match,
         [OPTION_MEASUREMENTS] = &invocation->measurements_path,
     };
@@ -149,7 +50,11 @@ static int apply_operand(struct invocation *invocation, const char *word, struct
     const char *digits = word;
     int64_t pid;
 
-    if (operand == NO_OPERAND || invocation->pid) {
+    if (operand == DEVICE && !invocation->rdma.device) {
+        invocation->rdma.device = word;
+        return 0;
+    }
+    if (operand == NO_OPERAND || operand == DEVICE || invocation->pid) {
         return NML_FAIL(error, -EINVAL, "unexpected '%s'%s%s", word,
                         operand ? "" : "; to read a file, give --from ",
                         operand ? "" : nml_string_shell_word(word).text);
@@ -224,13 +129,20 @@ static int check_combination(const struct invocation *invocation, struct nml_err
         {OPTION(AS), OPTION(JSON) | OPTION(FORMAT), "each chooses the form of the output"},
         {OPTION(MIX), OPTION(TRAFFIC), "it runs each traffic in turn"},
         {OPTION(BY_CPU) | OPTION(DISTRIBUTION), OPTION(PATTERN), "it has its own order of loads"},
+        {OPTION(CHAIN), OPTION(MODEL) | OPTION(STAGES) | OPTION(CPUS) | OPTION(NODES),
+         "the chain names the CPU of each stage"},
+        {OPTION(PID), PLACING_OPTIONS | OPTION(MEMORY), "to move a running process, use pin"},
+        {OPTION(SERVE),
+         OPTION(PEER) | OPTION(NODES) | OPTION(OUTPUT) | OPTION(JSON) | OPTION(FORMAT),
+         "the other end measures"},
         {OPTION(BY_CPU), OPTION(SIZE), "it has its own buffer"},
     };
     const option_set given = invocation->given;
     const option_set foreign = given & ~invocation->command->options;
     const option_set modes = given & MODE_OPTIONS;
     const option_set unmeasured = given & (OPTION(FROM) | OPTION(NO_MEASURE));
-    const option_set measuring = given & (MEASURING_OPTIONS | OPTION(THREADS) | OPTION(ALL));
+    const option_set measuring =
+        given & (MEASURING_OPTIONS | QUEUE_OPTIONS | RDMA_OPTIONS | OPTION(THREADS) | OPTION(ALL));
 
     if (modes & (modes - 1)) {
         return NML_FAIL(error, -EINVAL, "--%s cannot go with --%s: choose one", first_name(modes),
@@ -253,7 +165,7 @@ static int check_combination(const struct invocation *invocation, struct nml_err
     }
     if ((given & OPTION(JSON)) && (given & OPTION(FORMAT)) && invocation->format != FORMAT_JSON) {
         return NML_FAIL(error, -EINVAL, "--json cannot go with --format %s",
-                        formats[invocation->format]);
+                        nml_names_get(&format_names, invocation->format));
     }
     if (invocation->format == FORMAT_CSV && !invocation->command->has_measurements) {
         return NML_FAIL(error, -EINVAL, "CSV is for measurements, and %s makes none; use --json",
@@ -267,8 +179,15 @@ static int check_operands(const struct invocation *invocation, struct nml_error 
     const enum operand operand = invocation->command->operand;
     const int instances = invocation->placement.instances;
 
-    if ((operand == REQUIRED_PID && !invocation->pid) ||
-        (operand == PROGRAM && !invocation->program)) {
+    if (operand == DEVICE && !invocation->rdma.device == !invocation->inputs.count) {
+        return NML_FAIL(error, -EINVAL, "%s needs either a device, such as mlx5_0, or --from",
+                        invocation->command->name);
+    }
+    if (invocation->program && invocation->pid) {
+        return NML_FAIL(error, -EINVAL, "--pid cannot go with a program: choose one");
+    }
+    if ((operand == REQUIRED_PID || operand == PROGRAM) && !invocation->pid &&
+        !invocation->program) {
         return NML_FAIL(error, -EINVAL, "%s needs %s", invocation->command->name,
                         operand == PROGRAM ? "a program, after --" : "a process id");
     }
@@ -303,6 +222,9 @@ int parse_arguments(int argc, char **argv, struct invocation *invocation, struct
     *invocation = (struct invocation){.command = command_at(0),
                                       .request = nml_request_default(),
                                       .placement = nml_plan_request_default(),
+                                      .timeout_ns = NML_UNKNOWN,
+                                      .trial.rounds = NML_UNKNOWN,
+                                      .rdma = {.test = NML_RDMA_WRITE, .port = NML_PERFTEST_PORT},
                                       .format = FORMAT_TEXT};
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_spec *spec = &option_specs[id];

@@ -14,6 +14,12 @@ struct option_spec {
 
 extern const struct option_spec option_specs[OPTION_COUNT];
 
+extern const struct nml_names format_names;
+
+/* Returns NULL, or what the value should have been, which may be in scratch. */
+const char *read_option_value(struct invocation *invocation, enum option_id id, const char *value,
+                              struct nml_phrase *scratch);
+
 /* Whether it succeeds or not, the invocation must be released. */
 int parse_arguments(int argc, char **argv, struct invocation *invocation, struct nml_error *error);
 void release_invocation(struct invocation *invocation);

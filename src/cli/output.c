@@ -162,10 +162,11 @@ static int replace_undisturbed(const struct target *target, const struct nml_tex
     return rc;
 }
 
-int output_write(const char *path, const struct nml_text *content, struct nml_error *error)
+int output_write(const char *path, int stream, const struct nml_text *content,
+                 struct nml_error *error)
 {
     struct target target;
-    int rc = path ? find_target(path, &target) : write_all(STDOUT_FILENO, content);
+    int rc = path ? find_target(path, &target) : write_all(stream, content);
 
     if (path && rc == 0) {
         rc = target.in_place ? write_in_place(&target, content)

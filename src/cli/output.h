@@ -1,4 +1,4 @@
-/* Where the result goes: standard output when path is NULL, otherwise a file. */
+/* Where the result goes: a file or, when path is NULL, an open stream. */
 #pragma once
 
 #include "base/error.h"
@@ -8,4 +8,5 @@
 int output_check(const char *path, struct nml_error *error);
 
 /* A regular file is replaced whole or not at all. */
-int output_write(const char *path, const struct nml_text *content, struct nml_error *error);
+int output_write(const char *path, int stream, const struct nml_text *content,
+                 struct nml_error *error);

@@ -1,11 +1,14 @@
 #include "cli/placement.h"
 
+#include <string.h>
 #include <unistd.h>
 
+#include "apply/bind.h"
 #include "apply/host.h"
 #include "base/units.h"
 #include "cli/terminal.h"
 #include "os/binding.h"
+#include "view/plan.h"
 
 /* Anyone can take the lock, so nobody may block a launch with it. */
 #define LONGEST_WAIT_NS (5 * NML_SECOND)
@@ -35,7 +38,7 @@ static void keep_only(struct nml_plan *plan, size_t index)
     }
 }
 
-int placement_make(struct session *session, const struct nml_plan_request *request)
+int placement_prepare(struct session *session, const struct nml_plan_request *request)
 {
     const struct invocation *invocation = session->invocation;
     const struct nml_host_options options = {
@@ -43,18 +46,25 @@ int placement_make(struct session *session, const struct nml_plan_request *reque
         .sample_load = invocation->given & OPTION(SAMPLE_LOAD),
         .ignore_holds = invocation->given & OPTION(INSTANCE),
     };
-    struct nml_snapshot *snapshot = session->snapshot;
     int rc = 0;
 
     if (invocation->measurements_path) {
-        rc = nml_adopt_measurements(snapshot, invocation->measurements_path, session->error);
+        rc = nml_adopt_measurements(session->snapshot, invocation->measurements_path,
+                                    session->error);
     }
-    if (rc == 0 && invocation->inputs.count == 0) {
-        rc = nml_prepare_host(snapshot, request, &options, session->error);
-    }
+    return rc < 0 || invocation->inputs.count > 0
+               ? rc
+               : nml_prepare_host(session->snapshot, request, &options, session->error);
+}
+
+int placement_make(struct session *session, const struct nml_plan_request *request)
+{
+    struct nml_snapshot *snapshot = session->snapshot;
+    int rc = placement_prepare(session, request);
+
     rc = rc < 0 ? rc : nml_make_plan(snapshot, request, &snapshot->plan, session->error);
-    if (rc == 0 && (invocation->given & OPTION(INSTANCE))) {
-        keep_only(&snapshot->plan, (size_t)invocation->instance);
+    if (rc == 0 && (session->invocation->given & OPTION(INSTANCE))) {
+        keep_only(&snapshot->plan, (size_t)session->invocation->instance);
     }
     return rc;
 }
@@ -77,4 +87,33 @@ void placement_end_turn(int turn)
     if (turn >= 0) {
         close(turn);
     }
+}
+
+int placement_bind_self(struct session *session)
+{
+    const struct nml_plan_request request = placement_request(session->invocation);
+    const int turn = placement_wait_turn(session);
+    int rc = placement_make(session, &request);
+    const struct nml_instance *instance = session->snapshot->plan.instances.items;
+
+    rc = rc < 0 ? rc : nml_bind_cpus(0, &instance->cpus, session->error);
+    placement_end_turn(turn);
+    rc = rc < 0 ? rc : nml_bind_memory(instance, session->error);
+    if (rc > 0 && session->snapshot->machine.counts.nodes > 1) {
+        terminal_say("warning: %s; pages will come from the node that runs each thread",
+                     session->error->message);
+    }
+    if (rc >= 0 && session->page.style.verbose) {
+        terminal_say("CPUs %s, memory %s: %s", nml_idset_phrase(&instance->cpus).text,
+                     nml_memory_phrase(instance).text, instance->reason);
+    }
+    return NML_MIN(rc, 0);
+}
+
+int placement_refuse_program(struct session *session, int code)
+{
+    nml_error_set(session->error, "cannot run %s: %s",
+                  nml_string_shell_word(session->invocation->program[0]).text, strerror(code));
+    terminal_say("%s", session->error->message);
+    return code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }

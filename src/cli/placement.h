@@ -14,3 +14,12 @@ int placement_make(struct session *session, const struct nml_plan_request *reque
  */
 int placement_wait_turn(const struct session *session);
 void placement_end_turn(int turn);
+
+/* Only gives the snapshot what planning needs. */
+int placement_prepare(struct session *session, const struct nml_plan_request *request);
+
+/* Plans, and binds this process, so that a program that it starts is placed. */
+int placement_bind_self(struct session *session);
+
+/* Says why exec failed with this errno, and returns the exit status for that. */
+int placement_refuse_program(struct session *session, int code);

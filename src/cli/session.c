@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analyze/analyze.h"
 #include "cli/options.h"
@@ -40,7 +41,8 @@ static int add_input(struct session *session, const char *path)
 
 static enum nml_depth depth_for(const struct invocation *invocation)
 {
-    if (!command_places(invocation->command) || invocation->format == FORMAT_JSON) {
+    if (!command_places(invocation->command) || invocation->command->has_measurements ||
+        invocation->format == FORMAT_JSON) {
         return NML_DEPTH_ALL;
     }
     return invocation->given & OPTION(NEAR) ? NML_DEPTH_DEVICES : NML_DEPTH_CPUS;
@@ -136,6 +138,14 @@ void session_show_measurement(struct session *session, const struct nml_measurem
     nml_view_csv_rows(&session->csv, measurement);
 }
 
+void session_show_all(struct session *session)
+{
+    nml_view_heading(&session->page, &session->snapshot->machine);
+    NML_FOR_EACH (measurement, session->snapshot->measurements) {
+        session_show_measurement(session, measurement);
+    }
+}
+
 static bool is_asked_for(const struct invocation *invocation, enum nml_measurement_kind kind,
                          const struct nml_measurement *measurement)
 {
@@ -199,6 +209,13 @@ int session_show_mode(struct session *session, const struct mode *modes, size_t 
     return shown || session->interrupted ? 0 : refuse_mode(session, chosen);
 }
 
+/* A program that is only watched keeps standard output to itself. */
+static int result_stream(const struct invocation *invocation)
+{
+    return invocation->command->passes_status && invocation->program ? STDERR_FILENO
+                                                                     : STDOUT_FILENO;
+}
+
 static int write_result(struct session *session)
 {
     const struct invocation *invocation = session->invocation;
@@ -208,7 +225,10 @@ static int write_result(struct session *session)
         nml_text_release(result);
         result->failed = nml_snapshot_write_json(session->snapshot, result) < 0;
     }
-    return result->failed ? -ENOMEM : output_write(invocation->output_path, result, session->error);
+    if (result->failed) {
+        return -ENOMEM;
+    }
+    return output_write(invocation->output_path, result_stream(invocation), result, session->error);
 }
 
 static int run_stages(struct session *session)
@@ -235,7 +255,10 @@ static int run_stages(struct session *session)
         terminal_say("interrupted; the result has what was finished");
         return EXIT_INTERRUPTED;
     }
-    return rc == 0 && session->fail_on_matched ? EXIT_FOUND : rc;
+    if (rc == 0 && session->fail_on_matched) {
+        return EXIT_FOUND;
+    }
+    return rc == 0 ? session->program_status : rc;
 }
 
 int session_run(const struct invocation *invocation, struct nml_error *error)
@@ -244,7 +267,8 @@ int session_run(const struct invocation *invocation, struct nml_error *error)
     struct session session = {
         .invocation = invocation,
         .snapshot = nml_snapshot_new(),
-        .page = {&text, terminal_style(!invocation->output_path)},
+        .page = {&text,
+                 terminal_style(invocation->output_path ? NML_UNKNOWN : result_stream(invocation))},
         .error = error,
     };
     int rc;

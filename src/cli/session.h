@@ -17,6 +17,7 @@ struct session {
     bool fail_on_matched;
     /* There is a result to show, and yet the job was not done. */
     bool fell_short;
+    int program_status;
 };
 
 /* Returns a negative errno, or an exit status. */
@@ -34,6 +35,9 @@ int session_survey(struct session *session, enum nml_survey survey);
 int session_diagnose(struct session *session, const char *prefix);
 
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement);
+
+/* Every measurement, under a heading. */
+void session_show_all(struct session *session);
 
 /* One of a command's experiments, and the option that chooses it. The first needs none. */
 struct mode {

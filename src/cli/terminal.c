@@ -42,14 +42,14 @@ static bool locale_is_utf8(void)
     return false;
 }
 
-struct nml_style terminal_style(bool to_standard_output)
+struct nml_style terminal_style(int stream)
 {
     struct nml_style style = {.utf8 = locale_is_utf8(), .width = USUAL_WIDTH};
     struct winsize size;
 
-    if (to_standard_output) {
-        style.colour = is_capable_terminal(STDOUT_FILENO) && !environment("NO_COLOR");
-        if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    if (stream >= 0) {
+        style.colour = is_capable_terminal(stream) && !environment("NO_COLOR");
+        if (ioctl(stream, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
             style.width = NML_MAX(size.ws_col, LEAST_WIDTH);
         }
     }

@@ -4,8 +4,8 @@
 #include "measure/runner.h"
 #include "view/view.h"
 
-/* For text that goes to standard output, or to a file. */
-struct nml_style terminal_style(bool to_standard_output);
+/* For text that goes to this descriptor or, with NML_UNKNOWN, to a file. */
+struct nml_style terminal_style(int stream);
 
 /* A line on standard error, after the program's name. */
 void terminal_say(const char *format, ...) NML_PRINTF(1);

@@ -77,10 +77,16 @@ static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timin
     return nml_ping_pong(cpu_a, cpu_b, timings, error);
 }
 
+static int relay(struct nml_rig *rig, struct nml_relay *run, struct nml_error *error)
+{
+    (void)rig;
+    return nml_relay(run, error);
+}
+
 int nml_live_rig_open(struct nml_live_rig *live)
 {
-    live->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,   unmap,
-                                 work,   sample, time_chunks, time_lines, ping_pong};
+    live->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,    unmap,
+                                 work,   sample, time_chunks, time_lines, ping_pong, relay};
     return nml_root_open_live(&live->root);
 }
 

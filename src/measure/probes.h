@@ -24,6 +24,19 @@ int nml_time_lines(int cpu, struct nml_timings *timings, struct nml_error *error
  */
 int nml_ping_pong(int cpu_a, int cpu_b, struct nml_timings *timings, struct nml_error *error);
 
+/* -EIO if the sum that arrives is wrong; -EINTR or -ETIME if the limits cut it short. */
+int nml_relay(struct nml_relay *relay, struct nml_error *error);
+
+/* Stands for a program's work: steps that each wait for the last, and touch no memory. */
+static inline uint64_t nml_do_work(uint64_t state, size_t steps)
+{
+    for (size_t i = 0; i < steps; i++) {
+        state *= state;
+        __asm__ __volatile__("" : "+r"(state));
+    }
+    return state;
+}
+
 /* Tells how much of a stretch of time the calling thread spent without its CPU. */
 struct nml_stopwatch {
     int64_t cpu_ns;

@@ -1,9 +1,21 @@
 /* What the user asks of the experiments. */
 #pragma once
 
-#include "model/measurement.h"
+#include "plan/chains.h"
 
 #define NML_SMALLEST_BUFFER_BYTES 4096
+
+struct nml_queue_request {
+    /* Unknown: both. */
+    enum nml_queue_model model;
+    enum nml_ring_kind ring;
+    /* For these two, NML_UNKNOWN is the default. */
+    int stages;
+    int64_t items;
+    int64_t work_ns;
+    /* Without CPUs: a chain for each distance that the machine has. */
+    struct nml_stages chain;
+};
 
 struct nml_request {
     /* An unknown set stands for all that this process may use. */
@@ -21,6 +33,7 @@ struct nml_request {
     bool force;
     /* Every pair of CPUs, in place of a sample. */
     bool all_pairs;
+    struct nml_queue_request queue;
 };
 
 static inline struct nml_request nml_request_default(void)
@@ -35,5 +48,6 @@ static inline struct nml_request nml_request_default(void)
         .pattern = NML_PATTERN_WINDOWED,
         .traffic = NML_TRAFFIC_READ,
         .pages = NML_PAGES_HUGE,
+        .queue = {.stages = NML_UNKNOWN, .items = NML_UNKNOWN},
     };
 }

@@ -10,6 +10,7 @@
 #include "os/cpu.h"
 #include "os/memory.h"
 #include "os/pages.h"
+#include "plan/chains.h"
 
 /* When work must end early. */
 struct nml_limits {
@@ -87,6 +88,23 @@ struct nml_timings {
 /* A whole huge page, and so physically contiguous. */
 #define NML_CHUNK_BYTES ((size_t)2 << 20)
 
+#define NML_RING_BYTES ((size_t)512 << 10)
+
+/* One run of the items 1 to N through a pipeline. */
+struct nml_relay {
+    const struct nml_stages *stages;
+    enum nml_ring_kind ring;
+    /* For the ring into each stage but the first: a page more than NML_RING_BYTES. */
+    char *storage[NML_MOST_STAGES];
+    uint64_t items;
+    /* Of nml_do_work(), for every item in every stage. */
+    size_t work_steps;
+    const struct nml_limits *limits;
+    /* The results: the time, and whether every thread kept its CPU. */
+    int64_t elapsed_ns;
+    bool clean;
+};
+
 struct nml_rig {
     int64_t (*now_ns)(struct nml_rig *rig);
     int (*watch)(struct nml_rig *rig, int64_t window_ns, struct nml_activity *activity);
@@ -101,13 +119,14 @@ struct nml_rig {
     int (*sample)(struct nml_rig *rig, const struct nml_idset *cpus,
                   const struct nml_workload *workload, struct nml_batch *batch,
                   struct nml_error *error);
-    /* These three are described in probes.h. */
+    /* These four are described in probes.h. */
     int (*time_chunks)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
                        struct nml_error *error);
     int (*time_lines)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
                       struct nml_error *error);
     int (*ping_pong)(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
                      struct nml_error *error);
+    int (*relay)(struct nml_rig *rig, struct nml_relay *relay, struct nml_error *error);
 };
 
 struct nml_live_rig {

@@ -106,12 +106,9 @@ int nml_runner_may_saturate(struct nml_runner *runner)
 
 static void report_progress(const struct nml_runner *runner)
 {
-    if (runner->observer.progress) {
-        runner->observer.progress(
-            runner->observer.context,
-            nml_names_get(&nml_measurement_kind_names, runner->measurement.kind),
-            runner->points_done, runner->points_planned);
-    }
+    nml_observe(&runner->observer,
+                nml_names_get(&nml_measurement_kind_names, runner->measurement.kind),
+                runner->points_done, runner->points_planned);
 }
 
 void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points)
@@ -141,20 +138,14 @@ int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *poin
                          const struct nml_idset *cpus)
 {
     struct nml_point *slot = NML_LIST_ADD(&runner->measurement.points);
-    struct nml_text list = {0};
-    int rc = 0;
 
     if (!slot) {
         return -ENOMEM;
     }
     *slot = *point;
-    if (cpus) {
-        nml_idset_write(cpus, &list);
-        rc = nml_string_set(&slot->cpus, nml_text_string(&list));
-    }
     runner->points_done++;
     report_progress(runner);
-    return nml_text_release(&list) < 0 ? -ENOMEM : rc;
+    return cpus ? nml_point_set_cpus(slot, cpus) : 0;
 }
 
 static int file_measurement(struct nml_runner *runner, int rc)
@@ -172,9 +163,7 @@ static int file_measurement(struct nml_runner *runner, int rc)
     }
     nml_measurement_sort(measurement);
     if (nml_analyze(runner->machine, measurement) < 0 ||
-        nml_string_set(&measurement->unit, nml_measurement_unit(measurement->kind)) < 0 ||
-        nml_string_set(&measurement->source, "numalens") < 0 ||
-        nml_snapshot_add_measurement(runner->snapshot, measurement) < 0) {
+        nml_snapshot_add_own_measurement(runner->snapshot, measurement) < 0) {
         return -ENOMEM;
     }
     return rc == -EINTR ? rc : 0;

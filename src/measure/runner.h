@@ -16,6 +16,14 @@ struct nml_observer {
     void *context;
 };
 
+static inline void nml_observe(const struct nml_observer *observer, const char *what, int done,
+                               int total)
+{
+    if (observer->progress) {
+        observer->progress(observer->context, what, done, total);
+    }
+}
+
 struct nml_runner {
     struct nml_rig *rig;
     struct nml_snapshot *snapshot;

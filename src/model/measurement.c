@@ -18,6 +18,9 @@ static const char *const kind_names[] = {
     [NML_C2C] = "c2c",
     [NML_CACHE_TRANSFER] = "cache-transfer",
     [NML_RDMA] = "rdma",
+    [NML_QUEUE] = "queue",
+    [NML_TRIAL] = "trial",
+    [NML_FILLS] = "fills",
 };
 const struct nml_names nml_measurement_kind_names = NML_NAMES(kind_names);
 
@@ -25,19 +28,23 @@ static const struct {
     const char *unit;
     /* The keys that every point must have. */
     const char *coordinates;
+    bool may_be_zero;
 } kinds[] = {
-    [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node"},
-    [NML_LATENCY_SWEEP] = {"ns", "size_bytes"},
-    [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node"},
-    [NML_LATENCY_BY_CPU] = {"ns", "cpu"},
-    [NML_LATENCY_DISTRIBUTION] = {"ns", "percentile"},
-    [NML_LOADED_LATENCY] = {"ns", "delay bandwidth_gbs"},
-    [NML_BANDWIDTH_MIX] = {"GB/s", "traffic"},
-    [NML_BANDWIDTH_SCALING] = {"GB/s", "threads"},
-    [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes"},
-    [NML_C2C] = {"ns", "cpu_a cpu_b"},
-    [NML_CACHE_TRANSFER] = {"ns", "transfer"},
-    [NML_RDMA] = {"GB/s", "message_bytes"},
+    [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node", false},
+    [NML_LATENCY_SWEEP] = {"ns", "size_bytes", false},
+    [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node", false},
+    [NML_LATENCY_BY_CPU] = {"ns", "cpu", false},
+    [NML_LATENCY_DISTRIBUTION] = {"ns", "percentile", false},
+    [NML_LOADED_LATENCY] = {"ns", "delay bandwidth_gbs", false},
+    [NML_BANDWIDTH_MIX] = {"GB/s", "traffic", false},
+    [NML_BANDWIDTH_SCALING] = {"GB/s", "threads", false},
+    [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes", false},
+    [NML_C2C] = {"ns", "cpu_a cpu_b", false},
+    [NML_CACHE_TRANSFER] = {"ns", "transfer", false},
+    [NML_RDMA] = {"GB/s", "message_bytes", false},
+    [NML_QUEUE] = {"items/s", "model ring placement cpus", false},
+    [NML_TRIAL] = {NULL, "placement", true},
+    [NML_FILLS] = {"count", "origin", true},
 };
 
 static const char *const patterns[] = {
@@ -123,6 +130,13 @@ static const struct nml_field conditions_fields[] = {
     NML_FIELD(nml_conditions, bidirectional, NML_OPTIONAL),
     NML_FIELD(nml_conditions, gpu_memory, NML_OPTIONAL),
     NML_FIELD(nml_conditions, link_layer, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, work_ns, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, command, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, metric, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, higher_is_better, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, events_assumed, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, counts_loads, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, why_no_counters, NML_OPTIONAL),
 };
 static const struct nml_schema conditions_schema = NML_SCHEMA(nml_conditions, conditions_fields, 0);
 
@@ -142,6 +156,10 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, device, NML_OPTIONAL),
     NML_ENUM_FIELD(nml_point, test, NML_OPTIONAL, nml_rdma_test_names),
     NML_FIELD(nml_point, message_bytes, NML_OPTIONAL),
+    NML_ENUM_FIELD(nml_point, model, NML_OPTIONAL, nml_queue_model_names),
+    NML_ENUM_FIELD(nml_point, ring, NML_OPTIONAL, nml_ring_kind_names),
+    NML_ENUM_FIELD(nml_point, placement, NML_OPTIONAL, nml_arrangement_names),
+    NML_ENUM_FIELD(nml_point, origin, NML_OPTIONAL, nml_origin_names),
     NML_FIELD(nml_point, size_bytes, NML_OPTIONAL),
     NML_FIELD(nml_point, value, NML_REQUIRED),
     NML_FIELD(nml_point, low, NML_NULLABLE),
@@ -151,6 +169,10 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, unsteady, NML_OPTIONAL),
     NML_FIELD(nml_point, c2c_ns, NML_OPTIONAL),
     NML_FIELD(nml_point, knee, NML_OPTIONAL),
+    NML_ENUM_FIELD(nml_point, standing, NML_OPTIONAL, nml_standing_names),
+    NML_FIELD(nml_point, items, NML_OPTIONAL),
+    NML_FIELD(nml_point, events, NML_OPTIONAL),
+    NML_FIELD(nml_point, counted_share, NML_OPTIONAL),
     NML_FIELD(nml_point, samples, NML_OPTIONAL),
     NML_FIELD(nml_point, dropped_samples, NML_OPTIONAL),
     NML_FIELD(nml_point, threads, NML_OPTIONAL),
@@ -186,6 +208,7 @@ static const struct nml_field measurement_fields[] = {
     NML_RECORDS_FIELD(nml_measurement, classes, NML_OPTIONAL, nml_group_schema),
     NML_RECORDS_FIELD(nml_measurement, modes, NML_OPTIONAL, nml_group_schema),
     NML_RECORDS_FIELD(nml_measurement, clusters, NML_OPTIONAL, nml_group_schema),
+    NML_RECORD_FIELD(nml_measurement, usage, NML_OPTIONAL, nml_usage_schema),
 };
 const struct nml_schema nml_measurement_schema =
     NML_SCHEMA(nml_measurement, measurement_fields, NML_MOST_MEASUREMENTS);
@@ -211,7 +234,7 @@ int nml_measurement_validate(const struct nml_measurement *measurement, struct n
     const char *name = kind_names[measurement->kind];
     const char *unit = kinds[measurement->kind].unit;
 
-    if (strcmp(measurement->unit, unit) != 0) {
+    if (unit && strcmp(measurement->unit, unit) != 0) {
         return NML_FAIL(error, -EINVAL, "the unit of a %s should be %s, not %s", name, unit,
                         measurement->unit);
     }
@@ -221,7 +244,8 @@ int nml_measurement_validate(const struct nml_measurement *measurement, struct n
         if (missing) {
             return NML_FAIL(error, -EINVAL, "a point of the %s has no %s", name, missing);
         }
-        if (point->value <= 0 || point->size_bytes == 0) {
+        if ((point->value <= 0 && !kinds[measurement->kind].may_be_zero) ||
+            point->size_bytes == 0) {
             return NML_FAIL(error, -EINVAL, "a point of the %s has a value or size of 0", name);
         }
         if (NML_MAX(point->cpu_node, point->memory_node) >= NML_MAX_NODES ||
@@ -260,6 +284,10 @@ static int compare_points(const void *left, const void *right)
     const struct nml_point *b = right;
     /* The longest delay is the lightest load, and comes first. */
     const double keys[][2] = {
+        {a->model, b->model},
+        {a->ring, b->ring},
+        {a->placement, b->placement},
+        {a->origin, b->origin},
         {a->transfer, b->transfer},
         {a->writer_node, b->writer_node},
         {a->cpu, b->cpu},
@@ -301,4 +329,14 @@ const struct nml_point *nml_measurement_cell(const struct nml_measurement *measu
     }
     return bsearch(&wanted, measurement->points.items, measurement->points.count, sizeof(wanted),
                    compare_cells);
+}
+
+int nml_point_set_cpus(struct nml_point *point, const struct nml_idset *cpus)
+{
+    struct nml_text list = {0};
+    int rc;
+
+    nml_idset_write(cpus, &list);
+    rc = nml_string_set(&point->cpus, nml_text_string(&list));
+    return nml_text_release(&list) < 0 ? -ENOMEM : rc;
 }

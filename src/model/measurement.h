@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/schema.h"
+#include "model/proof.h"
 
 /* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures them. */
 #define NML_LEAST_CACHE_MULTIPLE 4
@@ -24,6 +24,9 @@ enum nml_measurement_kind {
     NML_C2C,
     NML_CACHE_TRANSFER,
     NML_RDMA,
+    NML_QUEUE,
+    NML_TRIAL,
+    NML_FILLS,
 };
 
 enum nml_pattern {
@@ -121,6 +124,16 @@ struct nml_conditions {
     enum nml_tristate bidirectional;
     enum nml_tristate gpu_memory;
     char *link_layer;
+    /* Of a queue: what each thread does with an item. */
+    int64_t work_ns;
+    /* Of a trial, or of fills. Without a metric, a trial compares wall time. */
+    char *command;
+    char *metric;
+    enum nml_tristate higher_is_better;
+    /* Of fills: perf publishes no codes for this processor; it counts retired loads instead. */
+    enum nml_tristate events_assumed;
+    enum nml_tristate counts_loads;
+    char *why_no_counters;
     struct json_t *foreign;
 };
 
@@ -142,6 +155,15 @@ struct nml_point {
     char *device;
     enum nml_rdma_test test;
     int64_t message_bytes;
+    enum nml_queue_model model;
+    enum nml_ring_kind ring;
+    enum nml_arrangement placement;
+    int64_t items;
+    enum nml_standing standing;
+    enum nml_origin origin;
+    /* As perf takes them, and the share of the time for which they had a counter. */
+    char *events;
+    double counted_share;
     /* The buffer: a coordinate in a sweep, a condition elsewhere. */
     int64_t size_bytes;
     /* The median of the samples, and their 10th and 90th percentiles. */
@@ -161,7 +183,8 @@ struct nml_point {
     int samples;
     int dropped_samples;
     int threads;
-    /* A cpulist. Not a set, which would make a point ten times as large. */
+    /* A cpulist; of a queue, in the order of its stages. Not a set, which would make a point ten
+     * times as large. */
     char *cpus;
     struct json_t *foreign;
 };
@@ -204,6 +227,7 @@ struct nml_measurement {
     struct nml_groups classes;
     struct nml_groups modes;
     struct nml_groups clusters;
+    struct nml_usage usage;
     struct json_t *foreign;
 };
 
@@ -220,6 +244,7 @@ extern const struct nml_names nml_domain_names;
 extern const struct nml_names nml_transfer_names;
 extern const struct nml_names nml_rdma_test_names;
 
+/* NULL where it varies. */
 const char *nml_measurement_unit(enum nml_measurement_kind kind);
 
 /* Checks what a schema cannot: the unit, and that each point has its kind's coordinates. */
@@ -231,6 +256,8 @@ void nml_measurement_sort(struct nml_measurement *measurement);
 /* A matrix's cell in a sorted measurement, or NULL. */
 const struct nml_point *nml_measurement_cell(const struct nml_measurement *measurement,
                                              int cpu_node, int memory_node);
+
+int nml_point_set_cpus(struct nml_point *point, const struct nml_idset *cpus);
 
 /* Whether a finding may rest on the point. */
 static inline bool nml_point_is_sound(const struct nml_point *point)

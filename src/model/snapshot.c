@@ -84,3 +84,15 @@ int nml_snapshot_add_measurement(struct nml_snapshot *snapshot, struct nml_measu
     nml_record_init(&nml_measurement_schema, measurement);
     return 0;
 }
+
+int nml_snapshot_add_own_measurement(struct nml_snapshot *snapshot,
+                                     struct nml_measurement *measurement)
+{
+    nml_measurement_sort(measurement);
+    if ((!measurement->unit &&
+         nml_string_set(&measurement->unit, nml_measurement_unit(measurement->kind)) < 0) ||
+        (!measurement->source && nml_string_set(&measurement->source, "numalens") < 0)) {
+        return -ENOMEM;
+    }
+    return nml_snapshot_add_measurement(snapshot, measurement);
+}

@@ -56,6 +56,11 @@ void nml_snapshot_free(struct nml_snapshot *snapshot);
 /* Adds a warning, unless the same one is there. */
 int nml_snapshot_warn(struct nml_snapshot *snapshot, const char *format, ...) NML_PRINTF(2);
 
+/* As below, for one that numalens has just made: it is sorted, and gets its source and usual unit.
+ */
+int nml_snapshot_add_own_measurement(struct nml_snapshot *snapshot,
+                                     struct nml_measurement *measurement);
+
 /* Moves a measurement into the snapshot, leaving the original unknown. */
 int nml_snapshot_add_measurement(struct nml_snapshot *snapshot,
                                  struct nml_measurement *measurement);

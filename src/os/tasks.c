@@ -17,7 +17,10 @@
 /* As proc(5) numbers them. */
 enum stat_field {
     STATE = 3,
+    PARENT = 4,
     FLAGS = 9,
+    MINOR_FAULTS = 10,
+    CHILDRENS_MAJOR_FAULTS = 13,
     USER_TICKS = 14,
     SYSTEM_TICKS = 15,
     THREADS = 20,
@@ -107,6 +110,34 @@ int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *id
     return rc;
 }
 
+int nml_list_family(const struct nml_root *root, int pid, struct nml_task_ids *ids)
+{
+    struct nml_task_ids all = {0};
+    struct nml_task_ids parents = {0};
+    int rc = nml_list_tasks(root, NML_UNKNOWN, &all);
+
+    /* Not every kernel lists a process's children, but each names its parent. */
+    NML_FOR_EACH (id, all) {
+        struct nml_task task;
+
+        rc = rc < 0
+                 ? rc
+                 : add_id(&parents,
+                          *id != pid && nml_read_task(root, *id, 0, &task) == 0 ? task.parent : 0);
+    }
+    free(ids->items);
+    *ids = (struct nml_task_ids){0};
+    rc = rc < 0 ? rc : add_id(ids, pid);
+    for (size_t done = 0; rc == 0 && done < ids->count; done++) {
+        for (size_t i = 0; rc == 0 && i < parents.count; i++) {
+            rc = parents.items[i] == ids->items[done] ? add_id(ids, all.items[i]) : 0;
+        }
+    }
+    free(parents.items);
+    free(all.items);
+    return rc;
+}
+
 bool nml_has_task(const struct nml_task_ids *ids, int id)
 {
     return ids->count > 0 && bsearch(&id, ids->items, ids->count, sizeof(id), compare_ids);
@@ -133,6 +164,10 @@ static int parse_stat(const char *line, struct nml_task *task)
     }
     /* A main thread that has ended before the others shows as a zombie too. */
     task->inert = (fields[FLAGS] & PF_KTHREAD) || (ended && fields[THREADS] <= 1);
+    task->parent = (int)fields[PARENT];
+    for (int field = MINOR_FAULTS; field <= CHILDRENS_MAJOR_FAULTS; field++) {
+        task->page_faults += fields[field];
+    }
     task->thread_count = (int)fields[THREADS];
     task->cpu = (int)fields[PROCESSOR];
     task->cpu_ns =

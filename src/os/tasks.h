@@ -23,6 +23,9 @@ int nml_list_tasks(const struct nml_root *root, int pid, struct nml_task_ids *id
 /* Those that can be told at once, which spares reading thousands of them. There may be more. */
 int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *ids);
 
+/* Replaces ids by a process and all its descendants, each after its parent. */
+int nml_list_family(const struct nml_root *root, int pid, struct nml_task_ids *ids);
+
 bool nml_has_task(const struct nml_task_ids *ids, int id);
 
 struct nml_task {
@@ -30,6 +33,9 @@ struct nml_task {
     char name[64];
     /* A kernel thread, or a process that has ended. */
     bool inert;
+    int parent;
+    /* With those of the children that it has waited for. */
+    int64_t page_faults;
     int thread_count;
     int cpu;
     int64_t cpu_ns;

@@ -80,8 +80,9 @@ static int take_whole(struct planner *planner, struct nml_idset *cpus)
     const struct nml_plan_request *request = &planner->request;
     struct nml_stock *stock = &planner->stock;
     const bool near = !nml_idset_is_empty(&planner->target.nodes);
-    const bool one_group = stock->has_target_cpus || (!request->near && !names_a_place(request) &&
-                                                      request->goal == NML_GOAL_SHARE);
+    const bool one_group =
+        request->one_group || stock->has_target_cpus ||
+        (!request->near && !names_a_place(request) && request->goal == NML_GOAL_SHARE);
     struct nml_region region;
     int first = NML_UNKNOWN;
 

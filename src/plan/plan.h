@@ -14,6 +14,8 @@ extern const struct nml_names nml_goal_names;
 struct nml_plan_request {
     /* Of each instance. NML_UNKNOWN: all of what the rest of the request names, or one L3 group. */
     int threads;
+    /* Without a number of threads: one L3 group, even where a place is named. */
+    bool one_group;
     /* Fewer threads will do if there are no more cores. */
     bool at_most;
     int instances;

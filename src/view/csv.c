@@ -10,7 +10,8 @@ void nml_view_csv_header(struct nml_text *out)
     nml_text_puts(out,
                   "kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,"
                   "undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,"
-                  "bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes\n");
+                  "bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes,"
+                  "model,ring,placement,cpus,standing,origin\n");
 }
 
 static void put_integer(struct nml_text *out, int64_t value)
@@ -71,6 +72,12 @@ void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measu
         put_string(out, point->device);
         put_string(out, nml_names_get(&nml_rdma_test_names, point->test));
         put_integer(out, point->message_bytes);
+        put_string(out, nml_names_get(&nml_queue_model_names, point->model));
+        put_string(out, nml_names_get(&nml_ring_kind_names, point->ring));
+        put_string(out, nml_names_get(&nml_arrangement_names, point->placement));
+        put_string(out, point->placement ? point->cpus : NULL);
+        put_string(out, nml_names_get(&nml_standing_names, point->standing));
+        put_string(out, nml_names_get(&nml_origin_names, point->origin));
         nml_text_puts(out, "\n");
     }
 }

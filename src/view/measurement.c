@@ -29,6 +29,15 @@ static const struct {
     [NML_C2C] = {"Core to core", " (one way)", nml_view_c2c, false, false},
     [NML_CACHE_TRANSFER] = {"Cache to cache", "", nml_view_transfers, false, false},
     [NML_RDMA] = {"RDMA", "", nml_view_rdma, false, false},
+    [NML_QUEUE] = {"Queues", "", nml_view_queue, false, false},
+    [NML_TRIAL] = {"Trial", "", nml_view_trial, false, false},
+    [NML_FILLS] = {"L1 fills", " (on demand, in user mode)", nml_view_fills, false, false},
+};
+
+static nml_conclusion *const conclusions[NML_COUNT(pictures)] = {
+    [NML_QUEUE] = nml_conclude_queue,
+    [NML_TRIAL] = nml_conclude_trial,
+    [NML_FILLS] = nml_conclude_fills,
 };
 
 struct overview {
@@ -147,6 +156,29 @@ static void describe_method(const struct nml_measurement *measurement,
     }
 }
 
+static void describe_proof(const struct nml_measurement *measurement, struct nml_text *line)
+{
+    const struct nml_conditions *conditions = &measurement->conditions;
+    const struct nml_point *first = measurement->points.count ? measurement->points.items : NULL;
+
+    if (conditions->command) {
+        add_clause(line, "%s", conditions->command);
+    }
+    if (measurement->kind == NML_TRIAL && first && first->samples > 0) {
+        add_clause(line, "%d shuffled rounds, %s%s, %s is better", first->samples,
+                   conditions->metric ? "figures of " : "wall time",
+                   conditions->metric ? nml_string_shell_word(conditions->metric).text : "",
+                   conditions->higher_is_better == NML_YES ? "higher" : "lower");
+    }
+    if (conditions->work_ns >= 0) {
+        add_clause(line, "sums checked, %lld ns of work for each item and thread",
+                   (long long)conditions->work_ns);
+    }
+    if (measurement->kind == NML_RDMA && first && first->cpu_node >= 0) {
+        add_clause(line, "messages of %s", nml_size_phrase(first->message_bytes).text);
+    }
+}
+
 static void put_conditions(const struct nml_page *page, const struct nml_measurement *measurement,
                            const struct overview *overview)
 {
@@ -155,6 +187,7 @@ static void put_conditions(const struct nml_page *page, const struct nml_measure
 
     describe_import(measurement, &line);
     describe_method(measurement, overview, &line);
+    describe_proof(measurement, &line);
     if (!isnan(conditions->timer_cost_ns) && !isnan(conditions->timer_step_ns)) {
         add_clause(&line, "less %.0f ns for a timer with steps of %.2g ns",
                    conditions->timer_cost_ns, conditions->timer_step_ns);
@@ -193,6 +226,10 @@ void nml_view_measurement(const struct nml_page *page, const struct nml_machine 
         {overview.unsteady, "! unsteady: the distance between two of its CPUs changed meanwhile"},
         {measurement->incomplete, "Incomplete: some points were not measured"},
         {measurement->conditions.host_busy == NML_YES, "Measured while other work was running"},
+        {measurement->conditions.events_assumed == NML_YES,
+         "Assumed: perf publishes no event codes for this processor, so these are a relative's"},
+        {measurement->conditions.counts_loads == NML_YES,
+         "This processor counts retired loads, which cannot be compared with AMD's fills"},
         {measurement->conditions.loopback == NML_YES,
          "Both ends were on one host: nothing crossed the wire"},
         {is_from(measurement, "lat_mem_rd") && measurement->kind == NML_LATENCY_SWEEP &&
@@ -218,5 +255,9 @@ void nml_view_measurement(const struct nml_page *page, const struct nml_machine 
             nml_text_puts(page->out, "  ");
             nml_put_paragraph(page, NML_YELLOW, 4, cautions[i].text);
         }
+    }
+    if (conclusions[measurement->kind] &&
+        (measurement->points.count > 0 || measurement->kind == NML_FILLS)) {
+        conclusions[measurement->kind](page, measurement);
     }
 }

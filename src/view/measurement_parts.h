@@ -17,6 +17,16 @@ nml_picture nml_view_scaling;
 nml_picture nml_view_c2c;
 nml_picture nml_view_transfers;
 nml_picture nml_view_rdma;
+nml_picture nml_view_queue;
+nml_picture nml_view_trial;
+nml_picture nml_view_fills;
+
+/* What comes last, after the conditions. Only fills may have no points. */
+typedef void nml_conclusion(const struct nml_page *page, const struct nml_measurement *measurement);
+
+nml_conclusion nml_conclude_queue;
+nml_conclusion nml_conclude_trial;
+nml_conclusion nml_conclude_fills;
 
 /* "*" for a disturbed point, "!" for an unsteady one, "~" for an undersized one, or a space. */
 const char *nml_point_mark(const struct nml_point *point);

@@ -6,13 +6,13 @@ xml=$tests/fixtures/server.xml
 run 0 --version
 shows 'numalens 0.'
 run 0 --help
-for command in doctor topo latency bandwidth c2c tune plan run pin inspect; do
+for command in doctor topo latency bandwidth c2c tune plan run pin inspect queue trial stat rdma; do
     run 0 "$command" --help
     shows "Usage: numalens $command"
     grep -o -e '--[a-z-]*' "$work/out" | sort -u >"$work/options"
     while read -r option; do
         expect "$option in the docs" grep -qE -- "\`([a-z]+ )?${option}[\` ]" \
-            "$tests/../docs/commands.md" "$tests/../docs/placement.md"
+            "$tests/../docs/commands.md" "$tests/../docs/placement.md" "$tests/../docs/proof.md"
     done <"$work/options"
 done
 

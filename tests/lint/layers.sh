@@ -20,7 +20,9 @@ for folder in */; do
     later=$(echo " $layers " | sed "s/.* $folder //; s/ /|/g")
     complain "^#include \"(${later}[.][.])/" "$folder" "includes a later layer"
     [ "$folder" = cli ] ||
-        complain '\<(f?printf|f?puts|perror|_?exit|abort) *\(' "$folder" "prints or exits"
+        complain '\<(f?printf|f?puts|perror|exit|abort) *\(' "$folder" "prints or exits"
+    # Only a forked child may use _exit, and only apply forks.
+    [ "$folder" = apply ] || complain '\<_exit *\(' "$folder" "exits"
     case $folder in analyze | plan | diagnose | compare | view)
         complain '^#include ("os/|<(unistd|fcntl|stdio)[.]h>)' "$folder" "must do no I/O"
         ;;

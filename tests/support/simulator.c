@@ -255,13 +255,33 @@ static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timin
     return 0;
 }
 
+/* A classic ring takes a hop for every item, and the tuned one for every eighth. */
+static int relay(struct nml_rig *rig, struct nml_relay *run, struct nml_error *error)
+{
+    struct simulator *simulator = of(rig);
+    double slowest_ns = 0;
+
+    for (int i = 1; i < run->stages->count; i++) {
+        double ns;
+
+        ping_pong(rig, run->stages->cpus[i - 1], run->stages->cpus[i],
+                  &(struct nml_timings){.count = 1, .ns = &ns}, error);
+        slowest_ns = fmax(slowest_ns, fabs(ns));
+    }
+    run->elapsed_ns =
+        (int64_t)((double)run->items * slowest_ns / (run->ring == NML_RING_TUNED ? 8 : 1));
+    run->clean = next_is_clean(simulator);
+    pass_time(simulator, run->elapsed_ns);
+    return nml_limits_check(run->limits, simulator->now_ns);
+}
+
 struct simulator *simulator_new(struct nml_snapshot *server)
 {
     struct simulator *simulator = calloc(1, sizeof(*simulator));
 
     REQUIRE(simulator);
-    simulator->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,   unmap,
-                                      work,   sample, time_chunks, time_lines, ping_pong};
+    simulator->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,    unmap,
+                                      work,   sample, time_chunks, time_lines, ping_pong, relay};
     simulator->server = server;
     simulator->request = nml_request_default();
     simulator->spilling_node = NML_UNKNOWN;

@@ -34,6 +34,7 @@ int main(int argc, char **argv)
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
         (!strstr(argv[1], "mbind") || refuse(SYS_mbind) == 0) &&
         (!strstr(argv[1], "set_mempolicy") || refuse(SYS_set_mempolicy) == 0) &&
+        (!strstr(argv[1], "perf_event_open") || refuse(SYS_perf_event_open) == 0) &&
         (!strstr(argv[1], "move_pages") || refuse(SYS_move_pages) == 0)) {
         execvp(argv[2], argv + 2);
     }

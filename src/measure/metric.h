@@ -1,0 +1,18 @@
+/* A figure in a program's output. */
+#pragma once
+
+#include <regex.h>
+
+#include "base/error.h"
+
+struct nml_metric {
+    regex_t pattern;
+    /* Of the last line that matched; NaN before that. */
+    double figure;
+};
+
+int nml_metric_open(struct nml_metric *metric, const char *pattern, struct nml_error *error);
+void nml_metric_close(struct nml_metric *metric);
+
+/* Takes the first number in the pattern's first group or, without one, in its match. */
+void nml_metric_read_line(void *metric, const char *line);

@@ -1,0 +1,35 @@
+/* perf_event_open: one event, summed over some threads and all that they start from then on. */
+#pragma once
+
+#include "os/tasks.h"
+
+struct nml_event {
+    /* PERF_TYPE_RAW or PERF_TYPE_SOFTWARE. */
+    uint32_t type;
+    uint64_t config;
+    /* Most users may not count there; but migrations happen nowhere else, and would read 0. */
+    bool in_kernel_too;
+};
+
+struct nml_counter {
+    NML_LIST(int) descriptors;
+};
+
+struct nml_reading {
+    uint64_t count;
+    /* With more events than counters, the kernel takes turns. */
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+};
+
+/* Threads that have gone are passed over. With at_exec, counting begins when they exec. */
+int nml_counter_open(struct nml_counter *counter, const struct nml_event *event,
+                     const struct nml_task_ids *threads, bool at_exec);
+
+struct nml_reading nml_counter_read(const struct nml_counter *counter);
+
+/* What it would have counted in all of the time; NaN if it never had a turn. */
+double nml_scaled_count(struct nml_reading reading);
+
+/* Harmless on a zeroed or closed counter. */
+void nml_counter_close(struct nml_counter *counter);

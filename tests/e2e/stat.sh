@@ -1,0 +1,42 @@
+#!/bin/sh
+# stat, with or without hardware counters.
+# shellcheck disable=SC2016 # expanded by the watched program
+. "$(dirname "$0")/../support/harness.sh"
+
+echo input >"$work/input"
+run 3 stat -- sh -c 'cat; exit 3' <"$work/input"
+same_as "$work/input"
+says 'Page faults'
+run 143 stat -- sh -c 'kill $$'
+refuses 127 'cannot run' stat -- ./absent
+refuses 126 'cannot run' stat -- "$work/input"
+refuses 125 'no process 4194304' stat --pid 4194304
+refuses 125 'choose one' stat --pid 1 -- true
+refuses 125 'use pin' stat --pid 1 --threads 2
+run 0 stat --threads 1 -- nproc
+expect 'one CPU' [ "$(cat "$work/out")" = 1 ]
+attempt grep -E '^Sig(Ign|Blk)' /proc/self/status
+cp "$work/out" "$work/signals"
+run 0 stat -- grep -E '^Sig(Ign|Blk)' /proc/self/status
+same_as "$work/signals"
+
+# A child's memory and faults count; in a container too.
+for refused in nothing perf_event_open; do
+    attempt "$REFUSE" $refused "$NUMALENS" stat --json -o "$work/saved.json" -- \
+        sh -c 'timeout 2 "$SUBJECT" 0 0 32; :'
+    exits 0
+    run 0 --json --from "$work/saved.json"
+    holds '.measurements[0] | .kind == "fills" and (.points == []) == (.conditions.why_no_counters != null)'
+    holds '.measurements[0].usage | .page_faults > 16 and .seconds >= 2'
+    [ ! -e /proc/self/numa_maps ] || holds '.measurements[0].usage.memory_bytes >= 32 * 1048576'
+done
+holds '.measurements[0] | .points == [] and .usage.migrations_sampled != false'
+
+"$SUBJECT" 2 1 1 >/dev/null &
+started=$!
+run 0 stat --pid $started --budget 300ms --json
+holds '.measurements[0].usage | .seconds >= 0.25 and (.cpu_seconds // 1) > 0'
+attempt timeout --preserve-status -s INT 1 "$NUMALENS" stat --pid $started
+exits 0
+shows 'Remote pages'
+finish

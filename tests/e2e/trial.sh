@@ -1,0 +1,54 @@
+#!/bin/sh
+# trial, with programs whose figures are known.
+# shellcheck disable=SC2016 # expanded by the program under trial
+. "$(dirname "$0")/../support/harness.sh"
+
+is_gone() { ! kill -0 "$(cat "$1")" 2>/dev/null; }
+await() {
+    for _ in $(seq 100); do
+        "$@" && return
+        sleep 0.1
+    done
+    return 1
+}
+
+refuses 2 'needs a program' trial
+refuses 2 'needs a --metric' trial --higher-is-better -- true
+refuses 2 'grep -E' trial --metric '(' -- true
+refuses 2 'from 5 to 1000' trial --rounds 2 -- true
+refuses 1 'cannot run ./absent' trial -- ./absent
+refuses 1 'exited with 7 after saying: no config' trial -- sh -c 'echo no config >&2; exit 7'
+refuses 1 'signal 9' trial -- sh -c 'kill -9 $$'
+refuses 1 'found no number' trial --metric 'tps (.*)' -- echo done
+
+run 0 trial --rounds 5 --metric 'tps (.*)' --json -- sh -c 'cat; seq 50000; printf "tps 1\rtps 42"'
+holds 'points | length >= 2 and all(.value == 42 and .samples == 5 and .standing != "worse")'
+cp "$work/out" "$work/saved.json"
+run 0 --from "$work/saved.json"
+shows 'No difference'
+
+# Nothing is left behind: not after a hang, a daemon, Ctrl-C, or our own death.
+stubborn='trap "" TERM; setsid sleep 300 & echo $! >"$0"; sleep 300'
+refuses 1 'had not ended after 500 ms' trial --timeout 500ms -- sh -c "$stubborn" "$work/hung"
+expect 'the hung run to be gone' is_gone "$work/hung"
+run 0 trial --rounds 5 -- sh -c 'setsid sleep 300 & echo $! >"$0"' "$work/daemon"
+expect 'the daemon to be gone' is_gone "$work/daemon"
+for signal in INT KILL; do
+    "$NUMALENS" trial -- sh -c "$stubborn" "$work/$signal" >/dev/null 2>&1 &
+    started=$!
+    await [ -s "$work/$signal" ]
+    kill -s $signal $started
+    wait $started
+    started=
+    expect "nothing to outlive SIG$signal" await is_gone "$work/$signal"
+done
+
+[ "$(nproc)" -gt 1 ] || finish
+run 0 trial --threads 1 --rounds 5 --metric '.*' -- nproc
+expect 'a pinned placement to win' grep -qE 'numalens run --cpus [0-9]+ -- CMD' "$work/out"
+run 0 trial --threads 1 --rounds 5 --metric '.*' --higher-is-better -- nproc
+shows 'Winner: unpinned'
+run 1 trial --threads 1 --rounds 5 --json -- sh -c '[ "$(nproc)" -gt 1 ]'
+says 'is left out: it exited with 1'
+holds '.measurements[0].incomplete and (points | map([.placement, .standing]) == [["unpinned", null]])'
+finish

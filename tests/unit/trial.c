@@ -1,0 +1,173 @@
+#include "analyze/standings.h"
+#include "base/hash.h"
+#include "base/stats.h"
+#include "measure/metric.h"
+#include "plan/candidates.h"
+#include "support/check.h"
+#include "support/server.h"
+
+#define TRIALS 1000
+#define MOST_CANDIDATES 12
+
+enum noise {
+    NORMAL,
+    SKEWED,
+    OUTLIERS,
+    WHOLE_NUMBERS,
+    DRIFT,
+    NOISE_COUNT,
+};
+
+static double uniform(uint64_t *seed)
+{
+    return ((double)(nml_hash((*seed)++) >> 11) + 0.5) / 9007199254740992.0;
+}
+
+static double draw(enum noise noise, size_t round, uint64_t *seed)
+{
+    const double radius = sqrt(-2 * log(uniform(seed)));
+    const double normal = radius * cos(2 * M_PI * uniform(seed));
+    const double figures[] = {
+        [NORMAL] = 100 + 3 * normal,
+        [SKEWED] = 100 + 3 * exp(normal),
+        [OUTLIERS] = 100 + 2 * normal + (uniform(seed) < 0.05 ? 100 : 0),
+        [WHOLE_NUMBERS] = floor(10 + normal),
+        [DRIFT] = 100 + 10 * (double)round + 3 * normal,
+    };
+
+    return figures[noise];
+}
+
+/* In how many trials any candidate is called worse; the last one is slower by a factor. */
+static int count_verdicts(enum noise noise, size_t candidates, size_t count, double factor)
+{
+    static struct nml_rounds rounds[MOST_CANDIDATES];
+    uint64_t seed = 1;
+    int verdicts = 0;
+
+    for (int i = 0; i < TRIALS; i++) {
+        struct nml_point points[MOST_CANDIDATES] = {0};
+        struct nml_measurement trial = {.points = {points, candidates, false}};
+        bool worse = false;
+
+        for (size_t at = 0; at < candidates * count; at++) {
+            rounds[at / count].figures[at % count] =
+                draw(noise, at % count, &seed) * (at / count + 1 == candidates ? factor : 1);
+        }
+        nml_judge_trial(&trial, rounds, count);
+        NML_FOR_EACH (point, trial.points) {
+            worse |= point->standing == NML_WORSE;
+        }
+        verdicts += worse;
+    }
+    return verdicts;
+}
+
+TEST(identical_candidates_show_no_difference_and_unlike_ones_do)
+{
+    static const size_t shapes[][2] = {{2, 5}, {2, 10}, {2, 50}, {5, 10}, {12, 10}};
+
+    for (enum noise noise = 0; noise < NOISE_COUNT; noise++) {
+        for (size_t i = 0; i < NML_COUNT(shapes); i++) {
+            assert_in_range(count_verdicts(noise, shapes[i][0], shapes[i][1], 1), 0, TRIALS / 40);
+        }
+        assert_in_range(count_verdicts(noise, 5, 10, 2), TRIALS * 9 / 10, TRIALS);
+    }
+    assert_in_range(count_verdicts(NORMAL, 2, 50, 1.05), TRIALS * 9 / 10, TRIALS);
+}
+
+TEST(the_statistics_agree_with_printed_tables)
+{
+    double values[] = {1000, 2, 3, 4, 5, 6, 7, 8, 9, 1};
+    const struct nml_estimate estimate = nml_trimmed_mean(values, NML_COUNT(values));
+
+    assert_near(nml_critical_t(0.05, 1), 12.706, 0.001);
+    assert_near(nml_critical_t(0.05, 2), 4.303, 0.001);
+    assert_near(nml_critical_t(0.01, 5), 4.032, 0.001);
+    assert_near(nml_critical_t(0.001, 30), 3.646, 0.001);
+    assert_near(estimate.mean, 5.5, 1e-9);
+    assert_near(estimate.standard_error, sqrt(42.5 / 30), 1e-9);
+    assert_int_equal(estimate.degrees_of_freedom, 5);
+}
+
+TEST(a_metric_is_the_number_in_its_match)
+{
+    static const struct {
+        const char *pattern;
+        const char *line;
+        double figure;
+    } cases[] = {
+        {"([0-9.]+) requests", "GET 2: 81300.81 requests per second", 81300.81},
+        {"tps = .*", "tps = 1,234,567.5 (without 3 connections)", 1234567.5},
+        {"took.*", "took....12 ms", 12},
+        {"took (.*)", "took 0,125 s", 0.125},
+        {"took (.*)", "took 3,14 s", 3.14},
+        {"took (.*)", "took .5e3 events", 500},
+        {"p99=(.*)", "p99=-4", -4},
+    };
+    struct nml_metric metric;
+    struct nml_error error;
+
+    for (size_t i = 0; i < NML_COUNT(cases); i++) {
+        assert_ok(nml_metric_open(&metric, cases[i].pattern, &error));
+        nml_metric_read_line(&metric, cases[i].line);
+        nml_metric_read_line(&metric, "nothing here, 7");
+        assert_near(metric.figure, cases[i].figure, 1e-9);
+        nml_metric_close(&metric);
+    }
+    assert_int_equal(nml_metric_open(&metric, "(", &error), -EINVAL);
+    assert_int_equal(nml_metric_open(&metric, "(\\d+)", &error), -EINVAL);
+}
+
+static struct nml_phrase candidates_of(struct server_shape shape, int threads, int device_node)
+{
+    struct nml_snapshot *server = server_new(shape);
+    struct nml_device *device = nml_record_add(&nml_device_schema, &server->machine.devices);
+    struct nml_plan_request request = nml_plan_request_default();
+    struct nml_candidates candidates = {0};
+    struct nml_phrase all = {{0}};
+    struct nml_error error;
+
+    REQUIRE(device);
+    assert_ok(nml_string_set(&device->name, "ib0"));
+    device->nodes = nml_idset_of(device_node);
+    request.threads = threads;
+    request.near = device_node >= 0 ? "ib0" : NULL;
+    assert_ok(nml_list_candidates(server, &request, &candidates, &error));
+    NML_FOR_EACH (candidate, candidates) {
+        nml_phrase_append(&all, "; ",
+                          nml_arrangement_phrase(candidate->arrangement, candidate->node).text);
+        if (candidate->arrangement != NML_UNPINNED) {
+            nml_phrase_append(&all, " @", nml_idset_phrase(&candidate->place.cpus).text);
+        }
+    }
+    free(candidates.items);
+    nml_snapshot_free(server);
+    return all;
+}
+
+TEST(candidates_are_distinct_and_fit_the_request)
+{
+    const struct server_shape epyc = {2, 2, 4, 16, false};
+
+    assert_string_equal(
+        candidates_of(epyc, NML_UNKNOWN, 1).text,
+        "unpinned; near @8-15; far @0-7; one-l3 @4-7; interleaved @0-15; spread @1,4,8,12");
+    assert_string_equal(candidates_of(epyc, 2, NML_UNKNOWN).text,
+                        "unpinned; one-l3 @4-5; interleaved @1,8; spread @1,8; node 1 @8-9");
+    assert_string_equal(
+        candidates_of(epyc, 12, NML_UNKNOWN).text,
+        "unpinned; fewest-l3 @4-15; interleaved @1-6,8-10,12-14; spread @1-6,8-10,12-14");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(identical_candidates_show_no_difference_and_unlike_ones_do),
+        cmocka_unit_test(the_statistics_agree_with_printed_tables),
+        cmocka_unit_test(a_metric_is_the_number_in_its_match),
+        cmocka_unit_test(candidates_are_distinct_and_fit_the_request),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
