@@ -2,6 +2,8 @@
 # <numalens/ring.h> under ThreadSanitizer, from C and from C++.
 . "$(dirname "$0")/../support/harness.sh"
 
+export TSAN_OPTIONS=halt_on_error=1
+
 # stress INCLUDE-DIRECTORY COMPILER...
 stress() {
     include=$1

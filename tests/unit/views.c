@@ -89,8 +89,9 @@ TEST(csv_keeps_text_as_text)
     assert_ok(nml_string_set(&matrix->source, "=cmd(\"a\",1)"));
     nml_view_csv_rows(&text, matrix);
     assert_string_equal(
-        text.data, "bandwidth-matrix,GB/"
-                   "s,0,1,,100,,101,false,false,,,,\"'=cmd(\"\"a\"\",1)\",,,,,,,,false,,,,,\n");
+        text.data,
+        "bandwidth-matrix,GB/"
+        "s,0,1,,100,,101,false,false,,,,\"'=cmd(\"\"a\"\",1)\",,,,,,,,false,,,,,,,,,,,\n");
     nml_text_release(&text);
     nml_snapshot_free(snapshot);
 }
