@@ -31,15 +31,17 @@ record_ms() { record "$1" numalens "$(awk "BEGIN { print $2 / 1000 }")"; }
 
 time_plans() {
     target limit slowest-plan 50 ms
+    target limit plan-2048-instances 50 ms
     [ -e "$work/big.json" ] || write_big_machine
     slowest_us=0
     for request in '--threads 3' '--threads 1000' '--threads 2048 --goal bandwidth' \
-        '--instances 40 --threads 50' '--instances 256' '--instances 2048 --threads 1'; do
+        '--instances 40 --threads 50' '--instances 256'; do
         # shellcheck disable=SC2086 # several words
         elapsed_us=$(time_us "$numalens" plan --from "$work/big.json" $request)
         slowest_us=$((elapsed_us > slowest_us ? elapsed_us : slowest_us))
     done
     record_ms slowest-plan "$slowest_us"
+    record_ms plan-2048-instances "$(time_us "$numalens" plan --from "$work/big.json" --instances 2048)"
 }
 
 section_placing() {

@@ -85,20 +85,6 @@ static inline int numalens_ring_init(void *storage, size_t bytes,
     return 0;
 }
 
-/* Private: asks for all of a batch's cache lines at once, for writing, rather than miss each in
- * turn. */
-static inline void numalens_ring_fetch_(const numalens_ring_slot *batch)
-{
-    for (unsigned i = 0; i < NUMALENS_RING_BATCH; i += 64 / sizeof(uint64_t)) {
-#ifdef __x86_64__
-        /* The builtin would need -mprfchw for this. */
-        __asm__ __volatile__("prefetchw (%0)" : : "r"(batch + i));
-#else
-        __builtin_prefetch(batch + i, 1);
-#endif
-    }
-}
-
 /* Private: takes the next batch for writing, if the reader has handed it back. */
 static inline int numalens_ring_claim_(struct numalens_ring_cursor *at)
 {
@@ -111,8 +97,23 @@ static inline int numalens_ring_claim_(struct numalens_ring_cursor *at)
     }
     at->next = batch;
     at->batch_end = batch + NUMALENS_RING_BATCH;
-    numalens_ring_fetch_(batch);
     return 0;
+}
+
+/*
+ * Private: asks for all the lines of a finished batch at once, to read and then clear them. The
+ * writer does not: with work for each item, that costs up to a third of the speed.
+ */
+static inline void numalens_ring_fetch_(const numalens_ring_slot *batch)
+{
+    for (unsigned i = 0; i < NUMALENS_RING_BATCH; i += 64 / sizeof(uint64_t)) {
+#ifdef __x86_64__
+        /* The builtin would need -mprfchw for this. */
+        __asm__ __volatile__("prefetchw (%0)" : : "r"(batch + i));
+#else
+        __builtin_prefetch(batch + i, 1);
+#endif
+    }
 }
 
 /* Private: hands back the batch that has just been read. */

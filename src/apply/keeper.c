@@ -14,7 +14,7 @@
 #include "os/tasks.h"
 
 /* Between SIGTERM and SIGKILL; and how long the killed may take to go. */
-#define GRACE_NS NML_SECOND
+#define GRACE_SECONDS 1
 #define PATIENCE_NS (10 * NML_SECOND)
 
 static void write_outcome(int pipe, const struct nml_outcome *outcome)
@@ -54,7 +54,7 @@ static _Noreturn void become_program(const struct nml_launch *launch, int output
 
 static void await_program(int program, struct nml_outcome *outcome)
 {
-    const struct timespec grace = {GRACE_NS / NML_SECOND, 0};
+    const struct timespec grace = {GRACE_SECONDS, 0};
     bool told_to_end = false;
     sigset_t signals;
 
@@ -73,7 +73,7 @@ static void await_program(int program, struct nml_outcome *outcome)
         }
         if (received == SIGTERM && !told_to_end) {
             told_to_end = true;
-            give_up_ns = nml_now_ns() + GRACE_NS;
+            give_up_ns = nml_now_ns() + GRACE_SECONDS * NML_SECOND;
             kill(-program, SIGTERM);
         }
     }

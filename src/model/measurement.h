@@ -153,14 +153,14 @@ struct nml_point {
     enum nml_transfer transfer;
     int writer_node;
     char *device;
-    enum nml_rdma_test test;
     int64_t message_bytes;
+    enum nml_rdma_test test;
     enum nml_queue_model model;
     enum nml_ring_kind ring;
     enum nml_arrangement placement;
-    int64_t items;
     enum nml_standing standing;
     enum nml_origin origin;
+    int64_t items;
     /* As perf takes them, and the share of the time for which they had a counter. */
     char *events;
     double counted_share;

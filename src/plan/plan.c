@@ -26,7 +26,7 @@ static const struct tier {
 struct planner {
     struct nml_plan_request request;
     struct nml_target target;
-    struct nml_stock stock;
+    struct nml_stock *stock;
 };
 
 struct nml_plan_request nml_plan_request_default(void)
@@ -47,7 +47,7 @@ struct nml_plan_request nml_plan_request_default(void)
 static int find_region(const struct planner *planner, size_t first, int slots,
                        struct nml_region *region)
 {
-    const struct nml_stock *stock = &planner->stock;
+    const struct nml_stock *stock = planner->stock;
     int free = 0;
 
     region->count = 0;
@@ -78,7 +78,7 @@ static bool names_a_place(const struct nml_plan_request *request)
 static int take_whole(struct planner *planner, struct nml_idset *cpus)
 {
     const struct nml_plan_request *request = &planner->request;
-    struct nml_stock *stock = &planner->stock;
+    struct nml_stock *stock = planner->stock;
     const bool near = !nml_idset_is_empty(&planner->target.nodes);
     const bool one_group =
         request->one_group || stock->has_target_cpus ||
@@ -108,7 +108,7 @@ static int take_whole(struct planner *planner, struct nml_idset *cpus)
 /* An even share for each instance; a little less, if then none of them is split. */
 static int divide(const struct planner *planner)
 {
-    const struct nml_stock *stock = &planner->stock;
+    const struct nml_stock *stock = planner->stock;
     const int instances = planner->request.instances;
     struct nml_region region;
     const int even = find_region(planner,
@@ -137,7 +137,7 @@ static int divide(const struct planner *planner)
 static int refuse(const struct planner *planner, struct nml_error *error)
 {
     const struct nml_plan_request *request = &planner->request;
-    const struct nml_stock *stock = &planner->stock;
+    const struct nml_stock *stock = planner->stock;
     const int cpus = nml_idset_count(&stock->usable_cpus);
 
     return NML_FAIL(
@@ -161,10 +161,10 @@ static int take(struct planner *planner, struct nml_idset *cpus)
     }
     find_region(planner, FIRST_TIER_FOR_THREADS, request->threads, &region);
     if (request->goal == NML_GOAL_SHARE) {
-        return nml_gather(&planner->stock, &region, request->threads, request->home_node, cpus);
+        return nml_gather(planner->stock, &region, request->threads, request->home_node, cpus);
     }
-    nml_spread(&planner->stock, &region, request->threads,
-               request->instances >= planner->stock.node_count, cpus);
+    nml_spread(planner->stock, &region, request->threads,
+               request->instances >= planner->stock->node_count, cpus);
     return 0;
 }
 
@@ -177,17 +177,16 @@ static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error
         request->threads = divide(planner);
     }
     if (request->at_most) {
-        request->threads = NML_MIN(request->threads, planner->stock.slot_count);
+        request->threads = NML_MIN(request->threads, planner->stock->slot_count);
     }
-    if ((int64_t)request->threads * request->instances > planner->stock.slot_count) {
+    if ((int64_t)request->threads * request->instances > planner->stock->slot_count) {
         return refuse(planner, error);
     }
     for (int i = 0; rc == 0 && i < request->instances; i++) {
         struct nml_instance *instance = nml_record_add(&nml_instance_schema, &plan->instances);
 
         rc = instance ? take(planner, &instance->cpus) : -ENOMEM;
-        rc =
-            rc < 0 ? rc : nml_finish_instance(&planner->stock, request, &planner->target, instance);
+        rc = rc < 0 ? rc : nml_finish_instance(planner->stock, request, &planner->target, instance);
     }
     return rc;
 }
@@ -196,7 +195,8 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
                   struct nml_plan *plan, struct nml_error *error)
 {
     const struct nml_machine *machine = &snapshot->machine;
-    struct planner planner = {.request = *request};
+    struct nml_stock stock = {0};
+    struct planner planner = {.request = *request, .stock = &stock};
     int rc = request->near ? nml_find_target(machine, request->near, &planner.target, error) : 0;
 
     /* A whole place includes its siblings. */
@@ -207,10 +207,8 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
                       "the input does not say which CPUs share a core; add the output of lscpu -e, "
                       "or give --smt");
     }
-    rc = rc < 0
-             ? rc
-             : nml_stock_take(snapshot, &planner.request, &planner.target, &planner.stock, error);
+    rc = rc < 0 ? rc : nml_stock_take(snapshot, &planner.request, &planner.target, &stock, error);
     rc = rc < 0 ? rc : fill(&planner, plan, error);
-    nml_stock_release(&planner.stock);
+    nml_stock_release(&stock);
     return rc;
 }

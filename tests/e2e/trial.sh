@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # expanded by the program under trial
 . "$(dirname "$0")/../support/harness.sh"
 
+# shellcheck disable=SC2317 # called through expect
 is_gone() { ! kill -0 "$(cat "$1")" 2>/dev/null; }
 await() {
     for _ in $(seq 100); do
@@ -19,7 +20,7 @@ refuses 2 'from 5 to 1000' trial --rounds 2 -- true
 refuses 1 'cannot run ./absent' trial -- ./absent
 refuses 1 'exited with 7 after saying: no config' trial -- sh -c 'echo no config >&2; exit 7'
 refuses 1 'signal 9' trial -- sh -c 'kill -9 $$'
-refuses 1 'found no number' trial --metric 'tps (.*)' -- echo done
+refuses 1 'found no number' trial --metric 'tps (.*)' -- echo finished
 
 run 0 trial --rounds 5 --metric 'tps (.*)' --json -- sh -c 'cat; seq 50000; printf "tps 1\rtps 42"'
 holds 'points | length >= 2 and all(.value == 42 and .samples == 5 and .standing != "worse")'
