@@ -143,10 +143,10 @@ struct nml_point {
     int cpu;
     int cpu_a;
     int cpu_b;
-    double percentile;
     /* Cycles that each load thread waits after every KiB, and what they all move as a result. */
     int delay;
     double bandwidth_gbs;
+    double percentile;
     enum nml_traffic traffic;
     enum nml_domain domain;
     /* cpu_node is then the reader's. */
