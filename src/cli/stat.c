@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
+#include "analyze/trust.h"
 #include "apply/bind.h"
-#include "apply/child.h"
 #include "apply/held.h"
 #include "cli/terminal.h"
 #include "measure/fills.h"
@@ -63,19 +63,13 @@ static int watch_program(struct session *session, struct nml_fills_request *requ
     nml_bind_cpus(0, &snapshot->machine.allowed.cpus, &ignored);
     leave_signals_to(launch.held.pid);
     request->pid = launch.held.pid;
-    request->before_exec = true;
+    request->words = invocation->program;
     request->release = release;
     request->context = &launch;
     rc = nml_watch_fills(snapshot, request, session->error);
     session->program_status = nml_held_finish(&launch.held);
     program_pid = 0;
-    if (launch.exec_errno) {
-        return placement_refuse_program(session, launch.exec_errno);
-    }
-    return rc < 0 ? rc
-                  : nml_string_set(&snapshot->measurements.items[snapshot->measurements.count - 1]
-                                        .conditions.command,
-                                   nml_command_phrase(invocation->program).text);
+    return launch.exec_errno ? placement_refuse_program(session, launch.exec_errno) : rc;
 }
 
 static int watch_process(struct session *session, struct nml_fills_request *request)
@@ -106,9 +100,7 @@ static int run(struct session *session)
     }
     rc = invocation->program ? watch_program(session, &request) : watch_process(session, &request);
     if (rc == 0) {
-        session_show_measurement(
-            session,
-            &session->snapshot->measurements.items[session->snapshot->measurements.count - 1]);
+        session_show_measurement(session, nml_latest_measurement(session->snapshot, NML_FILLS));
     }
     return rc;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "apply/child.h"
 #include "base/stats.h"
 #include "base/units.h"
 
@@ -114,7 +115,7 @@ static void close_hardware(struct watch *watch)
 static int open_counters(struct watch *watch)
 {
     const struct nml_fill_events *events = &watch->request->events;
-    const bool at_exec = watch->request->before_exec;
+    const bool at_exec = watch->request->words != NULL;
     bool any = false;
     int rc = 0;
 
@@ -256,7 +257,7 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
 {
     struct watch watch = {.snapshot = snapshot,
                           .request = request,
-                          .footprint = {.pid = request->pid, .attached = !request->before_exec}};
+                          .footprint = {.pid = request->pid, .attached = !request->words}};
     int rc = nml_root_open_live(&watch.root);
 
     if (rc < 0) {
@@ -268,6 +269,10 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
         rc = NML_FAIL(error, -ESRCH,
                       "there is no process %d, or it is a kernel thread, or /proc hides it",
                       request->pid);
+    }
+    if (rc == 0 && request->words) {
+        rc = nml_string_set(&watch.result.conditions.command,
+                            nml_command_phrase(request->words).text);
     }
     rc = rc < 0 ? rc : list_threads(&watch);
     rc = rc < 0 ? rc : open_counters(&watch);

@@ -8,8 +8,8 @@
 
 struct nml_fills_request {
     int pid;
-    /* Our own child, which has yet to exec; or else any running process. */
-    bool before_exec;
+    /* What our own child has yet to exec; NULL for any running process. */
+    char *const *words;
     /* Called once the counters are ready; may be NULL. A failure ends the watch. */
     int (*release)(void *context);
     void *context;
