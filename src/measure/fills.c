@@ -169,7 +169,9 @@ static int follow(struct watch *watch)
 
             rc = look(watch);
             cost_ns = nml_thread_cpu_ns() - cpu_ns;
-            next_look_ns = now_ns + NML_MAX(gap_ns, GAP_PER_LOOK * cost_ns);
+            /* However dear they are, one look falls in the second half of the program's life. */
+            next_look_ns =
+                now_ns + NML_MAX(gap_ns, NML_MIN(GAP_PER_LOOK * cost_ns, now_ns - start_ns));
         }
     }
     watch->result.usage.seconds = nml_round_figure((double)(nml_now_ns() - start_ns) / NML_SECOND);

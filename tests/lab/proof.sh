@@ -11,8 +11,8 @@ echo "$(sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status) $(head -n 1 /proc/
 EOF
 step trial numalens trial --threads 2 --rounds 5 --json -- sh /run/report
 step seen sort -u /run/seen
-step remote numalens stat --cpu-nodes 0 --memory-nodes 1 --json -o /dev/stdout -- timeout 4 sh -c 'exec subject 0 0 64 >/dev/null'
-step local numalens stat --nodes 1 --json -o /dev/stdout -- timeout 4 sh -c 'exec subject 0 0 64 >/dev/null'
+step remote numalens stat --cpu-nodes 0 --memory-nodes 1 --json -o /dev/stdout -- timeout 10 sh -c 'exec subject 0 0 64 >/dev/null'
+step local numalens stat --nodes 1 --json -o /dev/stdout -- timeout 10 sh -c 'exec subject 0 0 64 >/dev/null'
 END
 recall queue
 holds '[points[] | select(.ring == "classic" and .model == "route-worker").placement]
