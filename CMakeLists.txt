@@ -73,6 +73,17 @@ endif()
 include(GNUInstallDirs)
 install(TARGETS numalens RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
+# Apart from bin, so that a real mlc is shadowed only for those who put this folder on their PATH.
+set(stand_ins ${CMAKE_INSTALL_LIBEXECDIR}/numalens)
+file(RELATIVE_PATH to_program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/numalens
+     ${CMAKE_INSTALL_FULL_BINDIR}/numalens)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links ${PROJECT_BINARY_DIR}/libexec)
+foreach(name mlc lat_mem_rd)
+    file(CREATE_LINK ${to_program} ${PROJECT_BINARY_DIR}/links/${name} SYMBOLIC)
+    file(CREATE_LINK ../numalens ${PROJECT_BINARY_DIR}/libexec/${name} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/links/${name} DESTINATION ${stand_ins})
+endforeach()
+
 if(NOT NUMALENS_STATIC)
     include(packaging/library.cmake)
 endif()

@@ -21,14 +21,7 @@ section_latency() {
         target shown "$row" - ns
         in_turn our_latency their_latency
     fi
-    # These two have other methods and no target; lat_mem_rd takes over a minute, so it runs once.
-    if on_path lat_mem_rd && [ "$round" -eq 1 ]; then
-        target shown random,64m - ns
-        record random,64m numalens \
-            "$(ours latency --cpus "$first_cpu" --pattern random --pages small --size 64m)"
-        record random,64m lat_mem_rd \
-            "$(ENOUGH=100000 pinned lat_mem_rd -W 5 -N 5 -t 64M 2>&1 | awk '/^64[.]0/ { print $2 }')"
-    fi
+    # MLC has another method, and so no target.
     if on_path mlc; then
         target shown idle-latency - ns
         record idle-latency numalens "$(ours latency --cpus "$first_cpu")"
@@ -63,4 +56,36 @@ section_trust() {
     round=1
     record quiet-runs-flagged numalens "$flagged"
     record busy-runs-wrong numalens "$wrong"
+}
+
+# stand_in_sweep WHO COMMAND...
+stand_in_sweep() {
+    who=$1
+    shift
+    start_ns=$(date +%s%N)
+    pinned "$@" -W 5 -N 5 -t 64M 2>"$work/$who"
+    record lat_mem_rd,time "$who" "$((($(date +%s%N) - start_ns) / 1000000))e-3"
+    for rung in 16k=0.01562 256k=0.25000 4m=4.00000 64m=64.00000; do
+        record "lat_mem_rd,${rung%=*}" "$who" "$(awk -v size="${rung#*=}" '$1 == size { print $2 }' "$work/$who")"
+    done
+}
+
+our_sweep() { stand_in_sweep numalens "$numalens" lat_mem_rd; }
+
+# Without ENOUGH, its calibration may settle on a second for each repetition.
+their_sweep() { stand_in_sweep lat_mem_rd env ENOUGH=100000 lat_mem_rd; }
+
+section_stand_ins() {
+    target limit lat_mem_rd,time 6 s
+    if ! on_path lat_mem_rd; then
+        our_sweep
+        return
+    fi
+    for size in 16k 256k 4m 64m; do
+        target within "lat_mem_rd,$size" 15 ns
+    done
+    in_turn our_sweep their_sweep
+    target limit lat_mem_rd,other-sizes 0 rows
+    record lat_mem_rd,other-sizes numalens \
+        "$(awk '/^[0-9]/ { print $1 }' "$work/numalens" "$work/lat_mem_rd" | sort | uniq -u | wc -l)"
 }

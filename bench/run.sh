@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing rings trials'
+all_sections='memory pairs caches latency trust times placing rings trials stand_ins'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)

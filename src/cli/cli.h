@@ -158,6 +158,23 @@ struct invocation {
 
 struct session;
 
+/* A word that a stand-in takes, in the other program's spelling. */
+struct flag {
+    const char *name;
+    /* NULL if it takes no value. */
+    const char *value_name;
+    const char *help;
+};
+
+struct stand_in {
+    const char *operands;
+    /* Each in turn; then NULL. */
+    const struct flag *(*flag_at)(size_t index);
+    /* Takes the words after the command's name. Returns a negative errno, or an exit status. */
+    int (*run)(char **words, struct nml_error *error);
+    int misuse_status;
+};
+
 struct command {
     const char *name;
     const char *summary;
@@ -174,6 +191,8 @@ struct command {
     bool has_measurements;
     /* Works on the session's snapshot, and writes the text view. */
     int (*run)(struct session *session);
+    /* In place of the options and run, for a command that has another program's interface. */
+    const struct stand_in *stand_in;
 };
 
 extern const struct command doctor_command;
@@ -190,6 +209,8 @@ extern const struct command queue_command;
 extern const struct command trial_command;
 extern const struct command stat_command;
 extern const struct command rdma_command;
+extern const struct command mlc_command;
+extern const struct command lat_mem_rd_command;
 
 static inline bool command_places(const struct command *command)
 {
@@ -198,3 +219,6 @@ static inline bool command_places(const struct command *command)
 
 /* Each command in turn, the default first; then NULL. */
 const struct command *command_at(size_t index);
+
+/* NULL if there is none. */
+const struct command *command_named(const char *name);

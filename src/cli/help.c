@@ -3,8 +3,9 @@
 #include "cli/options.h"
 #include "view/layout.h"
 
-#define COMMAND_COLUMN 13
+#define COMMAND_COLUMN 14
 #define OPTION_COLUMN 25
+#define FLAG_COLUMN 30
 
 static void write_commands(const struct nml_page *page)
 {
@@ -32,6 +33,24 @@ static struct nml_phrase describe(const struct command *command, int id)
                                                                              : spec->help);
 }
 
+static void write_stand_in(const struct nml_page *page, const struct command *command)
+{
+    const struct stand_in *stand_in = command->stand_in;
+
+    nml_text_printf(page->out, "Usage: numalens %s %s\n\n", command->name, stand_in->operands);
+    nml_put_paragraph(page, NML_PLAIN, 0, command->summary);
+    nml_text_puts(page->out, "\nOptions:\n");
+    for (size_t i = 0; stand_in->flag_at(i); i++) {
+        const struct flag *flag = stand_in->flag_at(i);
+
+        nml_put_labelled(
+            page,
+            nml_phrase_of("  %s%s", flag->name, flag->value_name ? flag->value_name : "").text,
+            FLAG_COLUMN, flag->help);
+    }
+    nml_text_printf(page->out, "\nExamples:\n%s", command->examples);
+}
+
 void write_help(const struct nml_page *page, const struct invocation *invocation)
 {
     static const char *const operands[] = {
@@ -41,6 +60,10 @@ void write_help(const struct nml_page *page, const struct invocation *invocation
     };
     const struct command *command = invocation->command;
 
+    if (command->stand_in) {
+        write_stand_in(page, command);
+        return;
+    }
     if (invocation->command_named) {
         nml_text_printf(page->out, "Usage: numalens %s [OPTION]...%s\n\n", command->name,
                         operands[command->operand]);

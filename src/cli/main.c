@@ -10,12 +10,23 @@
 const struct command *command_at(size_t index)
 {
     static const struct command *const commands[] = {
-        &doctor_command, &topo_command,  &latency_command, &bandwidth_command, &c2c_command,
-        &tune_command,   &plan_command,  &run_command,     &pin_command,       &inspect_command,
-        &queue_command,  &trial_command, &stat_command,    &rdma_command,
+        &doctor_command, &topo_command,    &latency_command, &bandwidth_command,
+        &c2c_command,    &tune_command,    &plan_command,    &run_command,
+        &pin_command,    &inspect_command, &queue_command,   &trial_command,
+        &stat_command,   &rdma_command,    &mlc_command,     &lat_mem_rd_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;
+}
+
+const struct command *command_named(const char *name)
+{
+    size_t index = 0;
+
+    while (command_at(index) && strcmp(command_at(index)->name, name) != 0) {
+        index++;
+    }
+    return command_at(index);
 }
 
 static int describe_program(const struct invocation *invocation, struct nml_error *error)
@@ -34,28 +45,72 @@ static int describe_program(const struct invocation *invocation, struct nml_erro
     return rc;
 }
 
-int main(int argc, char **argv)
+/* Called by a stand-in's name, or with that as the first word. Returns the words that follow. */
+static char **find_stand_in(char **argv, const struct command **command)
 {
-    struct invocation invocation;
-    struct nml_error error = {{0}};
-    int rc = parse_arguments(argc, argv, &invocation, &error);
+    for (int i = 0; i < 2 && argv[i]; i++) {
+        const char *slash = i == 0 ? strrchr(argv[i], '/') : NULL;
+
+        *command = command_named(slash ? slash + 1 : argv[i]);
+        if (*command && (*command)->stand_in) {
+            return argv + i + 1;
+        }
+    }
+    return NULL;
+}
+
+static int run_stand_in(struct invocation *invocation, char **words, struct nml_error *error)
+{
+    for (char **word = words; *word; word++) {
+        if (strcmp(*word, "--help") == 0) {
+            invocation->given = OPTION(HELP);
+            return describe_program(invocation, error);
+        }
+    }
+    return invocation->command->stand_in->run(words, error);
+}
+
+static int run_command_line(int argc, char **argv, struct invocation *invocation,
+                            struct nml_error *error)
+{
+    const int rc = parse_arguments(argc, argv, invocation, error);
 
     if (rc == -EINVAL) {
-        nml_error_set(&error, "%s; see numalens %s%s--help", error.message,
-                      invocation.command_named ? invocation.command->name : "",
-                      invocation.command_named ? " " : "");
-    } else if (rc == 0) {
-        rc = invocation.given & (OPTION(HELP) | OPTION(VERSION))
-                 ? describe_program(&invocation, &error)
-                 : session_run(&invocation, &error);
+        return NML_FAIL(error, rc, "%s; see numalens %s%s--help", error->message,
+                        invocation->command_named ? invocation->command->name : "",
+                        invocation->command_named ? " " : "");
     }
+    if (rc < 0) {
+        return rc;
+    }
+    return invocation->given & (OPTION(HELP) | OPTION(VERSION))
+               ? describe_program(invocation, error)
+               : session_run(invocation, error);
+}
+
+static int status_of_failure(const struct command *command, int rc)
+{
+    if (command->passes_status) {
+        return EXIT_LAUNCH_FAILED;
+    }
+    if (rc == -EINVAL) {
+        return command->stand_in ? command->stand_in->misuse_status : EXIT_BAD_INPUT;
+    }
+    return rc == -EINTR ? EXIT_INTERRUPTED : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = {.command_named = true};
+    struct nml_error error = {{0}};
+    char **words = find_stand_in(argv, &invocation.command);
+    const int rc = words ? run_stand_in(&invocation, words, &error)
+                         : run_command_line(argc, argv, &invocation, &error);
+
     release_invocation(&invocation);
     if (rc >= 0) {
         return rc;
     }
     terminal_say("%s", rc == -ENOMEM || !error.message[0] ? strerror(-rc) : error.message);
-    if (invocation.command->passes_status) {
-        return EXIT_LAUNCH_FAILED;
-    }
-    return rc == -EINVAL ? EXIT_BAD_INPUT : EXIT_FAILED;
+    return status_of_failure(invocation.command, rc);
 }

@@ -75,12 +75,13 @@ static int apply_word(struct invocation *invocation, const char *word, struct nm
         invocation->given |= OPTION(HELP);
         return 0;
     }
-    for (size_t i = 0; command_at(i); i++) {
-        if (strcmp(command_at(i)->name, word) == 0) {
-            invocation->command = command_at(i);
-            invocation->command_named = true;
-            return 0;
-        }
+    if (command_named(word)) {
+        invocation->command = command_named(word);
+        invocation->command_named = true;
+        return invocation->command->stand_in && !(invocation->given & OPTION(HELP))
+                   ? NML_FAIL(error, -EINVAL, "%s has options of its own, and must come first",
+                              word)
+                   : 0;
     }
     return NML_FAIL(error, -EINVAL, "there is no command '%s'", word);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyze/analyze.h"
+#include "cli/live.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
@@ -76,28 +77,14 @@ static int load(struct session *session)
 
 int session_measure(struct session *session, nml_experiment *experiment)
 {
-    struct nml_observer observer;
-    struct nml_runner runner;
-    struct nml_live_rig live;
-    int rc;
+    const struct invocation *invocation = session->invocation;
+    const int rc =
+        invocation->inputs.count > 0
+            ? 0
+            : live_measure(session->snapshot, &invocation->request, experiment, session->error);
 
-    if (session->invocation->inputs.count > 0) {
-        return 0;
-    }
-    rc = nml_live_rig_open(&live);
-    if (rc < 0) {
-        return rc;
-    }
-    nml_volunteer_for_oom_kill();
-    observer = terminal_begin_measuring();
-    rc = nml_runner_start(&runner, &live.rig, session->snapshot, &session->invocation->request,
-                          &observer, session->error);
-    if (rc == 0) {
-        rc = experiment(&runner);
-    }
-    session->interrupted = terminal_end_measuring();
-    nml_live_rig_close(&live);
-    return rc == -EINTR ? 0 : rc;
+    session->interrupted = rc == -EINTR;
+    return session->interrupted ? 0 : rc;
 }
 
 int session_survey(struct session *session, enum nml_survey survey)

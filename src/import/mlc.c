@@ -8,6 +8,7 @@
 #define MIX_ROWS 5
 
 static const char banner[] = "Intel(R) Memory Latency Checker - %w";
+static const char own_banner[] = "numalens memory latency stand-in - %w";
 static const char command_line[] = "Command line parameters:";
 static const char buffer[] = "Using buffer size of %f M";
 static const char idle_result[] = "Each iteration took";
@@ -43,6 +44,9 @@ static const struct {
     {"1:1 Reads-Writes :", "-W5", NML_TRAFFIC_1_1},
     {"Stream-triad like :", "-W10", NML_TRAFFIC_TRIAD},
     {"All NT writes :", "-W6", NML_TRAFFIC_WRITE},
+    {NULL, "-W7", NML_TRAFFIC_TRIAD},
+    {NULL, "-W8", NML_TRAFFIC_COPY},
+    {NULL, "-W11", NML_TRAFFIC_3_1},
 };
 
 static const struct title *find_title(const char *line)
@@ -58,7 +62,7 @@ static const struct title *find_title(const char *line)
 static const char *find_mix_row(const char *line, enum nml_traffic *traffic)
 {
     for (size_t i = 0; i < NML_COUNT(traffics); i++) {
-        if (nml_scan(line, traffics[i].label)) {
+        if (traffics[i].label && nml_scan(line, traffics[i].label)) {
             *traffic = traffics[i].traffic;
             return nml_scan(line, traffics[i].label);
         }
@@ -71,7 +75,7 @@ static bool claims(const struct nml_paste *paste)
     enum nml_traffic traffic;
     struct nml_phrase version;
 
-    return nml_scan(paste->line, banner, &version) ||
+    return nml_scan(paste->line, banner, &version) || nml_scan(paste->line, own_banner, &version) ||
            nml_scan(paste->line, "Command line parameters: -") || find_title(paste->line) ||
            nml_mlc_matrix_header(paste) || find_mix_row(paste->line, &traffic) ||
            nml_scan(paste->line, idle_result) || nml_scan(paste->line, "Local Socket L2");
@@ -122,7 +126,10 @@ struct nml_measurement *nml_mlc_measurement(struct nml_paste *paste,
 static void note_arguments(const char *arguments, struct nml_mlc_context *context)
 {
     context->arguments = arguments;
-    context->pattern = was_given(context, "-r") ? NML_PATTERN_RANDOM : NML_PATTERN_UNKNOWN;
+    context->pattern =
+        was_given(context, "-r") || nml_string_starts_with(context->version.text, "stand-in")
+            ? NML_PATTERN_RANDOM
+            : NML_PATTERN_UNKNOWN;
     context->traffic = NML_TRAFFIC_UNKNOWN;
     for (size_t i = 0; i < NML_COUNT(traffics); i++) {
         context->traffic =
@@ -139,6 +146,10 @@ static bool note_context(const char *line, struct nml_mlc_context *context)
 
     if (nml_scan(line, banner, &version)) {
         *context = (struct nml_mlc_context){.version = version, .buffer_bytes = NML_UNKNOWN};
+    } else if (nml_scan(line, own_banner, &version)) {
+        *context = (struct nml_mlc_context){.version = nml_phrase_of("stand-in %s", version.text),
+                                            .buffer_bytes = NML_UNKNOWN,
+                                            .pattern = NML_PATTERN_RANDOM};
     } else if (nml_scan(line, command_line)) {
         note_arguments(nml_scan(line, command_line), context);
     } else if (nml_scan(line, buffer, &mib)) {
@@ -247,11 +258,12 @@ static int read_loaded_row(struct nml_paste *paste, const struct nml_mlc_context
         return add_row(paste, context, NML_LOADED_LATENCY, &point);
     }
     /* With -T nothing times the latency. */
-    if (delay > 0 || !context->traffic) {
+    if (!context->traffic) {
         return nml_paste_remark(paste, "a row without a latency is left out");
     }
     point = nml_point_of(point.bandwidth_gbs);
     point.traffic = context->traffic;
+    point.delay = delay > 0 ? (int)delay : NML_UNKNOWN;
     return add_row(paste, context, NML_BANDWIDTH_MIX, &point);
 }
 

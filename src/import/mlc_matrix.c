@@ -19,6 +19,8 @@ struct matrix {
     double largest;
     double least_local;
     bool abridged;
+    /* With -a, each row is a CPU. */
+    bool by_cpu;
 };
 
 const char *nml_mlc_matrix_header(const struct nml_paste *paste)
@@ -27,6 +29,7 @@ const char *nml_mlc_matrix_header(const struct nml_paste *paste)
 
     ids = nml_scan(ids, " Numa node") ? nml_scan(ids, " Numa node") : ids;
     ids = ids ? ids : nml_scan(paste->line, "Writer Numa Node");
+    ids = ids || !nml_scan(paste->previous, "Numa node") ? ids : nml_scan(paste->line, "CPU");
     if (!ids &&
         (nml_scan(paste->previous, "Memory node") || nml_scan(paste->previous, "Reader Socket"))) {
         ids = nml_scan(paste->line, "Socket") ? nml_scan(paste->line, "Socket")
@@ -42,8 +45,10 @@ static const char *row_cells(const struct matrix *matrix, const char *line, int 
     double cell;
     const char *cells = nml_scan(line, "%d", &id);
 
-    *node = (int)NML_MIN(id, NML_MAX_NODES);
-    return nml_ends_word(cells) && nml_idset_has(&matrix->columns.set, *node) &&
+    *node = (int)NML_MIN(id, NML_MAX_CPUS);
+    return nml_ends_word(cells) &&
+                   (matrix->by_cpu ? id < NML_MAX_CPUS && *cells
+                                   : nml_idset_has(&matrix->columns.set, *node)) &&
                    !nml_idset_has(&matrix->rows, *node) &&
                    (!*cells || nml_scan(cells, " -") || nml_scan(cells, " %f", &cell))
                ? cells
@@ -73,6 +78,9 @@ static int read_row(struct nml_paste *paste, struct matrix *matrix, int node, co
         if (point.memory_node == node) {
             matrix->least_local = fmin(matrix->least_local, point.value);
         }
+        if (matrix->cells.count == NML_MOST_POINTS) {
+            return nml_paste_refuse(paste, "no server has a table that large");
+        }
         if (!NML_LIST_ADD(&matrix->cells)) {
             return -ENOMEM;
         }
@@ -85,7 +93,7 @@ static int read_rows(struct nml_paste *paste, struct matrix *matrix)
 {
     int rc = 0;
 
-    while (rc == 0 && nml_idset_count(&matrix->rows) < matrix->columns.count) {
+    while (rc == 0 && (matrix->by_cpu || nml_idset_count(&matrix->rows) < matrix->columns.count)) {
         const char *line = nml_paste_peek(paste, 1);
         int node;
         const char *cells = row_cells(matrix, line, &node);
@@ -117,14 +125,14 @@ static int describe_nodes(struct nml_paste *paste, const struct matrix *matrix)
     }
     machine->counts.nodes = matrix->columns.count;
     NML_FOR_EACH (node, machine->nodes) {
-        if (nml_idset_has(&matrix->rows, node->id)) {
+        if (!matrix->by_cpu && nml_idset_has(&matrix->rows, node->id)) {
             node->has_cpus = NML_YES;
         }
         if (!nml_idset_has(&matrix->filled, node->id)) {
             node->memory_bytes = 0;
         }
     }
-    return nml_idset_is_empty(&rowless)
+    return matrix->by_cpu || nml_idset_is_empty(&rowless)
                ? 0
                : nml_paste_remark(paste, "no row for %s: no CPUs there, or the table is cut short",
                                   nml_idset_named("node", &rowless).text);
@@ -156,14 +164,37 @@ static int add_cells(struct nml_paste *paste, const struct nml_mlc_context *cont
     return rc;
 }
 
+/* A column is one piece of memory, read from each CPU. */
+static int add_columns(struct nml_paste *paste, const struct nml_mlc_context *context,
+                       const struct matrix *matrix)
+{
+    int rc = 0;
+
+    NML_FOR_EACH_ID (node, &matrix->filled) {
+        struct nml_measurement *column =
+            nml_mlc_measurement(paste, context, NML_LATENCY_BY_CPU, false);
+
+        rc = column ? rc : -ENOMEM;
+        for (size_t i = 0; rc == 0 && i < matrix->cells.count; i++) {
+            struct nml_point point = matrix->cells.items[i];
+
+            point.cpu = point.cpu_node;
+            point.cpu_node = NML_UNKNOWN;
+            point.size_bytes = context->buffer_bytes;
+            rc = point.memory_node == node ? nml_paste_add_point(paste, column, &point) : 0;
+        }
+    }
+    return rc;
+}
+
 static int add_matrix(struct nml_paste *paste, const struct nml_mlc_context *context,
                       const struct matrix *matrix)
 {
     enum nml_measurement_kind kind = context->kind;
     const int rc = describe_nodes(paste, matrix);
 
-    if (rc < 0) {
-        return rc;
+    if (rc < 0 || matrix->by_cpu) {
+        return rc < 0 ? rc : add_columns(paste, context, matrix);
     }
     if (kind != NML_LATENCY_MATRIX && kind != NML_BANDWIDTH_MATRIX) {
         if (matrix->largest >= LARGEST_LATENCY && matrix->least_local < LARGEST_LATENCY) {
@@ -178,7 +209,7 @@ static int add_matrix(struct nml_paste *paste, const struct nml_mlc_context *con
 int nml_mlc_read_matrix(struct nml_paste *paste, const struct nml_mlc_context *context)
 {
     const bool transfers = nml_scan(paste->line, "Writer");
-    struct matrix matrix = {.least_local = INFINITY};
+    struct matrix matrix = {.least_local = INFINITY, .by_cpu = nml_scan(paste->line, "CPU")};
     int rc = nml_read_node_columns(paste, nml_mlc_matrix_header(paste), &matrix.columns);
 
     paste->part->machine.nodes_partial = NML_YES;

@@ -12,6 +12,26 @@ static const enum nml_traffic mixes[] = {
     NML_TRAFFIC_1_1,  NML_TRAFFIC_WRITE, NML_TRAFFIC_TRIAD,
 };
 
+/* Past saturation a memory controller can do worse, so a short wait may move more. */
+static int try_delays(struct nml_runner *runner, const struct nml_idset *cpus,
+                      struct nml_traffic_source *source, struct nml_point *best)
+{
+    const struct nml_workload workload = nml_traffic_workload(source);
+
+    NML_FOR_EACH (delay, runner->request->load.delays) {
+        struct nml_point point;
+        int rc;
+
+        source->delay_cycles = *delay;
+        rc = nml_sample_point(runner, cpus, &workload, &sampling, &point);
+        if (rc < 0) {
+            return rc;
+        }
+        *best = point.value > best->value && !point.disturbed ? point : *best;
+    }
+    return 0;
+}
+
 static int measure_mix(struct nml_runner *runner, const struct nml_local_memory *local,
                        enum nml_traffic traffic)
 {
@@ -20,6 +40,7 @@ static int measure_mix(struct nml_runner *runner, const struct nml_local_memory 
     int rc = nml_local_feed(runner, local, &local->cpus, &source);
 
     rc = rc < 0 ? rc : nml_calibrate_and_sample(runner, &local->cpus, &source, &sampling, &point);
+    rc = rc < 0 ? rc : try_delays(runner, &local->cpus, &source, &point);
     nml_traffic_close(&source);
     if (rc < 0) {
         return rc;
@@ -39,10 +60,13 @@ int nml_measure_bandwidth_mix(struct nml_runner *runner)
     if (rc < 0) {
         return rc;
     }
-    nml_runner_begin(runner, NML_BANDWIDTH_MIX, NML_COUNT(mixes));
-    rc = nml_local_open(runner, &cpus, &local);
+    nml_runner_begin(runner, NML_BANDWIDTH_MIX,
+                     (int)NML_COUNT(mixes) - runner->request->without_writes);
+    rc = nml_local_open(runner, &cpus, NML_TRAFFIC_TRIAD, &local);
     for (size_t i = 0; rc == 0 && i < NML_COUNT(mixes); i++) {
-        rc = measure_mix(runner, &local, mixes[i]);
+        if (mixes[i] != NML_TRAFFIC_WRITE || !runner->request->without_writes) {
+            rc = measure_mix(runner, &local, mixes[i]);
+        }
     }
     nml_local_close(runner, &local);
     return nml_runner_finish(runner, rc);

@@ -27,6 +27,28 @@ int64_t nml_buffer_wanted_bytes(const struct nml_runner *runner, const struct nm
     return NML_MAX(by_caches, LEAST_DEFAULT_BYTES);
 }
 
+static int64_t asked_traffic_bytes(const struct nml_runner *runner, const struct nml_idset *cpus,
+                                   enum nml_traffic traffic)
+{
+    return runner->request->thread_bytes * nml_idset_count(cpus) * nml_buffers_per_thread(traffic);
+}
+
+int64_t nml_buffer_traffic_bytes(const struct nml_runner *runner, const struct nml_idset *cpus,
+                                 enum nml_traffic traffic)
+{
+    return runner->request->thread_bytes > 0 ? asked_traffic_bytes(runner, cpus, traffic)
+                                             : nml_buffer_wanted_bytes(runner, cpus);
+}
+
+size_t nml_buffer_used_bytes(const struct nml_runner *runner, const struct nml_buffer *buffer,
+                             const struct nml_idset *cpus, enum nml_traffic traffic)
+{
+    return runner->request->thread_bytes > 0
+               ? NML_MIN((size_t)asked_traffic_bytes(runner, cpus, traffic),
+                         buffer->mapping.size_bytes)
+               : buffer->mapping.size_bytes;
+}
+
 bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes,
                               const struct nml_idset *cpus)
 {
@@ -36,10 +58,39 @@ bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes
            (cache_bytes > 0 ? NML_LEAST_CACHE_MULTIPLE * cache_bytes : LEAST_DEFAULT_BYTES);
 }
 
+static bool size_is_given(const struct nml_request *request)
+{
+    return request->size_bytes > 0 || request->thread_bytes > 0;
+}
+
+/* Returns 1 if transparent huge pages are to stand in, which they can only for 2 MiB. */
+static int map_from_reserve(struct nml_runner *runner, int node, int64_t size_bytes,
+                            struct nml_mapping *mapping)
+{
+    const int64_t page_bytes = runner->request->reserved_page_bytes;
+    const bool gigantic = page_bytes == NML_GIB;
+    const enum nml_paging paging = gigantic ? NML_PAGING_RESERVED_1G : NML_PAGING_RESERVED_2M;
+
+    if (runner->rig->map(runner->rig, (size_t)size_bytes, node, paging, mapping) == 0) {
+        return 0;
+    }
+    if (gigantic) {
+        return NML_FAIL(runner->error, -ENOSPC,
+                        "node %d has fewer than the %lld free pages of 1 GiB that are needed; "
+                        "reserve them in /sys/devices/system/node/node%d/hugepages",
+                        node, (long long)((size_bytes + page_bytes - 1) / page_bytes), node);
+    }
+    return nml_snapshot_warn(runner->snapshot,
+                             "too few 2 MiB pages are reserved, so transparent ones stand in") < 0
+               ? -ENOMEM
+               : 1;
+}
+
 static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_bytes, bool may_shrink,
                          struct nml_mapping *mapping)
 {
-    const bool huge_pages = runner->request->pages == NML_PAGES_HUGE;
+    const enum nml_paging paging =
+        runner->request->pages == NML_PAGES_HUGE ? NML_PAGING_TRANSPARENT : NML_PAGING_SMALL;
     struct nml_room room = runner->rig->room(runner->rig, node);
     int64_t size_bytes = wanted_bytes;
     int rc = -ENOMEM;
@@ -53,11 +104,11 @@ static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_byt
                             "no room for a buffer of %s on node %d: %s leaves %s to spare; %s",
                             nml_size_phrase(wanted_bytes).text, node, room.bound,
                             nml_size_phrase(room.bytes).text,
-                            wanted_bytes != runner->request->size_bytes || room.bytes == 0
+                            !size_is_given(runner->request) || room.bytes == 0
                                 ? "free some memory, or raise the limit"
                                 : "give a smaller --size");
         }
-        rc = runner->rig->map(runner->rig, (size_t)size_bytes, node, huge_pages, mapping);
+        rc = runner->rig->map(runner->rig, (size_t)size_bytes, node, paging, mapping);
         if (rc == -ENOMEM) {
             room = (struct nml_room){size_bytes / 2, "the kernel's limit on mappings"};
         }
@@ -163,7 +214,12 @@ static int open_buffer(struct nml_runner *runner, int node, int64_t wanted_bytes
     int rc;
 
     *buffer = (struct nml_buffer){0};
-    rc = map_what_fits(runner, node, wanted_bytes, may_shrink, &buffer->mapping);
+    rc = runner->request->reserved_page_bytes > 0
+             ? map_from_reserve(runner, node, wanted_bytes, &buffer->mapping)
+             : 1;
+    if (rc > 0) {
+        rc = map_what_fits(runner, node, wanted_bytes, may_shrink, &buffer->mapping);
+    }
     if (rc == 0) {
         rc = choose_crew(runner, buffer);
     }
@@ -184,7 +240,7 @@ static int open_buffer(struct nml_runner *runner, int node, int64_t wanted_bytes
 int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
                     struct nml_buffer *buffer)
 {
-    return open_buffer(runner, node, wanted_bytes, runner->request->size_bytes <= 0, buffer);
+    return open_buffer(runner, node, wanted_bytes, !size_is_given(runner->request), buffer);
 }
 
 int nml_buffer_open_fixed(struct nml_runner *runner, int node, size_t size_bytes,

@@ -12,6 +12,13 @@ struct nml_buffer {
 /* The size that a memory test on these CPUs should have: --size, or enough to defeat the caches. */
 int64_t nml_buffer_wanted_bytes(const struct nml_runner *runner, const struct nml_idset *cpus);
 
+/* The same for threads that stream, which the request may size one by one; and how much of a buffer
+ * they are to use. */
+int64_t nml_buffer_traffic_bytes(const struct nml_runner *runner, const struct nml_idset *cpus,
+                                 enum nml_traffic traffic);
+size_t nml_buffer_used_bytes(const struct nml_runner *runner, const struct nml_buffer *buffer,
+                             const struct nml_idset *cpus, enum nml_traffic traffic);
+
 /* Whether the CPUs' caches could serve a noticeable part of so many bytes. */
 bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes,
                               const struct nml_idset *cpus);

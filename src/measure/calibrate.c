@@ -28,19 +28,28 @@ struct entrant {
     double median;
 };
 
-static size_t list_entrants(const struct nml_traffic_source *source, struct entrant *entrants)
+/* The sets that may race, in turn; then NULL. */
+static const struct nml_kernel_set *candidate(const struct nml_request *request, size_t index)
+{
+    if (request->kernels) {
+        return index == 0 ? nml_kernel_set_named(request->kernels) : NULL;
+    }
+    /* Its ordinary stores move other traffic than the rest, so it runs only when alone. */
+    return index >= KERNEL_SETS || (index > 0 && nml_kernel_set(index) == &nml_portable_kernels)
+               ? NULL
+               : nml_kernel_set(index);
+}
+
+static size_t list_entrants(const struct nml_request *request,
+                            const struct nml_traffic_source *source, struct entrant *entrants)
 {
     const struct nml_traffic_shape shape = nml_traffic_shape_of(source->traffic);
     const bool may_bypass = source->traffic != NML_TRAFFIC_READ && shape.moves == shape.arrays;
     size_t count = 0;
 
-    for (size_t set = 0; set < KERNEL_SETS && nml_kernel_set(set); set++) {
-        /* Its ordinary stores move other traffic than the rest, so it runs only when alone. */
-        if (set > 0 && nml_kernel_set(set) == &nml_portable_kernels) {
-            break;
-        }
+    for (size_t set = 0; candidate(request, set); set++) {
         for (size_t i = 0; i < NML_COUNT(stream_counts); i++) {
-            const struct nml_tuning plain = {nml_kernel_set(set), stream_counts[i], 0, false};
+            const struct nml_tuning plain = {candidate(request, set), stream_counts[i], 0, false};
             struct nml_tuning other = plain;
 
             /* In a cache the question is how to store; beyond it, whether to prefetch. */
@@ -90,10 +99,10 @@ int nml_calibrate(struct nml_runner *runner, const struct nml_idset *cpus,
                   struct nml_traffic_source *source, int64_t most_ns)
 {
     struct entrant entrants[MOST_ENTRANTS];
-    const size_t turns = list_entrants(source, entrants);
+    const size_t turns = list_entrants(runner->request, source, entrants);
     const int64_t heat_ns = (int64_t)turns * (WINDOWS_PER_TURN + 1) * WINDOW_NS;
     const int64_t end_ns = nml_runner_now_ns(runner) + most_ns;
-    struct nml_tuning best = {nml_kernel_set(0), 1, 0, source->may_fit_cache};
+    struct nml_tuning best = {candidate(runner->request, 0), 1, 0, source->may_fit_cache};
 
     for (size_t left = turns; left > 1 && nml_runner_now_ns(runner) + heat_ns <= end_ns;
          left /= 2) {

@@ -8,20 +8,27 @@
  */
 #pragma once
 
+#include "measure/request.h"
 #include "measure/rig.h"
-#include "model/measurement.h"
 
 struct nml_chain {
     char *data;
     size_t size_bytes;
     enum nml_pattern pattern;
     size_t window_bytes;
+    size_t slot_bytes;
+    /* Between the lines that it touches. A wider one means fewer passes, and then wider slots. */
+    size_t stride_bytes;
     /* Where the chase stands. */
     void *position;
 };
 
 /* Describes a chain over the first size_bytes of data, without touching it. */
 struct nml_chain nml_chain_describe(void *data, size_t size_bytes, enum nml_pattern pattern);
+
+/* The same with the request's stride and window. The stride is whole lines, and fits the buffer. */
+struct nml_chain nml_chain_as_requested(const struct nml_mapping *buffer,
+                                        const struct nml_request *request);
 
 void nml_chain_record(const struct nml_chain *chain, struct nml_conditions *conditions);
 

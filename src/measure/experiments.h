@@ -15,6 +15,8 @@ nml_experiment nml_measure_bandwidth_mix;
 nml_experiment nml_measure_bandwidth_scaling;
 nml_experiment nml_measure_bandwidth_sweep;
 nml_experiment nml_measure_c2c;
+nml_experiment nml_measure_cache_transfer;
+nml_experiment nml_measure_stride_sweep;
 nml_experiment nml_measure_queue;
 
 /* The doctor's sets. One that cannot be done becomes a warning, since a verdict needs none. */

@@ -14,8 +14,7 @@ static int prepare(void *state, struct nml_runner *runner, const struct nml_buff
     struct nml_chain *chain = state;
     struct nml_chore linking;
 
-    *chain = nml_chain_describe(buffer->mapping.data, buffer->mapping.size_bytes,
-                                runner->request->pattern);
+    *chain = nml_chain_as_requested(&buffer->mapping, runner->request);
     nml_chain_record(chain, &runner->measurement.conditions);
     linking = nml_chain_linking(chain);
     return nml_runner_work(runner, &buffer->crew, &linking);

@@ -24,10 +24,10 @@ static struct nml_room room(struct nml_rig *rig, int node)
     return nml_memory_room(root_of(rig), node);
 }
 
-static int map(struct nml_rig *rig, size_t size_bytes, int node, bool huge_pages,
+static int map(struct nml_rig *rig, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping)
 {
-    return nml_mapping_open(root_of(rig), size_bytes, node, huge_pages, mapping);
+    return nml_mapping_open(root_of(rig), size_bytes, node, paging, mapping);
 }
 
 static struct nml_residence locate(struct nml_rig *rig, const struct nml_mapping *mapping)
@@ -77,6 +77,13 @@ static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timin
     return nml_ping_pong(cpu_a, cpu_b, timings, error);
 }
 
+static int time_transfers(struct nml_rig *rig, int writer, int reader, bool modified,
+                          struct nml_timings *timings, struct nml_error *error)
+{
+    (void)rig;
+    return nml_time_transfers(writer, reader, modified, timings, error);
+}
+
 static int relay(struct nml_rig *rig, struct nml_relay *run, struct nml_error *error)
 {
     (void)rig;
@@ -85,8 +92,9 @@ static int relay(struct nml_rig *rig, struct nml_relay *run, struct nml_error *e
 
 int nml_live_rig_open(struct nml_live_rig *live)
 {
-    live->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,    unmap,
-                                 work,   sample, time_chunks, time_lines, ping_pong, relay};
+    live->rig =
+        (struct nml_rig){now_ns, watch,       room,       map,       locate,         unmap, work,
+                         sample, time_chunks, time_lines, ping_pong, time_transfers, relay};
     return nml_root_open_live(&live->root);
 }
 

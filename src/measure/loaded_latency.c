@@ -1,17 +1,17 @@
-/* One core's latency while all the others read their local memory, ever faster. */
+/* One core's latency while all the others load memory, ever faster. */
 #include "measure/experiments.h"
 
 #include "base/units.h"
-#include "measure/calibrate.h"
 #include "measure/chain.h"
-#include "measure/local_memory.h"
+#include "measure/loaders.h"
+#include "measure/sampler.h"
 
 static const struct nml_sampling sampling = {2 * NML_MS, 60 * NML_MS, 120 * NML_MS};
 
 /* Cycles after each KiB: from as good as idle, through the few GB/s a core of a full socket gets.
  */
-static const size_t delays[] = {262144, 16384, 8192, 4096, 3072, 2048, 1536, 1024,
-                                768,    512,   384,  256,  192,  128,  64,   0};
+static const size_t usual_delays[] = {262144, 16384, 8192, 4096, 3072, 2048, 1536, 1024,
+                                      768,    512,   384,  256,  192,  128,  64,   0};
 
 struct load {
     struct nml_runner *runner;
@@ -20,8 +20,7 @@ struct load {
     struct nml_buffer buffer;
     struct nml_chain chain;
     struct nml_workload chasing;
-    struct nml_local_memory local;
-    struct nml_traffic_source source;
+    struct nml_loaders loaders;
     struct nml_workload workload;
 };
 
@@ -31,7 +30,7 @@ static uint64_t step(void *state, size_t thread, size_t effort)
 
     return thread == load->workload.probe_thread
                ? load->chasing.step(load->chasing.state, 0, effort)
-               : nml_traffic_trickle(&load->source, thread, effort, load->workload.delay_cycles);
+               : nml_loaders_step(&load->loaders, thread, effort, load->workload.delay_cycles);
 }
 
 static int prepare_probe(struct load *load, int memory_node)
@@ -45,7 +44,7 @@ static int prepare_probe(struct load *load, int memory_node)
     if (rc < 0) {
         return rc;
     }
-    load->chain = nml_chain_describe(mapping->data, mapping->size_bytes, runner->request->pattern);
+    load->chain = nml_chain_as_requested(mapping, runner->request);
     load->chasing = nml_chain_chasing(&load->chain, mapping);
     load->workload = (struct nml_workload){
         .step = step, .state = load, .unit = NML_WORK_LOADS_UNDER_LOAD, .buffer = mapping};
@@ -56,25 +55,6 @@ static int prepare_probe(struct load *load, int memory_node)
     linking = nml_chain_linking(&load->chain);
     rc = nml_runner_work(runner, &load->buffer.crew, &linking);
     return rc < 0 ? rc : nml_buffer_flush(runner, &load->buffer);
-}
-
-/* The race has no place for the probe, so it runs on the others alone. */
-static int prepare_load(struct load *load, const struct nml_idset *others)
-{
-    struct nml_runner *runner = load->runner;
-    struct nml_traffic_source trial = {.traffic = NML_TRAFFIC_READ};
-    int rc = nml_local_open(runner, others, &load->local);
-
-    load->source = trial;
-    rc = rc < 0 ? rc : nml_local_feed(runner, &load->local, others, &trial);
-    rc = rc < 0 ? rc : nml_calibrate(runner, others, &trial, nml_runner_time_left_ns(runner) / 4);
-    rc = rc < 0 ? rc : nml_record_tuning(runner, &trial);
-    rc = rc < 0 ? rc : nml_local_feed(runner, &load->local, &load->team, &load->source);
-    if (rc == 0) {
-        nml_traffic_tune(&load->source, trial.tuning);
-    }
-    nml_traffic_close(&trial);
-    return rc;
 }
 
 static int measure_delay(struct load *load, size_t delay_cycles)
@@ -89,22 +69,48 @@ static int measure_delay(struct load *load, size_t delay_cycles)
         return rc;
     }
     point.delay = (int)delay_cycles;
-    point.cpu = nml_idset_first(&load->probe);
-    nml_buffer_mark(runner, &load->buffer, &load->probe, &point);
-    nml_local_mark(runner, &load->local, &point);
+    if (runner->request->load.alone) {
+        point.traffic = runner->request->traffic;
+    } else {
+        point.cpu = nml_idset_first(&load->probe);
+        nml_buffer_mark(runner, &load->buffer, &load->probe, &point);
+    }
+    nml_loaders_mark(runner, &load->loaders, &point);
     return nml_runner_add_point(runner, &point, &load->team);
+}
+
+static int choose_cpus(struct load *load, const struct nml_home *home)
+{
+    struct nml_runner *runner = load->runner;
+    const struct nml_load_request *asked = &runner->request->load;
+    int rc = asked->teams.count ? 0 : nml_local_choose_cpus(runner, &load->team);
+    const struct nml_idset at_home = nml_idset_and(&load->team, &home->cpus);
+
+    NML_FOR_EACH (team, asked->teams) {
+        load->team = nml_idset_or(&load->team, &team->cpus);
+    }
+    if (rc < 0 || asked->alone) {
+        return rc;
+    }
+    load->probe = nml_idset_of(asked->probe_cpu);
+    if (asked->probe_cpu < 0) {
+        rc = nml_pick_cpus(runner->machine, &at_home, &runner->occupied, 1, &load->probe);
+    }
+    load->team = nml_idset_or(&load->team, &load->probe);
+    return rc;
 }
 
 int nml_measure_loaded_latency(struct nml_runner *runner)
 {
+    const struct nml_load_request *asked = &runner->request->load;
     const struct nml_home home = nml_scope_home(runner->machine, &runner->scope);
+    const size_t *delays = asked->delays.count ? asked->delays.items : usual_delays;
+    const size_t delay_count = asked->delays.count ? asked->delays.count : NML_COUNT(usual_delays);
     struct load load = {.runner = runner};
     struct nml_idset others;
     int rc = nml_runner_may_saturate(runner);
 
-    rc = rc < 0 ? rc : nml_local_choose_cpus(runner, &load.team);
-    others = nml_idset_and(&load.team, &home.cpus);
-    rc = rc < 0 ? rc : nml_pick_cpus(runner->machine, &others, &runner->occupied, 1, &load.probe);
+    rc = rc < 0 ? rc : choose_cpus(&load, &home);
     if (rc < 0) {
         return rc;
     }
@@ -114,14 +120,23 @@ int nml_measure_loaded_latency(struct nml_runner *runner)
                         "loaded latency needs two cores, one to measure and one to make the load, "
                         "and only one can be used");
     }
-    nml_runner_begin(runner, NML_LOADED_LATENCY, NML_COUNT(delays));
-    rc = prepare_probe(&load, home.memory_node);
-    rc = rc < 0 ? rc : prepare_load(&load, &others);
-    for (size_t i = 0; rc == 0 && i < NML_COUNT(delays); i++) {
+    nml_runner_begin(runner, asked->alone ? NML_BANDWIDTH_MIX : NML_LOADED_LATENCY,
+                     (int)delay_count);
+    if (!asked->alone) {
+        rc = prepare_probe(&load, asked->probe_node < 0 ? home.memory_node : asked->probe_node);
+    }
+    rc = rc < 0 ? rc : nml_loaders_open(runner, &others, &load.team, &load.loaders);
+    if (rc == 0 && asked->alone) {
+        load.workload = (struct nml_workload){.step = step,
+                                              .state = &load,
+                                              .unit = NML_WORK_BYTES,
+                                              .buffer = load.loaders.items[0].source.first_buffer,
+                                              .probe_thread = SIZE_MAX};
+    }
+    for (size_t i = 0; rc == 0 && i < delay_count; i++) {
         rc = measure_delay(&load, delays[i]);
     }
-    nml_traffic_close(&load.source);
-    nml_local_close(runner, &load.local);
+    nml_loaders_close(runner, &load.loaders);
     nml_buffer_close(runner, &load.buffer);
     return nml_runner_finish(runner, rc);
 }

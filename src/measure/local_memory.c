@@ -38,8 +38,8 @@ static struct nml_idset cpus_nearest_to(const struct nml_runner *runner,
     return nearest;
 }
 
-static int open_share(struct nml_runner *runner, const struct nml_idset *cpus, int node,
-                      struct nml_local_memory *local)
+int nml_local_add(struct nml_runner *runner, const struct nml_idset *cpus, int node,
+                  int64_t size_bytes, struct nml_local_memory *local)
 {
     struct nml_local_share *share = NML_LIST_ADD(&local->shares);
     struct nml_chore filling;
@@ -49,7 +49,8 @@ static int open_share(struct nml_runner *runner, const struct nml_idset *cpus, i
         return -ENOMEM;
     }
     share->cpus = *cpus;
-    rc = nml_buffer_open(runner, node, nml_buffer_wanted_bytes(runner, cpus), &share->buffer);
+    local->cpus = nml_idset_or(&local->cpus, cpus);
+    rc = nml_buffer_open(runner, node, size_bytes, &share->buffer);
     if (rc < 0) {
         return rc;
     }
@@ -60,18 +61,19 @@ static int open_share(struct nml_runner *runner, const struct nml_idset *cpus, i
 }
 
 int nml_local_open(struct nml_runner *runner, const struct nml_idset *cpus,
-                   struct nml_local_memory *local)
+                   enum nml_traffic traffic, struct nml_local_memory *local)
 {
     struct nml_idset left = *cpus;
     int rc = 0;
 
-    local->cpus = *cpus;
     NML_FOR_EACH_ID (node, &runner->scope.memory_nodes) {
         const struct nml_idset nearest = cpus_nearest_to(runner, &left, node);
 
         left = nml_idset_minus(&left, &nearest);
-        rc =
-            rc < 0 || nml_idset_is_empty(&nearest) ? rc : open_share(runner, &nearest, node, local);
+        if (rc == 0 && !nml_idset_is_empty(&nearest)) {
+            rc = nml_local_add(runner, &nearest, node,
+                               nml_buffer_traffic_bytes(runner, &nearest, traffic), local);
+        }
     }
     return rc;
 }
@@ -91,11 +93,12 @@ int nml_local_feed(struct nml_runner *runner, const struct nml_local_memory *loc
     int rc = 0;
 
     NML_FOR_EACH (share, local->shares) {
-        const struct nml_mapping *mapping = &share->buffer.mapping;
+        const size_t used_bytes =
+            nml_buffer_used_bytes(runner, &share->buffer, &share->cpus, source->traffic);
 
         rc = rc < 0 ? rc
-                    : nml_traffic_share(source, team, &share->cpus, mapping, mapping->size_bytes,
-                                        runner->error);
+                    : nml_traffic_share(source, team, &share->cpus, &share->buffer.mapping,
+                                        used_bytes, runner->error);
     }
     return rc;
 }

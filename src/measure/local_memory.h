@@ -22,7 +22,11 @@ int nml_local_choose_cpus(struct nml_runner *runner, struct nml_idset *cpus);
 
 /* CPUs of a node without memory share the buffer of the nearest that has some. */
 int nml_local_open(struct nml_runner *runner, const struct nml_idset *cpus,
-                   struct nml_local_memory *local);
+                   enum nml_traffic traffic, struct nml_local_memory *local);
+
+/* One more buffer, on any node. */
+int nml_local_add(struct nml_runner *runner, const struct nml_idset *cpus, int node,
+                  int64_t size_bytes, struct nml_local_memory *local);
 
 void nml_local_close(struct nml_runner *runner, struct nml_local_memory *local);
 

@@ -16,29 +16,46 @@ struct matrix {
     int64_t wanted_bytes;
 };
 
-static int choose_rows(struct matrix *matrix)
+static int add_row(struct matrix *matrix, int node, const struct nml_idset *usable)
 {
     struct nml_runner *runner = matrix->runner;
     const int threads = matrix->experiment->threads;
+    struct row *row = NML_LIST_ADD(&matrix->rows);
+    int64_t wanted_bytes;
+
+    if (nml_check_threads(usable, node, threads, runner->error) < 0) {
+        return -EINVAL;
+    }
+    if (!row ||
+        nml_pick_cpus(runner->machine, usable, &runner->occupied, threads, &row->cpus) < 0) {
+        return -ENOMEM;
+    }
+    row->node = node;
+    wanted_bytes = nml_buffer_traffic_bytes(runner, &row->cpus, runner->request->traffic);
+    matrix->wanted_bytes = NML_MAX(matrix->wanted_bytes, wanted_bytes);
+    return 0;
+}
+
+static int choose_rows(struct matrix *matrix)
+{
+    const struct nml_runner *runner = matrix->runner;
+    int rc = 0;
 
     NML_FOR_EACH_ID (node, &runner->scope.cpu_nodes) {
         const struct nml_idset usable =
             nml_cpus_on_node(runner->machine, &runner->scope.cpus, node);
-        struct row *row = NML_LIST_ADD(&matrix->rows);
-        int64_t wanted_bytes;
 
-        if (nml_check_threads(&usable, node, threads, runner->error) < 0) {
-            return -EINVAL;
+        if (!runner->request->row_per_cpu) {
+            rc = rc < 0 ? rc : add_row(matrix, node, &usable);
+            continue;
         }
-        if (!row ||
-            nml_pick_cpus(runner->machine, &usable, &runner->occupied, threads, &row->cpus) < 0) {
-            return -ENOMEM;
+        NML_FOR_EACH_ID (cpu, &usable) {
+            const struct nml_idset one = nml_idset_of(cpu);
+
+            rc = rc < 0 ? rc : add_row(matrix, node, &one);
         }
-        row->node = node;
-        wanted_bytes = nml_buffer_wanted_bytes(runner, &row->cpus);
-        matrix->wanted_bytes = NML_MAX(matrix->wanted_bytes, wanted_bytes);
     }
-    return 0;
+    return rc;
 }
 
 static int measure_cell(const struct matrix *matrix, const struct row *row, int memory_node,
@@ -59,6 +76,7 @@ static int measure_cell(const struct matrix *matrix, const struct row *row, int 
         return rc;
     }
     point.cpu_node = row->node;
+    point.cpu = runner->request->row_per_cpu ? nml_idset_first(&row->cpus) : NML_UNKNOWN;
     nml_buffer_mark(runner, buffer, &row->cpus, &point);
     /* The next cell gets fresh pages. */
     if (point.disturbed && nml_buffer_has_moved(runner, buffer)) {
@@ -109,8 +127,10 @@ int nml_run_matrix(struct nml_runner *runner, const struct nml_matrix_experiment
     struct matrix matrix = {.runner = runner, .experiment = experiment};
     int rc;
 
-    nml_runner_begin(runner, experiment->kind,
-                     nml_idset_count(&scope->cpu_nodes) * nml_idset_count(&scope->memory_nodes));
+    nml_runner_begin(
+        runner, experiment->kind,
+        nml_idset_count(runner->request->row_per_cpu ? &scope->cpus : &scope->cpu_nodes) *
+            nml_idset_count(&scope->memory_nodes));
     rc = choose_rows(&matrix);
     if (rc == 0) {
         rc = measure_columns(&matrix);

@@ -128,6 +128,27 @@ static void time_lines(void *state, size_t thread)
     timings->timer_step_ns = step_ticks * ns_per_tick;
 }
 
+double nml_base_clock_ghz(void)
+{
+    const size_t additions = (size_t)NML_UNROLL << 14;
+    double best_ghz = 0;
+
+    /* The best of a few, since an interrupt can only make additions look slower. */
+    for (int trial = 0; trial < 8; trial++) {
+        const int64_t start_ns = nml_now_ns();
+#if defined(__x86_64__)
+        const uint64_t start_ticks = nml_fenced_ticks();
+        const uint64_t cycles = (nml_add_serially(1, additions), nml_fenced_ticks() - start_ticks);
+#else
+        const uint64_t cycles = nml_add_serially(1, additions);
+#endif
+        const int64_t elapsed_ns = nml_now_ns() - start_ns;
+
+        best_ghz = fmax(best_ghz, (double)cycles / (double)NML_MAX(elapsed_ns, 1));
+    }
+    return best_ghz;
+}
+
 int nml_time_lines(int cpu, struct nml_timings *timings, struct nml_error *error)
 {
     const struct nml_idset cpus = nml_idset_of(cpu);

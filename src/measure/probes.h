@@ -24,6 +24,16 @@ int nml_time_lines(int cpu, struct nml_timings *timings, struct nml_error *error
  */
 int nml_ping_pong(int cpu_a, int cpu_b, struct nml_timings *timings, struct nml_error *error);
 
+/*
+ * What a load takes from lines that the writer has just read, or modified. The buffer is a chunk
+ * with a windowed chain, and there are at most NML_MOST_PING_PONGS samples, marked as above.
+ */
+int nml_time_transfers(int writer, int reader, bool modified, struct nml_timings *timings,
+                       struct nml_error *error);
+
+/* The rate of the time-stamp counter on x86; elsewhere the core's clock just now. */
+double nml_base_clock_ghz(void);
+
 /* -EIO if the sum that arrives is wrong; -EINTR or -ETIME if the limits cut it short. */
 int nml_relay(struct nml_relay *relay, struct nml_error *error);
 

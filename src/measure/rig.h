@@ -109,7 +109,7 @@ struct nml_rig {
     int64_t (*now_ns)(struct nml_rig *rig);
     int (*watch)(struct nml_rig *rig, int64_t window_ns, struct nml_activity *activity);
     struct nml_room (*room)(struct nml_rig *rig, int node);
-    int (*map)(struct nml_rig *rig, size_t size_bytes, int node, bool huge_pages,
+    int (*map)(struct nml_rig *rig, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping);
     struct nml_residence (*locate)(struct nml_rig *rig, const struct nml_mapping *mapping);
     void (*unmap)(struct nml_rig *rig, struct nml_mapping *mapping);
@@ -119,13 +119,15 @@ struct nml_rig {
     int (*sample)(struct nml_rig *rig, const struct nml_idset *cpus,
                   const struct nml_workload *workload, struct nml_batch *batch,
                   struct nml_error *error);
-    /* These four are described in probes.h. */
+    /* These five are described in probes.h. */
     int (*time_chunks)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
                        struct nml_error *error);
     int (*time_lines)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
                       struct nml_error *error);
     int (*ping_pong)(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
                      struct nml_error *error);
+    int (*time_transfers)(struct nml_rig *rig, int writer, int reader, bool modified,
+                          struct nml_timings *timings, struct nml_error *error);
     int (*relay)(struct nml_rig *rig, struct nml_relay *relay, struct nml_error *error);
 };
 

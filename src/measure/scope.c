@@ -122,7 +122,7 @@ int nml_check_threads(const struct nml_idset *usable, int node, int threads,
 {
     const int most = nml_idset_count(usable);
 
-    if (threads <= most) {
+    if (threads <= most || threads == NML_EVERY_CPU) {
         return 0;
     }
     return NML_FAIL(error, -EINVAL,

@@ -126,7 +126,10 @@ static uint64_t advance(const struct nml_traffic_source *source, size_t thread, 
 
 static uint64_t step(void *state, size_t thread, size_t effort)
 {
-    return advance(state, thread, effort * BYTES_PER_EFFORT);
+    struct nml_traffic_source *source = state;
+
+    return source->delay_cycles ? nml_traffic_trickle(source, thread, effort, source->delay_cycles)
+                                : advance(source, thread, effort * BYTES_PER_EFFORT);
 }
 
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source)

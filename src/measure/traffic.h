@@ -25,6 +25,8 @@ struct nml_traffic_source {
     /* Lets a calibration try ordinary stores. */
     bool may_fit_cache;
     struct nml_tuning tuning;
+    /* What its workload waits after each KiB. */
+    size_t delay_cycles;
     const struct nml_mapping *first_buffer;
     size_t threads;
     /* By CPU order, as a team numbers its threads. */

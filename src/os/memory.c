@@ -1,12 +1,14 @@
 #include "os/memory.h"
 
 #include <fcntl.h>
+#include <linux/mempolicy.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/string.h"
 #include "base/units.h"
+#include "os/binding.h"
 #include "os/cgroup.h"
 
 /* Thread stacks, page tables and the results need a little on top of the buffer. */
@@ -63,6 +65,31 @@ static int64_t node_room_bytes(const struct nml_root *root, int node)
     return room;
 }
 
+static int64_t policy_room_bytes(const struct nml_root *root)
+{
+    struct nml_text status = {0};
+    struct nml_idset nodes = {0};
+    const char *key = "Mems_allowed_list:\t";
+    char *cursor;
+    int64_t room = 0;
+    int mode = MPOL_DEFAULT;
+
+    if (nml_mempolicy_get(&mode, &nodes) < 0 || (mode & ~MPOL_MODE_FLAGS) != MPOL_BIND) {
+        nml_root_read(root, "proc/self/status", &status);
+        cursor = status.data ? strstr(status.data, key) : NULL;
+        if (!cursor || nml_idset_parse_list(nml_take_line(&cursor) + strlen(key), &nodes) < 0) {
+            nodes = nml_idset_of(0);
+        }
+    }
+    NML_FOR_EACH_ID (node, &nodes) {
+        const int64_t bytes = node_room_bytes(root, node);
+
+        room += NML_MAX(bytes, 0);
+    }
+    nml_text_release(&status);
+    return room;
+}
+
 static int64_t rlimit_room_bytes(const struct nml_root *root, unsigned resource,
                                  const char *usage_key)
 {
@@ -80,7 +107,8 @@ struct nml_room nml_memory_room(const struct nml_root *root, int node)
 {
     const int64_t available = nml_meminfo_bytes(root, "MemAvailable");
     const struct nml_room bounds[] = {
-        {node_room_bytes(root, node), "the node's free memory"},
+        {node < 0 ? policy_room_bytes(root) : node_room_bytes(root, node),
+         "the node's free memory"},
         {available >= 0 ? available : INT64_MAX, "the host's available memory"},
         {nml_cgroup_room_bytes(root), "the cgroup's memory limit"},
         {rlimit_room_bytes(root, RLIMIT_AS, "VmSize"), "ulimit -v"},

@@ -15,7 +15,8 @@ struct nml_room {
     const char *bound;
 };
 
-/* What a buffer on node may take, leaving a margin for everyone else. */
+/* What a buffer on node may take, leaving a margin for everyone else. With NML_UNKNOWN: on the
+ * nodes that the process's memory policy and cpuset allow. */
 struct nml_room nml_memory_room(const struct nml_root *root, int node);
 
 /* Makes this process the out-of-memory killer's first choice, so that no neighbour is. */

@@ -43,8 +43,39 @@ static int bind_to_node(struct nml_mapping *mapping, size_t length)
     return rc == -EINVAL ? rc : 0;
 }
 
-int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node, bool huge_pages,
-                     struct nml_mapping *mapping)
+static int map_reserved(size_t size_bytes, int node, int page_shift, struct nml_mapping *mapping)
+{
+    const size_t page_bytes = (size_t)1 << page_shift;
+    struct nml_mapping fresh = {.size_bytes = size_bytes,
+                                .node = node,
+                                .from_reserve = true,
+                                .reserved_bytes = round_up(size_bytes, page_bytes)};
+    int rc;
+
+    fresh.reservation =
+        mmap(NULL, fresh.reserved_bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | page_shift << MAP_HUGE_SHIFT, -1, 0);
+    if (fresh.reservation == MAP_FAILED) {
+        return -ENOSPC;
+    }
+    fresh.data = fresh.reservation;
+    rc = bind_to_node(&fresh, fresh.reserved_bytes);
+    /*
+     * The reserve is counted for the whole host, so a node or a cgroup can still run out. Our own
+     * write would then end in SIGBUS; the kernel's only fails.
+     */
+    for (size_t offset = 0; rc == 0 && offset < fresh.reserved_bytes; offset += page_bytes) {
+        rc = syscall(SYS_getcpu, fresh.data + offset, NULL, NULL) < 0 ? -ENOSPC : 0;
+    }
+    if (rc < 0) {
+        nml_mapping_close(&fresh);
+    }
+    *mapping = fresh;
+    return rc;
+}
+
+static int map_ordinary(const struct nml_root *root, size_t size_bytes, int node,
+                        enum nml_paging paging, struct nml_mapping *mapping)
 {
     const size_t alignment = alignment_bytes(root, size_bytes);
     /* Whole 2 MiB pages, so that even a small buffer can have one. */
@@ -61,16 +92,27 @@ int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node, b
         return -ENOMEM;
     }
     fresh.data = (char *)fresh.reservation + (alignment - (uintptr_t)fresh.reservation % alignment);
-    rc = mprotect(fresh.data, length, PROT_READ | PROT_WRITE) < 0 ? -ENOMEM
-                                                                  : bind_to_node(&fresh, length);
+    rc = mprotect(fresh.data, length, PROT_READ | PROT_WRITE) < 0 ? -ENOMEM : 0;
+    if (rc == 0 && paging != NML_PAGING_INHERITED) {
+        rc = bind_to_node(&fresh, length);
+        /* Only advice: nml_mapping_locate reports what came of it. */
+        madvise(fresh.data, length,
+                paging == NML_PAGING_TRANSPARENT ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    }
     if (rc < 0) {
         nml_mapping_close(&fresh);
-        return rc;
     }
-    /* Only advice: nml_mapping_locate reports what came of it. */
-    madvise(fresh.data, length, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
     *mapping = fresh;
-    return 0;
+    return rc;
+}
+
+int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node,
+                     enum nml_paging paging, struct nml_mapping *mapping)
+{
+    if (paging == NML_PAGING_RESERVED_2M || paging == NML_PAGING_RESERVED_1G) {
+        return map_reserved(size_bytes, node, paging == NML_PAGING_RESERVED_2M ? 21 : 30, mapping);
+    }
+    return map_ordinary(root, size_bytes, node, paging, mapping);
 }
 
 void nml_mapping_close(struct nml_mapping *mapping)
@@ -167,10 +209,12 @@ struct nml_residence nml_mapping_locate(const struct nml_root *root,
                                         const struct nml_mapping *mapping)
 {
     struct nml_residence residence = {.on_node_share = share_by_move_pages(mapping),
-                                      .huge_share = huge_share(root, mapping)};
+                                      .huge_share =
+                                          mapping->from_reserve ? 1 : huge_share(root, mapping)};
 
     residence.page_by_page = !isnan(residence.on_node_share);
-    if (!residence.page_by_page) {
+    /* numa_maps counts reserved pages in their own size. */
+    if (!residence.page_by_page && !mapping->from_reserve) {
         residence.on_node_share = share_by_numa_maps(root, mapping);
     }
     return residence;

@@ -9,6 +9,7 @@ struct nml_mapping {
     int node;
     /* False where mbind is refused: then whoever touches a page first decides its node. */
     bool bound;
+    bool from_reserve;
     void *reservation;
     size_t reserved_bytes;
 };
@@ -24,9 +25,21 @@ struct nml_residence {
 
 size_t nml_page_bytes(void);
 
-/* Maps memory, untouched. -ENOMEM: no address space; -EINVAL: the node is not ours to use. */
-int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node, bool huge_pages,
-                     struct nml_mapping *mapping);
+enum nml_paging {
+    NML_PAGING_SMALL,
+    NML_PAGING_TRANSPARENT,
+    NML_PAGING_RESERVED_2M,
+    NML_PAGING_RESERVED_1G,
+    /* As from malloc: the process's memory policy and the system's huge pages. It takes no node. */
+    NML_PAGING_INHERITED,
+};
+
+/*
+ * Maps memory, untouched unless it is reserved. -ENOMEM: no address space; -EINVAL: the node is not
+ * ours to use; -ENOSPC: it has too few reserved pages.
+ */
+int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node,
+                     enum nml_paging paging, struct nml_mapping *mapping);
 
 /* Harmless on a zeroed or closed mapping. */
 void nml_mapping_close(struct nml_mapping *mapping);

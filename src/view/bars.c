@@ -119,6 +119,7 @@ void nml_view_mix(const struct nml_page *page, const struct nml_machine *machine
     nml_bars_heading(&bars, "GB/s ");
     NML_FOR_EACH (point, mix->points) {
         const struct nml_idset all = nml_nodes_with_cpus(machine);
+        const char *traffic = nml_names_get(&nml_traffic_names, point->traffic);
         struct nml_idset cpus = machine->cpus;
         struct nml_idset nodes;
         bool whole;
@@ -129,7 +130,9 @@ void nml_view_mix(const struct nml_page *page, const struct nml_machine *machine
         }
         nodes = nml_nodes_of_cpus(machine, &cpus);
         whole = !isnan(peak_gbs) && nml_idset_equals(&nodes, &all);
-        nml_bars_label(&bars, nml_names_get(&nml_traffic_names, point->traffic));
+        nml_bars_label(&bars, point->delay > 0
+                                  ? nml_phrase_of("%s, delay %d", traffic, point->delay).text
+                                  : traffic);
         nml_bars_point(&bars, point,
                        whole ? nml_phrase_of("%.0f %% of peak", 100 * point->value / peak_gbs).text
                              : "");

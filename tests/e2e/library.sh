@@ -10,6 +10,10 @@ exits 0
 libdir=$(dirname "$(find "$prefix" -name libnumalens.a)")
 export PKG_CONFIG_PATH="$libdir/pkgconfig" LD_LIBRARY_PATH="$libdir"
 
+attempt "$prefix/libexec/numalens/mlc" --version
+shows stand-in
+expect 'no mlc in bin' [ ! -e "$prefix/bin/mlc" ]
+
 exports() {
     attempt nm --defined-only "$@"
     expect 'the functions of the header, and nothing else' [ \

@@ -46,17 +46,17 @@ static struct nml_room room(struct nml_rig *rig, int node)
 }
 
 /* Address space only: a runner that touched it outside the rig would crash. */
-static int map(struct nml_rig *rig, size_t size_bytes, int node, bool huge_pages,
+static int map(struct nml_rig *rig, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping)
 {
     struct simulator *simulator = of(rig);
     void *data = mmap(NULL, size_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    (void)huge_pages;
+    (void)paging;
     assert_true(data != MAP_FAILED);
     assert_true((int64_t)size_bytes <= simulator->room_bytes[node]);
-    *mapping =
-        (struct nml_mapping){data, size_bytes, node, !simulator->refuses_mbind, data, size_bytes};
+    *mapping = (struct nml_mapping){data,  size_bytes, node,      !simulator->refuses_mbind,
+                                    false, data,       size_bytes};
     simulator->buffers_held++;
     simulator->most_buffers_held = NML_MAX(simulator->most_buffers_held, simulator->buffers_held);
     simulator->read_remotely = false;
@@ -255,6 +255,20 @@ static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timin
     return 0;
 }
 
+/* A modified line takes a hop, and a clean one 5 ns less; 10 more if its home is not the writer's.
+ */
+static int time_transfers(struct nml_rig *rig, int writer, int reader, bool modified,
+                          struct nml_timings *timings, struct nml_error *error)
+{
+    const bool at_home = of(rig)->places[writer].node == timings->buffer->node;
+
+    ping_pong(rig, writer, reader, timings, error);
+    for (size_t i = 0; i < timings->count; i++) {
+        timings->ns[i] += (modified ? 0 : -5) + (at_home ? 0 : 10);
+    }
+    return 0;
+}
+
 /* A classic ring takes a hop for every item, and the tuned one for every eighth. */
 static int relay(struct nml_rig *rig, struct nml_relay *run, struct nml_error *error)
 {
@@ -280,8 +294,9 @@ struct simulator *simulator_new(struct nml_snapshot *server)
     struct simulator *simulator = calloc(1, sizeof(*simulator));
 
     REQUIRE(simulator);
-    simulator->rig = (struct nml_rig){now_ns, watch,  room,        map,        locate,    unmap,
-                                      work,   sample, time_chunks, time_lines, ping_pong, relay};
+    simulator->rig =
+        (struct nml_rig){now_ns, watch,       room,       map,       locate,         unmap, work,
+                         sample, time_chunks, time_lines, ping_pong, time_transfers, relay};
     simulator->server = server;
     simulator->request = nml_request_default();
     simulator->spilling_node = NML_UNKNOWN;

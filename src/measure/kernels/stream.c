@@ -1,5 +1,7 @@
 #include "measure/kernels/stream.h"
 
+#include <string.h>
+
 const double nml_write_pattern[] = {1.01, 1.13, 1.17, 1.19, 1.23, 1.29, 1.31, 1.37,
                                     1.41, 1.43, 1.47, 1.53, 1.59, 1.61, 1.67, 1.71};
 
@@ -26,4 +28,14 @@ const struct nml_kernel_set *nml_kernel_set(size_t index)
         }
     }
     return NULL;
+}
+
+const struct nml_kernel_set *nml_kernel_set_named(const char *name)
+{
+    size_t index = 0;
+
+    while (nml_kernel_set(index) && strcmp(nml_kernel_set(index)->name, name) != 0) {
+        index++;
+    }
+    return nml_kernel_set(index);
 }

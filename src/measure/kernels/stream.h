@@ -63,6 +63,9 @@ static inline struct nml_traffic_shape nml_traffic_shape_of(enum nml_traffic tra
 /* The sets that this processor can run, widest first; then NULL. */
 const struct nml_kernel_set *nml_kernel_set(size_t index);
 
+/* NULL if this processor cannot run it. */
+const struct nml_kernel_set *nml_kernel_set_named(const char *name);
+
 extern const struct nml_kernel_set nml_avx512_kernels;
 extern const struct nml_kernel_set nml_avx2_kernels;
 extern const struct nml_kernel_set nml_sse2_kernels;
