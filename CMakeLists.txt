@@ -52,6 +52,23 @@ endif()
 # An unoptimised kernel would report a wrong figure, so even a debug build optimises these.
 set_property(SOURCE ${kernel_sources} src/measure/probe_relay.c APPEND PROPERTY COMPILE_OPTIONS -O2)
 
+find_program(MSGFMT msgfmt)
+if(NOT MSGFMT)
+    message(FATAL_ERROR "msgfmt is missing; install the package gettext")
+endif()
+add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/zh_cn.mo DEPENDS po/zh_CN.po VERBATIM
+    COMMAND ${MSGFMT} --check-format --no-hash -o zh_cn.mo ${PROJECT_SOURCE_DIR}/po/zh_CN.po)
+
+set(assets ${PROJECT_SOURCE_DIR}/src/view/assets)
+foreach(file ${assets}/page.html ${assets}/page.css ${PROJECT_BINARY_DIR}/zh_cn.mo)
+    get_filename_component(name ${file} NAME)
+    string(MAKE_C_IDENTIFIER nml_asset_${name} name)
+    add_custom_command(OUTPUT ${name}.c DEPENDS ${file} packaging/embed.cmake VERBATIM
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${file} -DOUTPUT=${name}.c -DNAME=${name}
+                -P ${PROJECT_SOURCE_DIR}/packaging/embed.cmake)
+    list(APPEND library_sources ${PROJECT_BINARY_DIR}/${name}.c)
+endforeach()
+
 add_library(numalens_core STATIC ${library_sources} ${kernel_sources})
 target_include_directories(numalens_core PUBLIC src include)
 target_link_libraries(numalens_core PUBLIC Threads::Threads m)

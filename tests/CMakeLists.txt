@@ -28,6 +28,9 @@ target_include_directories(stress_ring PRIVATE ../include)
 target_link_libraries(stress_ring PRIVATE Threads::Threads)
 add_test(NAME unit/ring_stress COMMAND stress_ring 4000)
 
+add_executable(make_fleet tools/make_fleet.c)
+target_link_libraries(make_fleet PRIVATE test_support)
+
 add_executable(refuse tools/refuse.c)
 add_executable(subject tools/subject.c)
 target_link_libraries(subject PRIVATE Threads::Threads)

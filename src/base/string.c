@@ -214,3 +214,16 @@ struct nml_phrase nml_names_phrase(const struct nml_names *names)
     }
     return phrase;
 }
+
+struct nml_phrase nml_phrase_fill(const char *pattern, const char *value)
+{
+    const char *gap = strstr(pattern, "%s");
+
+    return gap ? nml_phrase_of("%.*s%s%s", (int)(gap - pattern), pattern, value, gap + 2)
+               : nml_phrase_of("%s", pattern);
+}
+
+int nml_string_compare(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
+}

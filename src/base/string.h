@@ -28,6 +28,12 @@ struct nml_phrase nml_string_shell_word(const char *text);
 
 struct nml_phrase nml_phrase_of(const char *format, ...) NML_PRINTF(1);
 
+/* The pattern with value in place of its first "%s": for a pattern that comes from a table. */
+struct nml_phrase nml_phrase_fill(const char *pattern, const char *value);
+
+/* Like strcmp, with NULL before everything else. */
+int nml_string_compare(const char *a, const char *b);
+
 /* Adds an item to a list, after separator unless it is the first. A full list ends in "...". */
 void nml_phrase_append(struct nml_phrase *list, const char *separator, const char *item);
 

@@ -21,6 +21,6 @@ const struct command bandwidth_command = {
                 "  numalens bandwidth --scaling\n",
     .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(SWEEP) | OPTION(MIX) | OPTION(SCALING) |
                OPTION(TRAFFIC) | OPTION(THREADS),
-    .has_measurements = true,
+    .formats = MEASURED_FORMATS,
     .run = run,
 };

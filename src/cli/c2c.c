@@ -28,6 +28,6 @@ const struct command c2c_command = {
                 "  numalens c2c --all --cpus 0-31\n",
     .options = COMMON_OPTIONS | OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) |
                OPTION(MEMORY_NODES) | OPTION(BUDGET) | OPTION(FORCE) | OPTION(ALL),
-    .has_measurements = true,
+    .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
     .run = run,
 };

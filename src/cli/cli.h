@@ -22,7 +22,13 @@ enum format {
     FORMAT_TEXT = 1,
     FORMAT_JSON,
     FORMAT_CSV,
+    FORMAT_PROMETHEUS,
+    FORMAT_HTML,
 };
+
+#define FORMAT(name) (1U << FORMAT_##name)
+#define HOST_FORMATS (FORMAT(TEXT) | FORMAT(JSON) | FORMAT(PROMETHEUS))
+#define MEASURED_FORMATS (HOST_FORMATS | FORMAT(CSV))
 
 /* In the order of the help. */
 enum option_id {
@@ -50,6 +56,10 @@ enum option_id {
     OPTION_SERVE,
     OPTION_PEER,
     OPTION_PORT,
+    OPTION_HOSTS,
+    OPTION_SAVE,
+    OPTION_MEASURE,
+    OPTION_COPY,
     OPTION_TIMEOUT,
     OPTION_THREADS,
     OPTION_INSTANCES,
@@ -126,6 +136,9 @@ enum operand {
     REQUIRED_PID,
     PROGRAM,
     DEVICE,
+    /* With these two the command reads its own snapshots. */
+    TWO_INPUTS,
+    INPUTS,
 };
 
 struct invocation {
@@ -145,6 +158,8 @@ struct invocation {
     char **program;
     const char *match;
     const char *measurements_path;
+    const char *hosts;
+    const char *save_path;
     enum format format;
     enum nml_severity fail_on;
     /* --as: as typed, and as a value of the command's syntaxes; 0 for its default. */
@@ -187,8 +202,8 @@ struct command {
     const char *const *option_help;
     /* What --as takes. */
     const struct nml_names *syntaxes;
-    /* Whether --format csv has anything to show. */
-    bool has_measurements;
+    /* A FORMAT() for each that it can write. 0 is text and JSON. */
+    unsigned formats;
     /* Works on the session's snapshot, and writes the text view. */
     int (*run)(struct session *session);
     /* In place of the options and run, for a command that has another program's interface. */
@@ -209,12 +224,25 @@ extern const struct command queue_command;
 extern const struct command trial_command;
 extern const struct command stat_command;
 extern const struct command rdma_command;
+extern const struct command report_command;
+extern const struct command diff_command;
+extern const struct command fleet_command;
 extern const struct command mlc_command;
 extern const struct command lat_mem_rd_command;
 
 static inline bool command_places(const struct command *command)
 {
     return command->options & OPTION(NEAR);
+}
+
+static inline unsigned formats_of(const struct command *command)
+{
+    return command->formats ? command->formats : FORMAT(TEXT) | FORMAT(JSON);
+}
+
+static inline bool reads_own_inputs(const struct command *command)
+{
+    return command->operand == TWO_INPUTS || command->operand == INPUTS;
 }
 
 /* Each command in turn, the default first; then NULL. */

@@ -5,16 +5,8 @@ static int run(struct session *session)
     const struct invocation *invocation = session->invocation;
     struct nml_snapshot *snapshot = session->snapshot;
     const bool full = invocation->given & OPTION(FULL);
-    const bool measures = !(invocation->given & OPTION(NO_MEASURE));
-    /* First, while our own measuring is not in their way. */
-    int rc = session_survey(session, measures ? NML_SURVEY_BUSY : NML_SURVEY_INSTANT);
+    const int rc = session_examine(session, full ? nml_measure_full_set : nml_measure_quick_set);
 
-    if (rc == 0 && measures) {
-        rc = session_measure(session, full ? nml_measure_full_set : nml_measure_quick_set);
-    }
-    if (rc == 0) {
-        rc = session_diagnose(session, "");
-    }
     if (rc < 0) {
         return rc;
     }
@@ -41,6 +33,6 @@ const struct command doctor_command = {
                 "  numalens --no-measure --fail-on problem\n",
     .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(FULL) | OPTION(NO_MEASURE) |
                OPTION(FAIL_ON) | OPTION(IGNORE),
-    .has_measurements = true,
+    .formats = MEASURED_FORMATS,
     .run = run,
 };

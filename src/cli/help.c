@@ -26,6 +26,9 @@ static struct nml_phrase describe(const struct command *command, int id)
     if (command->option_help && command->option_help[id]) {
         return nml_phrase_of("%s", command->option_help[id]);
     }
+    if (id == OPTION_FORMAT) {
+        return nml_phrase_of("%s: %s", spec->help, formats_phrase(command).text);
+    }
     if (id == OPTION_AS) {
         return nml_phrase_of("%s: %s", spec->help, nml_names_phrase(command->syntaxes).text);
     }
@@ -54,9 +57,13 @@ static void write_stand_in(const struct nml_page *page, const struct command *co
 void write_help(const struct nml_page *page, const struct invocation *invocation)
 {
     static const char *const operands[] = {
-        [NO_OPERAND] = "",       [OPTIONAL_PID] = " [PID]",
-        [REQUIRED_PID] = " PID", [PROGRAM] = " -- PROGRAM [ARGUMENT]...",
+        [NO_OPERAND] = "",
+        [OPTIONAL_PID] = " [PID]",
+        [REQUIRED_PID] = " PID",
+        [PROGRAM] = " -- PROGRAM [ARGUMENT]...",
         [DEVICE] = " DEVICE",
+        [TWO_INPUTS] = " BEFORE AFTER",
+        [INPUTS] = " FILE-OR-DIRECTORY...",
     };
     const struct command *command = invocation->command;
 

@@ -54,5 +54,6 @@ const struct command inspect_command = {
                 "  numalens inspect 4242 --verbose\n",
     .options = COMMON_OPTIONS | OPTION(FAIL_ON) | OPTION(IGNORE),
     .operand = OPTIONAL_PID,
+    .formats = HOST_FORMATS,
     .run = run,
 };

@@ -21,6 +21,6 @@ const struct command latency_command = {
                 "  numalens latency --pattern random --pages small --format csv\n",
     .options = COMMON_OPTIONS | RUNNER_OPTIONS | OPTION(SWEEP) | OPTION(BY_CPU) |
                OPTION(DISTRIBUTION) | OPTION(LOADED) | OPTION(PATTERN),
-    .has_measurements = true,
+    .formats = MEASURED_FORMATS,
     .run = run,
 };

@@ -10,10 +10,10 @@
 const struct command *command_at(size_t index)
 {
     static const struct command *const commands[] = {
-        &doctor_command, &topo_command,    &latency_command, &bandwidth_command,
-        &c2c_command,    &tune_command,    &plan_command,    &run_command,
-        &pin_command,    &inspect_command, &queue_command,   &trial_command,
-        &stat_command,   &rdma_command,    &mlc_command,     &lat_mem_rd_command,
+        &doctor_command, &topo_command,  &latency_command, &bandwidth_command,  &c2c_command,
+        &tune_command,   &plan_command,  &run_command,     &pin_command,        &inspect_command,
+        &queue_command,  &trial_command, &stat_command,    &rdma_command,       &report_command,
+        &diff_command,   &fleet_command, &mlc_command,     &lat_mem_rd_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;

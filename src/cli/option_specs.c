@@ -54,6 +54,14 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                      NULL},
     [OPTION_PORT] = {"port", 0, "N", "the TCP port on which the two ends meet (default: 18515)",
                      NULL},
+    [OPTION_HOSTS] = {"hosts", 0, "HOSTS",
+                      "collect from these with ClusterShell, as in 'db[01-16]' or @rack3", NULL},
+    [OPTION_SAVE] = {"save", 0, "DIRECTORY", "keep each host's snapshot there, as HOST.json", NULL},
+    [OPTION_MEASURE] = {"measure", 0, NULL, "let the hosts measure too, as the main job does",
+                        NULL},
+    [OPTION_COPY] =
+        {"copy", 0, NULL,
+         "lend this static binary to hosts that have no numalens, and remove it afterwards", NULL},
     [OPTION_TIMEOUT] = {"timeout", 0, "TIME",
                         "kill a run after this long (default: 50 times the first, and at least 1m)",
                         NULL},
@@ -112,7 +120,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                      "hwloc XML, a sosreport or a copy of sys/ and proc/, and measure nothing; "
                      "repeatable; - is standard input",
                      NULL},
-    [OPTION_FORMAT] = {"format", 0, "NAME", "text (default), json, or csv for measurements", NULL},
+    [OPTION_FORMAT] = {"format", 0, "NAME", "the form of the result", NULL},
     [OPTION_JSON] = {"json", 0, NULL, "the same as --format json: a snapshot that --from reads",
                      NULL},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write the result to FILE, atomically", NULL},

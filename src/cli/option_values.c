@@ -10,9 +10,9 @@
 #define MOST_ITEMS INT64_C(1000000000000)
 
 static const char *const formats[] = {
-    [FORMAT_TEXT] = "text",
-    [FORMAT_JSON] = "json",
-    [FORMAT_CSV] = "csv",
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json",
+    [FORMAT_CSV] = "csv",   [FORMAT_PROMETHEUS] = "prometheus",
+    [FORMAT_HTML] = "html",
 };
 const struct nml_names format_names = NML_NAMES(formats);
 
@@ -162,6 +162,7 @@ const char *read_option_value(struct invocation *invocation, enum option_id id, 
     case OPTION_PORT:
         return read_count(value, 1, UINT16_MAX, &invocation->rdma.port, scratch);
     case OPTION_PEER:
+    case OPTION_HOSTS:
         return *value && *value != '-' ? NULL : "a host's name or address";
     default:
         return *value ? NULL : "a name or a path";

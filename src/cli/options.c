@@ -19,6 +19,8 @@ static int apply_option(struct invocation *invocation, enum option_id id, const 
         [OPTION_NEAR] = &invocation->placement.near,
         [OPTION_METRIC] = &invocation->trial.metric,
         [OPTION_PEER] = &invocation->rdma.peer,
+        [OPTION_HOSTS] = &invocation->hosts,
+        [OPTION_SAVE] = &invocation->save_path,
         [OPTION_MATCH] = &invocation->match,
         [OPTION_MEASUREMENTS] = &invocation->measurements_path,
     };
@@ -50,6 +52,11 @@ static int apply_operand(struct invocation *invocation, const char *word, struct
     const char *digits = word;
     int64_t pid;
 
+    if (reads_own_inputs(invocation->command)) {
+        const char **slot = NML_LIST_ADD(&invocation->inputs);
+
+        return slot ? (*slot = word, 0) : -ENOMEM;
+    }
     if (operand == DEVICE && !invocation->rdma.device) {
         invocation->rdma.device = word;
         return 0;
@@ -164,15 +171,69 @@ static int check_combination(const struct invocation *invocation, struct nml_err
                             first_name(given & conflicts[i].some), conflicts[i].why);
         }
     }
-    if ((given & OPTION(JSON)) && (given & OPTION(FORMAT)) && invocation->format != FORMAT_JSON) {
+    return 0;
+}
+
+struct nml_phrase formats_phrase(const struct command *command)
+{
+    const char *items[FORMAT_HTML + 1] = {NULL};
+    struct nml_names names = {items, 1};
+
+    for (unsigned format = FORMAT_TEXT; format <= FORMAT_HTML; format++) {
+        if (formats_of(command) >> format & 1) {
+            items[names.count++] = nml_names_get(&format_names, format);
+        }
+    }
+    return nml_names_phrase(&names);
+}
+
+static int choose_format(struct invocation *invocation, struct nml_error *error)
+{
+    const struct command *command = invocation->command;
+    const unsigned formats = formats_of(command);
+    const char *suffix = invocation->output_path ? strrchr(invocation->output_path, '.') : NULL;
+
+    if (!(invocation->given & OPTION(FORMAT))) {
+        const bool page = !(formats & FORMAT(TEXT)) ||
+                          (formats & FORMAT(HTML) && suffix && strcmp(suffix, ".html") == 0);
+
+        invocation->format = page ? FORMAT_HTML : FORMAT_TEXT;
+        invocation->format = invocation->given & OPTION(JSON) ? FORMAT_JSON : invocation->format;
+    }
+    if (invocation->given & OPTION(JSON) && invocation->format != FORMAT_JSON) {
         return NML_FAIL(error, -EINVAL, "--json cannot go with --format %s",
                         nml_names_get(&format_names, invocation->format));
     }
-    if (invocation->format == FORMAT_CSV && !invocation->command->has_measurements) {
-        return NML_FAIL(error, -EINVAL, "CSV is for measurements, and %s makes none; use --json",
-                        invocation->command->name);
+    if (formats >> invocation->format & 1) {
+        return 0;
     }
-    return 0;
+    if (invocation->format == FORMAT_CSV) {
+        return NML_FAIL(error, -EINVAL, "CSV is for measurements, and %s makes none; use --json",
+                        command->name);
+    }
+    return NML_FAIL(error, -EINVAL, "%s writes only %s%s", command->name,
+                    formats_phrase(command).text,
+                    invocation->format == FORMAT_HTML ? "; numalens report makes a page" : "");
+}
+
+static int check_inputs(const struct invocation *invocation, struct nml_error *error)
+{
+    const option_set collecting =
+        invocation->given & (OPTION(SAVE) | OPTION(MEASURE) | OPTION(COPY) | OPTION(TIMEOUT));
+
+    if (invocation->command->operand == TWO_INPUTS) {
+        return invocation->inputs.count == 2
+                   ? 0
+                   : NML_FAIL(error, -EINVAL, "%s needs two inputs: before and after",
+                              invocation->command->name);
+    }
+    if (collecting && !invocation->hosts) {
+        return NML_FAIL(error, -EINVAL, "--%s needs --hosts", first_name(collecting));
+    }
+    return !invocation->hosts == !invocation->inputs.count
+               ? NML_FAIL(error, -EINVAL, "%s needs either files and directories, or --hosts",
+                          invocation->command->name)
+               : 0;
 }
 
 static int check_operands(const struct invocation *invocation, struct nml_error *error)
@@ -180,6 +241,9 @@ static int check_operands(const struct invocation *invocation, struct nml_error 
     const enum operand operand = invocation->command->operand;
     const int instances = invocation->placement.instances;
 
+    if (reads_own_inputs(invocation->command)) {
+        return check_inputs(invocation, error);
+    }
     if (operand == DEVICE && !invocation->rdma.device == !invocation->inputs.count) {
         return NML_FAIL(error, -EINVAL, "%s needs either a device, such as mlx5_0, or --from",
                         invocation->command->name);
@@ -267,10 +331,7 @@ int parse_arguments(int argc, char **argv, struct invocation *invocation, struct
     if (rc == 0 && invocation->syntax_name) {
         rc = choose_syntax(invocation, error);
     }
-    if (invocation->given & OPTION(JSON)) {
-        invocation->format = FORMAT_JSON;
-    }
-    return rc;
+    return rc < 0 ? rc : choose_format(invocation, error);
 }
 
 void release_invocation(struct invocation *invocation)

@@ -16,6 +16,9 @@ extern const struct option_spec option_specs[OPTION_COUNT];
 
 extern const struct nml_names format_names;
 
+/* "text, json or csv" */
+struct nml_phrase formats_phrase(const struct command *command);
+
 /* Returns NULL, or what the value should have been, which may be in scratch. */
 const char *read_option_value(struct invocation *invocation, enum option_id id, const char *value,
                               struct nml_phrase *scratch);

@@ -19,6 +19,6 @@ const struct command queue_command = {
                 "  numalens queue --model pipeline --ring classic --items 100000000\n"
                 "  numalens queue --chain 4,8,12 --work 50\n",
     .options = COMMON_OPTIONS | QUEUE_OPTIONS | OPTION(CPUS) | OPTION(NODES) | OPTION(BUDGET),
-    .has_measurements = true,
+    .formats = MEASURED_FORMATS,
     .run = run,
 };

@@ -76,6 +76,6 @@ const struct command rdma_command = {
             [OPTION_SIZE] = "of a message (default: 1M)",
             [OPTION_TIMEOUT] = "kill a run after this long (default: 30s)",
         },
-    .has_measurements = true,
+    .formats = MEASURED_FORMATS,
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyze/analyze.h"
+#include "cli/input.h"
 #include "cli/live.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -16,24 +17,16 @@
 
 static int add_input(struct session *session, const char *path)
 {
-    struct nml_snapshot *more = nml_snapshot_new();
-    struct nml_strings notes = {0};
-    int rc = more ? nml_discover_path(path, more, &notes, session->error) : -ENOMEM;
-    struct nml_phrase name =
-        strcmp(path, "-") == 0 ? nml_phrase_of("standard input") : nml_string_shell_word(path);
+    struct nml_snapshot *more = NULL;
+    int rc = input_read(path, true, &more, session->error);
 
-    nml_string_make_printable(name.text);
-    NML_FOR_EACH (note, notes) {
-        terminal_say("%s: %s", name.text, *note);
-    }
-    nml_strings_release(&notes);
     if (rc == 0) {
         rc = nml_snapshot_merge(session->snapshot, more, session->error);
         if (rc == -EINVAL) {
             nml_error_set(session->error,
                           "%s describes another machine than the inputs before it: %s; give each "
                           "machine a run of its own",
-                          name.text, session->error->message);
+                          input_name(path).text, session->error->message);
         }
     }
     nml_snapshot_free(more);
@@ -42,7 +35,7 @@ static int add_input(struct session *session, const char *path)
 
 static enum nml_depth depth_for(const struct invocation *invocation)
 {
-    if (!command_places(invocation->command) || invocation->command->has_measurements ||
+    if (!command_places(invocation->command) || invocation->command->formats & FORMAT(CSV) ||
         invocation->format == FORMAT_JSON) {
         return NML_DEPTH_ALL;
     }
@@ -54,14 +47,17 @@ static int load(struct session *session)
     const struct invocation *invocation = session->invocation;
     int rc = 0;
 
+    if (invocation->inputs.count > 0) {
+        input_prepare();
+    }
+    if (reads_own_inputs(invocation->command)) {
+        return 0;
+    }
     if (invocation->inputs.count == 0) {
         rc = nml_discover_live(depth_for(invocation), session->snapshot, session->error);
         /* The host is no input of the user's, so its faults are not bad input. */
         return rc == -EINVAL ? -EIO : rc;
     }
-    /* hwloc takes these two wishes only from the environment: no plugins, and no printing. */
-    setenv("HWLOC_PLUGINS_PATH", "", 1);
-    setenv("HWLOC_HIDE_ERRORS", "2", 0);
     NML_FOR_EACH (path, invocation->inputs) {
         rc = rc < 0 ? rc : add_input(session, *path);
     }
@@ -117,6 +113,16 @@ int session_diagnose(struct session *session, const char *prefix)
         session->fail_on_matched |= invocation->fail_on && finding->severity >= invocation->fail_on;
     }
     return rc;
+}
+
+int session_examine(struct session *session, nml_experiment *set)
+{
+    const bool measures = !(session->invocation->given & OPTION(NO_MEASURE));
+    /* First, while our own measuring is not in their way. */
+    int rc = session_survey(session, measures ? NML_SURVEY_BUSY : NML_SURVEY_INSTANT);
+
+    rc = rc < 0 || !measures ? rc : session_measure(session, set);
+    return rc < 0 ? rc : session_diagnose(session, "");
 }
 
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement)
@@ -211,6 +217,10 @@ static int write_result(struct session *session)
     if (invocation->format == FORMAT_JSON) {
         nml_text_release(result);
         result->failed = nml_snapshot_write_json(session->snapshot, result) < 0;
+    }
+    if (invocation->format == FORMAT_PROMETHEUS) {
+        nml_text_release(result);
+        nml_view_prometheus(result, session->snapshot);
     }
     if (result->failed) {
         return -ENOMEM;

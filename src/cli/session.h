@@ -34,6 +34,9 @@ int session_survey(struct session *session, enum nml_survey survey);
  * --fail-on matches. */
 int session_diagnose(struct session *session, const char *prefix);
 
+/* Those three in turn, for a verdict on the whole host. */
+int session_examine(struct session *session, nml_experiment *set);
+
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement);
 
 /* Every measurement, under a heading. */

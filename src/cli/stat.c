@@ -124,6 +124,6 @@ const struct command stat_command = {
                 "write the result to FILE (default: standard error; with --pid, standard output)",
             [OPTION_VERBOSE] = "add perf's code for each event",
         },
-    .has_measurements = true,
+    .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
     .run = run,
 };

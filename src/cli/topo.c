@@ -13,5 +13,6 @@ const struct command topo_command = {
     .examples = "  numalens topo\n"
                 "  numalens topo --from server.xml --verbose\n",
     .options = COMMON_OPTIONS,
+    .formats = HOST_FORMATS,
     .run = run,
 };

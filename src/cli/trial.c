@@ -58,6 +58,6 @@ const struct command trial_command = {
                 "the cores that each placement has (default: a whole L3 group, or node)",
             [OPTION_NEAR] = "also try next to this device, and far from it",
         },
-    .has_measurements = true,
+    .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
     .run = run,
 };

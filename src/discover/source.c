@@ -60,6 +60,18 @@ static bool is_dump(const struct nml_root *root, const char *directory)
            nml_root_has(root, nml_phrase_of("%s/%s", directory, NML_SOS_DIRECTORY).text);
 }
 
+bool nml_path_is_dump(const char *path)
+{
+    struct nml_root root;
+    bool found = false;
+
+    if (nml_root_open_dump(path, &root) == 0) {
+        found = is_dump(&root, ".");
+        nml_root_close(&root);
+    }
+    return found;
+}
+
 /* Archives usually unpack into one folder of their own, which users rarely think to name. */
 static int enter_only_dump(struct nml_root *root, const char *path, struct nml_error *error)
 {

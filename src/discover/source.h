@@ -12,6 +12,9 @@ enum nml_depth {
 
 int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error);
 
+/* Whether the directory is one machine's copy of sys/ and proc/, or its sosreport. */
+bool nml_path_is_dump(const char *path);
+
 /*
  * Reads a directory with sys/ and proc/, a sosreport, hwloc XML, a saved snapshot or the output of
  * other tools, telling them apart by content; "-" is standard input. Never falls back on this host.

@@ -22,3 +22,5 @@ nml_experiment nml_measure_queue;
 /* The doctor's sets. One that cannot be done becomes a warning, since a verdict needs none. */
 nml_experiment nml_measure_quick_set;
 nml_experiment nml_measure_full_set;
+/* The full set, and the queues. */
+nml_experiment nml_measure_report_set;

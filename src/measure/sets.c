@@ -4,6 +4,7 @@
 #include "model/topology.h"
 
 #define FULL_TARGET_NS (90 * NML_SECOND)
+#define QUEUE_TARGET_NS (15 * NML_SECOND)
 
 static bool always(const struct nml_runner *runner)
 {
@@ -50,6 +51,16 @@ static int weight_in(const struct nml_runner *runner, const struct entry *entry,
     return applies && applies(runner) ? entry->weight : 0;
 }
 
+static int run_entry(struct nml_runner *runner, const struct entry *entry)
+{
+    const int rc = entry->run(runner);
+
+    return rc == 0 || rc == -EINTR || rc == -EINVAL
+               ? rc
+               : nml_snapshot_warn(runner->snapshot, "%s was skipped: %s", entry->name,
+                                   runner->error->message);
+}
+
 static int run_set(struct nml_runner *runner, bool full)
 {
     int weight_left = 0;
@@ -66,11 +77,7 @@ static int run_set(struct nml_runner *runner, bool full)
         }
         runner->time_share = (double)weight / weight_left;
         weight_left -= weight;
-        rc = entries[i].run(runner);
-        if (rc < 0 && rc != -EINTR && rc != -EINVAL) {
-            rc = nml_snapshot_warn(runner->snapshot, "%s was skipped: %s", entries[i].name,
-                                   runner->error->message);
-        }
+        rc = run_entry(runner, &entries[i]);
     }
     return rc;
 }
@@ -84,4 +91,13 @@ int nml_measure_full_set(struct nml_runner *runner)
 {
     nml_runner_take_time(runner, FULL_TARGET_NS);
     return run_set(runner, true);
+}
+
+int nml_measure_report_set(struct nml_runner *runner)
+{
+    const struct entry queue = {"queue", nml_measure_queue, 0, NULL, NULL};
+    const int rc = nml_measure_full_set(runner);
+
+    nml_runner_take_time(runner, QUEUE_TARGET_NS);
+    return rc < 0 || !has_two_cpus(runner) ? rc : run_entry(runner, &queue);
 }

@@ -40,3 +40,7 @@ struct nml_skipped_check {
 extern const struct nml_schema nml_finding_schema;
 extern const struct nml_schema nml_skipped_check_schema;
 extern const struct nml_names nml_severity_names;
+extern const struct nml_names nml_confidence_names;
+
+/* Into an unknown finding. */
+int nml_finding_copy(struct nml_finding *copy, const struct nml_finding *finding);

@@ -28,23 +28,25 @@ static const struct {
     const char *unit;
     /* The keys that every point must have. */
     const char *coordinates;
+    /* Those that tell its points apart too, where they have them. */
+    const char *further_coordinates;
     bool may_be_zero;
 } kinds[] = {
-    [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node", false},
-    [NML_LATENCY_SWEEP] = {"ns", "size_bytes", false},
-    [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node", false},
-    [NML_LATENCY_BY_CPU] = {"ns", "cpu", false},
-    [NML_LATENCY_DISTRIBUTION] = {"ns", "percentile", false},
-    [NML_LOADED_LATENCY] = {"ns", "delay bandwidth_gbs", false},
-    [NML_BANDWIDTH_MIX] = {"GB/s", "traffic", false},
-    [NML_BANDWIDTH_SCALING] = {"GB/s", "threads", false},
-    [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes", false},
-    [NML_C2C] = {"ns", "cpu_a cpu_b", false},
-    [NML_CACHE_TRANSFER] = {"ns", "transfer", false},
-    [NML_RDMA] = {"GB/s", "message_bytes", false},
-    [NML_QUEUE] = {"items/s", "model ring placement cpus", false},
-    [NML_TRIAL] = {NULL, "placement", true},
-    [NML_FILLS] = {"count", "origin", true},
+    [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node", "", false},
+    [NML_LATENCY_SWEEP] = {"ns", "size_bytes", "", false},
+    [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node", "", false},
+    [NML_LATENCY_BY_CPU] = {"ns", "cpu", "", false},
+    [NML_LATENCY_DISTRIBUTION] = {"ns", "percentile", "", false},
+    [NML_LOADED_LATENCY] = {"ns", "delay bandwidth_gbs", "", false},
+    [NML_BANDWIDTH_MIX] = {"GB/s", "traffic", "delay", false},
+    [NML_BANDWIDTH_SCALING] = {"GB/s", "threads", "domain", false},
+    [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes", "", false},
+    [NML_C2C] = {"ns", "cpu_a cpu_b", "", false},
+    [NML_CACHE_TRANSFER] = {"ns", "transfer", "writer_node cpu_node", false},
+    [NML_RDMA] = {"GB/s", "message_bytes", "cpu_node", false},
+    [NML_QUEUE] = {"items/s", "model ring placement cpus", "", false},
+    [NML_TRIAL] = {NULL, "placement", "cpu_node", true},
+    [NML_FILLS] = {"count", "origin", "", true},
 };
 
 static const char *const patterns[] = {
@@ -218,12 +220,29 @@ const char *nml_measurement_unit(enum nml_measurement_kind kind)
     return kinds[kind].unit;
 }
 
-static const char *missing_coordinate(enum nml_measurement_kind kind, const struct nml_point *point)
+struct nml_coordinates nml_coordinates_of(enum nml_measurement_kind kind)
 {
-    for (size_t i = 0; i < NML_COUNT(point_fields); i++) {
-        if (nml_field_is_unknown(&point_fields[i], point) &&
-            nml_string_has_word(kinds[kind].coordinates, " ", point_fields[i].key)) {
-            return point_fields[i].key;
+    struct nml_coordinates coordinates = {0};
+
+    for (int further = 0; further < 2; further++) {
+        const char *keys = further ? kinds[kind].further_coordinates : kinds[kind].coordinates;
+
+        coordinates.required = coordinates.count;
+        for (size_t i = 0; i < NML_COUNT(point_fields); i++) {
+            if (nml_string_has_word(keys, " ", point_fields[i].key)) {
+                coordinates.fields[coordinates.count++] = &point_fields[i];
+            }
+        }
+    }
+    return coordinates;
+}
+
+static const char *missing_coordinate(const struct nml_coordinates *coordinates,
+                                      const struct nml_point *point)
+{
+    for (size_t i = 0; i < coordinates->required; i++) {
+        if (nml_field_is_unknown(coordinates->fields[i], point)) {
+            return coordinates->fields[i]->key;
         }
     }
     return NULL;
@@ -233,13 +252,14 @@ int nml_measurement_validate(const struct nml_measurement *measurement, struct n
 {
     const char *name = kind_names[measurement->kind];
     const char *unit = kinds[measurement->kind].unit;
+    const struct nml_coordinates coordinates = nml_coordinates_of(measurement->kind);
 
     if (unit && strcmp(measurement->unit, unit) != 0) {
         return NML_FAIL(error, -EINVAL, "the unit of a %s should be %s, not %s", name, unit,
                         measurement->unit);
     }
     NML_FOR_EACH (point, measurement->points) {
-        const char *missing = missing_coordinate(measurement->kind, point);
+        const char *missing = missing_coordinate(&coordinates, point);
 
         if (missing) {
             return NML_FAIL(error, -EINVAL, "a point of the %s has no %s", name, missing);
@@ -316,7 +336,17 @@ static int compare_points(const void *left, const void *right)
 
 void nml_measurement_sort(struct nml_measurement *measurement)
 {
-    NML_LIST_SORT(&measurement->points, compare_points);
+    const struct nml_point *points = measurement->points.items;
+    size_t sorted = 1;
+
+    /* A saved one is in order already, and a fleet reads thousands. */
+    while (sorted < measurement->points.count &&
+           compare_points(&points[sorted - 1], &points[sorted]) <= 0) {
+        sorted++;
+    }
+    if (sorted < measurement->points.count) {
+        NML_LIST_SORT(&measurement->points, compare_points);
+    }
 }
 
 const struct nml_point *nml_measurement_cell(const struct nml_measurement *measurement,
@@ -339,4 +369,28 @@ int nml_point_set_cpus(struct nml_point *point, const struct nml_idset *cpus)
     nml_idset_write(cpus, &list);
     rc = nml_string_set(&point->cpus, nml_text_string(&list));
     return nml_text_release(&list) < 0 ? -ENOMEM : rc;
+}
+
+int nml_point_copy(struct nml_point *copy, const struct nml_point *point)
+{
+    *copy = *point;
+    copy->device = copy->events = copy->cpus = NULL;
+    copy->foreign = NULL;
+    return nml_string_set(&copy->device, point->device) < 0 ||
+                   nml_string_set(&copy->events, point->events) < 0
+               ? -ENOMEM
+               : nml_string_set(&copy->cpus, point->cpus);
+}
+
+bool nml_measurement_is_from(const struct nml_measurement *measurement, const char *source)
+{
+    return nml_string_compare(measurement->source, source) == 0;
+}
+
+bool nml_higher_is_better(const struct nml_measurement *measurement)
+{
+    if (measurement->kind == NML_TRIAL) {
+        return measurement->conditions.higher_is_better == NML_YES;
+    }
+    return strstr(kinds[measurement->kind].unit, "/s") != NULL;
 }

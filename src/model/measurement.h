@@ -247,6 +247,18 @@ extern const struct nml_names nml_rdma_test_names;
 /* NULL where it varies. */
 const char *nml_measurement_unit(enum nml_measurement_kind kind);
 
+/* The fields that tell a kind's points apart. Every point has the first `required` of them. */
+struct nml_coordinates {
+    const struct nml_field *fields[4];
+    size_t count;
+    size_t required;
+};
+
+struct nml_coordinates nml_coordinates_of(enum nml_measurement_kind kind);
+
+bool nml_measurement_is_from(const struct nml_measurement *measurement, const char *source);
+bool nml_higher_is_better(const struct nml_measurement *measurement);
+
 /* Checks what a schema cannot: the unit, and that each point has its kind's coordinates. */
 int nml_measurement_validate(const struct nml_measurement *measurement, struct nml_error *error);
 
@@ -258,6 +270,9 @@ const struct nml_point *nml_measurement_cell(const struct nml_measurement *measu
                                              int cpu_node, int memory_node);
 
 int nml_point_set_cpus(struct nml_point *point, const struct nml_idset *cpus);
+
+/* Into a point that owns nothing. */
+int nml_point_copy(struct nml_point *copy, const struct nml_point *point);
 
 /* Whether a finding may rest on the point. */
 static inline bool nml_point_is_sound(const struct nml_point *point)

@@ -13,3 +13,10 @@ int nml_record_to_json(const struct nml_schema *schema, const void *record, stru
  */
 int nml_record_from_json(const struct nml_schema *schema, struct json_t *object, const char *path,
                          void *record, struct nml_error *error);
+
+/*
+ * The same from a whole document, which begins with "format" and has a zero byte after it. After
+ * false the record has some of it, and the document may still be valid.
+ */
+bool nml_record_scan(const struct nml_schema *schema, const char *format, const char *text,
+                     size_t length, void *record);

@@ -173,3 +173,23 @@ bool nml_field_is_unknown(const struct nml_field *field, const void *record)
     }
     return false;
 }
+
+struct nml_phrase nml_field_text(const struct nml_field *field, const void *record)
+{
+    const void *value = (const char *)record + field->offset;
+
+    switch (nml_field_is_unknown(field, record) ? NML_FIELD_RECORD : field->type) {
+    case NML_FIELD_ID:
+        return nml_phrase_of("%d", *(const int *)value);
+    case NML_FIELD_INTEGER:
+        return nml_phrase_of("%lld", (long long)*(const int64_t *)value);
+    case NML_FIELD_REAL:
+        return nml_phrase_of("%.15g", *(const double *)value);
+    case NML_FIELD_ENUM:
+        return nml_phrase_of("%s", nml_names_get(field->names, *(const unsigned *)value));
+    case NML_FIELD_STRING:
+        return nml_phrase_of("%s", *(char *const *)value);
+    default:
+        return (struct nml_phrase){{0}};
+    }
+}

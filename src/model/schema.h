@@ -104,6 +104,9 @@ void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor
 
 bool nml_field_is_unknown(const struct nml_field *field, const void *record);
 
+/* A number, an enum or a string, as text; empty if it is unknown, or of another type. */
+struct nml_phrase nml_field_text(const struct nml_field *field, const void *record);
+
 static inline struct json_t **nml_record_foreign(const struct nml_schema *schema, void *record)
 {
     return (struct json_t **)((char *)record + schema->foreign_offset);

@@ -4,6 +4,7 @@
 
 static const struct nml_field host_fields[] = {
     NML_FIELD(nml_host, name, NML_NULLABLE),
+    NML_FIELD(nml_host, collected_as, NML_OPTIONAL),
     NML_FIELD(nml_host, kernel, NML_NULLABLE),
     NML_FIELD(nml_host, taken_at, NML_NULLABLE),
 };
@@ -34,9 +35,18 @@ static const struct nml_field snapshot_fields[] = {
     NML_RECORDS_FIELD(nml_snapshot, skipped_checks, NML_OPTIONAL, nml_skipped_check_schema),
     NML_FIELD(nml_snapshot, passed_checks, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_snapshot, plan, NML_OPTIONAL, nml_plan_schema),
+    NML_RECORD_FIELD(nml_snapshot, diff, NML_OPTIONAL, nml_diff_schema),
+    NML_RECORD_FIELD(nml_snapshot, fleet, NML_OPTIONAL, nml_fleet_schema),
     NML_FIELD(nml_snapshot, warnings, NML_NULLABLE),
 };
 const struct nml_schema nml_snapshot_schema = NML_SCHEMA(nml_snapshot, snapshot_fields, 0);
+
+void nml_snapshot_clear(struct nml_snapshot *snapshot)
+{
+    nml_record_release(&nml_snapshot_schema, snapshot);
+    snapshot->measurements.unknown = false;
+    snapshot->warnings.unknown = false;
+}
 
 struct nml_snapshot *nml_snapshot_new(void)
 {
@@ -44,8 +54,7 @@ struct nml_snapshot *nml_snapshot_new(void)
 
     if (snapshot) {
         nml_record_init(&nml_snapshot_schema, snapshot);
-        snapshot->measurements.unknown = false;
-        snapshot->warnings.unknown = false;
+        nml_snapshot_clear(snapshot);
     }
     return snapshot;
 }

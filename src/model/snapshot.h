@@ -1,7 +1,9 @@
 /* The one document that every source fills, and every rule and view reads. */
 #pragma once
 
+#include "model/diff.h"
 #include "model/finding.h"
+#include "model/fleet.h"
 #include "model/machine.h"
 #include "model/measurement.h"
 #include "model/process.h"
@@ -9,6 +11,8 @@
 
 struct nml_host {
     char *name;
+    /* The name by which a fleet's collection reached it. */
+    char *collected_as;
     char *kernel;
     char *taken_at;
     struct json_t *foreign;
@@ -38,6 +42,8 @@ struct nml_snapshot {
     NML_LIST(struct nml_process) processes;
     NML_LIST(struct nml_measurement) measurements;
     struct nml_plan plan;
+    struct nml_diff diff;
+    struct nml_fleet fleet;
     /* These three are unknown until the snapshot has been diagnosed. */
     NML_LIST(struct nml_finding) findings;
     NML_LIST(struct nml_skipped_check) skipped_checks;
@@ -51,6 +57,7 @@ extern const struct nml_schema nml_hold_schema;
 
 /* A snapshot that knows nothing. NULL: no memory. */
 struct nml_snapshot *nml_snapshot_new(void);
+void nml_snapshot_clear(struct nml_snapshot *snapshot);
 void nml_snapshot_free(struct nml_snapshot *snapshot);
 
 /* Adds a warning, unless the same one is there. */

@@ -69,28 +69,16 @@ static int validate(const struct nml_snapshot *snapshot, struct nml_error *error
     return 0;
 }
 
-static int read_document(json_t *document, struct nml_snapshot *snapshot, struct nml_error *error)
+static int blame_damage(int rc, struct nml_error *error)
 {
-    int rc = nml_record_from_json(&nml_snapshot_schema, document, "", snapshot, error);
-
-    if (rc == 0) {
-        rc = validate(snapshot, error);
-    }
-    if (rc == -EINVAL) {
-        return NML_FAIL(error, rc, "%s; the snapshot is damaged, or from a newer numalens",
-                        error->message);
-    }
-    if (rc == 0) {
-        nml_machine_settle(&snapshot->machine);
-        NML_FOR_EACH (measurement, snapshot->measurements) {
-            nml_measurement_sort(measurement);
-        }
-    }
-    return rc;
+    return rc != -EINVAL
+               ? rc
+               : NML_FAIL(error, rc, "%s; the snapshot is damaged, or from a newer numalens",
+                          error->message);
 }
 
-int nml_snapshot_read_json(const char *text, size_t length, struct nml_snapshot *snapshot,
-                           struct nml_error *error)
+static int read_tree(const char *text, size_t length, struct nml_snapshot *snapshot,
+                     struct nml_error *error)
 {
     json_error_t complaint;
     json_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &complaint);
@@ -103,8 +91,28 @@ int nml_snapshot_read_json(const char *text, size_t length, struct nml_snapshot 
     }
     rc = take_format(document, error);
     if (rc == 0) {
-        rc = read_document(document, snapshot, error);
+        rc = blame_damage(nml_record_from_json(&nml_snapshot_schema, document, "", snapshot, error),
+                          error);
     }
     json_decref(document);
+    return rc;
+}
+
+int nml_snapshot_read_json(const char *text, size_t length, struct nml_snapshot *snapshot,
+                           struct nml_error *error)
+{
+    int rc = 0;
+
+    if (!nml_record_scan(&nml_snapshot_schema, NML_SNAPSHOT_FORMAT, text, length, snapshot)) {
+        nml_snapshot_clear(snapshot);
+        rc = read_tree(text, length, snapshot, error);
+    }
+    rc = rc < 0 ? rc : blame_damage(validate(snapshot, error), error);
+    if (rc == 0) {
+        nml_machine_settle(&snapshot->machine);
+        NML_FOR_EACH (measurement, snapshot->measurements) {
+            nml_measurement_sort(measurement);
+        }
+    }
     return rc;
 }

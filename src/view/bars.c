@@ -119,7 +119,6 @@ void nml_view_mix(const struct nml_page *page, const struct nml_machine *machine
     nml_bars_heading(&bars, "GB/s ");
     NML_FOR_EACH (point, mix->points) {
         const struct nml_idset all = nml_nodes_with_cpus(machine);
-        const char *traffic = nml_names_get(&nml_traffic_names, point->traffic);
         struct nml_idset cpus = machine->cpus;
         struct nml_idset nodes;
         bool whole;
@@ -130,9 +129,7 @@ void nml_view_mix(const struct nml_page *page, const struct nml_machine *machine
         }
         nodes = nml_nodes_of_cpus(machine, &cpus);
         whole = !isnan(peak_gbs) && nml_idset_equals(&nodes, &all);
-        nml_bars_label(&bars, point->delay > 0
-                                  ? nml_phrase_of("%s, delay %d", traffic, point->delay).text
-                                  : traffic);
+        nml_bars_label(&bars, nml_point_label(mix->kind, point).text);
         nml_bars_point(&bars, point,
                        whole ? nml_phrase_of("%.0f %% of peak", 100 * point->value / peak_gbs).text
                              : "");
@@ -150,11 +147,6 @@ void nml_view_mix(const struct nml_page *page, const struct nml_machine *machine
 void nml_view_scaling(const struct nml_page *page, const struct nml_machine *machine,
                       const struct nml_measurement *scaling)
 {
-    static const char *const places[] = {
-        [NML_DOMAIN_UNKNOWN] = "",
-        [NML_DOMAIN_L3_GROUP] = "one L3 group",
-        [NML_DOMAIN_NODE] = "one node",
-    };
     const struct nml_point *points = scaling->points.items;
     struct nml_bars bars = nml_bars_begin(page, scaling, "Within");
     bool saturated = false;
@@ -169,7 +161,7 @@ void nml_view_scaling(const struct nml_page *page, const struct nml_machine *mac
         const char *note = points[i].knee == NML_YES ? "<- saturated" : "";
 
         saturated = (saturated && !first) || points[i].knee == NML_YES;
-        nml_bars_label(&bars, first ? places[points[i].domain] : "");
+        nml_bars_label(&bars, first ? nml_domain_label(points[i].domain) : "");
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN,
                       nml_phrase_of("%d", points[i].threads).text);
         nml_bars_point(&bars, &points[i], last && !saturated && !first ? "still rising" : note);
@@ -180,19 +172,13 @@ void nml_view_scaling(const struct nml_page *page, const struct nml_machine *mac
 void nml_view_transfers(const struct nml_page *page, const struct nml_machine *machine,
                         const struct nml_measurement *transfers)
 {
-    static const char *const lines[] = {
-        [NML_LOCAL_CLEAN] = "same socket, clean",
-        [NML_LOCAL_MODIFIED] = "same socket, modified",
-        [NML_REMOTE_WRITER_HOME] = "in the writer's memory",
-        [NML_REMOTE_READER_HOME] = "in the reader's memory",
-    };
     struct nml_bars bars = nml_bars_begin(page, transfers, "Line");
 
     (void)machine;
     nml_bars_heading(&bars, "Nodes");
     nml_bars_heading(&bars, "ns ");
     NML_FOR_EACH (point, transfers->points) {
-        nml_bars_label(&bars, lines[point->transfer]);
+        nml_bars_label(&bars, nml_transfer_label(point->transfer));
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN,
                       point->writer_node >= 0
                           ? nml_phrase_of("%d to %d", point->writer_node, point->cpu_node).text

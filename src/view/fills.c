@@ -9,21 +9,6 @@
 #define LABEL_COLUMN 16
 #define ALL_OF_THE_TIME 0.995
 
-static const char *const origins[NML_ORIGIN_COUNT] = {
-    [NML_OWN_L2] = "own L2",
-    [NML_OWN_L3] = "own L3 group",
-    [NML_LOCAL_CACHE] = "own or another L3 group",
-    [NML_OTHER_L3] = "another L3 group",
-    [NML_LOCAL_MEMORY] = "local memory",
-    [NML_REMOTE_CACHE] = "remote cache",
-    [NML_REMOTE_MEMORY] = "remote memory",
-    [NML_EXTENSION_MEMORY] = "extension memory (CXL)",
-    [NML_BEYOND_L1] = "beyond the L1",
-    [NML_BEYOND_L2] = "beyond the L2",
-    [NML_BEYOND_L3] = "beyond the last cache",
-    [NML_BEYOND_SOCKET] = "another socket",
-};
-
 void nml_view_fills(const struct nml_page *page, const struct nml_machine *machine,
                     const struct nml_measurement *fills)
 {
@@ -45,7 +30,7 @@ void nml_view_fills(const struct nml_page *page, const struct nml_machine *machi
             nml_phrase_append(
                 &note, ", ", nml_phrase_of("scaled from %.0f %%", 100 * point->counted_share).text);
         }
-        nml_bars_label(&bars, origins[point->origin]);
+        nml_bars_label(&bars, nml_origin_label(point->origin));
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN, nml_phrase_of("%.0f", point->value).text);
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN,
                       sum > 0 && point->origin < NML_BEYOND_L1

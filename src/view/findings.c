@@ -9,15 +9,38 @@ static const struct {
     const char *several;
     enum nml_ink ink;
 } severities[] = {
-    [NML_NOTE] = {"NOTE", "note", "notes", NML_CYAN},
-    [NML_ADVICE] = {"ADVICE", "piece of advice", "pieces of advice", NML_YELLOW},
-    [NML_PROBLEM] = {"PROBLEM", "problem", "problems", NML_RED},
+    [NML_NOTE] = {TR_LATER("NOTE"), TR_LATER("%s note"), TR_LATER("%s notes"), NML_CYAN},
+    [NML_ADVICE] = {TR_LATER("ADVICE"), TR_LATER("%s piece of advice"),
+                    TR_LATER("%s pieces of advice"), NML_YELLOW},
+    [NML_PROBLEM] = {TR_LATER("PROBLEM"), TR_LATER("%s problem"), TR_LATER("%s problems"), NML_RED},
 };
+
+const char *nml_severity_tag(enum nml_severity severity)
+{
+    return TR(severities[severity].tag);
+}
+
+struct nml_phrase nml_tally_phrase(const int *counts)
+{
+    struct nml_phrase tally = nml_phrase_of("%s", counts[NML_PROBLEM] ? "" : TR("No problems"));
+
+    for (unsigned severity = NML_PROBLEM; severity >= NML_NOTE; severity--) {
+        const char *noun =
+            counts[severity] == 1 ? severities[severity].one : severities[severity].several;
+
+        if (counts[severity] > 0) {
+            nml_phrase_append(
+                &tally, TR(", "),
+                nml_phrase_fill(TR(noun), nml_phrase_of("%d", counts[severity]).text).text);
+        }
+    }
+    return nml_phrase_of(TR("%s."), tally.text);
+}
 
 /* The id goes at the right margin, or under a summary that leaves it no room. */
 static void put_headline(const struct nml_page *page, const struct nml_finding *finding)
 {
-    const char *tag = severities[finding->severity].tag;
+    const char *tag = nml_severity_tag(finding->severity);
     const struct nml_phrase summary = nml_phrase_of(
         "%s%s", finding->summary, finding->confidence == NML_LIKELY ? " (likely)" : "");
     const size_t used =
@@ -79,15 +102,7 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
     NML_FOR_EACH (check, snapshot->skipped_checks) {
         need_root += check->needs_root;
     }
-    nml_text_puts(page->out, counts[NML_PROBLEM] ? "\n" : "\nNo problems");
-    for (unsigned severity = NML_PROBLEM; severity >= NML_NOTE; severity--) {
-        if (counts[severity] > 0) {
-            nml_text_printf(
-                page->out, "%s%d %s", severity == NML_PROBLEM ? "" : ", ", counts[severity],
-                counts[severity] == 1 ? severities[severity].one : severities[severity].several);
-        }
-    }
-    nml_text_puts(page->out, ".");
+    nml_text_printf(page->out, "\n%s", nml_tally_phrase(counts).text);
     if (skipped > 0) {
         nml_text_printf(page->out, " %zu check%s skipped", skipped, nml_plural((int64_t)skipped));
         if (need_root > 0) {

@@ -6,22 +6,30 @@
 #define FACT_COLUMN 9
 #define MOST_CPUS_LISTED 4
 
-static void put_count(const struct nml_page *page, int count, const char *noun)
+/* What follows the processor's name. */
+struct nml_phrase nml_heading_phrase(const struct nml_machine *machine, const char *separator)
 {
-    if (count >= 0) {
-        nml_text_printf(page->out, "%s%d %s%s", page->style.utf8 ? " · " : ", ", count, noun,
-                        nml_plural(count));
+    const struct nml_counts *counts = &machine->counts;
+    const struct nml_phrase parts[] = {
+        nml_phrase_of(TR("%d socket%s"), counts->packages, nml_plural(counts->packages)),
+        nml_phrase_of(TR("%d node%s"), counts->nodes, nml_plural(counts->nodes)),
+        nml_phrase_of("%s", TR("virtual machine")),
+    };
+    const bool applies[] = {counts->packages >= 0, counts->nodes >= 0,
+                            machine->virtual_machine == NML_YES};
+    struct nml_phrase heading = {{0}};
+
+    for (size_t i = 0; i < NML_COUNT(parts); i++) {
+        heading =
+            applies[i] ? nml_phrase_of("%s%s%s", heading.text, separator, parts[i].text) : heading;
     }
+    return heading;
 }
 
 void nml_view_heading(const struct nml_page *page, const struct nml_machine *machine)
 {
-    nml_put(page, NML_BOLD, machine->model ? machine->model : "Unknown processor");
-    put_count(page, machine->counts.packages, "socket");
-    put_count(page, machine->counts.nodes, "node");
-    if (machine->virtual_machine == NML_YES) {
-        nml_text_printf(page->out, "%svirtual machine", page->style.utf8 ? " · " : ", ");
-    }
+    nml_put(page, NML_BOLD, machine->model ? machine->model : TR("Unknown processor"));
+    nml_text_puts(page->out, nml_heading_phrase(machine, page->style.utf8 ? " · " : ", ").text);
     nml_text_end_line(page->out);
 }
 

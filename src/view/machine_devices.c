@@ -13,6 +13,11 @@ static const char *const kind_labels[] = {
     [NML_DEVICE_GPU] = "GPU",
 };
 
+const char *nml_device_kind_label(enum nml_device_kind kind)
+{
+    return TR(kind_labels[kind]);
+}
+
 static void describe_kind(const struct nml_machine *machine, const struct nml_idset *nodes,
                           enum nml_device_kind kind, struct nml_text *line)
 {
@@ -78,7 +83,7 @@ static void add_by_node(struct nml_entries *entries, const struct nml_machine *m
     free(places.items);
 }
 
-static struct nml_phrase describe_links(const struct nml_device *device)
+struct nml_phrase nml_links_phrase(const struct nml_device *device)
 {
     struct nml_phrase links = {{0}};
 
@@ -111,7 +116,7 @@ static void put_each(const struct nml_page *page, const struct nml_machine *mach
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->pci ? device->pci : "-");
         nml_table_add(&table, NML_LEFT, NML_PLAIN,
                       nml_phrase_of("node %s", nml_idset_phrase(&device->nodes).text).text);
-        nml_table_add(&table, NML_LEFT, NML_PLAIN, describe_links(device).text);
+        nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_links_phrase(device).text);
         nml_table_end_row(&table);
     }
     nml_put_table(page, &table, 2);

@@ -3,7 +3,7 @@
 
 #include "base/units.h"
 
-static void describe_socket(const struct nml_machine *machine, int socket, struct nml_text *line)
+void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nml_text *line)
 {
     const struct nml_dimms *dimms = &machine->dimms;
     const struct nml_population population = nml_population_of(dimms, socket);
@@ -76,7 +76,7 @@ void nml_view_dimms(const struct nml_page *page, const struct nml_machine *machi
     for (int socket = INT_MIN; nml_next_socket(&machine->dimms, &socket);) {
         struct nml_text line = {0};
 
-        describe_socket(machine, socket, &line);
+        nml_describe_dimms(machine, socket, &line);
         nml_entries_add(&entries, socket >= 0 ? nml_phrase_of("Socket %d:", socket).text : "",
                         &line);
     }

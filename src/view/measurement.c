@@ -1,263 +1,51 @@
 #include "view/measurement_parts.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "base/units.h"
-
 static const struct {
-    const char *title;
-    const char *axes;
     nml_picture *draw;
-    /* Whether the buffer, and the threads, are conditions rather than what the picture varies. */
-    bool one_size;
-    bool one_team;
+    /* May be NULL. */
+    nml_conclusion *conclude;
 } pictures[] = {
-    [NML_LATENCY_MATRIX] = {"Latency", " (rows: CPUs, columns: memory)", nml_view_matrix, true,
-                            false},
-    [NML_LATENCY_SWEEP] = {"Latency by working set", "", nml_view_sweep, false, false},
-    [NML_LATENCY_BY_CPU] = {"Latency by CPU", " (to one piece of memory)", nml_view_by_cpu, true,
-                            false},
-    [NML_LATENCY_DISTRIBUTION] = {"Latency line by line", "", nml_view_distribution, true, false},
-    [NML_LOADED_LATENCY] = {"Latency under load", " (delay: cycles between the other cores' KiBs)",
-                            nml_view_loaded, true, true},
-    [NML_BANDWIDTH_MATRIX] = {"Bandwidth", " (rows: CPUs, columns: memory)", nml_view_matrix, true,
-                              true},
-    [NML_BANDWIDTH_MIX] = {"Bandwidth by mix", " (local memory)", nml_view_mix, true, true},
-    [NML_BANDWIDTH_SCALING] = {"Bandwidth by threads", "", nml_view_scaling, true, false},
-    [NML_BANDWIDTH_SWEEP] = {"Bandwidth by working set", "", nml_view_sweep, false, true},
-    [NML_C2C] = {"Core to core", " (one way)", nml_view_c2c, false, false},
-    [NML_CACHE_TRANSFER] = {"Cache to cache", "", nml_view_transfers, false, false},
-    [NML_RDMA] = {"RDMA", "", nml_view_rdma, false, false},
-    [NML_QUEUE] = {"Queues", "", nml_view_queue, false, false},
-    [NML_TRIAL] = {"Trial", "", nml_view_trial, false, false},
-    [NML_FILLS] = {"L1 fills", " (on demand, in user mode)", nml_view_fills, false, false},
+    [NML_LATENCY_MATRIX] = {nml_view_matrix, NULL},
+    [NML_LATENCY_SWEEP] = {nml_view_sweep, NULL},
+    [NML_LATENCY_BY_CPU] = {nml_view_by_cpu, NULL},
+    [NML_LATENCY_DISTRIBUTION] = {nml_view_distribution, NULL},
+    [NML_LOADED_LATENCY] = {nml_view_loaded, NULL},
+    [NML_BANDWIDTH_MATRIX] = {nml_view_matrix, NULL},
+    [NML_BANDWIDTH_MIX] = {nml_view_mix, NULL},
+    [NML_BANDWIDTH_SCALING] = {nml_view_scaling, NULL},
+    [NML_BANDWIDTH_SWEEP] = {nml_view_sweep, NULL},
+    [NML_C2C] = {nml_view_c2c, NULL},
+    [NML_CACHE_TRANSFER] = {nml_view_transfers, NULL},
+    [NML_RDMA] = {nml_view_rdma, NULL},
+    [NML_QUEUE] = {nml_view_queue, nml_conclude_queue},
+    [NML_TRIAL] = {nml_view_trial, nml_conclude_trial},
+    [NML_FILLS] = {nml_view_fills, nml_conclude_fills},
 };
-
-static nml_conclusion *const conclusions[NML_COUNT(pictures)] = {
-    [NML_QUEUE] = nml_conclude_queue,
-    [NML_TRIAL] = nml_conclude_trial,
-    [NML_FILLS] = nml_conclude_fills,
-};
-
-struct overview {
-    int64_t least_bytes;
-    int64_t most_bytes;
-    int least_threads;
-    int most_threads;
-    double widest_spread;
-    bool disturbed;
-    bool undersized;
-    bool unsteady;
-};
-
-const char *nml_point_mark(const struct nml_point *point)
-{
-    if (point->disturbed) {
-        return "*";
-    }
-    if (point->unsteady == NML_YES) {
-        return "!";
-    }
-    return point->undersized ? "~" : " ";
-}
-
-static struct overview survey(const struct nml_measurement *measurement)
-{
-    struct overview overview = {INT64_MAX, NML_UNKNOWN, INT_MAX, NML_UNKNOWN,
-                                NAN,       false,       false,   false};
-
-    NML_FOR_EACH (point, measurement->points) {
-        overview.least_bytes = NML_MIN(overview.least_bytes, point->size_bytes);
-        overview.most_bytes = NML_MAX(overview.most_bytes, point->size_bytes);
-        overview.least_threads = NML_MIN(overview.least_threads, point->threads);
-        overview.most_threads = NML_MAX(overview.most_threads, point->threads);
-        overview.widest_spread =
-            fmax(overview.widest_spread, (point->high - point->low) / point->value);
-        overview.disturbed |= point->disturbed;
-        overview.undersized |= point->undersized;
-        overview.unsteady |= point->unsteady == NML_YES;
-    }
-    return overview;
-}
-
-static void add_clause(struct nml_text *line, const char *format, ...) NML_PRINTF(2);
-
-static void add_clause(struct nml_text *line, const char *format, ...)
-{
-    va_list arguments;
-
-    nml_text_puts(line, line->length ? ", " : "");
-    va_start(arguments, format);
-    nml_text_vprintf(line, format, arguments);
-    va_end(arguments);
-}
-
-static bool is_from(const struct nml_measurement *measurement, const char *source)
-{
-    return measurement->source && strcmp(measurement->source, source) == 0;
-}
-
-static void describe_import(const struct nml_measurement *measurement, struct nml_text *line)
-{
-    const struct nml_conditions *conditions = &measurement->conditions;
-    const struct nml_point *first = measurement->points.count ? measurement->points.items : NULL;
-    const char *clauses[] = {
-        first ? nml_names_get(&nml_rdma_test_names, first->test) : NULL,
-        first ? first->device : NULL,
-        conditions->link_layer,
-        conditions->bidirectional == NML_YES ? "both directions together" : NULL,
-        conditions->gpu_memory == NML_YES ? "GPU memory" : NULL,
-        conditions->prefetchers_off == NML_YES ? "prefetchers off" : NULL,
-    };
-
-    if (measurement->source && !is_from(measurement, "numalens")) {
-        add_clause(line, "from %s%s%s", measurement->source, measurement->source_version ? " " : "",
-                   measurement->source_version ? measurement->source_version : "");
-    }
-    if (is_from(measurement, "lat_mem_rd") && conditions->stride_bytes > 0) {
-        add_clause(line, "stride %lld", (long long)conditions->stride_bytes);
-    }
-    if (measurement->kind == NML_LATENCY_SWEEP && first && first->cpu >= 0) {
-        add_clause(line, "CPU %d", first->cpu);
-    }
-    for (size_t i = 0; i < NML_COUNT(clauses); i++) {
-        if (clauses[i]) {
-            add_clause(line, "%s", clauses[i]);
-        }
-    }
-}
-
-static void describe_method(const struct nml_measurement *measurement,
-                            const struct overview *overview, struct nml_text *line)
-{
-    const struct nml_conditions *conditions = &measurement->conditions;
-
-    if (conditions->pattern != NML_PATTERN_UNKNOWN) {
-        add_clause(line, "%s chase", nml_names_get(&nml_pattern_names, conditions->pattern));
-    }
-    if (conditions->traffic != NML_TRAFFIC_UNKNOWN) {
-        add_clause(line, "%s", nml_names_get(&nml_traffic_names, conditions->traffic));
-    }
-    if (pictures[measurement->kind].one_team && overview->least_threads > 0) {
-        add_clause(line, "%s%d thread%s",
-                   overview->least_threads < overview->most_threads
-                       ? nml_phrase_of("%d-", overview->least_threads).text
-                       : "",
-                   overview->most_threads, nml_plural(overview->most_threads));
-    }
-    if (conditions->kernel && conditions->streams > 0) {
-        add_clause(line, "%s in %d stream%s", conditions->kernel, conditions->streams,
-                   nml_plural(conditions->streams));
-    }
-    if (pictures[measurement->kind].one_size && overview->least_bytes > 0) {
-        add_clause(line, "%s%s", nml_size_phrase(overview->least_bytes).text,
-                   overview->least_bytes < overview->most_bytes ? " or more" : "");
-    }
-}
-
-static void describe_proof(const struct nml_measurement *measurement, struct nml_text *line)
-{
-    const struct nml_conditions *conditions = &measurement->conditions;
-    const struct nml_point *first = measurement->points.count ? measurement->points.items : NULL;
-
-    if (conditions->command) {
-        add_clause(line, "%s", conditions->command);
-    }
-    if (measurement->kind == NML_TRIAL && first && first->samples > 0) {
-        add_clause(line, "%d shuffled rounds, %s%s, %s is better", first->samples,
-                   conditions->metric ? "figures of " : "wall time",
-                   conditions->metric ? nml_string_shell_word(conditions->metric).text : "",
-                   conditions->higher_is_better == NML_YES ? "higher" : "lower");
-    }
-    if (conditions->work_ns >= 0) {
-        add_clause(line, "sums checked, %lld ns of work for each item and thread",
-                   (long long)conditions->work_ns);
-    }
-    if (measurement->kind == NML_RDMA && first && first->cpu_node >= 0) {
-        add_clause(line, "messages of %s", nml_size_phrase(first->message_bytes).text);
-    }
-}
-
-static void put_conditions(const struct nml_page *page, const struct nml_measurement *measurement,
-                           const struct overview *overview)
-{
-    const struct nml_conditions *conditions = &measurement->conditions;
-    struct nml_text line = {0};
-
-    describe_import(measurement, &line);
-    describe_method(measurement, overview, &line);
-    describe_proof(measurement, &line);
-    if (!isnan(conditions->timer_cost_ns) && !isnan(conditions->timer_step_ns)) {
-        add_clause(&line, "less %.0f ns for a timer with steps of %.2g ns",
-                   conditions->timer_cost_ns, conditions->timer_step_ns);
-    }
-    if (conditions->huge_page_share > 0) {
-        add_clause(&line, "%.0f %% huge pages", 100 * conditions->huge_page_share);
-    } else if (!isnan(conditions->huge_page_share)) {
-        add_clause(&line, "%s",
-                   conditions->pages == NML_PAGES_HUGE ? "no huge pages to be had" : "small pages");
-    }
-    if (conditions->placement_verified != NML_MAYBE) {
-        add_clause(&line, "placement %sverified",
-                   conditions->placement_verified == NML_YES ? "" : "NOT ");
-    }
-    if (pictures[measurement->kind].one_size && !isnan(overview->widest_spread)) {
-        add_clause(&line, "spread %s%.0f %%", measurement->points.count > 1 ? "up to " : "",
-                   ceil(100 * overview->widest_spread));
-    }
-    if (line.length > 0) {
-        nml_text_puts(page->out, "  ");
-        nml_put_paragraph(page, NML_FAINT, 2, nml_text_string(&line));
-    }
-    page->out->failed |= nml_text_release(&line) < 0;
-}
 
 void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
                           const struct nml_measurement *measurement)
 {
-    const struct overview overview = survey(measurement);
-    const struct {
-        bool applies;
-        const char *text;
-    } cautions[] = {
-        {overview.disturbed, "* disturbed: its threads kept losing their CPUs, or its pages moved"},
-        {overview.undersized, "~ undersized: the buffer was too small to keep the caches out"},
-        {overview.unsteady, "! unsteady: the distance between two of its CPUs changed meanwhile"},
-        {measurement->incomplete, "Incomplete: some points were not measured"},
-        {measurement->conditions.host_busy == NML_YES, "Measured while other work was running"},
-        {measurement->conditions.events_assumed == NML_YES,
-         "Assumed: perf publishes no event codes for this processor, so these are a relative's"},
-        {measurement->conditions.counts_loads == NML_YES,
-         "This processor counts retired loads, which cannot be compared with AMD's fills"},
-        {measurement->conditions.loopback == NML_YES,
-         "Both ends were on one host: nothing crossed the wire"},
-        {is_from(measurement, "lat_mem_rd") && measurement->kind == NML_LATENCY_SWEEP &&
-             measurement->conditions.pattern != NML_PATTERN_RANDOM,
-         "Without -t, lat_mem_rd times the prefetcher: caches and memory are slower than they "
-         "look"},
-    };
+    const struct nml_cautions cautions = nml_cautions_of(measurement);
+    struct nml_text conditions = {0};
 
     nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD,
-            nml_phrase_of("%s, %s", pictures[measurement->kind].title, measurement->unit).text);
-    /* Another tool's runs each had memory of their own. */
-    nml_text_printf(page->out, "%s\n",
-                    measurement->kind == NML_LATENCY_BY_CPU && !is_from(measurement, "numalens")
-                        ? ""
-                        : pictures[measurement->kind].axes);
+    nml_put(page, NML_BOLD, nml_title_of(measurement->kind, measurement->unit).text);
+    nml_text_printf(page->out, "%s\n", nml_axes_of(measurement));
     if (measurement->points.count > 0) {
         pictures[measurement->kind].draw(page, machine, measurement);
     }
-    put_conditions(page, measurement, &overview);
-    for (size_t i = 0; i < NML_COUNT(cautions); i++) {
-        if (cautions[i].applies) {
-            nml_text_puts(page->out, "  ");
-            nml_put_paragraph(page, NML_YELLOW, 4, cautions[i].text);
-        }
+    nml_describe_conditions(measurement, &conditions);
+    if (conditions.length > 0) {
+        nml_text_puts(page->out, "  ");
+        nml_put_paragraph(page, NML_FAINT, 2, nml_text_string(&conditions));
     }
-    if (conclusions[measurement->kind] &&
+    page->out->failed |= nml_text_release(&conditions) < 0;
+    for (const char *const *caution = cautions.items; *caution; caution++) {
+        nml_text_puts(page->out, "  ");
+        nml_put_paragraph(page, NML_YELLOW, 4, *caution);
+    }
+    if (pictures[measurement->kind].conclude &&
         (measurement->points.count > 0 || measurement->kind == NML_FILLS)) {
-        conclusions[measurement->kind](page, measurement);
+        pictures[measurement->kind].conclude(page, measurement);
     }
 }

@@ -1,6 +1,7 @@
 /* The pictures of each kind of measurement, which measurement.c titles and annotates. */
 #pragma once
 
+#include "view/captions.h"
 #include "view/layout.h"
 
 /* The measurement has at least one point. */
@@ -27,6 +28,3 @@ typedef void nml_conclusion(const struct nml_page *page, const struct nml_measur
 nml_conclusion nml_conclude_queue;
 nml_conclusion nml_conclude_trial;
 nml_conclusion nml_conclude_fills;
-
-/* "*" for a disturbed point, "!" for an unsteady one, "~" for an undersized one, or a space. */
-const char *nml_point_mark(const struct nml_point *point);

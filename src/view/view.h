@@ -1,6 +1,7 @@
 /* A snapshot as text. Views append to out, and print nothing themselves. */
 #pragma once
 
+#include "base/language.h"
 #include "model/snapshot.h"
 
 struct nml_style {
@@ -23,12 +24,24 @@ void nml_view_heading(const struct nml_page *page, const struct nml_machine *mac
 /* Cores, nodes, L3 groups, DIMMs and devices. */
 void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine);
 
+/* Parts of those, as plain text, for a page. */
+struct nml_phrase nml_heading_phrase(const struct nml_machine *machine, const char *separator);
+void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nml_text *line);
+const char *nml_device_kind_label(enum nml_device_kind kind);
+struct nml_phrase nml_links_phrase(const struct nml_device *device);
+
 void nml_view_settings(const struct nml_page *page, const struct nml_settings *settings);
 
 void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
                           const struct nml_measurement *measurement);
 
 void nml_view_finding(const struct nml_page *page, const struct nml_finding *finding);
+
+/* "PROBLEM" */
+const char *nml_severity_tag(enum nml_severity severity);
+
+/* "2 problems, 1 note.", from a count for each severity. */
+struct nml_phrase nml_tally_phrase(const int *counts);
 
 /* All of them, and the tally. */
 void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot);
@@ -39,3 +52,16 @@ void nml_view_unread(const struct nml_page *page, const struct nml_settings *set
 /* CSV: the header, and then one row for each point. */
 void nml_view_csv_header(struct nml_text *out);
 void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement);
+
+/* The text format of Prometheus, for node_exporter's textfile collector. */
+void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapshot);
+
+void nml_view_diff(const struct nml_page *page, const struct nml_diff *diff);
+void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff);
+
+void nml_view_fleet(const struct nml_page *page, const struct nml_fleet *fleet);
+void nml_view_fleet_csv(struct nml_text *out, const struct nml_fleet *fleet);
+
+/* Pages of HTML that need nothing else. */
+void nml_view_report(struct nml_text *out, const struct nml_snapshot *snapshot);
+void nml_view_fleet_page(struct nml_text *out, const struct nml_fleet *fleet);

@@ -1,0 +1,275 @@
+/* Pairs the measurements of two snapshots, and their points, and tells change from noise. */
+#include "compare/diff.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/language.h"
+#include "base/stats.h"
+#include "compare/method.h"
+
+/* Runs differ by more than the samples of one run do, and most of all on a shared host. */
+#define LEAST_NOISE 0.05
+#define LEAST_NOISE_IN_GUEST 0.15
+#define NOISE_WITHOUT_SPREAD 0.10
+
+struct place {
+    char *coordinates;
+    const struct nml_point *point;
+    bool taken;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    return strcmp(((const struct place *)left)->coordinates,
+                  ((const struct place *)right)->coordinates);
+}
+
+/* What a load moved is a result, and a queue's CPUs are only how its placement came out. */
+static struct nml_phrase locate(const struct nml_coordinates *coordinates,
+                                const struct nml_point *point)
+{
+    struct nml_phrase where = nml_phrase_of("%d", point->model ? point->threads : 0);
+
+    for (size_t i = 0; i < coordinates->count; i++) {
+        const struct nml_field *field = coordinates->fields[i];
+
+        if (!nml_string_has_word("bandwidth_gbs cpus", " ", field->key)) {
+            nml_phrase_append(&where, ",", nml_field_text(field, point).text);
+        }
+    }
+    return where;
+}
+
+static double half_spread(const struct nml_point *point)
+{
+    return (point->high - point->low) / 2 / point->value;
+}
+
+static void judge(struct nml_ratio *ratio, const struct nml_measurement *measurement,
+                  bool comparable, double least_noise)
+{
+    const struct nml_point *was = &ratio->before;
+    const struct nml_point *is = &ratio->after;
+    const double spread = half_spread(was) + half_spread(is);
+    const double quotient = is->value / was->value;
+
+    ratio->verdict = NML_DOUBTFUL;
+    if (!(quotient > 1e-12 && quotient < 1e12)) {
+        return;
+    }
+    ratio->ratio = nml_round_figure(quotient);
+    ratio->factor = nml_round_figure(fmax(quotient, 1 / quotient));
+    ratio->noise = nml_round_figure(
+        fmin(fmax(isnan(spread) ? NOISE_WITHOUT_SPREAD : spread, least_noise), 1e12));
+    if (ratio->factor <= 1 + ratio->noise) {
+        ratio->verdict = NML_WITHIN_NOISE;
+    } else if (measurement->kind != NML_FILLS) {
+        ratio->verdict =
+            (quotient > 1) == nml_higher_is_better(measurement) ? NML_GOT_BETTER : NML_GOT_WORSE;
+    }
+    if (!comparable || was->disturbed || is->disturbed || was->unsteady == NML_YES ||
+        is->unsteady == NML_YES || was->undersized != is->undersized ||
+        (was->undersized && was->size_bytes != is->size_bytes)) {
+        ratio->verdict = NML_DOUBTFUL;
+    }
+}
+
+static int pair_points(const struct nml_measurement *before, const struct nml_measurement *after,
+                       struct nml_pairing *pairing)
+{
+    const struct nml_coordinates coordinates = nml_coordinates_of(before->kind);
+    const size_t count = after->points.count;
+    struct place *places = calloc(count + 1, sizeof(*places));
+    int rc = places ? 0 : -ENOMEM;
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        places[i].point = &after->points.items[i];
+        rc = nml_string_set(&places[i].coordinates, locate(&coordinates, places[i].point).text);
+    }
+    if (rc == 0) {
+        qsort(places, count, sizeof(*places), compare_places);
+    }
+    for (size_t i = 0; rc == 0 && i < before->points.count; i++) {
+        struct nml_phrase where = locate(&coordinates, &before->points.items[i]);
+        struct place *place = bsearch(&(struct place){.coordinates = where.text}, places, count,
+                                      sizeof(*places), compare_places);
+        struct nml_ratio *ratio;
+
+        if (place && !place->taken) {
+            place->taken = true;
+            ratio = nml_record_add(&nml_ratio_schema, &pairing->points);
+            rc = ratio ? nml_point_copy(&ratio->before, &before->points.items[i]) : -ENOMEM;
+            rc = rc < 0 ? rc : nml_point_copy(&ratio->after, place->point);
+        }
+    }
+    for (size_t i = 0; places && i < count; i++) {
+        free(places[i].coordinates);
+    }
+    free(places);
+    return rc;
+}
+
+/* These may be the very change that was made, so they do not forbid a verdict. */
+static int add_remarks(struct nml_pairing *pairing)
+{
+    const struct nml_ratio *first = pairing->points.count ? pairing->points.items : NULL;
+
+    if (first && first->before.threads > 0 && first->after.threads > 0 &&
+        first->before.threads != first->after.threads) {
+        return nml_strings_add(&pairing->caveats,
+                               nml_phrase_of(TR("%s: %lld, then %lld."), TR("Threads"),
+                                             (long long)first->before.threads,
+                                             (long long)first->after.threads)
+                                   .text);
+    }
+    return 0;
+}
+
+/* Returns the number of nodes; 0 unless it is a matrix. */
+static int sum_up_local(const struct nml_measurement *matrix, struct nml_point *sum)
+{
+    int nodes = 0;
+
+    if (matrix->kind != NML_LATENCY_MATRIX && matrix->kind != NML_BANDWIDTH_MATRIX) {
+        return 0;
+    }
+    sum->value = sum->low = sum->high = 0;
+    NML_FOR_EACH (point, matrix->points) {
+        if (point->cpu_node == point->memory_node) {
+            sum->value += point->value;
+            sum->low += point->low;
+            sum->high += point->high;
+            sum->disturbed |= !nml_point_is_sound(point) || matrix->incomplete;
+            nodes++;
+        }
+    }
+    for (size_t i = 0; nodes > 0 && i < 3; i++) {
+        double *figure = (double *[]){&sum->value, &sum->low, &sum->high}[i];
+
+        *figure = nml_round_figure(matrix->kind == NML_LATENCY_MATRIX ? *figure / nodes : *figure);
+    }
+    return nodes;
+}
+
+static int count_rows(const struct nml_measurement *matrix)
+{
+    struct nml_idset rows = {0};
+
+    NML_FOR_EACH (point, matrix->points) {
+        nml_idset_add(&rows, point->cpu_node);
+    }
+    return nml_idset_count(&rows);
+}
+
+/* Where a machine was cut into other nodes, only the sum still means the same. */
+static int compare_local(const struct nml_measurement *before, const struct nml_measurement *after,
+                         double least_noise, struct nml_pairing *pairing)
+{
+    const int was = sum_up_local(before, &pairing->local.before);
+    const int is = sum_up_local(after, &pairing->local.after);
+
+    if (was == 0 || is == 0 || was + is == 2) {
+        nml_record_init(&nml_ratio_schema, &pairing->local);
+        return 0;
+    }
+    judge(&pairing->local, before, pairing->comparable, least_noise);
+    if (count_rows(before) == count_rows(after)) {
+        return 0;
+    }
+    NML_FOR_EACH (ratio, pairing->points) {
+        ratio->verdict = NML_DOUBTFUL;
+    }
+    return nml_strings_add(&pairing->caveats, nml_phrase_of(TR("%s: %lld, then %lld."), TR("Nodes"),
+                                                            (long long)count_rows(before),
+                                                            (long long)count_rows(after))
+                                                  .text);
+}
+
+/* Either may be NULL. */
+static int add_pairing(const struct nml_measurement *before, const struct nml_measurement *after,
+                       double least_noise, struct nml_diff *diff)
+{
+    const struct nml_measurement *either = before ? before : after;
+    struct nml_pairing *pairing = nml_record_add(&nml_pairing_schema, &diff->measurements);
+    int rc = pairing ? nml_string_set(&pairing->unit, either->unit) : -ENOMEM;
+
+    if (rc < 0) {
+        return rc;
+    }
+    pairing->kind = either->kind;
+    pairing->caveats.unknown = pairing->points.unknown = false;
+    if (before && after) {
+        rc = nml_method_caveats(before, after, &pairing->caveats);
+        pairing->comparable = pairing->caveats.count == 0;
+        rc = rc < 0 ? rc : pair_points(before, after, pairing);
+        rc = rc < 0 ? rc : add_remarks(pairing);
+    }
+    NML_FOR_EACH (ratio, pairing->points) {
+        judge(ratio, either, pairing->comparable, least_noise);
+    }
+    if (rc == 0 && before && after) {
+        rc = compare_local(before, after, least_noise, pairing);
+    }
+    pairing->only_before = (int)((before ? before->points.count : 0) - pairing->points.count);
+    pairing->only_after = (int)((after ? after->points.count : 0) - pairing->points.count);
+    return rc;
+}
+
+struct suitor {
+    uint64_t method;
+    struct suitor *partner;
+    const struct nml_measurement *measurement;
+};
+
+/* Those of one method find each other first; the rest make do with their kind. */
+static void match(struct suitor *first, struct suitor *second, const struct suitor *end)
+{
+    for (int by_method = 1; by_method >= 0; by_method--) {
+        for (struct suitor *a = first; a < second; a++) {
+            for (struct suitor *b = second; b < end && !a->partner; b++) {
+                if (!b->partner && a->measurement->kind == b->measurement->kind &&
+                    (!by_method || a->method == b->method)) {
+                    a->partner = b;
+                    b->partner = a;
+                }
+            }
+        }
+    }
+}
+
+int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_snapshot *after,
+                          struct nml_diff *diff)
+{
+    const size_t earlier = before->measurements.count;
+    const size_t count = earlier + after->measurements.count;
+    const bool in_guest =
+        before->machine.virtual_machine == NML_YES || after->machine.virtual_machine == NML_YES;
+    const double least_noise = in_guest ? LEAST_NOISE_IN_GUEST : LEAST_NOISE;
+    struct suitor *suitors = calloc(count + 1, sizeof(*suitors));
+    int rc = 0;
+
+    if (!suitors) {
+        return -ENOMEM;
+    }
+    diff->measurements.unknown = false;
+    for (size_t i = 0; i < count; i++) {
+        suitors[i].measurement =
+            i < earlier ? &before->measurements.items[i] : &after->measurements.items[i - earlier];
+        suitors[i].method = nml_method_of(suitors[i].measurement);
+    }
+    match(suitors, suitors + earlier, suitors + count);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        const struct suitor *partner = suitors[i].partner;
+
+        if (i < earlier) {
+            rc = add_pairing(suitors[i].measurement, partner ? partner->measurement : NULL,
+                             least_noise, diff);
+        } else if (!partner) {
+            rc = add_pairing(NULL, suitors[i].measurement, least_noise, diff);
+        }
+    }
+    free(suitors);
+    return rc;
+}

@@ -1,0 +1,50 @@
+/* The parts of a page. */
+#pragma once
+
+#include "view/view.h"
+
+/*
+ * Like printf, but what %s brings is escaped, so that it stays text in an element or between an
+ * attribute's quotes. Markup can only be in the format. It knows %s, %d, %zu and %f or %g.
+ */
+void nml_html(struct nml_text *out, const char *format, ...) NML_PRINTF(2);
+
+/* The template around a body, which is released. */
+void nml_html_page(struct nml_text *out, const char *title, struct nml_text *body);
+
+/* A row of a <dl>; none without a value. */
+void nml_html_row(struct nml_text *out, const char *label, const char *value);
+
+/* A finding's card, up to the end of its rows; more may follow before nml_html_close_finding. */
+void nml_html_open_finding(struct nml_text *out, const struct nml_finding *finding,
+                           const char *summary, size_t number);
+void nml_html_close_finding(struct nml_text *out);
+
+void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot);
+
+/* The measurement has at least one point. */
+typedef void nml_drawing(struct nml_text *out, const struct nml_machine *machine,
+                         const struct nml_measurement *measurement);
+
+nml_drawing nml_draw_matrix;
+nml_drawing nml_draw_c2c;
+nml_drawing nml_draw_curve;
+nml_drawing nml_draw_bars;
+
+/* For hovering: "node 0 to 1: 204 ns (203-206)". */
+struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
+                                const struct nml_point *point);
+
+/* From values to a stretch of the picture. */
+struct nml_scale {
+    double low;
+    double high;
+    bool logarithmic;
+    double from;
+    double to;
+};
+
+double nml_scale_at(const struct nml_scale *scale, double value);
+
+/* 1, 2 or 5 times a power of ten, which cuts the span into at most so many parts. */
+double nml_round_step(double span, int parts);

@@ -1,0 +1,215 @@
+/* The names and labels are a contract, as JSON keys are. Units are Prometheus's own: bytes,
+ * seconds. */
+#include "view/view.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+struct sample {
+    char *labels;
+    double value;
+    size_t order;
+};
+
+/* One metric. Its samples wait until all are known, since a repeated one would void the file. */
+struct family {
+    struct nml_text *out;
+    NML_LIST(struct sample) samples;
+    struct nml_text labels;
+};
+
+static void add_label(struct family *family, const char *name, const char *value)
+{
+    if (!value || !*value) {
+        return;
+    }
+    nml_text_printf(&family->labels, "%s%s=\"", family->labels.length ? "," : "", name);
+    for (; *value; value++) {
+        nml_text_puts(&family->labels, *value == '\\' || *value == '"' ? "\\" : "");
+        nml_text_add(&family->labels, value, 1);
+    }
+    nml_text_puts(&family->labels, "\"");
+}
+
+/* With the labels added since the last. An unknown value makes no sample. */
+static void add_sample(struct family *family, double value)
+{
+    struct sample *sample = value >= 0 ? NML_LIST_ADD(&family->samples) : NULL;
+
+    if (sample) {
+        *sample =
+            (struct sample){strdup(nml_text_string(&family->labels)), value, family->samples.count};
+        family->samples.count -= !sample->labels;
+    }
+    family->out->failed |=
+        nml_text_release(&family->labels) < 0 || (value >= 0 && !(sample && sample->labels));
+}
+
+/* Of those with the same labels, the latest comes first. */
+static int compare_samples(const void *left, const void *right)
+{
+    const struct sample *a = left;
+    const struct sample *b = right;
+    const int order = strverscmp(a->labels, b->labels);
+
+    return order ? order : (a->order < b->order) - (a->order > b->order);
+}
+
+static void put_family(struct family *family, const char *name, const char *help)
+{
+    const char *last = NULL;
+
+    NML_LIST_SORT(&family->samples, compare_samples);
+    NML_FOR_EACH (sample, family->samples) {
+        const bool labelled = *sample->labels;
+
+        if (!last) {
+            nml_text_printf(family->out, "# HELP numalens_%s %s\n# TYPE numalens_%s gauge\n", name,
+                            help, name);
+        }
+        if (!last || strcmp(last, sample->labels) != 0) {
+            nml_text_printf(family->out, "numalens_%s%s%s%s %.15g\n", name, labelled ? "{" : "",
+                            sample->labels, labelled ? "}" : "", sample->value);
+        }
+        last = sample->labels;
+    }
+    NML_FOR_EACH (sample, family->samples) {
+        free(sample->labels);
+    }
+    free(family->samples.items);
+    *family = (struct family){.out = family->out};
+}
+
+static void put_single(struct family *family, const char *name, const char *help, double value)
+{
+    add_sample(family, value);
+    put_family(family, name, help);
+}
+
+static void put_host(struct family *family, const struct nml_snapshot *snapshot)
+{
+    const struct nml_counts *counts = &snapshot->machine.counts;
+    struct tm taken = {0};
+
+    add_label(family, "model", snapshot->machine.model);
+    add_label(family, "kernel", snapshot->host.kernel);
+    put_single(family, "host_info", "The processor and the kernel.", 1);
+    if (snapshot->host.taken_at &&
+        strptime(snapshot->host.taken_at, "%Y-%m-%dT%H:%M:%SZ", &taken)) {
+        put_single(family, "snapshot_timestamp_seconds", "When the host was looked at.",
+                   (double)timegm(&taken));
+    }
+    put_single(family, "sockets", "Sockets.", counts->packages);
+    put_single(family, "nodes", "NUMA nodes that the kernel shows.", counts->nodes);
+    put_single(family, "l3_groups", "Groups of cores that share an L3.", counts->l3_groups);
+    put_single(family, "cores", "Cores that are online.", counts->cores);
+    put_single(family, "cpus", "CPUs that are online.", counts->cpus);
+    NML_FOR_EACH (node, snapshot->machine.nodes) {
+        add_label(family, "node", nml_phrase_of("%d", node->id).text);
+        add_sample(family, (double)node->memory_bytes);
+    }
+    put_family(family, "node_memory_bytes", "Memory of each node.");
+    NML_FOR_EACH (dimm, snapshot->machine.dimms) {
+        add_label(family, "slot", dimm->locator);
+        add_sample(family, (double)dimm->size_bytes);
+    }
+    put_family(family, "dimm_bytes", "Size of the module in each slot; 0 if it is empty.");
+    NML_FOR_EACH (device, snapshot->machine.devices) {
+        add_label(family, "device", device->name);
+        add_sample(family, device->pcie.width);
+    }
+    put_family(family, "pcie_lanes", "Width at which each device's link has trained.");
+}
+
+static void put_findings(struct family *family, const struct nml_snapshot *snapshot)
+{
+    int counts[NML_PROBLEM + 1] = {0};
+
+    NML_FOR_EACH (finding, snapshot->findings) {
+        add_label(family, "id", finding->id);
+        add_label(family, "subject", finding->subject);
+        add_label(family, "severity", nml_names_get(&nml_severity_names, finding->severity));
+        add_label(family, "confidence", nml_names_get(&nml_confidence_names, finding->confidence));
+        add_sample(family, 1);
+        counts[finding->severity]++;
+    }
+    put_family(family, "finding", "A finding; the doctor explains it.");
+    for (unsigned severity = NML_NOTE; !snapshot->findings.unknown && severity <= NML_PROBLEM;
+         severity++) {
+        add_label(family, "severity", nml_names_get(&nml_severity_names, severity));
+        add_sample(family, counts[severity]);
+    }
+    put_family(family, "findings", "Findings of each severity.");
+    NML_FOR_EACH (check, snapshot->skipped_checks) {
+        add_label(family, "id", check->id);
+        add_sample(family, 1);
+    }
+    put_family(family, "check_skipped", "A check that could not tell.");
+}
+
+/* Not c2c, whose pairs would be thousands of series. */
+static const struct metric {
+    enum nml_measurement_kind kind;
+    const char *name;
+    double scale;
+} metrics[] = {
+    {NML_LATENCY_MATRIX, "latency_seconds", 1e-9},
+    {NML_LATENCY_SWEEP, "latency_sweep_seconds", 1e-9},
+    {NML_LATENCY_BY_CPU, "latency_by_cpu_seconds", 1e-9},
+    {NML_LATENCY_DISTRIBUTION, "latency_distribution_seconds", 1e-9},
+    {NML_LOADED_LATENCY, "loaded_latency_seconds", 1e-9},
+    {NML_CACHE_TRANSFER, "cache_transfer_seconds", 1e-9},
+    {NML_BANDWIDTH_MATRIX, "bandwidth_bytes_per_second", 1e9},
+    {NML_BANDWIDTH_MIX, "bandwidth_mix_bytes_per_second", 1e9},
+    {NML_BANDWIDTH_SCALING, "bandwidth_scaling_bytes_per_second", 1e9},
+    {NML_BANDWIDTH_SWEEP, "bandwidth_sweep_bytes_per_second", 1e9},
+    {NML_RDMA, "rdma_bytes_per_second", 1e9},
+    {NML_QUEUE, "queue_items_per_second", 1},
+};
+
+static void add_points(struct family *family, const struct nml_measurement *measurement,
+                       double scale)
+{
+    const struct nml_coordinates coordinates = nml_coordinates_of(measurement->kind);
+    const struct nml_conditions *conditions = &measurement->conditions;
+
+    NML_FOR_EACH (point, measurement->points) {
+        for (size_t i = 0; i < coordinates.count; i++) {
+            const struct nml_field *field = coordinates.fields[i];
+
+            /* It differs from run to run, and each value would be a new series. */
+            if (strcmp(field->key, "bandwidth_gbs") != 0) {
+                add_label(family, field->key, nml_field_text(field, point).text);
+            }
+        }
+        add_label(family, "device", point->device);
+        add_label(family, "test", nml_names_get(&nml_rdma_test_names, point->test));
+        add_label(family, "pattern", nml_names_get(&nml_pattern_names, conditions->pattern));
+        if (measurement->kind != NML_BANDWIDTH_MIX) {
+            add_label(family, "traffic", nml_names_get(&nml_traffic_names, conditions->traffic));
+        }
+        add_label(family, "source", measurement->source);
+        add_sample(family, nml_point_is_sound(point) ? scale * point->value : NML_UNKNOWN);
+    }
+}
+
+void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapshot)
+{
+    struct family family = {.out = out};
+
+    put_host(&family, snapshot);
+    put_findings(&family, snapshot);
+    for (const struct metric *metric = metrics; metric < metrics + NML_COUNT(metrics); metric++) {
+        NML_FOR_EACH (measurement, snapshot->measurements) {
+            if (measurement->kind == metric->kind) {
+                add_points(&family, measurement, metric->scale);
+            }
+        }
+        put_family(&family, metric->name,
+                   nml_phrase_of("The sound points of the %s.",
+                                 nml_names_get(&nml_measurement_kind_names, metric->kind))
+                       .text);
+    }
+}
