@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing rings trials stand_ins'
+all_sections='memory pairs caches latency trust times placing rings trials stand_ins fleet'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
@@ -49,6 +49,8 @@ in_turn() {
 . "$here/placing.sh"
 # shellcheck source=proof.sh
 . "$here/proof.sh"
+# shellcheck source=fleet.sh
+. "$here/fleet.sh"
 
 # timed ROW NANOSECONDS-PER-UNIT ARGUMENT...
 timed() {

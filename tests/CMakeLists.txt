@@ -41,7 +41,7 @@ target_link_libraries(pipeline PRIVATE numalens::static)
 if(NUMALENS_SANITIZE)
     set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh e2e/pastes.sh
                 e2e/imports.sh e2e/cases.sh e2e/tune.sh e2e/plan.sh e2e/pin.sh
-                e2e/queue.sh e2e/trial.sh)
+                e2e/queue.sh e2e/trial.sh e2e/compare.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
 endif()

@@ -268,7 +268,9 @@ READER(read_options)
     const char *line = snapshot->settings.kernel_command_line;
     struct nml_strings words = {0};
 
-    for (const char *at = line; at && *at; at += strspn(at, " ")) {
+    /* Words after "--" belong to init. */
+    for (const char *at = line; at && *at && !nml_string_starts_with(at, "-- ");
+         at += strspn(at, " ")) {
         const int length = (int)strcspn(at, " ");
         bool wanted = length > 0;
 

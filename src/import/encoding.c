@@ -44,6 +44,9 @@ static void drop_marks(struct nml_text *text)
         nml_string_starts_with(text->data, byte_order_mark) ? strlen(byte_order_mark) : 0;
     size_t length = 0;
 
+    if (start == 0 && !memchr(text->data, '\r', text->length)) {
+        return;
+    }
     for (size_t i = start; i < text->length; i++) {
         if (text->data[i] != '\r') {
             text->data[length++] = text->data[i];

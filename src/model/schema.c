@@ -24,11 +24,11 @@ static size_t field_bytes(const struct nml_field *field)
     return field->type == NML_FIELD_RECORD ? field->schema->record_bytes : sizes[field->type];
 }
 
+/* Its bytes are zero. */
 static void init_field(const struct nml_field *field, void *record)
 {
     void *value = (char *)record + field->offset;
 
-    memset(value, 0, field_bytes(field));
     switch (field->type) {
     case NML_FIELD_ID:
         *(int *)value = NML_UNKNOWN;
@@ -66,7 +66,7 @@ void nml_record_init(const struct nml_schema *schema, void *record)
     }
 }
 
-void nml_record_release(const struct nml_schema *schema, void *record)
+static void free_contents(const struct nml_schema *schema, void *record)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct nml_field *field = &schema->fields[i];
@@ -79,12 +79,17 @@ void nml_record_release(const struct nml_schema *schema, void *record)
         } else if (field->type == NML_FIELD_DISTANCES) {
             free(nml_list_load(value).items);
         } else if (field->type == NML_FIELD_RECORD) {
-            nml_record_release(field->schema, value);
+            free_contents(field->schema, value);
         } else if (field->type == NML_FIELD_RECORDS) {
             nml_records_clear(field->schema, value);
         }
     }
     json_decref(*nml_record_foreign(schema, record));
+}
+
+void nml_record_release(const struct nml_schema *schema, void *record)
+{
+    free_contents(schema, record);
     nml_record_init(schema, record);
 }
 
@@ -103,7 +108,7 @@ void nml_records_clear(const struct nml_schema *schema, void *list)
     const struct nml_any_list records = nml_list_load(list);
 
     for (size_t i = 0; i < records.count; i++) {
-        nml_record_release(schema, (char *)records.items + i * schema->record_bytes);
+        free_contents(schema, (char *)records.items + i * schema->record_bytes);
     }
     free(records.items);
     nml_list_store(list, (struct nml_any_list){0});
@@ -124,6 +129,7 @@ void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor
             *(bool *)to |= *(const bool *)from;
         } else if (nml_field_is_unknown(field, record)) {
             memcpy(to, from, field_bytes(field));
+            memset(from, 0, field_bytes(field));
             init_field(field, donor);
         }
     }

@@ -172,8 +172,8 @@ static void put_plateaus(const struct chart *chart)
         const double x =
             nml_scale_at(&chart->x, sqrt((double)plateau->from_bytes * (double)plateau->to_bytes));
 
-        nml_html(chart->out, "<text class=\"strong\" x=\"%.1f\" y=\"%.1f\">%s %s</text>",
-                 fmin(x, RIGHT - 20), nml_scale_at(&chart->y, plateau->value) - 12,
+        nml_html(chart->out, "<text class=\"strong\" x=\"%.1f\" y=\"%.1f\">%s: %s</text>",
+                 fmin(x, RIGHT - 24), nml_scale_at(&chart->y, plateau->value) - 12,
                  TR(nml_names_get(&nml_level_names, plateau->level)),
                  nml_figure_phrase(plateau->value).text);
     }

@@ -217,9 +217,10 @@ static void put_figures(const struct map *map, const struct nml_idset *memoryles
 
 static void put_labels(const struct map *map)
 {
+    const int most = map->cells_across > MOST_LABELS ? MOST_LABELS / 2 : MOST_LABELS;
     int step = 1;
 
-    while (NML_MAX(map->cells_across, map->cells_down) > step * MOST_LABELS) {
+    while (NML_MAX(map->cells_across, map->cells_down) > step * most) {
         step *= 2;
     }
     for (int i = 0; i < map->columns.count; i += step * map->bin) {
@@ -259,6 +260,7 @@ static void draw(struct map *map, const struct nml_idset *memoryless)
     const int most = NML_MAX(map->cells_across, map->cells_down);
     const double width = most > 16 ? 900 : 520;
     const double room = most > MOST_LABELS ? 768 : width - 2 * MARGIN;
+    const int legend_height = map->measurement->points.count > 1 ? LEGEND_HEIGHT : 0;
     double height;
     double left;
 
@@ -268,14 +270,16 @@ static void draw(struct map *map, const struct nml_idset *memoryless)
     height = map->cells_down * map->cell_height;
     left = (width - map->cells_across * map->cell_width) / 2;
     nml_html(map->out, "<svg class=\"chart\" role=\"img\" viewBox=\"%.1f -24 %.0f %.0f\">\n", -left,
-             width, height + 24 + LEGEND_HEIGHT);
+             width, height + 24 + legend_height);
     put_cells(map);
     if (map->cell_width >= LEAST_PITCH_FOR_FIGURES) {
         put_figures(map, memoryless);
     }
     put_labels(map);
     put_tips(map);
-    put_legend(map, width / 2 - left, height + 14);
+    if (legend_height > 0) {
+        put_legend(map, width / 2 - left, height + 14);
+    }
     nml_html(map->out, "</svg>\n");
 }
 

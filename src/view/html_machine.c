@@ -127,6 +127,9 @@ static bool is_at(const struct drawing *drawing, const struct nml_device *device
     const bool single =
         nml_idset_count(&device->nodes) == 1 && nml_node_by_id(drawing->machine, first);
 
+    if (drawing->machine->counts.nodes == 1 && drawing->machine->nodes.count == 1) {
+        return node >= 0;
+    }
     return (single ? first : NML_UNKNOWN) == node;
 }
 
@@ -265,6 +268,7 @@ static void put_slots(const struct drawing *drawing, int socket)
     const int width = NML_MIN(slots, SLOTS_ACROSS) * SLOT_PITCH;
     const int height = (slots + SLOTS_ACROSS - 1) / SLOTS_ACROSS * SLOT_ROW_HEIGHT;
     struct nml_text line = {0};
+    bool marked = false;
     int most_alike = 0;
     int index = 0;
 
@@ -282,12 +286,15 @@ static void put_slots(const struct drawing *drawing, int socket)
     NML_FOR_EACH (slot, *dimms) {
         if (slot->socket == socket) {
             put_slot(drawing, slot, index++, most_alike);
+            marked |= strchr(class_of_slot(drawing, slot, most_alike), ' ') != NULL;
         }
     }
     nml_describe_dimms(drawing->machine, socket, &line);
     nml_html(drawing->out, "</svg><p><small>%s: %s</small></p>", TR("DIMMs"),
              nml_text_string(&line));
-    put_flags(drawing, (struct part){.is_slots = true});
+    if (marked) {
+        put_flags(drawing, (struct part){.is_slots = true});
+    }
     nml_html(drawing->out, "</div>\n");
     drawing->out->failed |= nml_text_release(&line) < 0;
 }

@@ -6,10 +6,11 @@ tests=$(cd "$(dirname "$0")/.." && pwd)
 : "${NUMALENS:=$tests/../build/numalens}"
 : "${REFUSE:=$tests/../build/tests/refuse}"
 SUBJECT=$(dirname "$REFUSE")/subject
-export NUMALENS REFUSE SUBJECT LC_ALL=C
+MAKE_FLEET=$(dirname "$REFUSE")/make_fleet
+export NUMALENS REFUSE SUBJECT MAKE_FLEET LC_ALL=C
 work=$(mktemp -d)
 started=
-trap '[ -z "$started" ] || kill "$started"; rm -rf "$work"' EXIT
+trap '[ -z "$started" ] || kill $started; rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 passed=0 failed=0 subject=
 
@@ -73,4 +74,20 @@ refuses() {
     run "$wanted" "$@"
     says "$message"
     shows_nothing
+}
+
+# needs COMMAND...
+needs() {
+    for command; do
+        command -v "$command" >/dev/null || skip "it needs $command"
+    done
+}
+
+# with_hostile_names <SNAPSHOT: markup, a formula, quotes and a command wherever a name can be.
+with_hostile_names() {
+    jq '"=1+1\"\\'"'"'><i id=injected>$(false)</i>&amp;{{style}}%s" as $text
+        | .host.name = $text | .host.kernel = $text | .machine.model = $text
+        | .machine.dimms[]?.locator = $text | .settings.kernel_command_line = $text
+        | .machine.devices = [{name: $text, kind: "network", nodes: "0", pcie: {width: 8}}]
+        | .measurements[].source = $text | .warnings = [$text]'
 }

@@ -1,0 +1,62 @@
+#!/bin/sh
+# diff and fleet, on files.
+. "$(dirname "$0")/../support/harness.sh"
+corpus=${NUMALENS_CORPUS:-$tests/../../shared/corpus}
+hosts=$work/hosts
+mkdir "$hosts"
+"$MAKE_FLEET" "$hosts" 16 7:1
+"$MAKE_FLEET" "$work" 2 2:4
+
+run 0 fleet "$hosts"
+expect 'the outlier and its cause' grep -qE 'db07: local bandwidth 4[0-9] % below its 15 peers; it alone has 8 of 16 channels filled' "$work/out"
+expect 'a common finding once' [ "$(grep -c split-l3 "$work/out")" -eq 1 ]
+shows 'On     db[01-16]'
+run 3 fleet "$hosts" --fail-on problem --ignore channels-unpopulated
+run 0 fleet "$hosts"/db0[1-6].json --fail-on advice
+run 3 fleet "$hosts"/db0[1-6].json --fail-on note
+
+head -c 5000 "$hosts/db01.json" >"$hosts/cut.json"
+jq '.host.taken_at = "2020-01-01T00:00:00Z"' "$hosts/db02.json" >"$hosts/a-old.json"
+with_hostile_names <"$hosts/db03.json" >"$hosts/hostile.json"
+mkfifo "$hosts/pipe"
+ln -s loop "$hosts/loop"
+cp "$tests/fixtures/server.xml" "$hosts/other.xml"
+run 0 fleet "$hosts" --json -o "$hosts/result.json"
+says 'cut.json: line'
+run 0 fleet "$hosts" --json
+holds '.fleet | .hosts == 18 and .groups[0].range == "db[01-16]" and [.groups[].outliers[] | .host, .causes[]] == ["db07", "channels"]'
+holds '[.fleet.left_out[].name | sub(".*/"; "")] | sort == ["a-old.json", "cut.json", "loop", "pipe", "result.json"]'
+cp "$work/out" "$work/saved.json"
+run 0 topo --from "$work/saved.json" --json
+same_as "$work/saved.json"
+run 0 fleet "$hosts" --format csv
+shows "ordinary,\"'=1+1\"\""
+shows 'outlier,db07,'
+expect 'a row for each host and each file left out' [ "$(wc -l <"$work/out")" -eq 24 ]
+refuses 2 'found no host' fleet "$hosts/cut.json"
+refuses 2 'either files and directories, or --hosts' fleet
+refuses 2 '--save needs --hosts' fleet "$hosts" --save "$work"
+refuses 2 'writes only' fleet "$hosts" --format prometheus
+
+run 0 diff "$work/db1.json" "$work/db2.json"
+shows 'added: numa=off'
+shows '8 -> 1'
+expect 'the new finding' grep -qE 'New +PROBLEM .*numa-off' "$work/out"
+expect 'the sum of the nodes' grep -qE 'local, in all .* worse' "$work/out"
+expect 'no verdict on one node beside all' grep -qE 'node 0 to 0 .* no verdict' "$work/out"
+run 0 diff "$hosts/db01.json" "$hosts/db01.json" --json
+holds '.diff | .changes == [] and ([.measurements[].points[].verdict] | unique) == ["same"]'
+run 0 diff "$hosts/db03.json" "$hosts/hostile.json" --format csv
+shows "hardware,model,Processor,Made-up 32-core processor,\"'=1+1"
+refuses 2 'needs two inputs' diff "$work/db1.json"
+refuses 2 'cannot read' diff "$work/db1.json" "$work/absent"
+
+if [ -d "$corpus" ]; then
+    run 0 diff "$corpus"/perftest/epyc7763-write-*-socket.txt
+    expect '2.07 times at 8 MiB' grep -qE '^ +8 MiB .* 2[.]07 times' "$work/out"
+    run 0 diff "$corpus"/mlc/broadwell-cod-4n-v3.1a.txt "$corpus"/mlc/icelake-2s-v3.10-no-prefetch-control.txt
+    shows 'not comparable'
+    run 0 fleet "$corpus" --json
+    holds '.fleet.hosts > 50'
+fi
+finish

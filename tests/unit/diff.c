@@ -1,0 +1,96 @@
+#include "compare/diff.h"
+
+#include "support/check.h"
+#include "support/server.h"
+
+struct side {
+    const char *source;
+    double ns;
+    double half_spread;
+    enum nml_pattern pattern;
+    bool disturbed;
+};
+
+static struct nml_snapshot *snapshot_of(struct side side)
+{
+    struct nml_snapshot *server = server_new((struct server_shape){1, 1, 1, 2, false});
+    struct nml_measurement *matrix = server_add_measurement(server, NML_LATENCY_MATRIX);
+    struct nml_point *point = server_add_cell(matrix, 0, 0, side.ns);
+
+    assert_ok(nml_string_set(&matrix->source, side.source));
+    matrix->conditions.pattern = side.pattern;
+    point->low = side.ns - side.half_spread;
+    point->high = side.ns + side.half_spread;
+    point->disturbed = side.disturbed;
+    return server;
+}
+
+static void expect(struct side a, struct side b, enum nml_verdict verdict, const char *caveat)
+{
+    struct nml_snapshot *before = snapshot_of(a);
+    struct nml_snapshot *after = snapshot_of(b);
+    const struct nml_pairing *pairing;
+
+    assert_ok(nml_diff_snapshots(before, after, &after->diff));
+    pairing = after->diff.measurements.items;
+    assert_int_equal(pairing->points.items[0].verdict, verdict);
+    assert_int_equal(pairing->comparable, !caveat);
+    assert_true(!caveat || nml_strings_contain(&pairing->caveats, caveat));
+    nml_snapshot_free(before);
+    nml_snapshot_free(after);
+}
+
+static struct side ours(double ns, double half_spread)
+{
+    return (struct side){"numalens", ns, half_spread, NML_PATTERN_WINDOWED, false};
+}
+
+TEST(the_recorded_spread_tells_change_from_noise)
+{
+    struct side disturbed = ours(200, 1);
+
+    disturbed.disturbed = true;
+    expect(ours(100, 1), ours(108, 1), NML_GOT_WORSE, NULL);
+    expect(ours(108, 1), ours(100, 1), NML_GOT_BETTER, NULL);
+    expect(ours(100, 5), ours(108, 5), NML_WITHIN_NOISE, NULL);
+    expect(ours(100, 0), ours(104, 0), NML_WITHIN_NOISE, NULL);
+    expect(ours(100, NAN), ours(108, 1), NML_WITHIN_NOISE, NULL);
+    expect(ours(100, 1), disturbed, NML_DOUBTFUL, NULL);
+}
+
+TEST(methods_that_differ_get_a_warning_and_no_verdict)
+{
+    const struct side sequential = {"mlc", 80, NAN, NML_PATTERN_SEQUENTIAL, false};
+    const struct side shuffled = {"mlc", 100, NAN, NML_PATTERN_RANDOM, false};
+    const struct side random = {"numalens", 160, 1, NML_PATTERN_RANDOM, false};
+
+    expect(sequential, shuffled, NML_DOUBTFUL, "The order of the loads: sequential, then random.");
+    expect(ours(100, 1), random, NML_DOUBTFUL, "TLB misses: left out, then included.");
+    expect(shuffled, ours(100, 1), NML_DOUBTFUL, "The tool: mlc, then numalens.");
+}
+
+TEST(what_is_unknown_or_personal_is_no_change)
+{
+    struct nml_snapshot *before = snapshot_of(ours(1, 0));
+    struct nml_snapshot *after = snapshot_of(ours(1, 0));
+
+    server_set_command_line(before, "root=/dev/a quiet iommu=pt");
+    server_set_command_line(after, "iommu=pt root=/dev/b quiet -- single");
+    server_set_gib(after, (double[]){64.1});
+    after->settings.boost = NML_NO;
+    assert_ok(nml_diff_snapshots(before, after, &after->diff));
+    assert_int_equal(after->diff.changes.count, 0);
+    nml_snapshot_free(before);
+    nml_snapshot_free(after);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_recorded_spread_tells_change_from_noise),
+        cmocka_unit_test(methods_that_differ_get_a_warning_and_no_verdict),
+        cmocka_unit_test(what_is_unknown_or_personal_is_no_change),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
