@@ -13,8 +13,13 @@ foreach(source ${unit_sources})
     add_test(NAME unit/${name} COMMAND unit_${name})
 endforeach()
 
-target_link_libraries(unit_api PRIVATE numalens::numalens)
-target_compile_definitions(unit_api PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+if(NUMALENS_STATIC)
+    target_sources(test_support PRIVATE ${api_sources})
+    target_compile_definitions(test_support PRIVATE NUMALENS_VERSION="${PROJECT_VERSION}")
+else()
+    target_link_libraries(unit_api PRIVATE numalens::numalens)
+endif()
+target_compile_definitions(test_support PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_compile_definitions(unit_c2c PRIVATE DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 
 add_executable(check_kernels tools/check_kernels.c)
@@ -28,6 +33,16 @@ target_include_directories(stress_ring PRIVATE ../include)
 target_link_libraries(stress_ring PRIVATE Threads::Threads)
 add_test(NAME unit/ring_stress COMMAND stress_ring 4000)
 
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
+# Only so that the compiler and clang-tidy see it; ./dev fuzz links it.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_targets OBJECT ${fuzz_sources})
+target_link_libraries(fuzz_targets PRIVATE numalens_core)
+
+add_library(old_files MODULE tools/old_files.c)
 add_executable(make_fleet tools/make_fleet.c)
 target_link_libraries(make_fleet PRIVATE test_support)
 
@@ -41,7 +56,7 @@ target_link_libraries(pipeline PRIVATE numalens::static)
 if(NUMALENS_SANITIZE)
     set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh e2e/pastes.sh
                 e2e/imports.sh e2e/cases.sh e2e/tune.sh e2e/plan.sh e2e/pin.sh
-                e2e/queue.sh e2e/trial.sh e2e/compare.sh)
+                e2e/queue.sh e2e/trial.sh e2e/compare.sh e2e/language.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
 endif()

@@ -248,7 +248,7 @@ struct nml_phrase nml_idset_phrase(const struct nml_idset *set)
     struct nml_phrase phrase;
 
     if (nml_idset_is_empty(set)) {
-        return nml_phrase_of("%s", set->unknown ? "unknown" : "none");
+        return nml_phrase_of("%s", set->unknown ? TR("unknown") : TR("none"));
     }
     nml_idset_write(set, &list);
     phrase = nml_phrase_of("%.*s%s", most, nml_text_string(&list),
@@ -257,19 +257,33 @@ struct nml_phrase nml_idset_phrase(const struct nml_idset *set)
     return phrase;
 }
 
-struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set)
+static struct nml_phrase name_ids(const char *lead, const char *comma, const char *and,
+                                  const struct nml_idset *set)
 {
-    const int count = nml_idset_count(set);
-    struct nml_phrase phrase = nml_phrase_of("%s%s ", noun, nml_plural(count));
-    int left = count;
+    struct nml_phrase phrase = nml_phrase_of("%s ", lead);
+    int left = nml_idset_count(set);
 
-    if (count == 0 || count > MOST_IDS_SPELLED_OUT) {
+    if (left == 0 || left > MOST_IDS_SPELLED_OUT) {
         return nml_phrase_of("%s%s", phrase.text, nml_idset_phrase(set).text);
     }
     NML_FOR_EACH_ID (id, set) {
-        const char *separator = --left > 1 ? ", " : " and ";
+        const char *separator = --left > 1 ? comma : and;
 
         phrase = nml_phrase_of("%s%d%s", phrase.text, id, left > 0 ? separator : "");
     }
     return phrase;
+}
+
+struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set)
+{
+    return name_ids(nml_phrase_of("%s%s", noun, nml_plural(nml_idset_count(set))).text, ", ",
+                    " and ", set);
+}
+
+struct nml_phrase nml_idset_told(const char *noun, const struct nml_idset *set)
+{
+    /* Chinese has no plural, and a comma of its own for lists. */
+    return nml_language_in_use() == NML_CHINESE
+               ? name_ids(strcmp(noun, "node") == 0 ? TR("node") : noun, "、", TR(" and "), set)
+               : nml_idset_named(noun, set);
 }

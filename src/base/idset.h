@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "base/language.h"
 #include "base/text.h"
 
 /* The most that Linux can be built for: NR_CPUS and MAX_NUMNODES. */
@@ -53,3 +54,6 @@ struct nml_phrase nml_idset_phrase(const struct nml_idset *set);
 
 /* For sentences: "node 3", "nodes 0, 2 and 4", "nodes 0-7". */
 struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set);
+
+/* The same for a translated sentence; errors are always English. */
+struct nml_phrase nml_idset_told(const char *noun, const struct nml_idset *set);

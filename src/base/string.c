@@ -169,10 +169,20 @@ struct nml_phrase nml_phrase_of(const char *format, ...)
 {
     struct nml_phrase phrase;
     va_list arguments;
+    int length;
 
     va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
+    length = vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
     va_end(arguments);
+    /* A cut must not leave part of a character. */
+    if (length >= (int)sizeof(phrase.text)) {
+        size_t end = sizeof(phrase.text) - 2;
+
+        while (end > 0 && ((unsigned char)phrase.text[end] & 0xc0) == 0x80) {
+            end--;
+        }
+        phrase.text[end + ((unsigned char)phrase.text[end] < 0x80)] = '\0';
+    }
     return phrase;
 }
 

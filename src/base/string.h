@@ -1,7 +1,7 @@
 /* Strings that came from outside. */
 #pragma once
 
-#include "base/common.h"
+#include "base/language.h"
 
 /* Turns control characters and invalid UTF-8 into '?', in place; tabs and newlines into spaces. */
 void nml_string_make_printable(char *text);

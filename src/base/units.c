@@ -87,7 +87,7 @@ struct nml_phrase nml_size_phrase(int64_t bytes)
     double value;
 
     if (bytes < 0) {
-        return nml_phrase_of("unknown");
+        return nml_phrase_of("%s", TR("unknown"));
     }
     while (i > 0 && bytes < size_units[i].factor) {
         i--;

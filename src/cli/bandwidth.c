@@ -15,7 +15,8 @@ static int run(struct session *session)
 
 const struct command bandwidth_command = {
     .name = "bandwidth",
-    .summary = "Measure memory bandwidth between nodes, by cache level, by mix or by threads.",
+    .summary =
+        TR_LATER("Measure memory bandwidth between nodes, by cache level, by mix or by threads."),
     .examples = "  numalens bandwidth\n"
                 "  numalens bandwidth --traffic triad --threads 1 --nodes 0\n"
                 "  numalens bandwidth --scaling\n",

@@ -23,7 +23,7 @@ static int run(struct session *session)
 
 const struct command c2c_command = {
     .name = "c2c",
-    .summary = "Measure latency between cores, and check the L3 groups against it.",
+    .summary = TR_LATER("Measure latency between cores, and check the L3 groups against it."),
     .examples = "  numalens c2c\n"
                 "  numalens c2c --all --cpus 0-31\n",
     .options = COMMON_OPTIONS | OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) |

@@ -91,6 +91,7 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_JSON,
     OPTION_OUTPUT,
+    OPTION_LANG,
     OPTION_VERBOSE,
     OPTION_HELP,
     OPTION_VERSION,
@@ -104,7 +105,7 @@ _Static_assert(OPTION_COUNT <= 64, "an option_set has a bit for each option");
 
 #define COMMON_OPTIONS                                                                 \
     (OPTION(FROM) | OPTION(FORMAT) | OPTION(JSON) | OPTION(OUTPUT) | OPTION(VERBOSE) | \
-     OPTION(HELP) | OPTION(VERSION))
+     OPTION(LANG) | OPTION(HELP) | OPTION(VERSION))
 
 /* Those that only make sense when something is measured. */
 #define MEASURING_OPTIONS                                                                     \
@@ -161,6 +162,8 @@ struct invocation {
     const char *hosts;
     const char *save_path;
     enum format format;
+    /* 0 leaves it to the locale. */
+    enum nml_language language;
     enum nml_severity fail_on;
     /* --as: as typed, and as a value of the command's syntaxes; 0 for its default. */
     const char *syntax_name;
@@ -198,6 +201,8 @@ struct command {
     enum operand operand;
     /* The exit status is the program's, and our own failures are 125 to 127. */
     bool passes_status;
+    /* It is about numalens itself, and looks at no host. */
+    bool needs_no_snapshot;
     /* By option, where one means something else here; may be NULL. */
     const char *const *option_help;
     /* What --as takes. */
@@ -227,6 +232,7 @@ extern const struct command rdma_command;
 extern const struct command report_command;
 extern const struct command diff_command;
 extern const struct command fleet_command;
+extern const struct command manual_command;
 extern const struct command mlc_command;
 extern const struct command lat_mem_rd_command;
 
@@ -243,6 +249,12 @@ static inline unsigned formats_of(const struct command *command)
 static inline bool reads_own_inputs(const struct command *command)
 {
     return command->operand == TWO_INPUTS || command->operand == INPUTS;
+}
+
+/* Each of a stand-in's flags in turn; then NULL. */
+static inline const struct flag *flag_of(const struct command *command, size_t index)
+{
+    return command->stand_in ? command->stand_in->flag_at(index) : NULL;
 }
 
 /* Each command in turn, the default first; then NULL. */

@@ -42,7 +42,8 @@ static int run(struct session *session)
 
 const struct command diff_command = {
     .name = "diff",
-    .summary = "Show what changed in hardware, settings, findings and figures between two inputs.",
+    .summary = TR_LATER(
+        "Show what changed in hardware, settings, findings and figures between two inputs."),
     .examples = "  numalens diff before.json after.json\n"
                 "  numalens diff db07-mlc.txt db08-mlc.txt\n",
     .options = (COMMON_OPTIONS & ~OPTION(FROM)) | OPTION(IGNORE),

@@ -26,7 +26,7 @@ static int run(struct session *session)
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "Map the machine, measure latency and bandwidth, and give a verdict.",
+    .summary = TR_LATER("Map the machine, measure latency and bandwidth, and give a verdict."),
     .examples = "  numalens\n"
                 "  numalens --json -o db07.json     # then, anywhere: numalens --from db07.json\n"
                 "  numalens --from ticket.txt       # lscpu, numactl -H, MLC, dmidecode, ...\n"

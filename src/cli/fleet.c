@@ -55,15 +55,16 @@ static int run(struct session *session)
 }
 
 static const char *const option_help[OPTION_COUNT] = {
-    [OPTION_TIMEOUT] = "give up on a host after this long (default: 1m; with --measure, 3m)",
-    [OPTION_FAIL_ON] =
-        "exit with 3 on an outlier, or a finding this bad or worse: problem, advice or note",
+    [OPTION_TIMEOUT] =
+        TR_LATER("give up on a host after this long (default: 1m; with --measure, 3m)"),
+    [OPTION_FAIL_ON] = TR_LATER(
+        "exit with 3 on an outlier, or a finding this bad or worse: problem, advice or note"),
 };
 
 const struct command fleet_command = {
     .name = "fleet",
-    .summary =
-        "Group hosts of like hardware, and find the odd ones and what is different about them.",
+    .summary = TR_LATER(
+        "Group hosts of like hardware, and find the odd ones and what is different about them."),
     .examples = "  numalens fleet snapshots/\n"
                 "  numalens fleet --hosts 'db[01-16]' --measure --save snapshots -o fleet.html\n",
     .options = (COMMON_OPTIONS & ~OPTION(FROM)) | OPTION(HOSTS) | OPTION(SAVE) | OPTION(MEASURE) |

@@ -49,7 +49,8 @@ static int run(struct session *session)
 
 const struct command inspect_command = {
     .name = "inspect",
-    .summary = "Show where a process's threads, pages and devices are; or the busiest processes.",
+    .summary = TR_LATER(
+        "Show where a process's threads, pages and devices are; or the busiest processes."),
     .examples = "  numalens inspect\n"
                 "  numalens inspect 4242 --verbose\n",
     .options = COMMON_OPTIONS | OPTION(FAIL_ON) | OPTION(IGNORE),

@@ -17,12 +17,12 @@
 #define MOST_SLOTS INT64_C(4000000000)
 
 static const struct flag flags[] = {
-    {"-P", " N", "chase on so many CPUs at once, each in a buffer of its own"},
-    {"-W", " N", "microseconds of warming up at each size"},
-    {"-N", " N", "repetitions, of which the fastest counts (default: 11)"},
-    {"-t", NULL, "defeat the prefetchers and the TLB"},
-    {"len", NULL, "the largest size, in MiB or with K, M or G"},
-    {"stride", NULL, "in bytes, or with k or m (default: 64)"},
+    {"-P", " N", TR_LATER("chase on so many CPUs at once, each in a buffer of its own")},
+    {"-W", " N", TR_LATER("microseconds of warming up at each size")},
+    {"-N", " N", TR_LATER("repetitions, of which the fastest counts (default: 11)")},
+    {"-t", NULL, TR_LATER("defeat the prefetchers and the TLB")},
+    {"len", NULL, TR_LATER("the largest size, in MiB or with K, M or G")},
+    {"stride", NULL, TR_LATER("in bytes, or with k or m (default: 64)")},
 };
 
 static const struct flag *flag_at(size_t index)
@@ -163,7 +163,7 @@ static const struct stand_in stand_in = {OPERANDS, flag_at, run, MISUSE_STATUS};
 
 const struct command lat_mem_rd_command = {
     .name = "lat_mem_rd",
-    .summary = "Stand in for lmbench's lat_mem_rd, with its flags and its output.",
+    .summary = TR_LATER("Stand in for lmbench's lat_mem_rd, with its flags and its output."),
     .examples = "  numactl -C 6 -m 0 numalens lat_mem_rd -W 5 -N 5 -t 64M\n",
     .stand_in = &stand_in,
 };

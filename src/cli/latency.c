@@ -15,7 +15,8 @@ static int run(struct session *session)
 
 const struct command latency_command = {
     .name = "latency",
-    .summary = "Measure memory latency between nodes, by cache level, by CPU or under load.",
+    .summary =
+        TR_LATER("Measure memory latency between nodes, by cache level, by CPU or under load."),
     .examples = "  numalens latency\n"
                 "  numalens latency --sweep --cpus 1\n"
                 "  numalens latency --pattern random --pages small --format csv\n",

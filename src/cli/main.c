@@ -13,7 +13,7 @@ const struct command *command_at(size_t index)
         &doctor_command, &topo_command,  &latency_command, &bandwidth_command,  &c2c_command,
         &tune_command,   &plan_command,  &run_command,     &pin_command,        &inspect_command,
         &queue_command,  &trial_command, &stat_command,    &rdma_command,       &report_command,
-        &diff_command,   &fleet_command, &mlc_command,     &lat_mem_rd_command,
+        &diff_command,   &fleet_command, &mlc_command,     &lat_mem_rd_command, &manual_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;
@@ -64,10 +64,19 @@ static int run_stand_in(struct invocation *invocation, char **words, struct nml_
     for (char **word = words; *word; word++) {
         if (strcmp(*word, "--help") == 0) {
             invocation->given = OPTION(HELP);
+            terminal_choose_language(0, true);
             return describe_program(invocation, error);
         }
     }
     return invocation->command->stand_in->run(words, error);
+}
+
+/* What a program reads must not change with the locale of whoever starts it. */
+static bool is_for_people(const struct invocation *invocation)
+{
+    return invocation->given & OPTION(HELP) ||
+           ((invocation->format == FORMAT_TEXT || invocation->format == FORMAT_HTML) &&
+            !invocation->syntax_name && !(invocation->given & OPTION(JSON)));
 }
 
 static int run_command_line(int argc, char **argv, struct invocation *invocation,
@@ -83,6 +92,7 @@ static int run_command_line(int argc, char **argv, struct invocation *invocation
     if (rc < 0) {
         return rc;
     }
+    terminal_choose_language(invocation->language, is_for_people(invocation));
     return invocation->given & (OPTION(HELP) | OPTION(VERSION))
                ? describe_program(invocation, error)
                : session_run(invocation, error);
@@ -104,9 +114,11 @@ int main(int argc, char **argv)
     struct invocation invocation = {.command_named = true};
     struct nml_error error = {{0}};
     char **words = find_stand_in(argv, &invocation.command);
-    const int rc = words ? run_stand_in(&invocation, words, &error)
-                         : run_command_line(argc, argv, &invocation, &error);
+    int rc;
 
+    terminal_hold_closed_streams();
+    rc = words ? run_stand_in(&invocation, words, &error)
+               : run_command_line(argc, argv, &invocation, &error);
     release_invocation(&invocation);
     if (rc >= 0) {
         return rc;

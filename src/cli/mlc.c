@@ -144,7 +144,8 @@ static const struct stand_in stand_in = {"[MODE] [FLAG]...", mlc_flag_at, run, E
 
 const struct command mlc_command = {
     .name = "mlc",
-    .summary = "Stand in for Intel's Memory Latency Checker, with its flags and its output.",
+    .summary =
+        TR_LATER("Stand in for Intel's Memory Latency Checker, with its flags and its output."),
     .examples = "  numalens mlc --latency_matrix\n"
                 "  numalens mlc --loaded_latency -d0 -T -W3 -k1-7 -t10\n",
     .stand_in = &stand_in,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "measure/mlc_terms.h"
 
@@ -12,18 +13,21 @@
 #define ANY (CHASES | STREAMS | IN(C2C))
 
 static const struct flag modes[] = {
-    [MLC_LATENCY_MATRIX] = {"--latency_matrix", NULL, "latency between nodes"},
-    [MLC_PEAK] = {"--peak_injection_bandwidth", NULL, "five mixes of reads and writes"},
-    [MLC_BANDWIDTH_MATRIX] = {"--bandwidth_matrix", NULL, "bandwidth between nodes"},
-    [MLC_LOADED] = {"--loaded_latency", NULL, "latency and bandwidth at each delay"},
-    [MLC_C2C] = {"--c2c_latency", NULL, "transfers between caches; with no mode, these five run"},
-    [MLC_IDLE] = {"--idle_latency", NULL, "one latency"},
-    [MLC_MAXIMUM] = {"--max_bandwidth", NULL, "the five mixes, at the best of several delays"},
-    [MLC_VERSION] = {"--version", NULL, "show the version"},
+    [MLC_LATENCY_MATRIX] = {"--latency_matrix", NULL, TR_LATER("latency between nodes")},
+    [MLC_PEAK] = {"--peak_injection_bandwidth", NULL, TR_LATER("five mixes of reads and writes")},
+    [MLC_BANDWIDTH_MATRIX] = {"--bandwidth_matrix", NULL, TR_LATER("bandwidth between nodes")},
+    [MLC_LOADED] = {"--loaded_latency", NULL, TR_LATER("latency and bandwidth at each delay")},
+    [MLC_C2C] = {"--c2c_latency", NULL,
+                 TR_LATER("transfers between caches; with no mode, these five run")},
+    [MLC_IDLE] = {"--idle_latency", NULL, TR_LATER("one latency")},
+    [MLC_MAXIMUM] = {"--max_bandwidth", NULL,
+                     TR_LATER("the five mixes, at the best of several delays")},
+    [MLC_VERSION] = {"--version", NULL, TR_LATER("show the version")},
 };
 
 static const struct flag force_flag = {
-    "--force", NULL, "saturate memory even while other work is running; or set NUMALENS_FORCE=1"};
+    "--force", NULL,
+    TR_LATER("saturate memory even while other work is running; or set NUMALENS_FORCE=1")};
 
 static const struct rule {
     struct flag flag;
@@ -31,33 +35,35 @@ static const struct rule {
     /* There it would change MLC's result, and is not implemented. Elsewhere it is passed over. */
     unsigned refused_in;
 } rules[] = {
-    {{"-a", NULL, "a row for each CPU"}, IN(LATENCY_MATRIX), 0},
-    {{"-b", "N", "buffer in KiB, or with K, m or g; for bandwidth, of each thread"},
+    {{"-a", NULL, TR_LATER("a row for each CPU")}, IN(LATENCY_MATRIX), 0},
+    {{"-b", "N", TR_LATER("buffer in KiB, or with K, m or g; for bandwidth, of each thread")},
      CHASES | STREAMS,
      IN(C2C)},
-    {{"-c", "N", "the CPU whose latency is timed"}, IN(IDLE) | IN(LOADED), IN(C2C)},
-    {{"-d", "N", "only this delay"}, IN(LOADED), 0},
-    {{"-D", "N", "lines in the window that is shuffled"}, CHASES | IN(LOADED), IN(C2C)},
-    {{"-e", NULL, "leave the prefetchers alone, as always here"}, ANY, 0},
-    {{"-g", "FILE", "the delays, one a line"}, IN(LOADED), 0},
-    {{"-h", NULL, "reserved pages of 1 GiB"}, ANY, 0},
-    {{"-i", "N", "put the buffer on this CPU's node"}, IN(IDLE) | IN(LOADED), IN(C2C)},
-    {{"-j", "N", "put the buffer on this node"}, IN(IDLE) | IN(LOADED), 0},
-    {{"-k", "LIST", "the CPUs that make the load"}, MIXES | IN(LOADED), 0},
-    {{"-l", "N", "stride in bytes; for bandwidth, only 64"}, CHASES | STREAMS, 0},
-    {{"-L", NULL, "reserved pages of 2 MiB, or else transparent ones"}, ANY, 0},
-    {{"-m", "HEX", "as -k, with a mask"}, MIXES | IN(LOADED), 0},
-    {{"-o", "FILE", "the load, in lines such as 0-7 R seq 40000 dram 1"}, IN(LOADED), 0},
-    {{"-r", NULL, "random access, as always here"}, ANY, 0},
-    {{"-R", NULL, "the load only reads (default)"}, IN(BANDWIDTH_MATRIX) | IN(LOADED), 0},
-    {{"-t", "N", "seconds for each figure (default: until it is steady)"}, CHASES | STREAMS, 0},
-    {{"-T", NULL, "only the load, and no latency"}, IN(LOADED), 0},
-    {{"-W", "N", "the mix of reads and writes: " NML_MLC_TRAFFIC_TYPES},
+    {{"-c", "N", TR_LATER("the CPU whose latency is timed")}, IN(IDLE) | IN(LOADED), IN(C2C)},
+    {{"-d", "N", TR_LATER("only this delay")}, IN(LOADED), 0},
+    {{"-D", "N", TR_LATER("lines in the window that is shuffled")}, CHASES | IN(LOADED), IN(C2C)},
+    {{"-e", NULL, TR_LATER("leave the prefetchers alone, as always here")}, ANY, 0},
+    {{"-g", "FILE", TR_LATER("the delays, one a line")}, IN(LOADED), 0},
+    {{"-h", NULL, TR_LATER("reserved pages of 1 GiB")}, ANY, 0},
+    {{"-i", "N", TR_LATER("put the buffer on this CPU's node")}, IN(IDLE) | IN(LOADED), IN(C2C)},
+    {{"-j", "N", TR_LATER("put the buffer on this node")}, IN(IDLE) | IN(LOADED), 0},
+    {{"-k", "LIST", TR_LATER("the CPUs that make the load")}, MIXES | IN(LOADED), 0},
+    {{"-l", "N", TR_LATER("stride in bytes; for bandwidth, only 64")}, CHASES | STREAMS, 0},
+    {{"-L", NULL, TR_LATER("reserved pages of 2 MiB, or else transparent ones")}, ANY, 0},
+    {{"-m", "HEX", TR_LATER("as -k, with a mask")}, MIXES | IN(LOADED), 0},
+    {{"-o", "FILE", TR_LATER("the load, in lines such as 0-7 R seq 40000 dram 1")}, IN(LOADED), 0},
+    {{"-r", NULL, TR_LATER("random access, as always here")}, ANY, 0},
+    {{"-R", NULL, TR_LATER("the load only reads (default)")}, IN(BANDWIDTH_MATRIX) | IN(LOADED), 0},
+    {{"-t", "N", TR_LATER("seconds for each figure (default: until it is steady)")},
+     CHASES | STREAMS,
+     0},
+    {{"-T", NULL, TR_LATER("only the load, and no latency")}, IN(LOADED), 0},
+    {{"-W", "N", TR_LATER("the mix of reads and writes: 2, 3, 5 to 8, 10 or 11")},
      IN(BANDWIDTH_MATRIX) | IN(LOADED),
      0},
-    {{"-x", "N", "time at least N million loads; 0 is one pass"}, CHASES, IN(C2C)},
-    {{"-X", NULL, "one thread on each core"}, ANY, 0},
-    {{"-Y", NULL, "AVX2 (default: the fastest)"}, STREAMS, 0},
+    {{"-x", "N", TR_LATER("time at least N million loads; 0 is one pass")}, CHASES, IN(C2C)},
+    {{"-X", NULL, TR_LATER("one thread on each core")}, ANY, 0},
+    {{"-Y", NULL, TR_LATER("AVX2 (default: the fastest)")}, STREAMS, 0},
     {{"-Z", NULL, "AVX-512"}, STREAMS, 0},
 };
 
@@ -114,8 +120,9 @@ static int take_word(const char *word, struct mlc_arguments *arguments, struct n
                         word);
     }
     if (!rule || (word[2] && !rule->flag.value_name)) {
-        return NML_FAIL(error, -EINVAL, "%s is not implemented; numalens mlc --help lists what is",
-                        word);
+        return NML_FAIL(error, -EINVAL,
+                        "%s is not implemented%s; numalens mlc --help lists what is", word,
+                        suggest_option(&mlc_command, word).text);
     }
     if (!word[2] && rule->flag.value_name) {
         return NML_FAIL(error, -EINVAL, "%s needs a value without a space, as in %s%s", word, word,

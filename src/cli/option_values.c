@@ -16,6 +16,44 @@ static const char *const formats[] = {
 };
 const struct nml_names format_names = NML_NAMES(formats);
 
+static const char *const languages[] = {[NML_ENGLISH] = "en", [NML_CHINESE] = "zh"};
+static const struct nml_names language_names = NML_NAMES(languages);
+
+/* The options whose value is one of some names, and where it goes. */
+static const struct {
+    const struct nml_names *names;
+    size_t offset;
+} choices[OPTION_COUNT] = {
+    [OPTION_PATTERN] = {&nml_pattern_names, offsetof(struct invocation, request.pattern)},
+    [OPTION_TRAFFIC] = {&nml_traffic_names, offsetof(struct invocation, request.traffic)},
+    [OPTION_PAGES] = {&nml_pages_names, offsetof(struct invocation, request.pages)},
+    [OPTION_FORMAT] = {&format_names, offsetof(struct invocation, format)},
+    [OPTION_LANG] = {&language_names, offsetof(struct invocation, language)},
+    [OPTION_FAIL_ON] = {&nml_severity_names, offsetof(struct invocation, fail_on)},
+    [OPTION_GOAL] = {&nml_goal_names, offsetof(struct invocation, placement.goal)},
+    [OPTION_MEMORY] = {&nml_policy_names, offsetof(struct invocation, placement.memory_policy)},
+    [OPTION_MODEL] = {&nml_queue_model_names, offsetof(struct invocation, request.queue.model)},
+    [OPTION_RING] = {&nml_ring_kind_names, offsetof(struct invocation, request.queue.ring)},
+    [OPTION_TEST] = {&nml_rdma_test_names, offsetof(struct invocation, rdma.test)},
+};
+
+struct nml_phrase option_choices(const struct command *command, enum option_id id,
+                                 const char *separator)
+{
+    const struct nml_names *names = id == OPTION_AS ? command->syntaxes : choices[id].names;
+    struct nml_phrase list = {{0}};
+
+    for (unsigned value = 1; names && value < names->count; value++) {
+        if (id != OPTION_FORMAT || formats_of(command) >> value & 1) {
+            nml_phrase_append(&list, separator, names->items[value]);
+        }
+    }
+    for (size_t i = 0; id == OPTION_IGNORE && nml_rule_id(i); i++) {
+        list = nml_phrase_of("%s%s%s", list.text, i ? separator : "", nml_rule_id(i));
+    }
+    return list;
+}
+
 /* Each of these readers returns NULL, or what the value should have been. */
 
 static const char *read_name(const struct nml_names *names, const char *value, unsigned *result,
@@ -85,10 +123,8 @@ static const char *read_chain(const char *value, struct nml_stages *chain)
 
 static const char *read_ignored(const char *value, struct nml_phrase *scratch)
 {
-    *scratch = nml_phrase_of("a finding's id: %s", nml_rule_id(0));
-    for (size_t i = 1; nml_rule_id(i); i++) {
-        *scratch = nml_phrase_of("%s, %s", scratch->text, nml_rule_id(i));
-    }
+    *scratch = nml_phrase_of("a finding's id: %s",
+                             option_choices(command_at(0), OPTION_IGNORE, ", ").text);
     return nml_ignore_pattern_is_valid(value) ? NULL : scratch->text;
 }
 
@@ -97,27 +133,17 @@ const char *read_option_value(struct invocation *invocation, enum option_id id, 
 {
     struct nml_request *request = &invocation->request;
 
+    if (choices[id].names) {
+        return read_name(choices[id].names, value,
+                         (unsigned *)((char *)invocation + choices[id].offset), scratch);
+    }
     switch (id) {
-    case OPTION_PATTERN:
-        return read_name(&nml_pattern_names, value, &request->pattern, scratch);
-    case OPTION_TRAFFIC:
-        return read_name(&nml_traffic_names, value, &request->traffic, scratch);
-    case OPTION_PAGES:
-        return read_name(&nml_pages_names, value, &request->pages, scratch);
-    case OPTION_FORMAT:
-        return read_name(&format_names, value, &invocation->format, scratch);
-    case OPTION_FAIL_ON:
-        return read_name(&nml_severity_names, value, &invocation->fail_on, scratch);
     case OPTION_THREADS:
         return read_count(value, 1, NML_MAX_CPUS, &request->threads, scratch);
     case OPTION_INSTANCES:
         return read_count(value, 1, NML_MAX_CPUS, &invocation->placement.instances, scratch);
     case OPTION_INSTANCE:
         return read_count(value, 0, NML_MAX_CPUS, &invocation->instance, scratch);
-    case OPTION_GOAL:
-        return read_name(&nml_goal_names, value, &invocation->placement.goal, scratch);
-    case OPTION_MEMORY:
-        return read_name(&nml_policy_names, value, &invocation->placement.memory_policy, scratch);
     case OPTION_AVOID:
         return read_list(value, &invocation->placement.avoid);
     case OPTION_IGNORE:
@@ -140,10 +166,6 @@ const char *read_option_value(struct invocation *invocation, enum option_id id, 
         return read_time(value, &request->budget_ns);
     case OPTION_TIMEOUT:
         return read_time(value, &invocation->timeout_ns);
-    case OPTION_MODEL:
-        return read_name(&nml_queue_model_names, value, &request->queue.model, scratch);
-    case OPTION_RING:
-        return read_name(&nml_ring_kind_names, value, &request->queue.ring, scratch);
     case OPTION_STAGES:
         return read_count(value, 2, NML_MOST_STAGES, &request->queue.stages, scratch);
     case OPTION_CHAIN:
@@ -157,8 +179,6 @@ const char *read_option_value(struct invocation *invocation, enum option_id id, 
                           scratch);
     case OPTION_PID:
         return read_count(value, 1, INT_MAX, &invocation->pid, scratch);
-    case OPTION_TEST:
-        return read_name(&nml_rdma_test_names, value, &invocation->rdma.test, scratch);
     case OPTION_PORT:
         return read_count(value, 1, UINT16_MAX, &invocation->rdma.port, scratch);
     case OPTION_PEER:

@@ -124,6 +124,7 @@ static int run(struct session *session)
     if (rc == 0) {
         const int turn = placement_wait_turn(session);
 
+        terminal_finish_undisturbed();
         rc = plan_move(&job);
         rc = rc < 0 ? rc : move_threads(&job);
         placement_end_turn(turn);
@@ -137,7 +138,7 @@ static int run(struct session *session)
 
 const struct command pin_command = {
     .name = "pin",
-    .summary = "Move a running process's threads, and its pages, and say how to undo it.",
+    .summary = TR_LATER("Move a running process's threads, and its pages, and say how to undo it."),
     .examples = "  numalens pin 4242 --near mlx5_0 --migrate\n"
                 "  numalens pin 4242 --match 'worker-*' --each --dry-run\n",
     .options = (COMMON_OPTIONS & ~OPTION(FROM)) | PLACING_OPTIONS | OPTION(EACH) | OPTION(MATCH) |

@@ -25,7 +25,7 @@ static int run(struct session *session)
 
 const struct command plan_command = {
     .name = "plan",
-    .summary = "Choose CPUs and memory for a program, and say why.",
+    .summary = TR_LATER("Choose CPUs and memory for a program, and say why."),
     .examples = "  numalens plan --threads 3 --near mlx5_0\n"
                 "  numalens plan --instances 8 --threads 2 --as systemd\n"
                 "  numalens plan --from db07.json --threads 16 --goal bandwidth --as numactl\n",

@@ -14,7 +14,8 @@ static int run(struct session *session)
 
 const struct command queue_command = {
     .name = "queue",
-    .summary = "Measure threads that are joined by queues, at each distance between them.",
+    .summary =
+        TR_LATER("Measure threads that are joined by queues, at each distance between them."),
     .examples = "  numalens queue\n"
                 "  numalens queue --model pipeline --ring classic --items 100000000\n"
                 "  numalens queue --chain 4,8,12 --work 50\n",

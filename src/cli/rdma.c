@@ -64,7 +64,7 @@ static int run(struct session *session)
 
 const struct command rdma_command = {
     .name = "rdma",
-    .summary = "Measure an RDMA adapter's bandwidth from each node, with perftest.",
+    .summary = TR_LATER("Measure an RDMA adapter's bandwidth from each node, with perftest."),
     .examples = "  numalens rdma mlx5_0                # both ends on this host\n"
                 "  numalens rdma mlx5_0 --serve        # on db08, and then on this host:\n"
                 "  numalens rdma mlx5_0 --peer db08\n",
@@ -72,9 +72,9 @@ const struct command rdma_command = {
     .operand = DEVICE,
     .option_help =
         (const char *const[OPTION_COUNT]){
-            [OPTION_NODES] = "measure only from these nodes",
-            [OPTION_SIZE] = "of a message (default: 1M)",
-            [OPTION_TIMEOUT] = "kill a run after this long (default: 30s)",
+            [OPTION_NODES] = TR_LATER("measure only from these nodes"),
+            [OPTION_SIZE] = TR_LATER("of a message (default: 1M)"),
+            [OPTION_TIMEOUT] = TR_LATER("kill a run after this long (default: 30s)"),
         },
     .formats = MEASURED_FORMATS,
     .run = run,

@@ -20,7 +20,8 @@ static int run(struct session *session)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Run every experiment, and write one HTML page with the findings and the pictures.",
+    .summary = TR_LATER(
+        "Run every experiment, and write one HTML page with the findings and the pictures."),
     .examples = "  numalens report -o host.html\n"
                 "  numalens report --from ticket.txt -o ticket.html\n",
     .options = (COMMON_OPTIONS & ~OPTION(VERBOSE)) | RUNNER_OPTIONS | OPTION(ALL) |

@@ -16,7 +16,7 @@ static int run(struct session *session)
 
 const struct command run_command = {
     .name = "run",
-    .summary = "Start a program in the right L3 group, or next to its device.",
+    .summary = TR_LATER("Start a program in the right L3 group, or next to its device."),
     .examples = "  numalens run --threads 3 -- ./pipeline\n"
                 "  numalens run --near mlx5_0 -- ib_write_bw -a\n"
                 "  numalens run --instances 8 --instance 3 -- redis-server shard3.conf\n",

@@ -50,7 +50,7 @@ static int load(struct session *session)
     if (invocation->inputs.count > 0) {
         input_prepare();
     }
-    if (reads_own_inputs(invocation->command)) {
+    if (reads_own_inputs(invocation->command) || invocation->command->needs_no_snapshot) {
         return 0;
     }
     if (invocation->inputs.count == 0) {

@@ -107,7 +107,7 @@ static int run(struct session *session)
 
 const struct command stat_command = {
     .name = "stat",
-    .summary = "Count where a program's cache lines come from.",
+    .summary = TR_LATER("Count where a program's cache lines come from."),
     .examples = "  numalens stat -- ./pipeline\n"
                 "  numalens stat --threads 3 -- ./pipeline\n"
                 "  numalens stat --pid 4242 --budget 10s\n",
@@ -118,11 +118,11 @@ const struct command stat_command = {
     .option_help =
         (const char *const[OPTION_COUNT]){
             [OPTION_THREADS] =
-                "place it as run would, on this many cores (default: leave it unpinned)",
-            [OPTION_BUDGET] = "with --pid: count for this long",
-            [OPTION_OUTPUT] =
-                "write the result to FILE (default: standard error; with --pid, standard output)",
-            [OPTION_VERBOSE] = "add perf's code for each event",
+                TR_LATER("place it as run would, on this many cores (default: leave it unpinned)"),
+            [OPTION_BUDGET] = TR_LATER("with --pid: count for this long"),
+            [OPTION_OUTPUT] = TR_LATER(
+                "write the result to FILE (default: standard error; with --pid, standard output)"),
+            [OPTION_VERBOSE] = TR_LATER("add perf's code for each event"),
         },
     .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
     .run = run,

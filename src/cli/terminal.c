@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,18 +29,50 @@ static bool is_capable_terminal(int descriptor)
 }
 
 /* By name, since a static binary cannot load locales. */
-static bool locale_is_utf8(void)
+static const char *locale_of(const char *category)
 {
-    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    const char *const variables[] = {"LC_ALL", category, "LANG"};
 
     for (size_t i = 0; i < NML_COUNT(variables); i++) {
-        const char *locale = environment(variables[i]);
-
-        if (locale) {
-            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+        if (environment(variables[i])) {
+            return environment(variables[i]);
         }
     }
-    return false;
+    return "C";
+}
+
+static bool locale_is_utf8(void)
+{
+    return strcasestr(locale_of("LC_CTYPE"), "utf-8") || strcasestr(locale_of("LC_CTYPE"), "utf8");
+}
+
+void terminal_choose_language(enum nml_language asked, bool for_people)
+{
+    const char *messages = locale_of("LC_MESSAGES");
+    const char *characters = locale_of("LC_CTYPE");
+    const bool simplified =
+        nml_string_starts_with(messages, "zh_CN") || nml_string_starts_with(messages, "zh_SG");
+    /* The C locale says nothing of the terminal, but GBK's would garble UTF-8. */
+    const bool garbles =
+        !locale_is_utf8() && strcmp(characters, "C") != 0 && strcmp(characters, "POSIX") != 0;
+
+    if (asked == NML_CHINESE && garbles && for_people) {
+        terminal_say("warning: Chinese needs a UTF-8 locale; set LANG=zh_CN.UTF-8");
+    } else if (asked == NML_CHINESE || (!asked && for_people && simplified && locale_is_utf8())) {
+        nml_language_set(NML_CHINESE);
+    }
+}
+
+void terminal_hold_closed_streams(void)
+{
+    int descriptor;
+
+    do {
+        descriptor = open("/", O_PATH | O_CLOEXEC);
+    } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
 }
 
 struct nml_style terminal_style(int stream)
@@ -100,4 +133,11 @@ bool terminal_end_measuring(void)
         fputs("\r\033[K", stderr);
     }
     return interrupted;
+}
+
+void terminal_finish_undisturbed(void)
+{
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
 }

@@ -4,6 +4,15 @@
 #include "measure/runner.h"
 #include "view/view.h"
 
+/*
+ * Keeps our own files from taking the number of a standard stream that is closed. It stays closed
+ * to reading and writing, and to a program that we start.
+ */
+void terminal_hold_closed_streams(void);
+
+/* The language that was asked for or, given 0, the locale's if the text is for people. */
+void terminal_choose_language(enum nml_language asked, bool for_people);
+
 /* For text that goes to this descriptor or, with NML_UNKNOWN, to a file. */
 struct nml_style terminal_style(int stream);
 
@@ -15,3 +24,6 @@ struct nml_observer terminal_begin_measuring(void);
 
 /* Wipes the progress line, and returns whether Ctrl-C was pressed. */
 bool terminal_end_measuring(void);
+
+/* From here on no polite signal ends the program: what it changes, it must get to report. */
+void terminal_finish_undisturbed(void);

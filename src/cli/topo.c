@@ -9,7 +9,7 @@ static int run(struct session *session)
 
 const struct command topo_command = {
     .name = "topo",
-    .summary = "Show the sockets, nodes, L3 groups, cores, DIMMs and devices.",
+    .summary = TR_LATER("Show the sockets, nodes, L3 groups, cores, DIMMs and devices."),
     .examples = "  numalens topo\n"
                 "  numalens topo --from server.xml --verbose\n",
     .options = COMMON_OPTIONS,

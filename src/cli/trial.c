@@ -44,7 +44,7 @@ static int run(struct session *session)
 
 const struct command trial_command = {
     .name = "trial",
-    .summary = "Run a program in each placement, again and again, and say which is best.",
+    .summary = TR_LATER("Run a program in each placement, again and again, and say which is best."),
     .examples = "  numalens trial --threads 3 -- ./pipeline\n"
                 "  numalens trial --near eth0 --metric '([0-9.]+) requests per second' \\\n"
                 "      --higher-is-better -- redis-benchmark -h db07 -t get -q\n",
@@ -55,8 +55,8 @@ const struct command trial_command = {
     .option_help =
         (const char *const[OPTION_COUNT]){
             [OPTION_THREADS] =
-                "the cores that each placement has (default: a whole L3 group, or node)",
-            [OPTION_NEAR] = "also try next to this device, and far from it",
+                TR_LATER("the cores that each placement has (default: a whole L3 group, or node)"),
+            [OPTION_NEAR] = TR_LATER("also try next to this device, and far from it"),
         },
     .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
     .run = run,

@@ -34,7 +34,8 @@ static int run(struct session *session)
 
 const struct command tune_command = {
     .name = "tune",
-    .summary = "Print a script that sets the governor, boost and IRQs, and saves its own undo.",
+    .summary =
+        TR_LATER("Print a script that sets the governor, boost and IRQs, and saves its own undo."),
     .examples = "  numalens tune -o tune.sh         # read it, then: sudo sh tune.sh\n"
                 "  numalens tune --as tuned --ignore boost-off\n",
     .options = COMMON_OPTIONS | OPTION(AS) | OPTION(IGNORE),

@@ -320,7 +320,7 @@ READER(read_isolated)
 {
     const struct nml_idset *cpus = &snapshot->settings.isolated_cpus;
 
-    put_known(text, cpus->unknown ? NULL : TR(nml_idset_phrase(cpus).text));
+    put_known(text, cpus->unknown ? NULL : nml_idset_phrase(cpus).text);
 }
 
 READER(read_mounts)
@@ -368,7 +368,7 @@ const struct nml_fact_kind nml_fact_kinds[NML_FACT_COUNT] = {
     FACT(CORES, "cores", HARDWARE, CORES, false, true, false, read_cores,
          TR_LATER("Cores"), TR_LATER("%s cores")),
     FACT(CPUS, "cpus", HARDWARE, CORES, false, true, false, read_cpus,
-         TR_LATER("CPUs"), TR_LATER("%s CPUs")),
+         TR_LATER("CPUs"), TR_LATER("%s CPUs online")),
     FACT(L3, "l3", HARDWARE, CORES, false, true, false, read_l3,
          TR_LATER("L3 groups"), TR_LATER("%s L3 groups")),
     FACT(LINKS, "links", HARDWARE, LINKS, true, false, true, read_links,

@@ -57,7 +57,7 @@ static void give_evidence(struct nml_check *check, int socket, const struct fill
     struct nml_phrase filled = {{0}};
 
     if (filling->named) {
-        nml_check_say(check, NML_EVIDENCE, "%s: %d of %d channels hold a DIMM; empty are %s.",
+        nml_check_say(check, NML_EVIDENCE, TR("%s: %d of %d channels hold a DIMM; empty are %s."),
                       nml_socket_phrase(socket).text, filling->filled, filling->channels,
                       nml_empty_channels_phrase(dimms, socket).text);
         return;
@@ -67,9 +67,9 @@ static void give_evidence(struct nml_check *check, int socket, const struct fill
             nml_phrase_append(&filled, ", ", dimm->locator);
         }
     }
-    nml_check_say(check, NML_EVIDENCE, "%s: at most %d of %d channels hold a DIMM%s%s.",
+    nml_check_say(check, NML_EVIDENCE, TR("%s: at most %d of %d channels hold a DIMM%s%s."),
                   nml_socket_phrase(socket).text, filling->filled, filling->channels,
-                  filled.text[0] ? "; filled are " : "", filled.text);
+                  filled.text[0] ? TR("; filled are ") : "", filled.text);
 }
 
 static void give_cost(struct nml_check *check, int filled, int channels)
@@ -79,14 +79,15 @@ static void give_cost(struct nml_check *check, int filled, int channels)
     NML_FOR_EACH (dimm, check->machine->dimms) {
         slowest_mts = dimm->speed_mts > 0 ? NML_MIN(slowest_mts, dimm->speed_mts) : slowest_mts;
     }
-    nml_check_say(
-        check, NML_COST, "By arithmetic, peak bandwidth is at most %.0f %% of what it could be%s.",
-        100.0 * filled / channels,
-        slowest_mts == INT_MAX ? ""
-                               : nml_phrase_of(": %.0f GB/s in place of %.0f",
-                                               NML_CHANNEL_GBS_PER_MTS * slowest_mts * filled,
-                                               NML_CHANNEL_GBS_PER_MTS * slowest_mts * channels)
-                                     .text);
+    nml_check_say(check, NML_COST,
+                  TR("By arithmetic, peak bandwidth is at most %.0f %% of what it could be%s."),
+                  100.0 * filled / channels,
+                  slowest_mts == INT_MAX
+                      ? ""
+                      : nml_phrase_of(TR(": %.0f GB/s in place of %.0f"),
+                                      NML_CHANNEL_GBS_PER_MTS * slowest_mts * filled,
+                                      NML_CHANNEL_GBS_PER_MTS * slowest_mts * channels)
+                            .text);
 }
 
 static void report(struct nml_check *check, int filled, int channels)
@@ -96,7 +97,7 @@ static void report(struct nml_check *check, int filled, int channels)
     bool named = true;
 
     nml_check_report(check, NML_PROBLEM, slots_unseen ? NML_LIKELY : NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, "%d of %d memory channels %s empty", channels - filled,
+    nml_check_say(check, NML_SUMMARY, TR("%d of %d memory channels %s empty"), channels - filled,
                   channels, channels - filled == 1 ? "is" : "are");
     for (int socket = INT_MIN; nml_next_socket(&machine->dimms, &socket);) {
         const struct filling filling = examine(machine, socket);
@@ -107,13 +108,14 @@ static void report(struct nml_check *check, int filled, int channels)
         }
     }
     give_cost(check, filled, channels);
-    nml_check_say(check, NML_REMEDY, "Fit one DIMM in each of the %d channels, all of one size%s.",
-                  channels, named ? "" : ", in the slots that the board's manual names first");
+    nml_check_say(check, NML_REMEDY,
+                  TR("Fit one DIMM in each of the %d channels, all of one size%s."), channels,
+                  named ? "" : TR(", in the slots that the board's manual names first"));
     nml_check_say(check, NML_REMEDY, "%s",
                   slots_unseen
-                      ? "EDAC does not show whether the board has slots for them all; this "
-                        "does: sudo dmidecode -t 17"
-                      : "Smaller modules will do if the total is enough.");
+                      ? TR("EDAC does not show whether the board has slots for them all; this "
+                           "does: sudo dmidecode -t 17")
+                      : TR("Smaller modules will do if the total is enough."));
 }
 
 void nml_rule_channels_unpopulated(struct nml_check *check)
@@ -129,8 +131,8 @@ void nml_rule_channels_unpopulated(struct nml_check *check)
 
         if (filling.channels < 0 && (filling.population.modules < filling.population.slots ||
                                      check->machine->dimms_listed == NML_FILLED_SLOTS)) {
-            nml_check_skip(check,
-                           "neither the slots' names nor the processor's model tell its channels");
+            nml_check_skip(
+                check, TR("neither the slots' names nor the processor's model tell its channels"));
             return;
         }
         channels += NML_MAX(filling.channels, 0);

@@ -88,7 +88,8 @@ void nml_check_say(struct nml_check *check, enum nml_part part, const char *form
                        [NML_COST] = &finding->cost,
                        [NML_REMEDY] = &finding->remedy}[part];
     if (slot && *slot) {
-        nml_text_printf(&text, "%s ", *slot);
+        /* Chinese leaves no space between sentences. */
+        nml_text_printf(&text, "%s%s", *slot, nml_language_in_use() == NML_CHINESE ? "" : " ");
     }
     start = text.length;
     va_start(arguments, format);

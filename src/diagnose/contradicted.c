@@ -91,7 +91,7 @@ static void say_range(struct nml_check *check, const char *before, const struct 
                       const char *after)
 {
     if (range->count > 0) {
-        nml_check_say(check, NML_EVIDENCE, "%s %s ns%s.", before,
+        nml_check_say(check, NML_EVIDENCE, TR("%s %s ns%s."), before,
                       nml_range_phrase(range->low, range->high).text, after);
     }
 }
@@ -102,34 +102,34 @@ static void report(struct nml_check *check, const struct evidence *evidence)
         NML_MAX(evidence->moved.high, NML_MAX(evidence->too_slow.high, evidence->apart.high));
 
     nml_check_report(check, NML_ADVICE, NML_LIKELY, NULL);
-    nml_check_say(check, NML_SUMMARY, "The L3 groups are not what the system claims");
-    say_range(check, "CPUs that claim one L3 moved while they were measured, over",
+    nml_check_say(check, NML_SUMMARY, TR("The L3 groups are not what the system claims"));
+    say_range(check, TR("CPUs that claim one L3 moved while they were measured, over"),
               &evidence->moved, "");
-    say_range(check, "CPUs that claim one L3 are", &evidence->too_slow,
-              " apart, more than a shared L3 takes on this processor");
-    say_range(check, "CPUs that claim one L3 lie in different clusters,", &evidence->apart,
-              " apart");
-    say_range(check, "CPUs that claim different L3s lie in one cluster,", &evidence->merged,
-              " apart");
+    say_range(check, TR("CPUs that claim one L3 are"), &evidence->too_slow,
+              TR(" apart, more than a shared L3 takes on this processor"));
+    say_range(check, TR("CPUs that claim one L3 lie in different clusters,"), &evidence->apart,
+              TR(" apart"));
+    say_range(check, TR("CPUs that claim different L3s lie in one cluster,"), &evidence->merged,
+              TR(" apart"));
     if (worst_ns > 0) {
-        nml_check_say(check, NML_EVIDENCE, "Seen on %s.",
-                      nml_idset_named("CPU", &evidence->cpus).text);
+        nml_check_say(check, NML_EVIDENCE, TR("Seen on %s."),
+                      nml_idset_told("CPU", &evidence->cpus).text);
         nml_check_say(
             check, NML_COST,
-            "Measured: threads placed together by the claimed groups wait up to %s ns for "
-            "each line that they pass on.",
+            TR("Measured: threads placed together by the claimed groups wait up to %s ns for "
+               "each line that they pass on."),
             nml_figure_phrase(worst_ns).text);
     } else {
         nml_check_say(check, NML_COST,
-                      "None measured, but placement by the claimed groups is arbitrary.");
+                      TR("None measured, but placement by the claimed groups is arbitrary."));
     }
     nml_check_say(
         check, NML_REMEDY, "%s",
         check->machine->virtual_machine == NML_YES
-            ? "On the host, pin each vCPU to one core, and keep those that share a virtual "
-              "L3 within one real L3 group."
-            : "Update the kernel and the BIOS, or if this is a virtual machine pin its "
-              "vCPUs. Meanwhile place threads by the clusters of: numalens c2c --all");
+            ? TR("On the host, pin each vCPU to one core, and keep those that share a virtual "
+                 "L3 within one real L3 group.")
+            : TR("Update the kernel and the BIOS, or if this is a virtual machine pin its "
+                 "vCPUs. Meanwhile place threads by the clusters of: numalens c2c --all"));
 }
 
 void nml_rule_topology_contradicted(struct nml_check *check)
@@ -142,8 +142,8 @@ void nml_rule_topology_contradicted(struct nml_check *check)
         return;
     }
     if (!c2c || check->machine->l3_groups.count == 0) {
-        nml_check_skip(check,
-                       c2c ? "no L3 groups are known" : "core-to-core latency was not measured");
+        nml_check_skip(check, c2c ? TR("no L3 groups are known")
+                                  : TR("core-to-core latency was not measured"));
         return;
     }
     places = nml_places_new(check->machine);
@@ -159,7 +159,7 @@ void nml_rule_topology_contradicted(struct nml_check *check)
         evidence.merged.count = 0;
     }
     if (evidence.pairs_checked == 0) {
-        nml_check_skip(check, "every pair of CPUs was disturbed");
+        nml_check_skip(check, TR("every pair of CPUs was disturbed"));
     } else if (evidence.moved.count || evidence.too_slow.count || evidence.apart.count ||
                evidence.merged.count) {
         report(check, &evidence);

@@ -15,24 +15,25 @@ void nml_rule_crypto_missing(struct nml_check *check)
         return;
     }
     if (!whole) {
-        nml_check_skip(check, "the CPU's flags are unknown, or cut short");
+        nml_check_skip(check, TR("the CPU's flags are unknown, or cut short"));
         return;
     }
     nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, "The CPU has no AES instructions");
-    nml_check_say(check, NML_EVIDENCE, "Its flags lack aes.");
+    nml_check_say(check, NML_SUMMARY, TR("The CPU has no AES instructions"));
+    nml_check_say(check, NML_EVIDENCE, TR("Its flags lack aes."));
     nml_check_say(
         check, NML_COST,
-        "Not measured: TLS, SSH and disk encryption with AES run in software, several times "
-        "as slowly.");
+        TR("Not measured: TLS, SSH and disk encryption with AES run in software, several times "
+           "as slowly."));
     if (machine->virtual_machine == NML_YES) {
         nml_check_say(check, NML_REMEDY,
-                      "Give the guest a CPU model that has them, or the host's own.");
+                      TR("Give the guest a CPU model that has them, or the host's own."));
     } else {
-        nml_check_say(check, NML_REMEDY, "%s",
-                      nml_is_vendor(machine, "HygonGenuine")
-                          ? "Parts of one Hygon model come with and without them: ask the vendor."
-                          : "Look for a switch for AES in the BIOS.");
+        nml_check_say(
+            check, NML_REMEDY, "%s",
+            nml_is_vendor(machine, "HygonGenuine")
+                ? TR("Parts of one Hygon model come with and without them: ask the vendor.")
+                : TR("Look for a switch for AES in the BIOS."));
     }
-    nml_check_say(check, NML_REMEDY, "Meanwhile prefer ChaCha20-Poly1305, which needs none.");
+    nml_check_say(check, NML_REMEDY, TR("Meanwhile prefer ChaCha20-Poly1305, which needs none."));
 }

@@ -54,24 +54,26 @@ static void report_link(struct nml_check *check, const struct nml_device *device
 
     nml_check_report_on(check, NML_PROBLEM, demand->sum_gbit > 0 ? NML_CERTAIN : NML_LIKELY,
                         "device", device->name);
-    nml_check_say(check, NML_SUMMARY, "The PCIe link of %s is %s", device->name,
-                  slot_limits ? "too slow for its port" : "slower than both ends allow");
-    nml_check_say(check, NML_EVIDENCE, "Device %s runs at %g GT/s x%d, and can do %g GT/s x%d.",
+    nml_check_say(check, NML_SUMMARY, TR("The PCIe link of %s is %s"), device->name,
+                  slot_limits ? TR("too slow for its port") : TR("slower than both ends allow"));
+    nml_check_say(check, NML_EVIDENCE, TR("Device %s runs at %g GT/s x%d, and can do %g GT/s x%d."),
                   device->pci, link->speed_gts, link->width, link->device_speed_gts,
                   link->device_width);
     if (link->slot_width > 0 && link->slot_speed_gts > 0) {
-        nml_check_say(check, NML_EVIDENCE, "Its slot can do %g GT/s x%d.", link->slot_speed_gts,
+        nml_check_say(check, NML_EVIDENCE, TR("Its slot can do %g GT/s x%d."), link->slot_speed_gts,
                       link->slot_width);
     }
     nml_check_say(
-        check, NML_COST, "By arithmetic, the link carries %.0f Gbit/s in place of %.0f%s.",
+        check, NML_COST, TR("By arithmetic, the link carries %.0f Gbit/s in place of %.0f%s."),
         data_gbit, possible_gbit,
-        demand->sum_gbit > 0 ? nml_phrase_of(", for ports of %.0f", demand->sum_gbit).text : "");
+        demand->sum_gbit > 0 ? nml_phrase_of(TR(", for ports of %.0f"), demand->sum_gbit).text
+                             : "");
     nml_check_say(check, NML_REMEDY, "%s",
-                  slot_limits ? "Move the card to a slot that is as fast and as wide as it is."
-                              : "Reseat the card and its riser, and in the BIOS check the slot's "
-                                "speed and bifurcation. If the slot is wired with fewer lanes, use "
-                                "another.");
+                  slot_limits
+                      ? TR("Move the card to a slot that is as fast and as wide as it is.")
+                      : TR("Reseat the card and its riser, and in the BIOS check the slot's "
+                           "speed and bifurcation. If the slot is wired with fewer lanes, use "
+                           "another."));
 }
 
 static void judge_link(struct nml_check *check, const struct nml_device *device)
@@ -104,7 +106,7 @@ void nml_rule_pcie_link_degraded(struct nml_check *check)
     bool judged = false;
 
     if (check->machine->virtual_machine == NML_YES) {
-        nml_check_skip(check, "a virtual machine's PCIe links are made up");
+        nml_check_skip(check, TR("a virtual machine's PCIe links are made up"));
         return;
     }
     NML_FOR_EACH (device, check->machine->devices) {
@@ -114,7 +116,7 @@ void nml_rule_pcie_link_degraded(struct nml_check *check)
         }
     }
     if (!judged) {
-        nml_check_skip(check, "no device's PCIe link is known");
+        nml_check_skip(check, TR("no device's PCIe link is known"));
     }
 }
 
@@ -140,19 +142,19 @@ void nml_rule_device_node_unknown(struct nml_check *check)
         }
     }
     if (located + lost == 0 || machine->counts.nodes < 0) {
-        nml_check_skip(check, "the input does not say where devices are");
+        nml_check_skip(check, TR("the input does not say where devices are"));
     } else if (lost > 0) {
         nml_check_report(check, NML_ADVICE, NML_CERTAIN, NULL);
-        nml_check_say(check, NML_SUMMARY, "Firmware gives no node for %d device%s", lost,
+        nml_check_say(check, NML_SUMMARY, TR("Firmware gives no node for %d device%s"), lost,
                       nml_plural(lost));
-        nml_check_say(check, NML_EVIDENCE, "Without a node: %s.", names.text);
+        nml_check_say(check, NML_EVIDENCE, TR("Without a node: %s."), names.text);
         nml_check_say(
             check, NML_COST,
-            "Drivers, irqbalance and programs cannot keep their buffers and interrupts near "
-            "them, so those are on the far socket as often as not.");
+            TR("Drivers, irqbalance and programs cannot keep their buffers and interrupts near "
+               "them, so those are on the far socket as often as not."));
         nml_check_say(
             check, NML_REMEDY,
-            "Update the BIOS, whose ACPI tables lack _PXM for these slots. Meanwhile, the "
-            "board's manual says which socket each slot is wired to.");
+            TR("Update the BIOS, whose ACPI tables lack _PXM for these slots. Meanwhile, the "
+               "board's manual says which socket each slot is wired to."));
     }
 }

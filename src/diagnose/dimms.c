@@ -118,14 +118,15 @@ static void give_cost_of_mixing(struct nml_check *check, const struct shares *sh
     const double surplus_bytes = count_surplus_bytes(&check->machine->dimms, shares->by_channel);
 
     if (surplus_bytes > 0) {
-        nml_check_say(check, NML_COST,
-                      "By arithmetic, %.0f %% of the memory cannot be spread over all its socket's "
-                      "channels, so a "
-                      "program's bandwidth depends on where its pages fall.",
-                      100 * surplus_bytes / shares->total_bytes);
+        nml_check_say(
+            check, NML_COST,
+            TR("By arithmetic, %.0f %% of the memory cannot be spread over all its socket's "
+               "channels, so a "
+               "program's bandwidth depends on where its pages fall."),
+            100 * surplus_bytes / shares->total_bytes);
     } else {
         nml_check_say(check, NML_COST,
-                      "Programs on the smaller socket spill into remote memory sooner.");
+                      TR("Programs on the smaller socket spill into remote memory sooner."));
     }
 }
 
@@ -144,13 +145,13 @@ void nml_rule_dimms_mixed(struct nml_check *check)
     }
     if (may_be_paired(check->machine, &shares)) {
         nml_check_skip(check,
-                       "there are two sizes, and the slots' names do not tell their channels");
+                       TR("there are two sizes, and the slots' names do not tell their channels"));
         return;
     }
     odd = name_odd_slots(dimms, &shares);
     nml_check_report(check, NML_PROBLEM, NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, "%s differ in size, from %s to %s",
-                  shares.by_channel ? "the memory channels" : "the DIMMs",
+    nml_check_say(check, NML_SUMMARY, TR("%s differ in size, from %s to %s"),
+                  shares.by_channel ? TR("the memory channels") : TR("the DIMMs"),
                   nml_size_phrase(shares.least_bytes).text,
                   nml_size_phrase(shares.most_bytes).text);
     for (int socket = INT_MIN; nml_next_socket(dimms, &socket);) {
@@ -160,10 +161,10 @@ void nml_rule_dimms_mixed(struct nml_check *check)
         }
     }
     if (odd.text[0]) {
-        nml_check_say(check, NML_EVIDENCE, "Unlike the rest: %s.", odd.text);
+        nml_check_say(check, NML_EVIDENCE, TR("Unlike the rest: %s."), odd.text);
     }
     give_cost_of_mixing(check, &shares);
-    nml_check_say(check, NML_REMEDY, "Give every channel the same modules, on every socket.");
+    nml_check_say(check, NML_REMEDY, TR("Give every channel the same modules, on every socket."));
 }
 
 struct speeds {
@@ -207,25 +208,28 @@ void nml_rule_dimm_speed_below_rated(struct nml_check *check)
     possible_mts = NML_MIN(speeds.rated_mts,
                            speeds.two_in_a_channel ? platform->double_mts : platform->single_mts);
     if (speeds.running_mts <= 0 || speeds.rated_mts <= 0 || speeds.rated_mts == INT_MAX) {
-        nml_check_skip(check, "the DIMMs' speeds are unknown");
+        nml_check_skip(check, TR("the DIMMs' speeds are unknown"));
     } else if (speeds.running_mts >= SAME_SPEED_SHARE * speeds.rated_mts) {
         return;
     } else if (possible_mts == 0 || speeds.persistent) {
-        nml_check_skip(check,
-                       "the DIMMs run below their rating, but that may be the platform's limit");
+        nml_check_skip(
+            check, TR("the DIMMs run below their rating, but that may be the platform's limit"));
     } else if (speeds.running_mts < SAME_SPEED_SHARE * possible_mts) {
         nml_check_report(check, NML_ADVICE, NML_LIKELY, NULL);
-        nml_check_say(check, NML_SUMMARY, "The DIMMs run at %d MT/s, and could run at %d or more",
+        nml_check_say(check, NML_SUMMARY,
+                      TR("The DIMMs run at %d MT/s, and could run at %d or more"),
                       speeds.running_mts, possible_mts);
-        nml_check_say(check, NML_EVIDENCE,
-                      "The slowest is rated for %d MT/s, and with %s in a channel this processor "
-                      "takes at least %d.",
-                      speeds.rated_mts, speeds.two_in_a_channel ? "two" : "one",
-                      speeds.two_in_a_channel ? platform->double_mts : platform->single_mts);
-        nml_check_say(check, NML_COST, "By arithmetic, at least %.0f %% of the peak bandwidth.",
+        nml_check_say(
+            check, NML_EVIDENCE,
+            TR("The slowest is rated for %d MT/s, and with %s in a channel this processor "
+               "takes at least %d."),
+            speeds.rated_mts, speeds.two_in_a_channel ? TR("two") : TR("one"),
+            speeds.two_in_a_channel ? platform->double_mts : platform->single_mts);
+        nml_check_say(check, NML_COST, TR("By arithmetic, at least %.0f %% of the peak bandwidth."),
                       100 * (1 - (double)speeds.running_mts / possible_mts));
-        nml_check_say(check, NML_REMEDY,
-                      "In the BIOS, set the memory frequency to Auto or its maximum, and choose a "
-                      "performance profile: those that save power slow the memory.");
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("In the BIOS, set the memory frequency to Auto or its maximum, and choose a "
+               "performance profile: those that save power slow the memory."));
     }
 }

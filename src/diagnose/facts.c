@@ -48,8 +48,8 @@ bool nml_has_kernel_option(const struct nml_settings *settings, const char *opti
 struct nml_phrase nml_grub_phrase(const char *options, bool add)
 {
     return nml_phrase_of(
-        "On Debian and Ubuntu, edit /etc/default/grub and run update-grub; on RHEL, "
-        "Kylin and openEuler: grubby --update-kernel=ALL --%sargs=%s",
+        TR("On Debian and Ubuntu, edit /etc/default/grub and run update-grub; on RHEL, "
+           "Kylin and openEuler: grubby --update-kernel=ALL --%sargs=%s"),
         add ? "" : "remove-", nml_string_shell_word(options).text);
 }
 

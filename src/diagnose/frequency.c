@@ -40,17 +40,17 @@ static enum pace pace_of(const struct nml_frequency_policy *policy)
 static void give_frequency_cost(struct nml_check *check, const struct nml_frequency_policy *policy)
 {
     static const char *const effects[] = {
-        [FOLLOWS_LOAD] =
-            "A core that was idle starts slowly, so short bursts of work wait for the clock.",
-        [FAVOURS_POWER] = "The processor picks a lower clock even under load.",
-        [SLOWEST] = "This governor holds every core at its lowest clock.",
+        [FOLLOWS_LOAD] = TR_LATER(
+            "A core that was idle starts slowly, so short bursts of work wait for the clock."),
+        [FAVOURS_POWER] = TR_LATER("The processor picks a lower clock even under load."),
+        [SLOWEST] = TR_LATER("This governor holds every core at its lowest clock."),
     };
 
-    nml_check_say(check, NML_COST, "%s", effects[pace_of(policy)]);
+    nml_check_say(check, NML_COST, "%s", TR(effects[pace_of(policy)]));
     if (policy->least_khz > 0 && policy->most_khz > policy->least_khz) {
         nml_check_say(check, NML_COST,
-                      "By arithmetic, %s%.1f times as slow: %.1f GHz against %.1f.",
-                      pace_of(policy) == SLOWEST ? "" : "up to ",
+                      TR("By arithmetic, %s%.1f times as slow: %.1f GHz against %.1f."),
+                      pace_of(policy) == SLOWEST ? "" : TR("up to "),
                       (double)policy->most_khz / (double)policy->least_khz,
                       1e-6 * (double)policy->least_khz, 1e-6 * (double)policy->most_khz);
     }
@@ -63,9 +63,10 @@ void nml_rule_cpu_frequency_scaling(struct nml_check *check)
 
     if (settings->frequency_policies.count == 0) {
         nml_check_skip(
-            check, settings->frequency_policies.unknown
-                       ? "the governor is unknown"
-                       : "there is no cpufreq driver, so firmware or a hypervisor sets the clock");
+            check,
+            settings->frequency_policies.unknown
+                ? TR("the governor is unknown")
+                : TR("there is no cpufreq driver, so firmware or a hypervisor sets the clock"));
         return;
     }
     NML_FOR_EACH (policy, settings->frequency_policies) {
@@ -76,22 +77,22 @@ void nml_rule_cpu_frequency_scaling(struct nml_check *check)
     }
     nml_check_report(check, NML_ADVICE, NML_CERTAIN, NULL);
     nml_check_say(check, NML_SUMMARY, "%s",
-                  pace_of(worst) == SLOWEST ? "The CPUs are held at their lowest clock"
-                                            : "The CPUs slow down to save power");
+                  pace_of(worst) == SLOWEST ? TR("The CPUs are held at their lowest clock")
+                                            : TR("The CPUs slow down to save power"));
     NML_FOR_EACH (policy, settings->frequency_policies) {
         if (pace_of(policy) != FULL_SPEED) {
-            nml_check_say(check, NML_EVIDENCE, "CPUs %s: driver %s, governor %s%s%s.",
+            nml_check_say(check, NML_EVIDENCE, TR("CPUs %s: driver %s, governor %s%s%s."),
                           nml_idset_phrase(&policy->cpus).text,
-                          policy->driver ? policy->driver : "unknown", policy->governor,
-                          policy->energy_preference ? ", energy preference " : "",
+                          policy->driver ? policy->driver : TR("unknown"), policy->governor,
+                          policy->energy_preference ? TR(", energy preference ") : "",
                           policy->energy_preference ? policy->energy_preference : "");
         }
     }
     give_frequency_cost(check, worst);
     nml_check_say(
         check, NML_REMEDY,
-        "Where response time matters more than power, use the performance governor. For a "
-        "script that does so: numalens tune");
+        TR("Where response time matters more than power, use the performance governor. For a "
+           "script that does so: numalens tune"));
 }
 
 int nml_tweak_frequency(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
@@ -136,20 +137,20 @@ void nml_rule_boost_off(struct nml_check *check)
     const bool proven = check->machine->cpu_flags && !nml_is_vendor(check->machine, "HygonGenuine");
 
     if (settings->boost == NML_MAYBE) {
-        nml_check_skip(check, "no switch for boost is shown");
+        nml_check_skip(check, TR("no switch for boost is shown"));
     } else if (settings->boost == NML_NO && has_boost(check->machine) == NML_MAYBE) {
-        nml_check_skip(check, "boost is shown as off, but this processor may have none");
+        nml_check_skip(check, TR("boost is shown as off, but this processor may have none"));
     } else if (settings->boost == NML_NO && has_boost(check->machine) == NML_YES) {
         nml_check_report(check, NML_ADVICE, proven ? NML_CERTAIN : NML_LIKELY, NULL);
-        nml_check_say(check, NML_SUMMARY, "Boost is off");
-        nml_check_say(check, NML_EVIDENCE, "The kernel's switch for it is off.");
+        nml_check_say(check, NML_SUMMARY, TR("Boost is off"));
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel's switch for it is off."));
         nml_check_say(
             check, NML_COST,
-            "No core runs above its base clock; by how much it could is not known here. In "
-            "return, timings vary less.");
+            TR("No core runs above its base clock; by how much it could is not known here. In "
+               "return, timings vary less."));
         nml_check_say(check, NML_REMEDY,
-                      "In the BIOS, enable %s. If it is on there, this prints a script for the "
-                      "kernel's switch: numalens tune",
+                      TR("In the BIOS, enable %s. If it is on there, this prints a script for the "
+                         "kernel's switch: numalens tune"),
                       nml_is_vendor(check->machine, "GenuineIntel") ? "Turbo Mode"
                                                                     : "Core Performance Boost");
     }

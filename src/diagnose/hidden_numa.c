@@ -118,13 +118,14 @@ static enum cause find_cause(const struct nml_snapshot *snapshot, struct merger 
     if (merger->sockets <= 1 && merger->dies <= 1) {
         return merger->sockets == 1 || domains == 1
                    ? NOTHING_MERGED
-                   : cannot_tell(merger, "it is unknown which sockets each node holds");
+                   : cannot_tell(merger, TR("it is unknown which sockets each node holds"));
     }
     if (nml_processor_of(&snapshot->machine)->shares_a_bus) {
         return NOTHING_MERGED;
     }
     if (!sockets_have_memory(snapshot) && !merger->option.text[0]) {
-        return cannot_tell(merger, "on this platform a package need not have memory of its own");
+        return cannot_tell(merger,
+                           TR("on this platform a package need not have memory of its own"));
     }
     if (!merger->only_node || domains == 1) {
         return BY_FIRMWARE;
@@ -137,7 +138,7 @@ static enum cause find_cause(const struct nml_snapshot *snapshot, struct merger 
         return BY_FIRMWARE;
     }
     return merger->sockets > 1 ? BY_EITHER
-                               : cannot_tell(merger, "the kernel command line is unknown");
+                               : cannot_tell(merger, TR("the kernel command line is unknown"));
 }
 
 static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
@@ -174,10 +175,10 @@ static struct merger examine(const struct nml_snapshot *snapshot)
         merger.by_cpu = latency_by_cpu(snapshot);
     }
     if (machine->counts.nodes < 1) {
-        merger.cause = cannot_tell(&merger, "the nodes are unknown");
+        merger.cause = cannot_tell(&merger, TR("the nodes are unknown"));
     } else if (!nml_idset_is_empty(&flaws.cpus_without_node) ||
                !nml_idset_is_empty(&flaws.cpus_in_several_nodes)) {
-        merger.cause = cannot_tell(&merger, "some CPUs are in no node, or in several");
+        merger.cause = cannot_tell(&merger, TR("some CPUs are in no node, or in several"));
     } else {
         count_merged_parts(machine, &merger);
         infer_merged_parts(machine, &merger);
@@ -209,10 +210,10 @@ static bool in_virtual_machine(const struct nml_check *check)
 static struct nml_phrase merged_parts(const struct merger *merger)
 {
     if (merger->sockets <= 1 && merger->dies <= 1) {
-        return nml_phrase_of("several nodes");
+        return nml_phrase_of(TR("several nodes"));
     }
-    return merger->sockets > 1 ? nml_phrase_of("%d sockets", merger->sockets)
-                               : nml_phrase_of("%d dies", merger->dies);
+    return merger->sockets > 1 ? nml_phrase_of(TR("%d sockets"), merger->sockets)
+                               : nml_phrase_of(TR("%d dies"), merger->dies);
 }
 
 static void give_evidence(struct nml_check *check, const struct merger *merger)
@@ -220,32 +221,36 @@ static void give_evidence(struct nml_check *check, const struct merger *merger)
     const struct nml_settings *settings = &check->snapshot->settings;
 
     if (merger->sockets > 1 || merger->dies > 1) {
-        nml_check_say(check, NML_EVIDENCE, "%s holds the CPUs of %s%s.",
-                      merger->only_node ? "the only node" : "a node", merged_parts(merger).text,
-                      merger->sockets > 1 ? "" : ", each with its own memory channels");
+        nml_check_say(check, NML_EVIDENCE, TR("%s holds the CPUs of %s%s."),
+                      merger->only_node ? TR("the only node") : TR("a node"),
+                      merged_parts(merger).text,
+                      merger->sockets > 1 ? "" : TR(", each with its own memory channels"));
     }
     if (merger->option.text[0]) {
-        nml_check_say(check, NML_EVIDENCE, "The kernel command line has %s.", merger->option.text);
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line has %s."),
+                      merger->option.text);
     } else if (!merger->only_node) {
-        nml_check_say(check, NML_EVIDENCE, "The kernel shows %d nodes, so it has NUMA on.",
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel shows %d nodes, so it has NUMA on."),
                       check->machine->counts.nodes);
     } else if (settings->kernel_numa == NML_NO) {
-        nml_check_say(check, NML_EVIDENCE, "The kernel has no /sys/devices/system/node.");
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel has no /sys/devices/system/node."));
     } else {
-        nml_check_say(check, NML_EVIDENCE, "The kernel command line %s.",
-                      settings->kernel_command_line ? "does not turn NUMA off" : "is unknown");
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line %s."),
+                      settings->kernel_command_line ? TR("does not turn NUMA off")
+                                                    : TR("is unknown"));
     }
     if (settings->srat.cpu_domains >= 0) {
-        nml_check_say(check, NML_EVIDENCE, "Firmware's SRAT lists %d node%s with CPUs.",
+        nml_check_say(check, NML_EVIDENCE, TR("Firmware's SRAT lists %d node%s with CPUs."),
                       settings->srat.cpu_domains, nml_plural(settings->srat.cpu_domains));
     } else if (settings->srat.present == NML_NO) {
-        nml_check_say(check, NML_EVIDENCE, "Firmware gives no SRAT, its table of nodes.");
+        nml_check_say(check, NML_EVIDENCE, TR("Firmware gives no SRAT, its table of nodes."));
     } else if (settings->srat.needs_root == NML_YES) {
-        nml_check_say(check, NML_EVIDENCE, "As root, numalens would check firmware's SRAT too.");
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("As root, numalens would check firmware's SRAT too."));
     }
     if (merger->only_node && settings->slit.farthest > 0) {
         nml_check_say(check, NML_EVIDENCE,
-                      "Its SLIT puts them up to %.1f times as far apart as local memory.",
+                      TR("Its SLIT puts them up to %.1f times as far apart as local memory."),
                       settings->slit.farthest / 10.0);
     }
 }
@@ -259,26 +264,27 @@ static void give_cost(struct nml_check *check, const struct merger *merger)
         nml_local_range(nml_trusted_matrix(check->snapshot, NML_LATENCY_MATRIX), &nodes);
 
     if (in_virtual_machine(check)) {
-        nml_check_say(check, NML_COST,
-                      "Not known from inside a virtual machine: none, if the host keeps all of it "
-                      "on one of its own nodes.");
+        nml_check_say(
+            check, NML_COST,
+            TR("Not known from inside a virtual machine: none, if the host keeps all of it "
+               "on one of its own nodes."));
         return;
     }
-    nml_check_say(check, NML_COST, "No program can be kept near its memory.");
+    nml_check_say(check, NML_COST, TR("No program can be kept near its memory."));
     if (parts > 1) {
         nml_check_say(check, NML_COST,
-                      "By arithmetic, %d of every %d accesses go to another socket's or die's "
-                      "memory, on average.",
+                      TR("By arithmetic, %d of every %d accesses go to another socket's or die's "
+                         "memory, on average."),
                       parts - 1, parts);
     }
     if (differs_by_cpu(merger)) {
-        nml_check_say(check, NML_COST, "Memory latency measured %s ns, depending on the CPU.",
+        nml_check_say(check, NML_COST, TR("Memory latency measured %s ns, depending on the CPU."),
                       nml_range_phrase(merger->by_cpu.low, merger->by_cpu.high).text);
     } else if (merger->by_cpu.count > 1) {
-        nml_check_say(check, NML_COST, "Memory latency measured %s ns, alike from every CPU.",
+        nml_check_say(check, NML_COST, TR("Memory latency measured %s ns, alike from every CPU."),
                       nml_range_phrase(merger->by_cpu.low, merger->by_cpu.high).text);
     } else if (latency.count > 0) {
-        nml_check_say(check, NML_COST, "Memory latency measured %s ns.",
+        nml_check_say(check, NML_COST, TR("Memory latency measured %s ns."),
                       nml_range_phrase(latency.low, latency.high).text);
     }
 }
@@ -295,15 +301,15 @@ static void open_finding(struct nml_check *check, const struct merger *merger,
 
 static void advise_removing(struct nml_check *check, const char *option)
 {
-    nml_check_say(check, NML_REMEDY, "Remove %s from the kernel command line and reboot. %s",
+    nml_check_say(check, NML_REMEDY, TR("Remove %s from the kernel command line and reboot. %s"),
                   option, nml_grub_phrase(option, false).text);
 }
 
 static void advise_guest(struct nml_check *check)
 {
     nml_check_say(check, NML_REMEDY,
-                  "If the virtual machine is larger than one node of its host, give it virtual "
-                  "NUMA nodes that match the host's, and pin its vCPUs.");
+                  TR("If the virtual machine is larger than one node of its host, give it virtual "
+                     "NUMA nodes that match the host's, and pin its vCPUs."));
 }
 
 void nml_rule_numa_off(struct nml_check *check)
@@ -315,21 +321,22 @@ void nml_rule_numa_off(struct nml_check *check)
         return;
     }
     open_finding(check, &merger, NML_PROBLEM, merger.option.text[0] ? NML_CERTAIN : NML_LIKELY);
-    nml_check_say(check, NML_SUMMARY, "NUMA is off in the kernel: %s show as one node",
-                  domains > 1 ? nml_phrase_of("%d nodes", domains).text
+    nml_check_say(check, NML_SUMMARY, TR("NUMA is off in the kernel: %s show as one node"),
+                  domains > 1 ? nml_phrase_of(TR("%d nodes"), domains).text
                               : merged_parts(&merger).text);
     if (merger.option.text[0]) {
         advise_removing(check, merger.option.text);
     } else if (domains <= 1) {
         nml_check_say(check, NML_EVIDENCE,
-                      "Latency differs by CPU, as interleaving would not allow.");
+                      TR("Latency differs by CPU, as interleaving would not allow."));
         nml_check_say(check, NML_REMEDY,
-                      "Look for numa=off in /proc/cmdline, remove it and reboot.");
+                      TR("Look for numa=off in /proc/cmdline, remove it and reboot."));
     } else {
-        nml_check_say(check, NML_REMEDY,
-                      "Boot a kernel built with CONFIG_NUMA and CONFIG_ACPI_NUMA. If this one is, "
-                      "it rejected the table: see dmesg | grep -i -e numa -e srat, and update the "
-                      "BIOS.");
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("Boot a kernel built with CONFIG_NUMA and CONFIG_ACPI_NUMA. If this one is, "
+               "it rejected the table: see dmesg | grep -i -e numa -e srat, and update the "
+               "BIOS."));
     }
 }
 
@@ -345,18 +352,18 @@ void nml_rule_numa_interleaved(struct nml_check *check)
     open_finding(check, &merger, merger.sockets > 1 ? NML_PROBLEM : NML_ADVICE,
                  proven ? NML_CERTAIN : NML_LIKELY);
     if (in_virtual_machine(check)) {
-        nml_check_say(check, NML_SUMMARY, "The hypervisor shows %s as one node",
+        nml_check_say(check, NML_SUMMARY, TR("The hypervisor shows %s as one node"),
                       merged_parts(&merger).text);
         advise_guest(check);
     } else {
-        nml_check_say(check, NML_SUMMARY, "Firmware interleaves the memory of %s into one node",
+        nml_check_say(check, NML_SUMMARY, TR("Firmware interleaves the memory of %s into one node"),
                       merged_parts(&merger).text);
-        nml_check_say(check, NML_REMEDY, "In the BIOS, %s.",
-                      nml_processor_of(check->machine)->interleave_setting);
+        nml_check_say(check, NML_REMEDY, TR("In the BIOS, %s."),
+                      TR(nml_processor_of(check->machine)->interleave_setting));
     }
     if (merger.sockets <= 1 && !in_virtual_machine(check)) {
         nml_check_say(check, NML_REMEDY,
-                      "Leave it if one unpinned program needs the whole socket's memory.");
+                      TR("Leave it if one unpinned program needs the whole socket's memory."));
     }
     if (merger.option.text[0]) {
         advise_removing(check, merger.option.text);
@@ -371,14 +378,14 @@ void nml_rule_numa_hidden(struct nml_check *check)
         return;
     }
     open_finding(check, &merger, NML_PROBLEM, NML_CERTAIN);
-    nml_check_say(check, NML_SUMMARY, "%s show as one node, and the cause is unknown",
+    nml_check_say(check, NML_SUMMARY, TR("%s show as one node, and the cause is unknown"),
                   merged_parts(&merger).text);
     if (in_virtual_machine(check)) {
         advise_guest(check);
         return;
     }
     nml_check_say(check, NML_REMEDY,
-                  "Run sudo numalens --no-measure on the host itself, or cat /proc/cmdline. If "
-                  "numa=off is there, remove it. If not: in the BIOS, %s.",
-                  nml_processor_of(check->machine)->interleave_setting);
+                  TR("Run sudo numalens --no-measure on the host itself, or cat /proc/cmdline. If "
+                     "numa=off is there, remove it. If not: in the BIOS, %s."),
+                  TR(nml_processor_of(check->machine)->interleave_setting));
 }

@@ -14,10 +14,10 @@ enum scope {
 };
 
 static const char *const reasons[SCOPE_COUNT] = {
-    [UNLESS_INTEL] = "Only for Intel's processors",
-    [UNLESS_POWER] = "Only for POWER",
-    [UNLESS_OLD_VENDOR_KERNEL] = "Only for some vendors' kernels of 2018",
-    [ALWAYS] = "Not an option of Linux",
+    [UNLESS_INTEL] = TR_LATER("Only for Intel's processors"),
+    [UNLESS_POWER] = TR_LATER("Only for POWER"),
+    [UNLESS_OLD_VENDOR_KERNEL] = TR_LATER("Only for some vendors' kernels of 2018"),
+    [ALWAYS] = TR_LATER("Not an option of Linux"),
 };
 
 /* Sources: kernel-parameters.txt, cpu_vuln_whitelist in arch/x86/kernel/cpu/common.c, and
@@ -78,7 +78,7 @@ void nml_rule_kernel_option_ignored(struct nml_check *check)
     int count = 0;
 
     if (!settings->kernel_command_line) {
-        nml_check_skip(check, "the kernel command line is unknown; /proc/cmdline has it");
+        nml_check_skip(check, TR("the kernel command line is unknown; /proc/cmdline has it"));
     }
     for (size_t i = 0; i < NML_COUNT(options); i++) {
         const struct nml_phrase option = nml_kernel_option(settings, options[i].prefix);
@@ -93,15 +93,16 @@ void nml_rule_kernel_option_ignored(struct nml_check *check)
         return;
     }
     nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, "%d kernel option%s nothing here", count,
+    nml_check_say(check, NML_SUMMARY, TR("%d kernel option%s nothing here"), count,
                   count == 1 ? " does" : "s do");
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
         if (by_scope[scope].text[0]) {
-            nml_check_say(check, NML_EVIDENCE, "%s: %s.", reasons[scope], by_scope[scope].text);
+            nml_check_say(check, NML_EVIDENCE, TR("%s: %s."), TR(reasons[scope]),
+                          by_scope[scope].text);
         }
     }
     nml_check_say(check, NML_COST,
-                  "None here, but on other hardware the same line may take effect.");
-    nml_check_say(check, NML_REMEDY, "Drop them at the next reboot. %s",
+                  TR("None here, but on other hardware the same line may take effect."));
+    nml_check_say(check, NML_REMEDY, TR("Drop them at the next reboot. %s"),
                   nml_grub_phrase(all.text, false).text);
 }

@@ -34,25 +34,25 @@ void nml_rule_iommu_translating(struct nml_check *check)
         return;
     }
     if (!shown && !option) {
-        nml_check_skip(check, "the IOMMU's mode is unknown");
+        nml_check_skip(check, TR("the IOMMU's mode is unknown"));
         return;
     }
     nml_check_report(check, NML_ADVICE, shown ? NML_CERTAIN : NML_LIKELY, NULL);
-    nml_check_say(check, NML_SUMMARY, "The IOMMU translates the devices' DMA");
+    nml_check_say(check, NML_SUMMARY, TR("The IOMMU translates the devices' DMA"));
     if (shown) {
         nml_check_say(check, NML_EVIDENCE,
-                      "The IOMMU group of an adapter, disk or GPU is of type DMA.");
+                      TR("The IOMMU group of an adapter, disk or GPU is of type DMA."));
     } else {
-        nml_check_say(check, NML_EVIDENCE, "The kernel command line has %s, and no passthrough.",
-                      option);
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("The kernel command line has %s, and no passthrough."), option);
     }
     nml_check_say(
         check, NML_COST,
-        "Not measured: every buffer is mapped and unmapped, which shows at high packet or "
-        "I/O rates. In return, no faulty or hostile device can write to other memory.");
+        TR("Not measured: every buffer is mapped and unmapped, which shows at high packet or "
+           "I/O rates. In return, no faulty or hostile device can write to other memory."));
     nml_check_say(
         check, NML_REMEDY,
-        "Leave the IOMMU on in the BIOS: x2APIC and VFIO need it. If I/O is the bottleneck "
-        "and the devices are trusted, boot with %s. %s",
+        TR("Leave the IOMMU on in the BIOS: x2APIC and VFIO need it. If I/O is the bottleneck "
+           "and the devices are trusted, boot with %s. %s"),
         cure, nml_grub_phrase(cure, true).text);
 }

@@ -86,20 +86,20 @@ static void report(struct nml_check *check, const struct nml_device *device,
         latency ? nml_measurement_cell(latency, nml_idset_first(&far_nodes), node) : NULL;
 
     nml_check_report_on(check, NML_ADVICE, NML_CERTAIN, "device", device->name);
-    nml_check_say(check, NML_SUMMARY, "Interrupts of %s go to another socket", device->name);
-    nml_check_say(check, NML_EVIDENCE, "It is on %s; %d of its %d interrupts go to %s.",
-                  nml_idset_named("node", &device->nodes).text, routing->far, routing->movable,
-                  nml_idset_named("CPU", &routing->far_cpus).text);
-    nml_check_say(check, NML_COST, "Their packets cross the link between the sockets.");
+    nml_check_say(check, NML_SUMMARY, TR("Interrupts of %s go to another socket"), device->name);
+    nml_check_say(check, NML_EVIDENCE, TR("It is on %s; %d of its %d interrupts go to %s."),
+                  nml_idset_told("node", &device->nodes).text, routing->far, routing->movable,
+                  nml_idset_told("CPU", &routing->far_cpus).text);
+    nml_check_say(check, NML_COST, TR("Their packets cross the link between the sockets."));
     if (nml_point_is_sound(near) && nml_point_is_sound(far)) {
         nml_check_say(check, NML_COST,
-                      "Measured: the adapter's node is %.0f ns away from there, against %.0f.",
+                      TR("Measured: the adapter's node is %.0f ns away from there, against %.0f."),
                       far->value, near->value);
     }
     nml_check_say(
         check, NML_REMEDY,
-        "Unless its programs must run on that socket, route them to CPUs %s. For a script "
-        "that does so: numalens tune",
+        TR("Unless its programs must run on that socket, route them to CPUs %s. For a script "
+           "that does so: numalens tune"),
         nml_idset_phrase(&routing->usable).text);
 }
 
@@ -112,7 +112,7 @@ void nml_rule_irqs_far_from_device(struct nml_check *check)
         return;
     }
     if (nml_kernel_option(&check->snapshot->settings, "irqaffinity=").text[0]) {
-        nml_check_skip(check, "irqaffinity= on the kernel command line places them on purpose");
+        nml_check_skip(check, TR("irqaffinity= on the kernel command line places them on purpose"));
         return;
     }
     NML_FOR_EACH (device, machine->devices) {
@@ -128,7 +128,7 @@ void nml_rule_irqs_far_from_device(struct nml_check *check)
         }
     }
     if (!judged) {
-        nml_check_skip(check, "no adapter in use has both a known node and known interrupts");
+        nml_check_skip(check, TR("no adapter in use has both a known node and known interrupts"));
     }
 }
 

@@ -62,7 +62,7 @@ void nml_rule_mitigations_off(struct nml_check *check)
         }
     }
     if (!settings->kernel_command_line && settings->vulnerabilities.unknown) {
-        nml_check_skip(check, "the kernel command line is unknown; /proc/cmdline has it");
+        nml_check_skip(check, TR("the kernel command line is unknown; /proc/cmdline has it"));
         return;
     }
     /* The kernel's own report outranks the command line. */
@@ -70,23 +70,23 @@ void nml_rule_mitigations_off(struct nml_check *check)
         return;
     }
     nml_check_report(check, NML_ADVICE, options.text[0] ? NML_CERTAIN : NML_LIKELY, NULL);
-    nml_check_say(check, NML_SUMMARY, "Defences against CPU vulnerabilities are off");
+    nml_check_say(check, NML_SUMMARY, TR("Defences against CPU vulnerabilities are off"));
     if (options.text[0]) {
-        nml_check_say(check, NML_EVIDENCE, "The kernel command line has %s.", options.text);
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line has %s."), options.text);
     }
     if (open.text[0]) {
-        nml_check_say(check, NML_EVIDENCE, "The kernel reports as vulnerable: %s.", open.text);
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel reports as vulnerable: %s."), open.text);
     }
     nml_check_say(
         check, NML_COST,
-        "Any local program, container or guest may be able to read the memory of the kernel "
-        "and of others.%s The gain is in system calls and context switches; memory and NUMA "
-        "get no faster.",
+        TR("Any local program, container or guest may be able to read the memory of the kernel "
+           "and of others.%s The gain is in system calls and context switches; memory and NUMA "
+           "get no faster."),
         nml_is_vendor(check->machine, "HygonGenuine")
-            ? " Linux lists Hygon as affected by Retbleed and SRSO."
+            ? TR(" Linux lists Hygon as affected by Retbleed and SRSO.")
             : "");
-    nml_check_say(check, NML_REMEDY, "Remove %s and reboot. %s",
-                  options.text[0] ? "these options"
-                                  : "mitigations=off and its like from the kernel command line",
+    nml_check_say(check, NML_REMEDY, TR("Remove %s and reboot. %s"),
+                  options.text[0] ? TR("these options")
+                                  : TR("mitigations=off and its like from the kernel command line"),
                   nml_grub_phrase(options.text[0] ? options.text : "mitigations=off", false).text);
 }

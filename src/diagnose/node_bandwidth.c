@@ -93,7 +93,7 @@ static bool has_like_nodes(const struct nml_machine *machine)
 static void report(struct nml_check *check, const struct nml_measurement *matrix,
                    const struct comparison *comparison)
 {
-    const struct nml_phrase slow = nml_idset_named("node", &comparison->slow);
+    const struct nml_phrase slow = nml_idset_told("node", &comparison->slow);
     const struct nml_range theirs = nml_local_range(matrix, &comparison->slow);
     const struct nml_range best = nml_local_range(matrix, &comparison->fast);
     const struct nml_range *percent = &comparison->shortfall_percent;
@@ -101,29 +101,30 @@ static void report(struct nml_check *check, const struct nml_measurement *matrix
 
     nml_check_report(check, borne_out ? NML_PROBLEM : NML_ADVICE,
                      borne_out ? NML_CERTAIN : NML_LIKELY, &comparison->slow);
-    nml_check_say(check, NML_SUMMARY, "%s %s less local bandwidth than like nodes", slow.text,
+    nml_check_say(check, NML_SUMMARY, TR("%s %s less local bandwidth than like nodes"), slow.text,
                   nml_idset_count(&comparison->slow) == 1 ? "has" : "have");
-    nml_check_say(check, NML_EVIDENCE, "%s: %s GB/s; %s: %s GB/s.", slow.text,
+    nml_check_say(check, NML_EVIDENCE, TR("%s: %s GB/s; %s: %s GB/s."), slow.text,
                   nml_range_phrase(theirs.low, theirs.high).text,
-                  nml_idset_named("node", &comparison->fast).text,
+                  nml_idset_told("node", &comparison->fast).text,
                   nml_range_phrase(best.low, best.high).text);
-    nml_check_say(check, NML_COST, "Measured: programs limited by memory get %s %% less there.",
+    nml_check_say(check, NML_COST, TR("Measured: programs limited by memory get %s %% less there."),
                   nml_range_phrase(percent->low, percent->high).text);
     if (borne_out) {
-        nml_check_say(check, NML_EVIDENCE, "%s with it, as when channels are empty.",
-                      comparison->sizes_agree ? "less memory goes" : "fewer DIMMs go");
+        nml_check_say(check, NML_EVIDENCE, TR("%s with it, as when channels are empty."),
+                      comparison->sizes_agree ? TR("less memory goes") : TR("fewer DIMMs go"));
     }
     if (check->machine->virtual_machine == NML_YES) {
-        nml_check_say(check, NML_REMEDY,
-                      "On the host, pin each virtual node's vCPUs and memory to one host node, and "
-                      "look for other guests there.");
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("On the host, pin each virtual node's vCPUs and memory to one host node, and "
+               "look for other guests there."));
     } else if (borne_out) {
-        nml_check_say(check, NML_REMEDY, "Fill as many memory channels on %s as on %s.", slow.text,
-                      nml_idset_named("node", &comparison->fast).text);
+        nml_check_say(check, NML_REMEDY, TR("Fill as many memory channels on %s as on %s."),
+                      slow.text, nml_idset_told("node", &comparison->fast).text);
     } else {
         nml_check_say(check, NML_REMEDY,
-                      "Measure again while the host is idle. If it stays, compare the nodes' "
-                      "channels, ranks and speeds: sudo dmidecode -t 17");
+                      TR("Measure again while the host is idle. If it stays, compare the nodes' "
+                         "channels, ranks and speeds: sudo dmidecode -t 17"));
     }
 }
 
@@ -135,7 +136,7 @@ void nml_rule_node_bandwidth_uneven(struct nml_check *check)
     struct comparison comparison = {0};
 
     if (machine->nodes.unknown) {
-        nml_check_skip(check, "the nodes are unknown");
+        nml_check_skip(check, TR("the nodes are unknown"));
         return;
     }
     if (!has_like_nodes(machine) &&
@@ -143,17 +144,19 @@ void nml_rule_node_bandwidth_uneven(struct nml_check *check)
         return;
     }
     if (!matrix) {
-        nml_check_skip(check, check->snapshot->load.busy == NML_YES
-                                  ? "other work was using the host's memory bandwidth"
-                                  : "there is no bandwidth matrix with its pages in known places");
+        nml_check_skip(check,
+                       check->snapshot->load.busy == NML_YES
+                           ? TR("other work was using the host's memory bandwidth")
+                           : TR("there is no bandwidth matrix with its pages in known places"));
         return;
     }
     NML_FOR_EACH (node, machine->nodes) {
         compare_with_peers(machine, matrix, node, &comparison);
     }
     if (comparison.pairs == 0) {
-        nml_check_skip(check, "no two like nodes were measured undisturbed, with a full buffer and "
-                              "as many threads");
+        nml_check_skip(check,
+                       TR("no two like nodes were measured undisturbed, with a full buffer and "
+                          "as many threads"));
     } else if (!nml_idset_is_empty(&comparison.slow)) {
         report(check, matrix, &comparison);
     }

@@ -15,7 +15,7 @@ static bool skip_without_sizes(struct nml_check *check)
     }
     /* One node has no peer, and a running machine has some memory. */
     if (!known && check->machine->counts.nodes != 1) {
-        nml_check_skip(check, "the nodes' sizes or CPUs are unknown");
+        nml_check_skip(check, TR("the nodes' sizes or CPUs are unknown"));
     }
     return !known;
 }
@@ -51,18 +51,19 @@ static void give_cost_of_no_memory(struct nml_check *check, const struct nml_ids
     const struct nml_range nearest = latency ? nearest_range(latency, empty) : local;
 
     if (local.count > 0 && nearest.count > 0) {
-        nml_check_say(check, NML_COST,
-                      "Measured: the nearest memory is %s ns away; local memory elsewhere, %s ns.",
-                      nml_range_phrase(nearest.low, nearest.high).text,
-                      nml_range_phrase(local.low, local.high).text);
+        nml_check_say(
+            check, NML_COST,
+            TR("Measured: the nearest memory is %s ns away; local memory elsewhere, %s ns."),
+            nml_range_phrase(nearest.low, nearest.high).text,
+            nml_range_phrase(local.low, local.high).text);
     } else if (nml_idset_is_empty(&stranded)) {
         nml_check_say(
             check, NML_COST,
-            "Their CPUs reach all their memory through another node, and share its channels.");
+            TR("Their CPUs reach all their memory through another node, and share its channels."));
     } else {
         nml_check_say(check, NML_COST,
-                      "By arithmetic, %d of the %d CPUs reach all their memory through another "
-                      "node, and share its channels.",
+                      TR("By arithmetic, %d of the %d CPUs reach all their memory through another "
+                         "node, and share its channels."),
                       nml_idset_count(&stranded), nml_idset_count(&cpus));
     }
 }
@@ -93,7 +94,7 @@ static void advise_meanwhile(struct nml_check *check)
     if (!nml_idset_is_empty(&fullest)) {
         nml_check_say(
             check, NML_REMEDY,
-            "Meanwhile, for programs that need fast memory: numalens run --nodes %s -- CMD",
+            TR("Meanwhile, for programs that need fast memory: numalens run --nodes %s -- CMD"),
             list.text);
     }
 }
@@ -104,7 +105,7 @@ void nml_rule_node_without_memory(struct nml_check *check)
     const struct nml_idset with_memory = nml_nodes_with_memory(check->machine);
     const struct nml_idset empty = nml_idset_minus(&with_cpus, &with_memory);
     const struct nml_idset cpus = nml_cpus_of_nodes(check->machine, &empty);
-    const struct nml_phrase named = nml_idset_named("node", &empty);
+    const struct nml_phrase named = nml_idset_told("node", &empty);
     const bool by_design = nml_has_memoryless_dies(check->machine);
 
     if (nml_idset_is_empty(&empty)) {
@@ -112,23 +113,24 @@ void nml_rule_node_without_memory(struct nml_check *check)
         return;
     }
     nml_check_report(check, by_design ? NML_NOTE : NML_PROBLEM, NML_CERTAIN, &empty);
-    nml_check_say(check, NML_SUMMARY, "%s %s CPUs but no memory", named.text,
+    nml_check_say(check, NML_SUMMARY, TR("%s %s CPUs but no memory"), named.text,
                   nml_idset_count(&empty) == 1 ? "has" : "have");
-    nml_check_say(check, NML_EVIDENCE, "%s have no local memory; all of it is on %s.",
+    nml_check_say(check, NML_EVIDENCE, TR("%s have no local memory; all of it is on %s."),
                   nml_idset_is_empty(&cpus)
-                      ? "their CPUs"
-                      : nml_phrase_of("CPUs %s", nml_idset_phrase(&cpus).text).text,
-                  nml_idset_named("node", &with_memory).text);
+                      ? TR("their CPUs")
+                      : nml_phrase_of(TR("CPUs %s"), nml_idset_phrase(&cpus).text).text,
+                  nml_idset_told("node", &with_memory).text);
     give_cost_of_no_memory(check, &empty);
     if (by_design) {
-        nml_check_say(check, NML_REMEDY, "None: these dies have no memory channels.");
+        nml_check_say(check, NML_REMEDY, TR("None: these dies have no memory channels."));
     } else if (check->machine->virtual_machine == NML_YES) {
-        nml_check_say(check, NML_REMEDY, "Give each virtual node its share of the memory.");
+        nml_check_say(check, NML_REMEDY, TR("Give each virtual node its share of the memory."));
     } else {
-        nml_check_say(check, NML_REMEDY,
-                      "Fit one DIMM in each memory channel of %s; if they are fitted, look in the "
-                      "BMC's log for DIMMs that failed.",
-                      named.text);
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("Fit one DIMM in each memory channel of %s; if they are fitted, look in the "
+               "BMC's log for DIMMs that failed."),
+            named.text);
     }
     advise_meanwhile(check);
 }
@@ -154,11 +156,11 @@ static void give_cost_of_less_memory(struct nml_check *check, const struct nml_i
     const struct nml_range others = nml_local_range(bandwidth, large);
 
     nml_check_say(check, NML_COST,
-                  "By arithmetic, %s less than even nodes would have: programs there spill into "
-                  "remote memory sooner.",
+                  TR("By arithmetic, %s less than even nodes would have: programs there spill into "
+                     "remote memory sooner."),
                   nml_size_phrase(missing_bytes).text);
     if (theirs.count > 0 && others.count > 0) {
-        nml_check_say(check, NML_COST, "Local bandwidth measured %s GB/s, against %s GB/s.",
+        nml_check_say(check, NML_COST, TR("Local bandwidth measured %s GB/s, against %s GB/s."),
                       nml_range_phrase(theirs.low, theirs.high).text,
                       nml_range_phrase(others.low, others.high).text);
     }
@@ -200,7 +202,7 @@ void nml_rule_node_memory_uneven(struct nml_check *check)
     }
     if (nml_kernel_option(settings, "mem=").text[0] ||
         nml_kernel_option(settings, "memmap=").text[0]) {
-        nml_check_skip(check, "mem= or memmap= on the kernel command line sets memory aside");
+        nml_check_skip(check, TR("mem= or memmap= on the kernel command line sets memory aside"));
         return;
     }
     large = fullest_nodes(machine);
@@ -208,19 +210,19 @@ void nml_rule_node_memory_uneven(struct nml_check *check)
     cpus = nml_cpus_of_nodes(machine, &small);
     nml_check_report(check, NML_PROBLEM, nml_idset_is_empty(&cpus) ? NML_LIKELY : NML_CERTAIN,
                      &small);
-    nml_check_say(check, NML_SUMMARY, "%s %s less memory than like nodes",
-                  nml_idset_named("node", &small).text,
+    nml_check_say(check, NML_SUMMARY, TR("%s %s less memory than like nodes"),
+                  nml_idset_told("node", &small).text,
                   nml_idset_count(&small) == 1 ? "has" : "have");
-    nml_check_say(check, NML_EVIDENCE, "%s: %s; %s: %s.", nml_idset_named("node", &small).text,
-                  size_range(machine, &small).text, nml_idset_named("node", &large).text,
+    nml_check_say(check, NML_EVIDENCE, TR("%s: %s; %s: %s."), nml_idset_told("node", &small).text,
+                  size_range(machine, &small).text, nml_idset_told("node", &large).text,
                   size_range(machine, &large).text);
     give_cost_of_less_memory(check, &small, &large, missing_bytes);
     if (machine->virtual_machine == NML_YES) {
-        nml_check_say(check, NML_REMEDY, "Give each virtual node the same amount of memory.");
+        nml_check_say(check, NML_REMEDY, TR("Give each virtual node the same amount of memory."));
     } else {
         nml_check_say(check, NML_REMEDY,
-                      "Fit the same DIMMs on every node; sudo dmidecode -t 17 shows which slots "
-                      "are empty or failed.");
+                      TR("Fit the same DIMMs on every node; sudo dmidecode -t 17 shows which slots "
+                         "are empty or failed."));
     }
     advise_meanwhile(check);
 }

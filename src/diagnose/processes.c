@@ -38,14 +38,15 @@ static void open_finding(struct nml_check *check, const struct nml_process *proc
 {
     nml_check_report_on(check, severity, certain ? NML_CERTAIN : NML_LIKELY, "pid",
                         nml_phrase_of("%d", process->pid).text);
-    nml_check_say(check, NML_SUMMARY, "Process %d (%s) %s", process->pid, process->name, predicate);
+    nml_check_say(check, NML_SUMMARY, TR("Process %d (%s) %s"), process->pid, process->name,
+                  predicate);
 }
 
 static void say_whereabouts(struct nml_check *check, const struct whereabouts *place)
 {
-    nml_check_say(check, NML_EVIDENCE, "It %s %s.",
-                  place->confined ? "is bound to" : "was working on",
-                  nml_idset_named("node", &place->nodes).text);
+    nml_check_say(check, NML_EVIDENCE, TR("It %s %s."),
+                  place->confined ? TR("is bound to") : TR("was working on"),
+                  nml_idset_told("node", &place->nodes).text);
 }
 
 static void give_latency(struct nml_check *check, int cpu_node, int far_node, const char *otherwise)
@@ -58,7 +59,7 @@ static void give_latency(struct nml_check *check, int cpu_node, int far_node, co
 
     nml_check_say(check, NML_COST, "%s", otherwise);
     if (nml_point_is_sound(near) && nml_point_is_sound(far)) {
-        nml_check_say(check, NML_COST, "Measured: that way takes %.0f ns, against %.0f.",
+        nml_check_say(check, NML_COST, TR("Measured: that way takes %.0f ns, against %.0f."),
                       far->value, near->value);
     }
 }
@@ -72,10 +73,11 @@ static void judge_each(struct nml_check *check,
         complete &= judge(check, process);
     }
     if (check->snapshot->processes.unknown) {
-        nml_check_skip(check, "the running processes were not watched; numalens inspect does that");
+        nml_check_skip(check,
+                       TR("the running processes were not watched; numalens inspect does that"));
     } else if (!complete && !check->finding) {
-        nml_check_skip_without_root(check,
-                                    "some processes are another user's, or too large to survey");
+        nml_check_skip_without_root(
+            check, TR("some processes are another user's, or too large to survey"));
     }
 }
 
@@ -119,20 +121,20 @@ static bool judge_devices(struct nml_check *check, const struct nml_process *pro
         return !process->devices.unknown || nml_idset_is_empty(&place.cpus);
     }
     open_finding(check, process, NML_PROBLEM, place.confined && use->kind <= NML_USE_BLOCK,
-                 nml_phrase_of("runs on another socket than %s", use->name).text);
+                 nml_phrase_of(TR("runs on another socket than %s"), use->name).text);
     say_whereabouts(check, &place);
-    nml_check_say(check, NML_EVIDENCE, "It uses %s, which is on %s.", use->name,
-                  nml_idset_named("node", &use->nodes).text);
+    nml_check_say(check, NML_EVIDENCE, TR("It uses %s, which is on %s."), use->name,
+                  nml_idset_told("node", &use->nodes).text);
     give_latency(check, nml_idset_first(&place.nodes), nml_idset_first(&use->nodes),
-                 "All its traffic with the device crosses the link between the sockets.");
+                 TR("All its traffic with the device crosses the link between the sockets."));
     if (process->pinned_bytes > 0) {
-        nml_check_say(check, NML_REMEDY,
-                      "The %s that it has registered cannot move, so start it again: numalens run "
-                      "--near %s -- CMD",
-                      nml_size_phrase(process->pinned_bytes).text,
-                      nml_string_shell_word(use->name).text);
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("The %s that it has registered cannot move, so start it again: numalens run "
+               "--near %s -- CMD"),
+            nml_size_phrase(process->pinned_bytes).text, nml_string_shell_word(use->name).text);
     } else {
-        nml_check_say(check, NML_REMEDY, "Move it: numalens pin %d --near %s --migrate",
+        nml_check_say(check, NML_REMEDY, TR("Move it: numalens pin %d --near %s --migrate"),
                       process->pid, nml_string_shell_word(use->name).text);
     }
     return true;
@@ -194,23 +196,24 @@ static bool judge_memory(struct nml_check *check, const struct nml_process *proc
         return !process->pages.unknown || place.busy_threads == 0;
     }
     open_finding(check, process, NML_PROBLEM, place.confined,
-                 nml_phrase_of("has %.0f %% of its memory on other nodes",
+                 nml_phrase_of(TR("has %.0f %% of its memory on other nodes"),
                                100 * (double)remote_bytes / (double)total_bytes)
                      .text);
     say_whereabouts(check, &place);
-    nml_check_say(check, NML_EVIDENCE, "Of its %s, %s are on node %d.",
+    nml_check_say(check, NML_EVIDENCE, TR("Of its %s, %s are on node %d."),
                   nml_size_phrase(total_bytes).text, nml_size_phrase(most->bytes).text, most->node);
     give_latency(check, nml_idset_first(&place.nodes), most->node,
-                 "Most of its cache misses go to another node.");
+                 TR("Most of its cache misses go to another node."));
     if (process->memory_policy != NML_POLICY_LOCAL || process->pinned_bytes > 0) {
         nml_check_say(check, NML_REMEDY,
-                      "Its %s, so move its threads there: numalens pin %d --nodes %d",
-                      process->pinned_bytes > 0 ? "registered pages cannot move"
-                                                : "own policy keeps its memory there",
+                      TR("Its %s, so move its threads there: numalens pin %d --nodes %d"),
+                      process->pinned_bytes > 0 ? TR("registered pages cannot move")
+                                                : TR("own policy keeps its memory there"),
                       process->pid, most->node);
     } else {
-        nml_check_say(check, NML_REMEDY, "Bring its pages over: numalens pin %d --%s %s --migrate",
-                      process->pid, place.confined ? "cpus" : "nodes",
+        nml_check_say(check, NML_REMEDY,
+                      TR("Bring its pages over: numalens pin %d --%s %s --migrate"), process->pid,
+                      place.confined ? "cpus" : "nodes",
                       nml_idset_phrase(place.confined ? &place.cpus : &place.nodes).text);
     }
     return true;
@@ -246,14 +249,15 @@ static bool judge_spread(struct nml_check *check, const struct nml_process *proc
         return true;
     }
     open_finding(check, process, NML_ADVICE, false,
-                 nml_phrase_of("is spread over %d L3 groups", groups).text);
-    nml_check_say(check, NML_EVIDENCE, "Its %d busy threads were on %s; one group has %d cores.",
-                  busy, nml_idset_named("CPU", &cpus).text, largest);
+                 nml_phrase_of(TR("is spread over %d L3 groups"), groups).text);
+    nml_check_say(check, NML_EVIDENCE,
+                  TR("Its %d busy threads were on %s; one group has %d cores."), busy,
+                  nml_idset_told("CPU", &cpus).text, largest);
     nml_check_say(
         check, NML_COST,
-        "What they pass to each other goes through the fabric rather than an L3. If they share "
-        "nothing, they are better off as they are.");
-    nml_check_say(check, NML_REMEDY, "Try them in one group: numalens pin %d --threads %d%s",
+        TR("What they pass to each other goes through the fabric rather than an L3. If they share "
+           "nothing, they are better off as they are."));
+    nml_check_say(check, NML_REMEDY, TR("Try them in one group: numalens pin %d --threads %d%s"),
                   process->pid, NML_MAX(busy, (int)ceil(fmax(process->busy_cpus, 0))),
                   machine->counts.nodes > 1 ? " --migrate" : "");
     return true;

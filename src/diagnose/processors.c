@@ -12,9 +12,9 @@
 #define FIRST_ZEN_FAMILY 0x17
 #define SLOWEST_CCX_NS 80
 
-static const char by_channel[] = "set DF options > Memory interleaving to Channel";
-static const char by_nps[] = "set NUMA nodes per socket to NPS1, NPS2 or NPS4";
-static const char in_general[] = "turn Node Interleaving off, or NUMA on";
+static const char by_channel[] = TR_LATER("set DF options > Memory interleaving to Channel");
+static const char by_nps[] = TR_LATER("set NUMA nodes per socket to NPS1, NPS2 or NPS4");
+static const char in_general[] = TR_LATER("turn Node Interleaving off, or NUMA on");
 
 /* The first row that matches counts. */
 static const struct nml_processor processors[] = {

@@ -22,14 +22,14 @@ static const char *objection_to(const struct nml_measurement *run, const struct 
 {
     if (run->conditions.loopback != NML_NO) {
         return run->conditions.loopback == NML_YES
-                   ? "both ends of the test were on one host"
-                   : "the test's addresses are missing, so both ends may have been on one host";
+                   ? TR("both ends of the test were on one host")
+                   : TR("the test's addresses are missing, so both ends may have been on one host");
     }
     if (run->conditions.bidirectional == NML_YES) {
-        return "the test ran in both directions at once";
+        return TR("the test ran in both directions at once");
     }
     return point->message_bytes < LARGE_MESSAGE_BYTES || !nml_point_is_sound(point)
-               ? "the test has no messages of 64 KiB or more"
+               ? TR("the test has no messages of 64 KiB or more")
                : NULL;
 }
 
@@ -66,36 +66,36 @@ static void report(struct nml_check *check, const struct nml_device *device,
     const double got_gbit = BITS_PER_BYTE * best->point->value;
 
     nml_check_report_on(check, NML_PROBLEM, NML_LIKELY, "device", device->name);
-    nml_check_say(check, NML_SUMMARY, "RDMA over %s reaches only %.0f %% of its port's rate",
+    nml_check_say(check, NML_SUMMARY, TR("RDMA over %s reaches only %.0f %% of its port's rate"),
                   device->name, 100 * got_gbit / port_gbit);
     nml_check_say(check, NML_EVIDENCE,
-                  "At best %s Gbit/s, with messages of %s; the port carries %g.",
+                  TR("At best %s Gbit/s, with messages of %s; the port carries %g."),
                   nml_figure_phrase(got_gbit).text,
                   nml_size_phrase(best->point->message_bytes).text, port_gbit);
-    nml_check_say(check, NML_COST, "Measured: %s Gbit/s of the link go unused.",
+    nml_check_say(check, NML_COST, TR("Measured: %s Gbit/s of the link go unused."),
                   nml_figure_phrase(port_gbit - got_gbit).text);
     nml_check_say(
         check, NML_REMEDY,
-        "If it stays so when both ends run next to their adapters, check the PCIe links, "
-        "the other host's port and the switches.%s Warnings about the CPU frequency are not "
-        "the cause.",
+        TR("If it stays so when both ends run next to their adapters, check the PCIe links, "
+           "the other host's port and the switches.%s Warnings about the CPU frequency are not "
+           "the cause."),
         best->measurement->conditions.gpu_memory == NML_YES
-            ? " A GPU's memory needs the adapter on the same PCIe switch."
+            ? TR(" A GPU's memory needs the adapter on the same PCIe switch.")
             : "");
     nml_check_say(check, NML_REMEDY,
-                  "To run next to the adapter, with numactl -N and its node, or: numalens run "
-                  "--near %s -- CMD",
+                  TR("To run next to the adapter, with numactl -N and its node, or: numalens run "
+                     "--near %s -- CMD"),
                   nml_string_shell_word(device->name).text);
 }
 
 void nml_rule_rdma_below_link_rate(struct nml_check *check)
 {
-    const char *objection = "there is no RDMA test, such as ib_write_bw's";
+    const char *objection = TR("there is no RDMA test, such as ib_write_bw's");
     bool judged = false;
 
     NML_FOR_EACH (measurement, check->snapshot->measurements) {
         if (measurement->kind == NML_RDMA) {
-            objection = "the rate of the tested port is unknown; ibstat shows it";
+            objection = TR("the rate of the tested port is unknown; ibstat shows it");
         }
     }
     NML_FOR_EACH (device, check->machine->devices) {

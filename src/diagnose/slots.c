@@ -9,14 +9,14 @@ bool nml_check_has_dimms(struct nml_check *check)
         sizes_known = sizes_known && dimm->size_bytes >= 0;
     }
     if (machine->virtual_machine == NML_YES) {
-        nml_check_skip(check, "a virtual machine does not show its host's DIMMs");
+        nml_check_skip(check, TR("a virtual machine does not show its host's DIMMs"));
     } else if (machine->dimms.count == 0 &&
                nml_strings_contain(&check->snapshot->settings.needs_root, "SMBIOS")) {
-        nml_check_skip_without_root(check, "the DIMMs are unknown");
+        nml_check_skip_without_root(check, TR("the DIMMs are unknown"));
     } else if (machine->dimms.count == 0) {
-        nml_check_skip(check, "the DIMMs are unknown; dmidecode -t 4,16,17 lists them");
+        nml_check_skip(check, TR("the DIMMs are unknown; dmidecode -t 4,16,17 lists them"));
     } else if (machine->dimms_listed == NML_SOME_SLOTS || !sizes_known) {
-        nml_check_skip(check, "the list of DIMM slots is incomplete");
+        nml_check_skip(check, TR("the list of DIMM slots is incomplete"));
     } else {
         return true;
     }
@@ -25,5 +25,5 @@ bool nml_check_has_dimms(struct nml_check *check)
 
 struct nml_phrase nml_socket_phrase(int socket)
 {
-    return socket < 0 ? nml_phrase_of("the machine") : nml_phrase_of("socket %d", socket);
+    return socket < 0 ? nml_phrase_of(TR("the machine")) : nml_phrase_of(TR("socket %d"), socket);
 }

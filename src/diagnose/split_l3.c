@@ -18,11 +18,12 @@ static const struct nml_l3_group *example_group(const struct nml_machine *machin
 
 static void give_cost(struct nml_check *check, double groups)
 {
-    nml_check_say(check, NML_COST,
-                  "Threads in different groups cannot share data through an L3. By arithmetic, two "
-                  "threads placed at random on the node are in different groups about %.0f %% of "
-                  "the time.",
-                  100 * (groups - 1) / groups);
+    nml_check_say(
+        check, NML_COST,
+        TR("Threads in different groups cannot share data through an L3. By arithmetic, two "
+           "threads placed at random on the node are in different groups about %.0f %% of "
+           "the time."),
+        100 * (groups - 1) / groups);
 }
 
 static void report(struct nml_check *check, const struct nml_idset *split,
@@ -33,19 +34,19 @@ static void report(struct nml_check *check, const struct nml_idset *split,
     const struct nml_idset cpus = nml_idset_and(&group->cpus, &node->cpus);
 
     nml_check_report(check, NML_NOTE, NML_CERTAIN, split);
-    nml_check_say(check, NML_SUMMARY, "%s %s several L3 caches",
-                  nml_idset_named("node", split).text,
+    nml_check_say(check, NML_SUMMARY, TR("%s %s several L3 caches"),
+                  nml_idset_told("node", split).text,
                   nml_idset_count(split) == 1 ? "holds" : "each hold");
-    nml_check_say(check, NML_EVIDENCE, "Node %d has %d L3 groups, such as CPUs %s%s.", node->id,
+    nml_check_say(check, NML_EVIDENCE, TR("Node %d has %d L3 groups, such as CPUs %s%s."), node->id,
                   groups, nml_idset_phrase(&cpus).text,
                   cores > 0 && group->size_bytes > 0
-                      ? nml_phrase_of(" (%d core%s, %s)", cores, nml_plural(cores),
+                      ? nml_phrase_of(TR(" (%d core%s, %s)"), cores, nml_plural(cores),
                                       nml_size_phrase(group->size_bytes).text)
                             .text
                       : "");
     give_cost(check, groups);
     nml_check_say(check, NML_REMEDY,
-                  "Keep threads that share data in one group: numalens run --threads %d -- CMD",
+                  TR("Keep threads that share data in one group: numalens run --threads %d -- CMD"),
                   NML_MAX(cores, 2));
 }
 
@@ -58,12 +59,12 @@ static void judge_counts(struct nml_check *check)
         return;
     }
     nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, "A node holds several L3 caches");
-    nml_check_say(check, NML_EVIDENCE, "There are %d L3 groups in %d node%s.", counts->l3_groups,
-                  counts->nodes, nml_plural(counts->nodes));
+    nml_check_say(check, NML_SUMMARY, TR("A node holds several L3 caches"));
+    nml_check_say(check, NML_EVIDENCE, TR("There are %d L3 groups in %d node%s."),
+                  counts->l3_groups, counts->nodes, nml_plural(counts->nodes));
     give_cost(check, (double)counts->l3_groups / counts->nodes);
     nml_check_say(check, NML_REMEDY,
-                  "Keep threads that share data in one group: numalens run --threads N -- CMD");
+                  TR("Keep threads that share data in one group: numalens run --threads N -- CMD"));
 }
 
 void nml_rule_split_l3(struct nml_check *check)
@@ -78,11 +79,11 @@ void nml_rule_split_l3(struct nml_check *check)
         return;
     }
     if (machine->l3_groups.unknown || machine->nodes.unknown) {
-        nml_check_skip(check, "the L3 groups or the nodes are unknown");
+        nml_check_skip(check, TR("the L3 groups or the nodes are unknown"));
         return;
     }
     if (!nml_idset_is_empty(&flaws.cpus_in_several_l3_groups)) {
-        nml_check_skip(check, "the L3 groups overlap");
+        nml_check_skip(check, TR("the L3 groups overlap"));
         return;
     }
     NML_FOR_EACH (node, machine->nodes) {

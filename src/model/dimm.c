@@ -116,7 +116,7 @@ struct nml_phrase nml_modules_phrase(const struct nml_dimms *dimms, int socket)
             nml_phrase_append(&modules, ", ",
                               nml_phrase_of("%d x %s%s", count,
                                             nml_size_phrase(slot->size_bytes).text,
-                                            slot->persistent ? " persistent" : "")
+                                            slot->persistent ? TR(" persistent") : "")
                                   .text);
         }
     }

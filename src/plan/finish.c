@@ -85,38 +85,38 @@ static void choose_memory(const struct nml_stock *stock, const struct nml_plan_r
 static void describe_place(const struct nml_stock *stock, const struct extent *extent,
                            struct nml_text *line)
 {
-    const char *group = stock->groups_measured ? "measured cluster" : "L3 group";
+    const char *group = stock->groups_measured ? TR("measured cluster") : TR("L3 group");
 
     if (extent->cpus > extent->cores) {
-        nml_text_printf(line, "%d CPUs of ", extent->cpus);
+        nml_text_printf(line, TR("%d CPUs of "), extent->cpus);
     }
-    nml_text_printf(line, "%d core%s", extent->cores, nml_plural(extent->cores));
+    nml_text_printf(line, TR("%d core%s"), extent->cores, nml_plural(extent->cores));
     if (!stock->groups_unknown) {
-        nml_text_printf(line, " in %s %s%s",
-                        extent->groups == 1 ? "one" : nml_phrase_of("%d", extent->groups).text,
+        nml_text_printf(line, TR(" in %s %s%s"),
+                        extent->groups == 1 ? TR("one") : nml_phrase_of("%d", extent->groups).text,
                         group, nml_plural(extent->groups));
     }
-    nml_text_printf(line, " on %s", nml_idset_named("node", &extent->nodes).text);
+    nml_text_printf(line, TR(" on %s"), nml_idset_told("node", &extent->nodes).text);
     if (extent->sockets > 1) {
-        nml_text_printf(line, " (%d sockets)", extent->sockets);
+        nml_text_printf(line, TR(" (%d sockets)"), extent->sockets);
     }
 }
 
 static void describe_nearness(const struct nml_target *target, const struct extent *extent,
                               struct nml_text *line)
 {
-    const struct nml_phrase nodes = nml_idset_named("node", &target->nodes);
+    const struct nml_phrase nodes = nml_idset_told("node", &target->nodes);
 
     if (nml_idset_is_empty(&target->nodes)) {
-        nml_text_printf(line, "; the node of %s is unknown, but there is only one",
+        nml_text_printf(line, TR("; the node of %s is unknown, but there is only one"),
                         target->label.text);
     } else if (nml_idset_includes(&target->nodes, &extent->nodes)) {
-        nml_text_printf(line, ", next to %s", target->label.text);
+        nml_text_printf(line, TR(", next to %s"), target->label.text);
     } else if (extent->in_target_socket) {
-        nml_text_printf(line, ", in the socket of %s, which is on %s", target->label.text,
+        nml_text_printf(line, TR(", in the socket of %s, which is on %s"), target->label.text,
                         nodes.text);
     } else {
-        nml_text_printf(line, ", though %s is on %s, whose socket has too few usable cores",
+        nml_text_printf(line, TR(", though %s is on %s, whose socket has too few usable cores"),
                         target->label.text, nodes.text);
     }
 }
@@ -134,24 +134,24 @@ int nml_finish_instance(const struct nml_stock *stock, const struct nml_plan_req
         describe_nearness(target, &extent, &line);
     }
     if (request->goal == NML_GOAL_BANDWIDTH) {
-        nml_text_puts(&line, "; spread for bandwidth");
+        nml_text_puts(&line, TR("; spread for bandwidth"));
     } else if (request->threads > 0 && request->instances == 1 && extent.groups > 1) {
-        nml_text_puts(&line, "; no fewer groups have room");
+        nml_text_puts(&line, TR("; no fewer groups have room"));
     }
     if (stock->any_held) {
-        nml_text_puts(&line, extent.held ? "; shared with other pinned or busy work"
-                                         : "; clear of pinned or busy work");
+        nml_text_puts(&line, extent.held ? TR("; shared with other pinned or busy work")
+                                         : TR("; clear of pinned or busy work"));
     }
-    nml_text_puts(&line, extent.slow ? "; some are efficiency cores" : "");
-    nml_text_puts(&line, stock->groups_unknown ? "; no L3 groups are known" : "");
+    nml_text_puts(&line, extent.slow ? TR("; some are efficiency cores") : "");
+    nml_text_puts(&line, stock->groups_unknown ? TR("; no L3 groups are known") : "");
     nml_text_puts(&line, nml_idset_meets(&instance->cpus, stock->isolated_cpus) && extent.cpus > 1
-                             ? "; the kernel does not balance threads over isolated CPUs"
+                             ? TR("; the kernel does not balance threads over isolated CPUs")
                              : "");
     if (!nml_idset_is_empty(&extent.memoryless) && request->memory_nodes.unknown) {
-        nml_text_printf(&line, "; no usable memory on %s, and the nearest%s is on %s",
-                        nml_idset_named("node", &extent.memoryless).text,
-                        stock->latency ? " as measured" : "",
-                        nml_idset_named("node", &instance->memory_nodes).text);
+        nml_text_printf(&line, TR("; no usable memory on %s, and the nearest%s is on %s"),
+                        nml_idset_told("node", &extent.memoryless).text,
+                        stock->latency ? TR(" as measured") : "",
+                        nml_idset_told("node", &instance->memory_nodes).text);
     }
     rc = nml_string_set(&instance->reason, nml_text_string(&line));
     return nml_text_release(&line) < 0 ? -ENOMEM : rc;

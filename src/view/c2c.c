@@ -12,9 +12,9 @@
 #define SHADES 5
 
 static const char *const relation_names[] = {
-    [NML_SMT_SIBLINGS] = "SMT siblings", [NML_SAME_L3] = "same L3",
-    [NML_SAME_NODE] = "same node",       [NML_SAME_SOCKET] = "same socket",
-    [NML_OTHER_SOCKET] = "other socket", [NML_UNRELATED] = "unknown",
+    [NML_SMT_SIBLINGS] = TR_LATER("SMT siblings"), [NML_SAME_L3] = TR_LATER("same L3"),
+    [NML_SAME_NODE] = TR_LATER("same node"),       [NML_SAME_SOCKET] = TR_LATER("same socket"),
+    [NML_OTHER_SOCKET] = TR_LATER("other socket"), [NML_UNRELATED] = TR_LATER("unknown"),
 };
 
 static void add_relation(struct nml_table *table, const struct nml_measurement *c2c,
@@ -37,7 +37,7 @@ static void add_relation(struct nml_table *table, const struct nml_measurement *
     }
     if (count > 0) {
         nml_table_end_row(table);
-        nml_table_add(table, NML_LEFT, NML_PLAIN, relation_names[relation]);
+        nml_table_add(table, NML_LEFT, NML_PLAIN, TR(relation_names[relation]));
         nml_table_add(
             table, NML_RIGHT, NML_PLAIN,
             nml_phrase_of("%s%s", nml_figure_phrase(nml_summarize(values, count).median).text, mark)
@@ -53,10 +53,10 @@ static void put_relations(const struct nml_page *page, const struct nml_measurem
     double *values = calloc(c2c->points.count, sizeof(*values));
     struct nml_table table = {.failed = !values};
 
-    nml_table_add(&table, NML_LEFT, NML_BOLD, "Claimed");
-    nml_table_add(&table, NML_RIGHT, NML_BOLD, "Median ");
-    nml_table_add(&table, NML_RIGHT, NML_BOLD, "Range");
-    nml_table_add(&table, NML_RIGHT, NML_BOLD, "Pairs");
+    nml_table_add(&table, NML_LEFT, NML_BOLD, TR("Claimed"));
+    nml_table_add(&table, NML_RIGHT, NML_BOLD, TR("Median "));
+    nml_table_add(&table, NML_RIGHT, NML_BOLD, TR("Range"));
+    nml_table_add(&table, NML_RIGHT, NML_BOLD, TR("Pairs"));
     for (unsigned relation = 0; values && relation < NML_COUNT(relation_names); relation++) {
         add_relation(&table, c2c, places, relation, values);
     }
@@ -160,14 +160,14 @@ static void put_heat_map(const struct nml_page *page, struct heat_map *map)
         }
         nml_text_end_line(page->out);
     }
-    nml_text_puts(page->out, "  from");
+    nml_text_puts(page->out, TR("  from"));
     for (int level = 0; level < SHADES; level++) {
         nml_text_printf(page->out, "  %s %s", shade(page, level),
                         nml_figure_phrase(map->least + level * step).text);
     }
-    nml_text_printf(page->out, " ns%s\n",
-                    map->cpus_per_row > 1 ? nml_phrase_of("; %d CPUs a row", map->cpus_per_row).text
-                                          : "");
+    nml_text_printf(
+        page->out, " ns%s\n",
+        map->cpus_per_row > 1 ? nml_phrase_of(TR("; %d CPUs a row"), map->cpus_per_row).text : "");
 }
 
 static void put_clusters(const struct nml_page *page, const struct nml_measurement *c2c)
@@ -178,8 +178,8 @@ static void put_clusters(const struct nml_page *page, const struct nml_measureme
         nml_text_puts(&line, line.length ? "  " : "");
         nml_idset_write(&cluster->cpus, &line);
     }
-    nml_put_labelled(page, "  Clusters by the figures:", 0,
-                     line.length ? nml_text_string(&line) : "none");
+    nml_put_labelled(page, TR("  Clusters by the figures:"), 0,
+                     line.length ? nml_text_string(&line) : TR("none"));
     page->out->failed |= nml_text_release(&line) < 0;
 }
 

@@ -17,7 +17,7 @@ static struct nml_phrase name_of(const struct nml_point *point)
 
 static struct nml_phrase cpus_of(const struct nml_point *point)
 {
-    const char *cpus = point->cpus ? point->cpus : "any";
+    const char *cpus = point->cpus ? point->cpus : TR("any");
 
     return nml_string_width(cpus) > WIDEST_CPU_LIST
                ? nml_phrase_of("%.*s...", WIDEST_CPU_LIST - 3, cpus)
@@ -66,8 +66,9 @@ static struct nml_phrase rate_of(const struct nml_point *point)
 void nml_view_queue(const struct nml_page *page, const struct nml_machine *machine,
                     const struct nml_measurement *queue)
 {
-    static const char *const headings[] = {"Ring", "Placement", "CPUs", "Millions ", "Of best"};
-    struct nml_bars bars = nml_bars_begin(page, queue, "Model");
+    const char *const headings[] = {TR("Ring"), TR("Placement"), TR("CPUs"), TR("Millions "),
+                                    TR("Of best")};
+    struct nml_bars bars = nml_bars_begin(page, queue, TR("Model"));
 
     (void)machine;
     bars.text_width = 70;
@@ -109,26 +110,27 @@ void nml_conclude_queue(const struct nml_page *page, const struct nml_measuremen
     best = extreme_rival(queue, judged, 1);
     worst = extreme_rival(queue, judged, -1);
     if (!best || !worst) {
-        nml_put_labelled(page, "", 2,
-                         "No winner: every run was disturbed. Try again when the host is idle.");
+        nml_put_labelled(
+            page, "", 2,
+            TR("No winner: every run was disturbed. Try again when the host is idle."));
         return;
     }
     NML_FOR_EACH (point, queue->points) {
         if (point->model == best->model && point->placement == best->placement &&
             point->ring > best->ring && !point->disturbed) {
             nml_text_printf(&line,
-                            "At %s, the tuned ring (<numalens/ring.h>) moves %.1f times as many "
-                            "items as the classic one. ",
+                            TR("At %s, the tuned ring (<numalens/ring.h>) moves %.1f times as many "
+                               "items as the classic one. "),
                             name_of(best).text, point->value / best->value);
         }
     }
     if (best == worst) {
-        nml_text_puts(&line, "There is no other placement to compare. To use this one:");
+        nml_text_puts(&line, TR("There is no other placement to compare. To use this one:"));
     } else {
-        nml_text_printf(&line, "With the %s ring, %s is fastest: %.1f times %s%s. To use it:",
+        nml_text_printf(&line, TR("With the %s ring, %s is fastest: %.1f times %s%s. To use it:"),
                         nml_names_get(&nml_ring_kind_names, best->ring), name_of(best).text,
                         best->value / worst->value, name_of(worst).text,
-                        best->low <= worst->high ? ", though their runs overlap" : "");
+                        best->low <= worst->high ? TR(", though their runs overlap") : "");
     }
     nml_put_labelled(page, "", 2, nml_text_string(&line));
     page->out->failed |= nml_text_release(&line) < 0;
@@ -155,10 +157,12 @@ static struct nml_phrase fine_figure(double value)
 void nml_view_trial(const struct nml_page *page, const struct nml_machine *machine,
                     const struct nml_measurement *trial)
 {
-    static const char *const headings[] = {"CPUs", "Mean", "95 % interval"};
+    /* xgettext:no-c-format */
+    const char *const interval = TR("95 % interval");
+    const char *const headings[] = {TR("CPUs"), TR("Mean"), interval};
     const bool differs = find_standing(trial, NML_WORSE);
     const struct nml_point *best = find_standing(trial, NML_BEST);
-    struct nml_bars bars = nml_bars_begin(page, trial, "Placement");
+    struct nml_bars bars = nml_bars_begin(page, trial, TR("Placement"));
 
     (void)machine;
     bars.text_width = 80;
@@ -171,7 +175,7 @@ void nml_view_trial(const struct nml_page *page, const struct nml_machine *machi
             differs && point->standing ? nml_names_get(&nml_standing_names, point->standing) : "");
 
         if (point->standing == NML_WORSE && best && best->value > 0) {
-            note = nml_phrase_of("worse, %+.0f %%", 100 * (point->value / best->value - 1));
+            note = nml_phrase_of(TR("worse, %+.0f %%"), 100 * (point->value / best->value - 1));
         }
         nml_bars_label(&bars, name_of(point).text);
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN, cpus_of(point).text);
@@ -194,13 +198,13 @@ void nml_conclude_trial(const struct nml_page *page, const struct nml_measuremen
     bool unpinned_does = false;
 
     if (!best) {
-        nml_put_labelled(page, "", 2, "No verdict: that takes two placements and five rounds.");
+        nml_put_labelled(page, "", 2, TR("No verdict: that takes two placements and five rounds."));
         return;
     }
     if (!find_standing(trial, NML_WORSE)) {
         nml_put_labelled(page, "", 2,
-                         "No difference: these rounds tell none of the placements apart. More "
-                         "--rounds can show a smaller one.");
+                         TR("No difference: these rounds tell none of the placements apart. More "
+                            "--rounds can show a smaller one."));
         return;
     }
     NML_FOR_EACH (point, trial->points) {
@@ -212,9 +216,9 @@ void nml_conclude_trial(const struct nml_page *page, const struct nml_measuremen
     nml_put_labelled(
         page, "", 2,
         nml_phrase_of(
-            "%s%s%s%s. %s", tied.text[0] ? "No single winner: " : "Winner: ", name_of(best).text,
-            tied.text[0] ? " cannot be told from " : "", tied.text,
-            unpinned_does ? "Nothing was shown to beat leaving it unpinned." : "To use it:")
+            TR("%s%s%s%s. %s"), tied.text[0] ? TR("No single winner: ") : TR("Winner: "),
+            name_of(best).text, tied.text[0] ? TR(" cannot be told from ") : "", tied.text,
+            unpinned_does ? TR("Nothing was shown to beat leaving it unpinned.") : TR("To use it:"))
             .text);
     if (!unpinned_does) {
         put_run_command(page, best);

@@ -12,7 +12,7 @@
 void nml_view_fills(const struct nml_page *page, const struct nml_machine *machine,
                     const struct nml_measurement *fills)
 {
-    struct nml_bars bars = nml_bars_begin(page, fills, "From");
+    struct nml_bars bars = nml_bars_begin(page, fills, TR("From"));
     double sum = 0;
 
     (void)machine;
@@ -20,15 +20,16 @@ void nml_view_fills(const struct nml_page *page, const struct nml_machine *machi
         sum += point->origin < NML_BEYOND_L1 ? point->value : 0;
     }
     bars.text_width = 70;
-    nml_bars_heading(&bars, "Count");
-    nml_bars_heading(&bars, sum > 0 ? "Share" : "");
+    nml_bars_heading(&bars, TR("Count"));
+    nml_bars_heading(&bars, sum > 0 ? TR("Share") : "");
     NML_FOR_EACH (point, fills->points) {
         struct nml_phrase note =
             nml_phrase_of("%s", page->style.verbose && point->events ? point->events : "");
 
         if (point->counted_share < ALL_OF_THE_TIME) {
             nml_phrase_append(
-                &note, ", ", nml_phrase_of("scaled from %.0f %%", 100 * point->counted_share).text);
+                &note, ", ",
+                nml_phrase_of(TR("scaled from %.0f %%"), 100 * point->counted_share).text);
         }
         nml_bars_label(&bars, nml_origin_label(point->origin));
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN, nml_phrase_of("%.0f", point->value).text);
@@ -45,8 +46,9 @@ static void put_count(const struct nml_page *page, const char *label, int64_t co
 {
     nml_put_labelled(
         page, label, LABEL_COLUMN,
-        count < 0 ? "unknown"
-                  : nml_phrase_of("%s%lld", at_least ? "at least " : "", (long long)count).text);
+        count < 0
+            ? TR("unknown")
+            : nml_phrase_of("%s%lld", at_least ? TR("at least ") : "", (long long)count).text);
 }
 
 void nml_conclude_fills(const struct nml_page *page, const struct nml_measurement *fills)
@@ -54,23 +56,24 @@ void nml_conclude_fills(const struct nml_page *page, const struct nml_measuremen
     const struct nml_usage *usage = &fills->usage;
 
     if (fills->conditions.why_no_counters) {
-        nml_put_labelled(page, "  Not counted", LABEL_COLUMN, fills->conditions.why_no_counters);
+        nml_put_labelled(page, TR("  Not counted"), LABEL_COLUMN,
+                         fills->conditions.why_no_counters);
     }
     if (!isnan(usage->seconds)) {
         nml_put_labelled(
-            page, "  Time", LABEL_COLUMN,
+            page, TR("  Time"), LABEL_COLUMN,
             nml_phrase_of("%.2f s%s", usage->seconds,
                           isnan(usage->cpu_seconds)
                               ? ""
-                              : nml_phrase_of(", and %.2f s on CPUs", usage->cpu_seconds).text)
+                              : nml_phrase_of(TR(", and %.2f s on CPUs"), usage->cpu_seconds).text)
                 .text);
     }
-    put_count(page, "  Migrations", usage->migrations, usage->migrations_sampled == NML_YES);
-    put_count(page, "  Page faults", usage->page_faults, false);
-    nml_put_labelled(page, "  Remote pages", LABEL_COLUMN,
+    put_count(page, TR("  Migrations"), usage->migrations, usage->migrations_sampled == NML_YES);
+    put_count(page, TR("  Page faults"), usage->page_faults, false);
+    nml_put_labelled(page, TR("  Remote pages"), LABEL_COLUMN,
                      isnan(usage->remote_page_share)
-                         ? "unknown: it ended too soon, or is another user's"
-                         : nml_phrase_of("%.0f %% of %s", 100 * usage->remote_page_share,
+                         ? TR("unknown: it ended too soon, or is another user's")
+                         : nml_phrase_of(TR("%.0f %% of %s"), 100 * usage->remote_page_share,
                                          nml_size_phrase(usage->memory_bytes).text)
                                .text);
 }

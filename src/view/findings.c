@@ -42,7 +42,7 @@ static void put_headline(const struct nml_page *page, const struct nml_finding *
 {
     const char *tag = nml_severity_tag(finding->severity);
     const struct nml_phrase summary = nml_phrase_of(
-        "%s%s", finding->summary, finding->confidence == NML_LIKELY ? " (likely)" : "");
+        "%s%s", finding->summary, finding->confidence == NML_LIKELY ? TR(" (likely)") : "");
     const size_t used =
         TEXT_COLUMN + nml_string_width(summary.text) + nml_string_width(finding->id);
 
@@ -62,7 +62,7 @@ static void put_headline(const struct nml_page *page, const struct nml_finding *
 
 void nml_view_finding(const struct nml_page *page, const struct nml_finding *finding)
 {
-    const char *label = "  Seen";
+    const char *label = TR("  Seen");
 
     put_headline(page, finding);
     NML_FOR_EACH (item, finding->evidence) {
@@ -70,10 +70,10 @@ void nml_view_finding(const struct nml_page *page, const struct nml_finding *fin
         label = "";
     }
     if (finding->cost) {
-        nml_put_labelled(page, "  Cost", TEXT_COLUMN, finding->cost);
+        nml_put_labelled(page, TR("  Cost"), TEXT_COLUMN, finding->cost);
     }
     if (finding->remedy) {
-        nml_put_labelled(page, "  Fix", TEXT_COLUMN, finding->remedy);
+        nml_put_labelled(page, TR("  Fix"), TEXT_COLUMN, finding->remedy);
     }
 }
 
@@ -81,12 +81,15 @@ static void put_checks(const struct nml_page *page, const struct nml_snapshot *s
 {
     nml_text_puts(page->out, "\n");
     NML_FOR_EACH (id, snapshot->passed_checks) {
-        nml_text_printf(page->out, "%-*s%s\n", TEXT_COLUMN, "passed", *id);
+        nml_put_labelled(page, TR("passed"), TEXT_COLUMN, *id);
     }
     NML_FOR_EACH (check, snapshot->skipped_checks) {
         nml_put_labelled(
-            page, nml_phrase_of("%-*s%s", TEXT_COLUMN, "skipped", check->id).text, CHECK_COLUMN,
-            nml_phrase_of("%s%s", check->reason, check->needs_root ? " (try as root)" : "").text);
+            page,
+            nml_phrase_of("%s%s", nml_padded(TR("skipped"), TEXT_COLUMN).text, check->id).text,
+            CHECK_COLUMN,
+            nml_phrase_of("%s%s", check->reason, check->needs_root ? TR(" (try as root)") : "")
+                .text);
     }
 }
 
@@ -104,11 +107,13 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
     }
     nml_text_printf(page->out, "\n%s", nml_tally_phrase(counts).text);
     if (skipped > 0) {
-        nml_text_printf(page->out, " %zu check%s skipped", skipped, nml_plural((int64_t)skipped));
+        nml_text_printf(page->out, TR(" %zu check%s skipped"), skipped,
+                        nml_plural((int64_t)skipped));
         if (need_root > 0) {
-            nml_text_printf(page->out, " (%d need%s root)", need_root, need_root == 1 ? "s" : "");
+            nml_text_printf(page->out, TR(" (%d need%s root)"), need_root,
+                            need_root == 1 ? "s" : "");
         }
-        nml_text_puts(page->out, page->style.verbose ? "." : ": --verbose says why.");
+        nml_text_puts(page->out, page->style.verbose ? TR(".") : TR(": --verbose says why."));
     }
     nml_text_end_line(page->out);
 }
@@ -123,7 +128,7 @@ void nml_view_unread(const struct nml_page *page, const struct nml_settings *set
     if (unread.text[0]) {
         nml_put_paragraph(
             page, NML_FAINT, 0,
-            nml_phrase_of("Root would add firmware's tables of nodes, distances or DIMMs: %s.",
+            nml_phrase_of(TR("Root would add firmware's tables of nodes, distances or DIMMs: %s."),
                           unread.text)
                 .text);
     }

@@ -25,15 +25,62 @@ const char *nml_dot(const struct nml_page *page)
     return page->style.utf8 ? "·" : ".";
 }
 
+struct nml_phrase nml_padded(const char *text, size_t columns)
+{
+    const size_t width = nml_string_width(text);
+
+    return nml_phrase_of("%s%*s", text, (int)(columns - NML_MIN(width, columns)), "");
+}
+
 /* What follows a colon and ends in no full stop is a command, to be copied in one piece. */
 static const char *find_command(const char *text, size_t room)
 {
-    const char *colon = strrchr(text, ':');
+    const char *command = NULL;
 
-    if (!colon || colon[1] != ' ' || strpbrk(colon, "().")) {
-        return NULL;
+    for (const char *at = text; *at; at++) {
+        if (*at == ':' || (unsigned char)*at >= 0x80) {
+            command = nml_string_starts_with(at, ": ") ? at + strlen(": ") : NULL;
+        }
+        if (nml_string_starts_with(at, "：")) {
+            command = at + strlen("：");
+            at = command - 1;
+        }
     }
-    return nml_string_width(colon + 2) <= room ? colon + 2 : NULL;
+    return command && !strpbrk(command, "().") && nml_string_width(command) <= room ? command
+                                                                                    : NULL;
+}
+
+/* U+3000 and above, in three bytes: Chinese and its punctuation. */
+static bool is_ideograph(const char *text)
+{
+    return (unsigned char)text[0] >= 0xe3 && (unsigned char)text[0] <= 0xef && text[1] && text[2];
+}
+
+static bool may_not_begin_line(const char *text)
+{
+    return is_ideograph(text) && memmem("，。：；、）", strlen("，。：；、）"), text, 3);
+}
+
+/* Chinese has no spaces, and breaks between any two characters. */
+static size_t word_length(const char *start, const char *command)
+{
+    const char *end = start;
+
+    if (start == command) {
+        return strlen(start);
+    }
+    end += nml_string_starts_with(end, "（") ? 3 : 0;
+    if (is_ideograph(end)) {
+        end += 3;
+    } else {
+        while (*end && *end != ' ' && !is_ideograph(end)) {
+            end++;
+        }
+    }
+    while (may_not_begin_line(end)) {
+        end += 3;
+    }
+    return (size_t)(end - start);
 }
 
 void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t indent,
@@ -46,7 +93,7 @@ void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t ind
     while (*text) {
         const size_t spaces = strspn(text, " ");
         const char *start = text + spaces;
-        const size_t length = start == command ? strlen(start) : strcspn(start, " ");
+        const size_t length = word_length(start, command);
         char *word = strndup(start, length);
 
         if (!word) {

@@ -17,6 +17,9 @@ void nml_put(const struct nml_page *page, enum nml_ink ink, const char *text);
 /* A middle dot, or its stand-in where there is no UTF-8. */
 const char *nml_dot(const struct nml_page *page);
 
+/* With spaces after it, up to so many columns. */
+struct nml_phrase nml_padded(const char *text, size_t columns);
+
 /* Wraps text, which begins at column indent, and ends the line. */
 void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t indent,
                        const char *text);

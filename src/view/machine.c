@@ -53,15 +53,16 @@ static struct nml_phrase describe_siblings(const struct nml_machine *machine,
         step = second - first;
     }
     if (!example) {
-        return nml_phrase_of("no SMT");
+        return nml_phrase_of(TR("no SMT"));
     }
     if (!regular) {
-        return nml_phrase_of("SMT siblings such as %s", nml_idset_phrase(&example->cpus).text);
+        return nml_phrase_of(TR("SMT siblings such as %s"), nml_idset_phrase(&example->cpus).text);
     }
     if (nml_idset_count(&example->cpus) > 2) {
-        return nml_phrase_of("SMT siblings %s and so on", nml_idset_phrase(&example->cpus).text);
+        return nml_phrase_of(TR("SMT siblings %s and so on"),
+                             nml_idset_phrase(&example->cpus).text);
     }
-    return nml_phrase_of("SMT siblings n and n+%d", step);
+    return nml_phrase_of(TR("SMT siblings n and n+%d"), step);
 }
 
 static void put_cores(const struct nml_page *page, const struct nml_machine *machine,
@@ -83,10 +84,10 @@ static void put_cores(const struct nml_page *page, const struct nml_machine *mac
         return;
     }
     if (kind > NML_CORE_STANDARD) {
-        nml_text_printf(&line, "%d %s (CPUs %s)", count, nml_names_get(&nml_core_kind_names, kind),
-                        nml_idset_phrase(&cpus).text);
+        nml_text_printf(&line, TR("%d %s (CPUs %s)"), count,
+                        nml_names_get(&nml_core_kind_names, kind), nml_idset_phrase(&cpus).text);
     } else {
-        nml_text_printf(&line, "%d (%d CPU%s)", count, nml_idset_count(&cpus),
+        nml_text_printf(&line, TR("%d (%d CPU%s)"), count, nml_idset_count(&cpus),
                         nml_plural(nml_idset_count(&cpus)));
     }
     nml_text_printf(&line, "; %s", describe_siblings(machine, kind).text);
@@ -104,21 +105,21 @@ static void put_counts(const struct nml_page *page, const struct nml_machine *ma
 {
     const struct nml_counts *counts = &machine->counts;
     const struct nml_phrase cpus =
-        nml_phrase_of("%d CPU%s", counts->cpus, nml_plural(counts->cpus));
+        nml_phrase_of(TR("%d CPU%s"), counts->cpus, nml_plural(counts->cpus));
     struct nml_phrase l3 = {{0}};
 
     if (machine->cores.count == 0 && counts->cpus > 0) {
-        nml_put_labelled(page, "Cores", FACT_COLUMN,
+        nml_put_labelled(page, TR("Cores"), FACT_COLUMN,
                          counts->cores > 0 ? nml_phrase_of("%d (%s)", counts->cores, cpus.text).text
-                                           : nml_phrase_of("unknown (%s)", cpus.text).text);
+                                           : nml_phrase_of(TR("unknown (%s)"), cpus.text).text);
     }
     if (machine->l3.group_bytes > 0) {
-        l3 = counts->l3_groups > 0
-                 ? nml_phrase_of("%d x %s", counts->l3_groups,
-                                 nml_size_phrase(machine->l3.group_bytes).text)
-                 : nml_phrase_of("%s in each group", nml_size_phrase(machine->l3.group_bytes).text);
+        l3 = counts->l3_groups > 0 ? nml_phrase_of("%d x %s", counts->l3_groups,
+                                                   nml_size_phrase(machine->l3.group_bytes).text)
+                                   : nml_phrase_of(TR("%s in each group"),
+                                                   nml_size_phrase(machine->l3.group_bytes).text);
     } else if (machine->l3.total_bytes > 0) {
-        l3 = nml_phrase_of("%s in all", nml_size_phrase(machine->l3.total_bytes).text);
+        l3 = nml_phrase_of(TR("%s in all"), nml_size_phrase(machine->l3.total_bytes).text);
     }
     if (l3.text[0] &&
         (machine->l3_groups.count == 0 || machine->l3_groups.items[0].size_bytes < 0)) {
@@ -130,23 +131,23 @@ static void put_allowed(const struct nml_page *page, const struct nml_machine *m
 {
     const struct nml_allowed *allowed = &machine->allowed;
     const struct nml_idset with_memory = nml_nodes_with_memory(machine);
-    struct nml_phrase cpus = nml_phrase_of("all CPUs");
-    struct nml_phrase memory = nml_phrase_of(" and all memory");
+    struct nml_phrase cpus = nml_phrase_of(TR("all CPUs"));
+    struct nml_phrase memory = nml_phrase_of(TR(" and all memory"));
 
     if (allowed->cpus.unknown) {
         return;
     }
     if (!nml_idset_includes(&allowed->cpus, &machine->cpus)) {
-        cpus = nml_phrase_of("only CPU%s %s", nml_plural(nml_idset_count(&allowed->cpus)),
+        cpus = nml_phrase_of(TR("only CPU%s %s"), nml_plural(nml_idset_count(&allowed->cpus)),
                              nml_idset_phrase(&allowed->cpus).text);
     }
     if (allowed->memory_nodes.unknown) {
         memory.text[0] = '\0';
     } else if (!nml_idset_includes(&allowed->memory_nodes, &with_memory)) {
-        memory = nml_phrase_of(" and only the memory of %s",
-                               nml_idset_named("node", &allowed->memory_nodes).text);
+        memory = nml_phrase_of(TR(" and only the memory of %s"),
+                               nml_idset_told("node", &allowed->memory_nodes).text);
     }
-    nml_put_labelled(page, "Usable", FACT_COLUMN,
+    nml_put_labelled(page, TR("Usable"), FACT_COLUMN,
                      nml_phrase_of("%s%s", cpus.text, memory.text).text);
 }
 
@@ -159,7 +160,7 @@ static void put_each_core(const struct nml_page *page, const struct nml_machine 
         nml_idset_write(&core->cpus, &line);
     }
     nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, "CPUs of each core");
+    nml_put(page, NML_BOLD, TR("CPUs of each core"));
     nml_text_puts(page->out, "\n");
     nml_put_labelled(page, "", 2, nml_text_string(&line));
     page->out->failed |= nml_text_release(&line) < 0;
@@ -167,15 +168,15 @@ static void put_each_core(const struct nml_page *page, const struct nml_machine 
 
 void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine)
 {
-    const char *label = "Cores";
+    const char *label = TR("Cores");
 
     for (unsigned kind = NML_CORE_UNKNOWN; kind <= NML_CORE_EFFICIENCY; kind++) {
         put_cores(page, machine, kind, &label);
     }
     put_counts(page, machine);
     if (!nml_idset_is_empty(&machine->offline_cpus)) {
-        nml_put_labelled(page, "Offline", FACT_COLUMN,
-                         nml_idset_named("CPU", &machine->offline_cpus).text);
+        nml_put_labelled(page, TR("Offline"), FACT_COLUMN,
+                         nml_idset_told("CPU", &machine->offline_cpus).text);
     }
     put_allowed(page, machine);
     nml_view_nodes(page, machine);
@@ -189,8 +190,8 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
 
 struct nml_phrase nml_nodes_label(const struct nml_idset *nodes)
 {
-    return nml_phrase_of("Node%s %s:", nml_idset_count(nodes) > 1 ? "s" : "",
-                         nml_idset_is_empty(nodes) ? "unknown" : nml_idset_phrase(nodes).text);
+    return nml_phrase_of(TR("Node%s %s:"), nml_idset_count(nodes) > 1 ? "s" : "",
+                         nml_idset_is_empty(nodes) ? TR("unknown") : nml_idset_phrase(nodes).text);
 }
 
 struct nml_phrase nml_cpus_phrase(const struct nml_idset *cpus)

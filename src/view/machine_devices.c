@@ -7,7 +7,7 @@
 #define MOST_NAMES_OF_A_KIND 8
 
 static const char *const kind_labels[] = {
-    [NML_DEVICE_NETWORK] = "net",
+    [NML_DEVICE_NETWORK] = TR_LATER("net"),
     [NML_DEVICE_RDMA] = "RDMA",
     [NML_DEVICE_NVME] = "NVMe",
     [NML_DEVICE_GPU] = "GPU",
@@ -28,14 +28,14 @@ static void describe_kind(const struct nml_machine *machine, const struct nml_id
             continue;
         }
         if (count++ == 0) {
-            nml_text_printf(line, "%s%s", line->length ? "; " : "", kind_labels[kind]);
+            nml_text_printf(line, "%s%s", line->length ? "; " : "", TR(kind_labels[kind]));
         }
         if (count <= MOST_NAMES_OF_A_KIND) {
             nml_text_printf(line, " %s", device->name);
         }
     }
     if (count > MOST_NAMES_OF_A_KIND) {
-        nml_text_printf(line, " and %d more", count - MOST_NAMES_OF_A_KIND);
+        nml_text_printf(line, TR(" and %d more"), count - MOST_NAMES_OF_A_KIND);
     }
 }
 
@@ -93,15 +93,16 @@ struct nml_phrase nml_links_phrase(const struct nml_device *device)
             nml_phrase_of("%g GT/s x%d", device->pcie.speed_gts, device->pcie.width).text);
     }
     if (device->active == NML_NO || device->rate_gbit > 0) {
-        nml_phrase_append(
-            &links, ", ",
-            device->active == NML_NO ? "down" : nml_phrase_of("%g Gbit/s", device->rate_gbit).text);
+        nml_phrase_append(&links, ", ",
+                          device->active == NML_NO
+                              ? TR("down")
+                              : nml_phrase_of("%g Gbit/s", device->rate_gbit).text);
     }
     if (device->irqs.count > 0) {
-        nml_phrase_append(
-            &links, ", ",
-            nml_phrase_of("%zu IRQ%s", device->irqs.count, nml_plural((int64_t)device->irqs.count))
-                .text);
+        nml_phrase_append(&links, ", ",
+                          nml_phrase_of(TR("%zu IRQ%s"), device->irqs.count,
+                                        nml_plural((int64_t)device->irqs.count))
+                              .text);
     }
     return links;
 }
@@ -111,11 +112,11 @@ static void put_each(const struct nml_page *page, const struct nml_machine *mach
     struct nml_table table = {0};
 
     NML_FOR_EACH (device, machine->devices) {
-        nml_table_add(&table, NML_LEFT, NML_PLAIN, kind_labels[device->kind]);
+        nml_table_add(&table, NML_LEFT, NML_PLAIN, TR(kind_labels[device->kind]));
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->name);
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->pci ? device->pci : "-");
         nml_table_add(&table, NML_LEFT, NML_PLAIN,
-                      nml_phrase_of("node %s", nml_idset_phrase(&device->nodes).text).text);
+                      nml_phrase_of(TR("node %s"), nml_idset_phrase(&device->nodes).text).text);
         nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_links_phrase(device).text);
         nml_table_end_row(&table);
     }
@@ -130,7 +131,7 @@ void nml_view_devices(const struct nml_page *page, const struct nml_machine *mac
         return;
     }
     nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, "Devices");
+    nml_put(page, NML_BOLD, TR("Devices"));
     nml_text_puts(page->out, "\n");
     if (page->style.verbose) {
         put_each(page, machine);

@@ -23,11 +23,12 @@ struct nml_phrase nml_l3_phrase(const struct nml_machine *machine, const struct 
         return nml_phrase_of("-");
     }
     if (most_bytes < 0) {
-        return nml_phrase_of("%d group%s%s", count, nml_plural(count), shared ? " shared" : "");
+        return nml_phrase_of(TR("%d group%s%s"), count, nml_plural(count),
+                             shared ? TR(" shared") : "");
     }
     return nml_phrase_of("%s%s%s%s", count > 1 ? nml_phrase_of("%d x ", count).text : "",
-                         least_bytes < most_bytes ? "up to " : "", nml_size_phrase(most_bytes).text,
-                         shared ? " shared" : "");
+                         least_bytes < most_bytes ? TR("up to ") : "",
+                         nml_size_phrase(most_bytes).text, shared ? TR(" shared") : "");
 }
 
 /* The first CPU of each core; the heading's rule for siblings gives the rest. */
@@ -112,7 +113,8 @@ void nml_view_l3_groups(const struct nml_page *page, const struct nml_machine *m
     }
     shown = page->style.verbose ? all : without_siblings(machine, &all);
     nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, "CPUs of each L3 group");
-    nml_text_puts(page->out, nml_idset_equals(&shown, &all) ? "\n" : " (and their SMT siblings)\n");
+    nml_put(page, NML_BOLD, TR("CPUs of each L3 group"));
+    nml_text_puts(page->out,
+                  nml_idset_equals(&shown, &all) ? "\n" : TR(" (and their SMT siblings)\n"));
     put_groups(page, machine, &shown);
 }

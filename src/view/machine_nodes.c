@@ -41,7 +41,7 @@ static struct nml_idset packages_of(const struct nml_machine *machine, const str
 static struct nml_phrase describe_memory(const struct nml_node *node)
 {
     if (node->memory_bytes == 0) {
-        return nml_phrase_of("none");
+        return nml_phrase_of(TR("none"));
     }
     return nml_phrase_of("%s%s%s", node->memory_kind ? node->memory_kind : "",
                          node->memory_kind ? " " : "", nml_size_phrase(node->memory_bytes).text);
@@ -59,12 +59,13 @@ static struct nml_phrase describe_usable(const struct nml_machine *machine,
         (allowed->memory_nodes.unknown || nml_idset_has(&allowed->memory_nodes, node->id));
 
     if (usable == cpus && (memory || node->memory_bytes == 0)) {
-        return nml_phrase_of("all");
+        return nml_phrase_of(TR("all"));
     }
     if (usable == 0) {
-        return nml_phrase_of("%s", memory ? "memory" : "no");
+        return nml_phrase_of("%s", memory ? TR("memory") : TR("no"));
     }
-    return nml_phrase_of("%d CPU%s%s", usable, nml_plural(usable), memory ? ", memory" : "");
+    return nml_phrase_of(TR("%d CPU%s%s"), usable, nml_plural(usable),
+                         memory ? TR(", memory") : "");
 }
 
 /* The least of a node's distances to others that is above floor, and who is there. */
@@ -95,15 +96,15 @@ static struct nml_phrase describe_distances(const struct nml_node *node)
     int64_t most = second;
 
     if (least == INT64_MAX) {
-        return nml_phrase_of("unknown");
+        return nml_phrase_of(TR("unknown"));
     }
     if (second == INT64_MAX) {
-        return nml_phrase_of("%d to all", (int)least);
+        return nml_phrase_of(TR("%d to all"), (int)least);
     }
     NML_FOR_EACH (distance, node->distances) {
         most = NML_MAX(most, distance->value);
     }
-    return nml_phrase_of("%d to %s; others %d%s", (int)least, nml_idset_phrase(&nearest).text,
+    return nml_phrase_of(TR("%d to %s; others %d%s"), (int)least, nml_idset_phrase(&nearest).text,
                          (int)second, most > second ? nml_phrase_of("-%d", (int)most).text : "");
 }
 
@@ -156,29 +157,29 @@ static void add_header(struct nml_table *table, const struct nml_machine *machin
              i++) {
             nml_table_add(table, NML_LEFT, NML_PLAIN, "");
         }
-        nml_table_add(table, NML_LEFT, NML_BOLD, "Distance to node");
+        nml_table_add(table, NML_LEFT, NML_BOLD, TR("Distance to node"));
         nml_table_end_row(table);
     }
-    nml_table_add(table, NML_RIGHT, NML_BOLD, "Node");
+    nml_table_add(table, NML_RIGHT, NML_BOLD, TR("Node"));
     if (columns.socket) {
-        nml_table_add(table, NML_RIGHT, NML_BOLD, "Socket");
+        nml_table_add(table, NML_RIGHT, NML_BOLD, TR("Socket"));
     }
     if (columns.memory) {
-        nml_table_add(table, NML_RIGHT, NML_BOLD, "Memory");
+        nml_table_add(table, NML_RIGHT, NML_BOLD, TR("Memory"));
     }
     if (columns.cpus) {
-        nml_table_add(table, NML_LEFT, NML_BOLD, "CPUs");
+        nml_table_add(table, NML_LEFT, NML_BOLD, TR("CPUs"));
     }
     if (columns.l3) {
         nml_table_add(table, NML_LEFT, NML_BOLD, "L3");
     }
     if (columns.usable) {
-        nml_table_add(table, NML_LEFT, NML_BOLD, "Usable");
+        nml_table_add(table, NML_LEFT, NML_BOLD, TR("Usable"));
     }
     if (columns.distances && columns.grid) {
         add_distances(table, machine, NULL);
     } else if (columns.distances) {
-        nml_table_add(table, NML_LEFT, NML_BOLD, "Distance");
+        nml_table_add(table, NML_LEFT, NML_BOLD, TR("Distance"));
     }
     nml_table_end_row(table);
 }
@@ -195,8 +196,8 @@ static struct nml_phrase describe_distance_range(const struct nml_node *first, s
             most = NML_MAX(most, distance->value);
         }
     }
-    return least > most ? nml_phrase_of("unknown")
-                        : nml_phrase_of("%d-%d to others", (int)least, (int)most);
+    return least > most ? nml_phrase_of(TR("unknown"))
+                        : nml_phrase_of(TR("%d-%d to others"), (int)least, (int)most);
 }
 
 /* One row for count nodes that are alike, from node on. */
@@ -204,7 +205,7 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
                     const struct nml_node *node, size_t count, struct columns columns)
 {
     const bool stranded = node->memory_bytes == 0 && nml_node_has_cpus(node);
-    const char *each = count > 1 ? " each" : "";
+    const char *each = count > 1 ? TR(" each") : "";
     struct nml_idset ids = {0};
     struct nml_idset cpus;
     struct nml_idset packages;
@@ -281,6 +282,6 @@ void nml_view_nodes(const struct nml_page *page, const struct nml_machine *machi
     if (fold) {
         nml_text_puts(page->out, "  ");
         nml_put_paragraph(page, NML_FAINT, 2,
-                          "--verbose gives each node a row, with all distances");
+                          TR("--verbose gives each node a row, with all distances"));
     }
 }

@@ -56,7 +56,7 @@ static void put_distances(const struct nml_page *page, const struct nml_machine 
 
     for (int i = 0; i < MOST_DISTANCES && nml_next_distance_class(machine, latency, &class); i++) {
         nml_phrase_append(&line, "; ",
-                          nml_phrase_of("%.1f measured %s",
+                          nml_phrase_of(TR("%.1f measured %s"),
                                         (double)class.distance / NML_LOCAL_DISTANCE,
                                         nml_range_phrase(class.least_ratio, class.most_ratio).text)
                               .text);
@@ -66,8 +66,8 @@ static void put_distances(const struct nml_page *page, const struct nml_machine 
     if (line.text[0]) {
         nml_put_labelled(
             page, "", 2,
-            nml_phrase_of("Remote to local, as firmware claims it: %s.%s", line.text,
-                          misordered ? " Firmware has some nodes in the wrong order." : "")
+            nml_phrase_of(TR("Remote to local, as firmware claims it: %s.%s"), line.text,
+                          misordered ? TR(" Firmware has some nodes in the wrong order.") : "")
                 .text);
     }
 }

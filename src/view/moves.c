@@ -62,27 +62,27 @@ static void put_threads(const struct nml_page *page, const struct nml_pin_report
 
         if (count > 0) {
             nml_phrase_append(&before, "; ",
-                              nml_phrase_of("%zu thread%s on CPU%s %s", count,
+                              nml_phrase_of(TR("%zu thread%s on CPU%s %s"), count,
                                             nml_plural((int64_t)count),
                                             nml_plural(nml_idset_count(&moves->old_cpus.items[i])),
                                             nml_idset_phrase(&moves->old_cpus.items[i]).text)
                                   .text);
         }
     }
-    nml_text_printf(&after, "%zu thread%s on CPU%s ", moves->threads.count,
+    nml_text_printf(&after, TR("%zu thread%s on CPU%s "), moves->threads.count,
                     nml_plural((int64_t)moves->threads.count),
                     nml_plural(nml_idset_count(&report->instance->cpus)));
     nml_idset_write(&report->instance->cpus, &after);
     NML_FOR_EACH (move, moves->threads) {
         if (move->cpu >= 0 && shown++ < MOST_PAIRS) {
-            nml_text_printf(&after, "%s%d on %d", shown == 1 ? "; thread " : ", ", move->thread,
-                            move->cpu);
+            nml_text_printf(&after, TR("%s%d on %d"), shown == 1 ? TR("; thread ") : ", ",
+                            move->thread, move->cpu);
         }
     }
-    nml_put_labelled(page, "Before", LABEL_COLUMN, before.text);
+    nml_put_labelled(page, TR("Before"), LABEL_COLUMN, before.text);
     nml_put_labelled(page, "", LABEL_COLUMN,
-                     nml_phrase_of("memory: %s", nml_pages_phrase(report->before).text).text);
-    nml_put_labelled(page, report->request->dry_run ? "Would be" : "After", LABEL_COLUMN,
+                     nml_phrase_of(TR("memory: %s"), nml_pages_phrase(report->before).text).text);
+    nml_put_labelled(page, report->request->dry_run ? TR("Would be") : TR("After"), LABEL_COLUMN,
                      nml_text_string(&after));
     page->out->failed |= nml_text_release(&after) < 0;
 }
@@ -96,21 +96,21 @@ static void put_pages(const struct nml_page *page, const struct nml_pin_report *
 
     if (report->after) {
         nml_put_labelled(page, "", LABEL_COLUMN,
-                         nml_phrase_of("memory: %s", nml_pages_phrase(now).text).text);
+                         nml_phrase_of(TR("memory: %s"), nml_pages_phrase(now).text).text);
     }
-    nml_put_labelled(page, "Why", LABEL_COLUMN, report->instance->reason);
+    nml_put_labelled(page, TR("Why"), LABEL_COLUMN, report->instance->reason);
     if (away_bytes > 0 && !report->after) {
         nml_put_labelled(
-            page, "Note", LABEL_COLUMN,
-            nml_phrase_of("%s of its memory is on other nodes; only --migrate moves pages.",
+            page, TR("Note"), LABEL_COLUMN,
+            nml_phrase_of(TR("%s of its memory is on other nodes; only --migrate moves pages."),
                           away.text)
                 .text);
     } else if (away_bytes > 0 && now->pinned_bytes > 0) {
         nml_put_labelled(
-            page, "Stayed", LABEL_COLUMN,
+            page, TR("Stayed"), LABEL_COLUMN,
             nml_phrase_of(
-                "%s. Pages that are registered with a device never move, so start it again: "
-                "numalens run %s -- CMD",
+                TR("%s. Pages that are registered with a device never move, so start it again: "
+                   "numalens run %s -- CMD"),
                 away.text,
                 report->near
                     ? nml_phrase_of("--near %s", nml_string_shell_word(report->near).text).text
@@ -118,16 +118,16 @@ static void put_pages(const struct nml_page *page, const struct nml_pin_report *
                 .text);
     } else if (away_bytes > 0) {
         nml_put_labelled(
-            page, "Stayed", LABEL_COLUMN,
-            nml_phrase_of("%s: shared with other processes, in use, or without room to go to.",
+            page, TR("Stayed"), LABEL_COLUMN,
+            nml_phrase_of(TR("%s: shared with other processes, in use, or without room to go to."),
                           away.text)
                 .text);
     }
     if (now->memory_policy && now->memory_policy != NML_POLICY_LOCAL) {
         nml_put_labelled(
-            page, "Note", LABEL_COLUMN,
+            page, TR("Note"), LABEL_COLUMN,
             nml_phrase_of(
-                "Its own policy (%s) still places its new pages; only a restart changes that.",
+                TR("Its own policy (%s) still places its new pages; only a restart changes that."),
                 nml_names_get(&nml_policy_names, now->memory_policy))
                 .text);
     }
@@ -149,16 +149,16 @@ static void write_page_undo(struct nml_text *out, const struct nml_pin_report *r
 void nml_view_moves(const struct nml_page *page, const struct nml_pin_report *report)
 {
     nml_put(page, NML_BOLD,
-            nml_phrase_of("Process %d (%s)", report->before->pid, report->before->name).text);
+            nml_phrase_of(TR("Process %d (%s)"), report->before->pid, report->before->name).text);
     nml_text_puts(page->out, "\n");
     put_threads(page, report);
     put_pages(page, report);
     if (report->request->dry_run) {
-        nml_text_puts(page->out, "Nothing was changed.\n");
+        nml_text_puts(page->out, TR("Nothing was changed.\n"));
         return;
     }
     /* Never wrapped, so that it can be copied. */
-    nml_text_printf(page->out, "%-*s", LABEL_COLUMN, "Undo");
+    nml_text_puts(page->out, nml_padded(TR("Undo"), LABEL_COLUMN).text);
     nml_write_undo(page->out, report->moves, report->before->pid, !report->request->match);
     write_page_undo(page->out, report);
     nml_text_puts(page->out, "\n");

@@ -17,16 +17,17 @@ static const struct {
     const char *systemd;
     const char *libvirt;
 } policies[] = {
-    [NML_POLICY_PREFERRED] = {"preferring", "--preferred=", "preferred", "preferred"},
-    [NML_POLICY_BIND] = {"only", "--membind=", "bind", "strict"},
-    [NML_POLICY_INTERLEAVE] = {"interleaved over", "--interleave=", "interleave", "interleave"},
-    [NML_POLICY_LOCAL] = {"local to each thread, on", NULL, "local", NULL},
+    [NML_POLICY_PREFERRED] = {TR_LATER("preferring"), "--preferred=", "preferred", "preferred"},
+    [NML_POLICY_BIND] = {TR_LATER("only"), "--membind=", "bind", "strict"},
+    [NML_POLICY_INTERLEAVE] = {TR_LATER("interleaved over"), "--interleave=", "interleave",
+                               "interleave"},
+    [NML_POLICY_LOCAL] = {TR_LATER("local to each thread, on"), NULL, "local", NULL},
 };
 
 struct nml_phrase nml_memory_phrase(const struct nml_instance *instance)
 {
-    return nml_phrase_of("%s %s", policies[instance->memory_policy].words,
-                         nml_idset_named("node", &instance->memory_nodes).text);
+    return nml_phrase_of("%s %s", TR(policies[instance->memory_policy].words),
+                         nml_idset_told("node", &instance->memory_nodes).text);
 }
 
 static void put_set(struct nml_text *out, const char *before, const struct nml_idset *set,
@@ -106,15 +107,15 @@ static void put_text(const struct nml_page *page, const struct nml_instance *ins
     struct nml_text cpus = {0};
 
     nml_idset_write(&instance->cpus, &cpus);
-    nml_put_labelled(page, "CPUs", LABEL_COLUMN, nml_text_string(&cpus));
-    nml_put_labelled(page, "Memory", LABEL_COLUMN, nml_memory_phrase(instance).text);
-    nml_put_labelled(page, "Why", LABEL_COLUMN, instance->reason);
+    nml_put_labelled(page, TR("CPUs"), LABEL_COLUMN, nml_text_string(&cpus));
+    nml_put_labelled(page, TR("Memory"), LABEL_COLUMN, nml_memory_phrase(instance).text);
+    nml_put_labelled(page, TR("Why"), LABEL_COLUMN, instance->reason);
     page->out->failed |= nml_text_release(&cpus) < 0;
 }
 
 static void put_table(const struct nml_page *page, const struct nml_plan *plan)
 {
-    static const char *const headings[] = {"Instance", "CPUs", "Memory", "Why"};
+    const char *const headings[] = {TR("Instance"), TR("CPUs"), TR("Memory"), TR("Why")};
     struct nml_table table = {0};
 
     for (size_t i = 0; i < NML_COUNT(headings); i++) {

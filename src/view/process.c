@@ -9,11 +9,14 @@
 #define LABEL_COLUMN 9
 #define MOST_NAMES 3
 
-static const char unreadable[] = "unknown: it is another user's, or very large";
+static const char unreadable[] = TR_LATER("unknown: it is another user's, or very large");
 
 static const char *const use_words[] = {
-    [NML_USE_RDMA] = "RDMA",  [NML_USE_GPU] = "GPU",        [NML_USE_BLOCK] = "raw disk",
-    [NML_USE_FILE] = "files", [NML_USE_SOCKET] = "sockets",
+    [NML_USE_RDMA] = "RDMA",
+    [NML_USE_GPU] = "GPU",
+    [NML_USE_BLOCK] = TR_LATER("raw disk"),
+    [NML_USE_FILE] = TR_LATER("files"),
+    [NML_USE_SOCKET] = TR_LATER("sockets"),
 };
 
 struct nml_phrase nml_pages_phrase(const struct nml_process *process)
@@ -23,9 +26,11 @@ struct nml_phrase nml_pages_phrase(const struct nml_process *process)
     NML_FOR_EACH (pages, process->pages) {
         nml_phrase_append(
             &list, ", ",
-            nml_phrase_of("%s on node %d", nml_size_phrase(pages->bytes).text, pages->node).text);
+            nml_phrase_of(TR("%s on node %d"), nml_size_phrase(pages->bytes).text, pages->node)
+                .text);
     }
-    return list.text[0] ? list : nml_phrase_of("%s", process->pages.unknown ? unreadable : "none");
+    return list.text[0] ? list
+                        : nml_phrase_of("%s", process->pages.unknown ? TR(unreadable) : TR("none"));
 }
 
 static struct nml_phrase busy_phrase(double cpus)
@@ -37,7 +42,7 @@ static struct nml_phrase allowed_phrase(const struct nml_machine *machine,
                                         const struct nml_process *process)
 {
     return nml_idset_includes(&process->allowed_cpus, &machine->cpus)
-               ? nml_phrase_of("all")
+               ? nml_phrase_of(TR("all"))
                : nml_cpus_phrase(&process->allowed_cpus);
 }
 
@@ -88,8 +93,8 @@ static void put_threads(const struct nml_page *page, const struct nml_machine *m
     struct nml_table table = {0};
 
     add_row(&table, NML_BOLD,
-            (const char *[]){"Node", machine->l3_groups.count ? "L3 group" : "CPUs", "Threads",
-                             "Busy", "Names"},
+            (const char *[]){TR("Node"), machine->l3_groups.count ? TR("L3 group") : TR("CPUs"),
+                             TR("Threads"), TR("Busy"), TR("Names")},
             "><>><");
     NML_FOR_EACH (node, machine->nodes) {
         struct nml_idset rest = node->cpus;
@@ -112,7 +117,8 @@ static void put_each_thread(const struct nml_page *page, const struct nml_proces
 {
     struct nml_table table = {0};
 
-    add_row(&table, NML_BOLD, (const char *[]){"Thread", "CPU", "Busy", "Name"}, ">>><");
+    add_row(&table, NML_BOLD, (const char *[]){TR("Thread"), "CPU", TR("Busy"), TR("Name")},
+            ">>><");
     NML_FOR_EACH (thread, process->threads) {
         add_row(&table, NML_PLAIN,
                 (const char *[]){nml_phrase_of("%d", thread->id).text,
@@ -130,14 +136,14 @@ static struct nml_phrase devices_phrase(const struct nml_process *process)
 
     NML_FOR_EACH (use, process->devices) {
         nml_phrase_append(&list, "; ",
-                          nml_phrase_of("%s (%s), node %s", use->name, use_words[use->kind],
+                          nml_phrase_of(TR("%s (%s), node %s"), use->name, TR(use_words[use->kind]),
                                         nml_idset_phrase(&use->nodes).text)
                               .text);
     }
     return list.text[0]
                ? list
-               : nml_phrase_of("%s",
-                               process->devices.unknown ? "unknown: it is another user's" : "none");
+               : nml_phrase_of("%s", process->devices.unknown ? TR("unknown: it is another user's")
+                                                              : TR("none"));
 }
 
 void nml_view_process(const struct nml_page *page, const struct nml_machine *machine,
@@ -147,23 +153,23 @@ void nml_view_process(const struct nml_page *page, const struct nml_machine *mac
                              ? NULL
                              : nml_names_get(&nml_policy_names, process->memory_policy);
 
-    nml_put(page, NML_BOLD, nml_phrase_of("Process %d (%s)", process->pid, process->name).text);
+    nml_put(page, NML_BOLD, nml_phrase_of(TR("Process %d (%s)"), process->pid, process->name).text);
     nml_text_puts(page->out, "\n");
-    nml_put_labelled(page, "Threads", LABEL_COLUMN,
-                     nml_phrase_of("%d, using %s of a CPU; allowed CPUs: %s", process->thread_count,
-                                   busy_phrase(process->busy_cpus).text,
+    nml_put_labelled(page, TR("Threads"), LABEL_COLUMN,
+                     nml_phrase_of(TR("%d, using %s of a CPU; allowed CPUs: %s"),
+                                   process->thread_count, busy_phrase(process->busy_cpus).text,
                                    allowed_phrase(machine, process).text)
                          .text);
-    nml_put_labelled(page, "Memory", LABEL_COLUMN,
+    nml_put_labelled(page, TR("Memory"), LABEL_COLUMN,
                      nml_phrase_of("%s%s%s%s", nml_pages_phrase(process).text,
-                                   policy ? "; policy " : "", policy ? policy : "",
+                                   policy ? TR("; policy ") : "", policy ? policy : "",
                                    process->pinned_bytes > 0
-                                       ? nml_phrase_of("; %s registered with a device",
+                                       ? nml_phrase_of(TR("; %s registered with a device"),
                                                        nml_size_phrase(process->pinned_bytes).text)
                                              .text
                                        : "")
                          .text);
-    nml_put_labelled(page, "Devices", LABEL_COLUMN, devices_phrase(process).text);
+    nml_put_labelled(page, TR("Devices"), LABEL_COLUMN, devices_phrase(process).text);
     put_threads(page, machine, process);
     if (page->style.verbose) {
         put_each_thread(page, process);
@@ -177,7 +183,7 @@ static struct nml_phrase memory_phrase(const struct nml_process *process)
     const struct nml_node_pages *most = nml_fullest_node(process, NULL);
 
     return most && total_bytes > 0
-               ? nml_phrase_of("%s, %.0f %% on %d", nml_size_phrase(total_bytes).text,
+               ? nml_phrase_of(TR("%s, %.0f %% on %d"), nml_size_phrase(total_bytes).text,
                                100 * (double)most->bytes / (double)total_bytes, most->node)
                : nml_phrase_of("-");
 }
@@ -189,8 +195,8 @@ void nml_view_processes(const struct nml_page *page, const struct nml_snapshot *
     struct nml_table table = {0};
 
     add_row(&table, NML_BOLD,
-            (const char *[]){"PID", "Name", "Busy", "Threads", "Allowed", "Nodes", "L3s",
-                             "Memory by node", "Devices"},
+            (const char *[]){"PID", TR("Name"), TR("Busy"), TR("Threads"), TR("Allowed"),
+                             TR("Nodes"), "L3s", TR("Memory by node"), TR("Devices")},
             alignments);
     NML_FOR_EACH (process, snapshot->processes) {
         int count;

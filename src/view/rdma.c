@@ -17,7 +17,7 @@ static void add_figures(struct nml_bars *bars, const struct nml_point *point, do
     struct nml_phrase notes = {{0}};
 
     if (port_gbit > 0) {
-        notes = nml_phrase_of("%.0f %% of the port", 800 * point->value / port_gbit);
+        notes = nml_phrase_of(TR("%.0f %% of the port"), 800 * point->value / port_gbit);
     }
     if (*note) {
         nml_phrase_append(&notes, " ", note);
@@ -42,10 +42,11 @@ static void put_verdict(const struct nml_page *page, const struct nml_measuremen
     nml_put_labelled(
         page, "", 2,
         worst->value > (1 - LEAST_LOSS) * near->value
-            ? nml_phrase_of("No node is %.0f %% slower than the adapter's own.", 100 * LEAST_LOSS)
+            ? nml_phrase_of(TR("No node is %.0f %% slower than the adapter's own."),
+                            100 * LEAST_LOSS)
                   .text
-            : nml_phrase_of("In one run each, node %d got %.0f %% less than the adapter's own "
-                            "node. To run there: numalens run --near %s -- CMD",
+            : nml_phrase_of(TR("In one run each, node %d got %.0f %% less than the adapter's own "
+                               "node. To run there: numalens run --near %s -- CMD"),
                             worst->cpu_node, 100 * (1 - worst->value / near->value),
                             nml_string_shell_word(near->device).text)
                   .text);
@@ -61,7 +62,7 @@ void nml_view_rdma(const struct nml_page *page, const struct nml_machine *machin
     const double port_gbit = device && rdma->conditions.bidirectional != NML_YES
                                  ? nml_port_data_gbit(device)
                                  : (double)NAN;
-    struct nml_bars bars = nml_bars_begin(page, rdma, by_node ? "Node" : "Message");
+    struct nml_bars bars = nml_bars_begin(page, rdma, by_node ? TR("Node") : TR("Message"));
     struct nml_target adapter = {0};
     struct nml_error ignored;
 
@@ -83,7 +84,7 @@ void nml_view_rdma(const struct nml_page *page, const struct nml_machine *machin
         nml_bars_label(&bars, by_node ? nml_phrase_of("%d", point->cpu_node).text
                                       : nml_size_phrase(point->message_bytes).text);
         add_figures(&bars, point, port_gbit,
-                    nml_idset_has(&adapter.nodes, point->cpu_node) ? "<- the adapter" : "");
+                    nml_idset_has(&adapter.nodes, point->cpu_node) ? TR("<- the adapter") : "");
     }
     nml_put_table(page, &bars.table, 2);
     put_verdict(page, rdma, &adapter.nodes);

@@ -5,7 +5,7 @@
 
 static const char *on_or_off(enum nml_tristate state)
 {
-    return (const char *[]){[NML_MAYBE] = NULL, [NML_NO] = "off", [NML_YES] = "on"}[state];
+    return (const char *[]){[NML_MAYBE] = NULL, [NML_NO] = TR("off"), [NML_YES] = TR("on")}[state];
 }
 
 static struct nml_phrase describe_policies(const struct nml_settings *settings)
@@ -14,10 +14,10 @@ static struct nml_phrase describe_policies(const struct nml_settings *settings)
 
     NML_FOR_EACH (policy, settings->frequency_policies) {
         nml_phrase_append(&policies, "; ",
-                          nml_phrase_of("%s%s%s (%s) on CPUs %s", policy->governor,
+                          nml_phrase_of(TR("%s%s%s (%s) on CPUs %s"), policy->governor,
                                         policy->energy_preference ? ", " : "",
                                         policy->energy_preference ? policy->energy_preference : "",
-                                        policy->driver ? policy->driver : "unknown driver",
+                                        policy->driver ? policy->driver : TR("unknown driver"),
                                         nml_idset_phrase(&policy->cpus).text)
                               .text);
     }
@@ -32,20 +32,21 @@ void nml_view_settings(const struct nml_page *page, const struct nml_settings *s
         const char *label;
         const char *value;
     } rows[] = {
-        {"  Command line", settings->kernel_command_line},
-        {"  Governor", policies.text[0] ? policies.text : NULL},
-        {"  Boost", on_or_off(settings->boost)},
-        {"  Huge pages", settings->transparent_huge_pages},
-        {"  NUMA balancing", on_or_off(settings->numa_balancing)},
+        {TR("  Command line"), settings->kernel_command_line},
+        {TR("  Governor"), policies.text[0] ? policies.text : NULL},
+        {TR("  Boost"), on_or_off(settings->boost)},
+        {TR("  Huge pages"), settings->transparent_huge_pages},
+        {TR("  NUMA balancing"), on_or_off(settings->numa_balancing)},
         {"  IOMMU", nml_names_get(&nml_iommu_names, settings->iommu)},
-        {"  Isolated CPUs", nml_idset_is_empty(&settings->isolated_cpus) ? NULL : isolated.text},
+        {TR("  Isolated CPUs"),
+         nml_idset_is_empty(&settings->isolated_cpus) ? NULL : isolated.text},
     };
     bool begun = false;
 
     for (size_t i = 0; i < NML_COUNT(rows); i++) {
         if (rows[i].value && !begun) {
             nml_text_puts(page->out, "\n");
-            nml_put(page, NML_BOLD, "Settings");
+            nml_put(page, NML_BOLD, TR("Settings"));
             nml_text_puts(page->out, "\n");
             begun = true;
         }

@@ -181,7 +181,7 @@ static void add_headings(struct nml_table *table, const char *const *headings, s
 
 static const char *cycles_heading(const struct nml_measurement *sweep)
 {
-    return isnan(sweep->conditions.clock_ghz) ? "" : "cycles";
+    return isnan(sweep->conditions.clock_ghz) ? "" : TR("cycles");
 }
 
 static void add_figure(struct nml_table *table, double value)
@@ -191,13 +191,15 @@ static void add_figure(struct nml_table *table, double value)
 
 static void put_plateaus(const struct nml_page *page, const struct nml_measurement *sweep)
 {
-    const char *const headings[] = {"Level", sweep->unit, cycles_heading(sweep), "from", "to"};
+    const char *const headings[] = {TR("Level"), sweep->unit, cycles_heading(sweep), TR("from"),
+                                    TR("to")};
     struct nml_table table = {0};
 
     add_headings(&table, headings, NML_COUNT(headings));
     NML_FOR_EACH (plateau, sweep->plateaus) {
         nml_table_end_row(&table);
-        nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_names_get(&nml_level_names, plateau->level));
+        nml_table_add(&table, NML_LEFT, NML_PLAIN,
+                      TR(nml_names_get(&nml_level_names, plateau->level)));
         add_figure(&table, plateau->value);
         add_figure(&table, plateau->cycles);
         nml_table_add(&table, NML_RIGHT, NML_PLAIN, nml_size_phrase(plateau->from_bytes).text);
@@ -209,7 +211,8 @@ static void put_plateaus(const struct nml_page *page, const struct nml_measureme
 
 static void put_points(const struct nml_page *page, const struct nml_measurement *sweep)
 {
-    const char *const headings[] = {"Size", sweep->unit, "low", "high", cycles_heading(sweep)};
+    const char *const headings[] = {TR("Size"), sweep->unit, TR("low"), TR("high"),
+                                    cycles_heading(sweep)};
     struct nml_table table = {0};
 
     add_headings(&table, headings, NML_COUNT(headings));
@@ -232,15 +235,15 @@ static void put_place(const struct nml_page *page, const struct nml_measurement 
 
     if (point->cpus && point->memory_node >= 0) {
         nml_text_puts(page->out, "\n  ");
-        nml_put_paragraph(
-            page, NML_FAINT, 2,
-            nml_phrase_of(
-                "CPU %s%s, memory of node %d", point->cpus,
-                isnan(sweep->conditions.clock_ghz)
-                    ? ""
-                    : nml_phrase_of(" at a measured %.2f GHz", sweep->conditions.clock_ghz).text,
-                point->memory_node)
-                .text);
+        nml_put_paragraph(page, NML_FAINT, 2,
+                          nml_phrase_of(TR("CPU %s%s, memory of node %d"), point->cpus,
+                                        isnan(sweep->conditions.clock_ghz)
+                                            ? ""
+                                            : nml_phrase_of(TR(" at a measured %.2f GHz"),
+                                                            sweep->conditions.clock_ghz)
+                                                  .text,
+                                        point->memory_node)
+                              .text);
     }
 }
 

@@ -8,7 +8,7 @@ cp "$tests/fixtures/inspect-page.html" "$work"
 browse() {
     HOME=$work timeout 100 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage \
         --disable-background-networking --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' \
-        --user-data-dir="$work/profile" --allow-file-access-from-files --window-size=1300,1000 "$@" 2>"$work/err"
+        --user-data-dir="$work/profile" --allow-file-access-from-files --window-size=1300,1000 "$@" 2>/dev/null
 }
 
 # inspect [BROWSER OPTION]

@@ -6,18 +6,25 @@ xml=$tests/fixtures/server.xml
 run 0 --version
 shows 'numalens 0.'
 run 0 --help
-for command in doctor topo latency bandwidth c2c tune plan run pin inspect queue trial stat rdma; do
+for command in doctor topo latency bandwidth c2c tune plan run pin inspect queue trial stat rdma \
+    report diff fleet manual; do
     run 0 "$command" --help
     shows "Usage: numalens $command"
+    expect 'an example' [ "$(sed -n '/^Examples:/,$p' "$work/out" | grep -c numalens)" -gt 0 ]
     grep -o -e '--[a-z-]*' "$work/out" | sort -u >"$work/options"
     while read -r option; do
         expect "$option in the docs" grep -qE -- "\`([a-z]+ )?${option}[\` ]" \
-            "$tests/../docs/commands.md" "$tests/../docs/placement.md" "$tests/../docs/proof.md"
+            "$tests"/../docs/*.md
     done <"$work/options"
 done
 
-refuses 2 "no command 'topology'" topology
-refuses 2 "no option '--jso'" topo --jso
+refuses 2 "no command 'topology' (did you mean topo?)" topology
+refuses 2 '(did you mean bandwidth?)' bandwdith
+refuses 2 "no command 'frobnicate'; see" frobnicate
+refuses 2 "no option '--jso' (did you mean --json?)" topo --jso
+refuses 2 '(did you mean --no-measure?)' --no_measure
+refuses 2 '(did you mean --threads?)' plan --thraeds=2
+refuses 2 '(did you mean --latency_matrix?)' mlc --latency-matrix
 refuses 2 "no option '-x'" -x
 refuses 2 '--from needs a value' topo --from
 refuses 2 'give --from server.xml' topo server.xml

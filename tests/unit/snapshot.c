@@ -1,5 +1,7 @@
 #include "model/merge.h"
+#include "model/record_json.h"
 #include "model/snapshot_json.h"
+#include "os/root.h"
 #include "support/check.h"
 #include "support/server.h"
 
@@ -135,9 +137,26 @@ TEST(two_machines_do_not_merge)
     nml_snapshot_free(second);
 }
 
+/* The scanner takes no key that it does not know, so none of these has become a foreign one. */
+TEST(every_key_of_the_released_format_is_still_known)
+{
+    struct nml_snapshot *snapshot = nml_snapshot_new();
+    struct nml_text text = {0};
+    struct nml_root root;
+
+    assert_ok(nml_root_open_dump(FIXTURES, &root));
+    assert_ok(nml_root_read(&root, "numalens-1.json", &text));
+    assert_true(
+        nml_record_scan(&nml_snapshot_schema, "numalens/1", text.data, text.length, snapshot));
+    nml_root_close(&root);
+    nml_text_release(&text);
+    nml_snapshot_free(snapshot);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_key_of_the_released_format_is_still_known),
         cmocka_unit_test(what_is_written_reads_back_the_same),
         cmocka_unit_test(unknown_is_neither_zero_nor_empty),
         cmocka_unit_test(keys_of_a_later_release_are_kept),

@@ -1,0 +1,46 @@
+# shellcheck shell=sh disable=SC2154 # the caller sets $fixtures and $pid
+# One quick use of each command, for the tests that make its life hard. It runs in the lab too.
+
+# each_command FUNCTION: calls it with a name, and the arguments.
+each_command() {
+    quick='--force --budget 600ms --json'
+    while read -r name arguments <&3; do
+        # shellcheck disable=SC2086 # several words, none with a space
+        "$1" "$name" "$name" $arguments
+    done 3<<END
+doctor $quick
+topo --json
+latency $quick
+bandwidth $quick
+c2c $quick
+tune
+plan --json
+run -- echo done
+pin $pid --migrate --json
+inspect --json
+queue $quick
+trial --rounds 5 --json -- true
+stat --json -o /dev/stdout -- true
+rdma absent0
+report $quick
+diff $fixtures/uneven.json $fixtures/numalens-1.json --json
+fleet $fixtures/uneven.json $fixtures/numalens-1.json --json
+mlc --latency_matrix -t0.05
+lat_mem_rd -N 1 8k
+manual
+END
+}
+
+# After an attempt: a whole result, or one of our own errors.
+ends_well() {
+    case $status in
+    0 | 130)
+        expect 'a result' grep -q '[0-9a-z]' "$work/out" "$work/err"
+        [ "$(head -c 1 "$work/out")" != '{' ] || holds '.format == "numalens/1" and all(points[]; .value >= 0)'
+        ;;
+    *)
+        expect "a status of ours, not $status" [ $((status <= 2 || status == 125)) -eq 1 ]
+        expect 'an error with a cause' grep -qE '^numalens: .{20}' "$work/err"
+        ;;
+    esac
+}
