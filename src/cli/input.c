@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "analyze/analyze.h"
+#include "apply/xml_apart.h"
 #include "cli/terminal.h"
 #include "diagnose/diagnose.h"
-#include "discover/source.h"
 
 void input_prepare(void)
 {
@@ -31,7 +31,8 @@ int input_read(const char *path, bool aloud, struct nml_snapshot **snapshot,
     int rc;
 
     *snapshot = nml_snapshot_new();
-    rc = *snapshot ? nml_discover_path(path, *snapshot, &notes, error) : -ENOMEM;
+    rc = *snapshot ? nml_discover_path_with(nml_xml_discover_apart, path, *snapshot, &notes, error)
+                   : -ENOMEM;
     for (size_t i = 0; aloud && i < notes.count; i++) {
         terminal_say("%s: %s", input_name(path).text, notes.items[i]);
     }

@@ -19,6 +19,7 @@
 #define MOST_SNAPSHOT_BYTES ((size_t)(256 * NML_MIB))
 
 struct input {
+    nml_xml_reader *read_xml;
     const char *path;
     struct nml_snapshot *snapshot;
     struct nml_strings *notes;
@@ -190,7 +191,7 @@ static int read_content(const struct input *input, struct nml_text *content)
                                       input->error);
     }
     if (*start == '<' && (start[1] == '?' || strstr(start, "<topology"))) {
-        return nml_xml_discover(start, input->snapshot, input->error);
+        return input->read_xml(start, input->snapshot, input->error);
     }
     rc = nml_import(content, input->snapshot, input->notes, input->error);
     if (rc == -ENODATA) {
@@ -222,12 +223,13 @@ static int read_file(const struct input *input, bool standard_input)
     return rc;
 }
 
-int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
-                      struct nml_error *error)
+int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
+                           struct nml_snapshot *snapshot, struct nml_strings *notes,
+                           struct nml_error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
     struct nml_error cause = {{0}};
-    const struct input input = {path, snapshot, notes, &cause};
+    const struct input input = {read_xml, path, snapshot, notes, &cause};
     struct stat status;
     const int rc = !standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
                        ? read_directory(&input)
@@ -242,4 +244,10 @@ int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nm
     return NML_FAIL(error, rc == -ENOMEM ? rc : -EINVAL, "cannot read %s: %s",
                     standard_input ? "standard input" : nml_string_shell_word(path).text,
                     cause.message);
+}
+
+int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
+                      struct nml_error *error)
+{
+    return nml_discover_path_with(nml_xml_discover, path, snapshot, notes, error);
 }

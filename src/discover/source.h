@@ -12,6 +12,9 @@ enum nml_depth {
 
 int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error);
 
+/* nml_xml_discover, or something that does the same. */
+typedef int nml_xml_reader(const char *xml, struct nml_snapshot *snapshot, struct nml_error *error);
+
 /* Whether the directory is one machine's copy of sys/ and proc/, or its sosreport. */
 bool nml_path_is_dump(const char *path);
 
@@ -22,3 +25,8 @@ bool nml_path_is_dump(const char *path);
  */
 int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
                       struct nml_error *error);
+
+/* The same, with another reader for XML. */
+int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
+                           struct nml_snapshot *snapshot, struct nml_strings *notes,
+                           struct nml_error *error);

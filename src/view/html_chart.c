@@ -14,7 +14,7 @@
 #define BOTTOM 228
 
 #define BAR_PITCH 22
-#define LETTER_WIDTH 6.6
+#define LETTER_WIDTH 6.9
 #define WIDEST_LABEL 270
 
 struct chart {
@@ -210,7 +210,7 @@ void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
     NML_FOR_EACH (point, measurement->points) {
         const size_t letters = nml_string_width(nml_point_label(measurement->kind, point).text);
 
-        scale.from = fmin(fmax(scale.from, 10 + LETTER_WIDTH * (double)letters), WIDEST_LABEL);
+        scale.from = fmin(fmax(scale.from, 18 + LETTER_WIDTH * (double)letters), WIDEST_LABEL);
         scale.high = fmax(scale.high, fmax(point->value, point->high));
     }
     nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %d %zu\">\n", WIDTH,

@@ -56,4 +56,9 @@ refuses 2 'another machine' topo --from "$xml" --from "$tests/fixtures/uneven.js
 
 run 0 topo --json
 holds ".machine.counts.cpus == $(getconf _NPROCESSORS_ONLN) and .host.kernel == \"$(uname -r)\""
+# Some releases of hwloc crash on a node that has lost this attribute.
+sed '/NUMANode" os_index="1"/s/" complete_nodeset/x complete_nodeset/' "$tests/fixtures/server.xml" >"$work/damaged.xml"
+attempt env ASAN_OPTIONS=handle_segv=0 "$NUMALENS" topo --from "$work/damaged.xml"
+exits 2
+says 'export it again'
 finish

@@ -28,8 +28,9 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/small
 echo 128M >/sys/fs/cgroup/small/memory.max
 echo 'echo $$ >/sys/fs/cgroup/small/cgroup.procs && exec "$@"' >/run/small
-phase=small hardship='sh /run/small'
+phase=small hardship='sh /run/small' limits=
 each_command endures
+unset limits
 step kills grep oom_kill /proc/vmstat
 
 echo 'mount -t tmpfs none /sys && exec "$@"' >/run/blind

@@ -1,9 +1,9 @@
-# shellcheck shell=sh disable=SC2154 # the caller sets $fixtures and $pid
+# shellcheck shell=sh disable=SC2154 # the caller sets $fixtures and $pid, and may set $limits
 # One quick use of each command, for the tests that make its life hard. It runs in the lab too.
 
 # each_command FUNCTION: calls it with a name, and the arguments.
 each_command() {
-    quick='--force --budget 600ms --json'
+    quick="--force --json ${limits---size 4M}"
     while read -r name arguments <&3; do
         # shellcheck disable=SC2086 # several words, none with a space
         "$1" "$name" "$name" $arguments
@@ -12,17 +12,17 @@ doctor $quick
 topo --json
 latency $quick
 bandwidth $quick
-c2c $quick
+c2c --json
 tune
 plan --json
 run -- echo done
 pin $pid --migrate --json
 inspect --json
-queue $quick
+queue --items 20000 --budget 5s --json
 trial --rounds 5 --json -- true
 stat --json -o /dev/stdout -- true
 rdma absent0
-report $quick
+report $quick --budget 2s
 diff $fixtures/uneven.json $fixtures/numalens-1.json --json
 fleet $fixtures/uneven.json $fixtures/numalens-1.json --json
 mlc --latency_matrix -t0.05
