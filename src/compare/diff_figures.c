@@ -187,34 +187,34 @@ static int compare_local(const struct nml_measurement *before, const struct nml_
                                                   .text);
 }
 
-/* Either may be NULL. */
-static int add_pairing(const struct nml_measurement *before, const struct nml_measurement *after,
-                       double least_noise, struct nml_diff *diff)
+static struct nml_pairing *add_pairing(const struct nml_measurement *measurement,
+                                       struct nml_diff *diff)
 {
-    const struct nml_measurement *either = before ? before : after;
     struct nml_pairing *pairing = nml_record_add(&nml_pairing_schema, &diff->measurements);
-    int rc = pairing ? nml_string_set(&pairing->unit, either->unit) : -ENOMEM;
 
-    if (rc < 0) {
-        return rc;
+    if (!pairing || nml_string_set(&pairing->unit, measurement->unit) < 0) {
+        return NULL;
     }
-    pairing->kind = either->kind;
+    pairing->kind = measurement->kind;
     pairing->caveats.unknown = pairing->points.unknown = false;
-    if (before && after) {
-        rc = nml_method_caveats(before, after, &pairing->caveats);
-        pairing->comparable = pairing->caveats.count == 0;
-        rc = rc < 0 ? rc : pair_points(before, after, pairing);
-        rc = rc < 0 ? rc : add_remarks(pairing);
-    }
+    pairing->only_before = pairing->only_after = 0;
+    return pairing;
+}
+
+static int compare_pair(const struct nml_measurement *before, const struct nml_measurement *after,
+                        double least_noise, struct nml_pairing *pairing)
+{
+    int rc = nml_method_caveats(before, after, &pairing->caveats);
+
+    pairing->comparable = pairing->caveats.count == 0;
+    rc = rc < 0 ? rc : pair_points(before, after, pairing);
+    rc = rc < 0 ? rc : add_remarks(pairing);
     NML_FOR_EACH (ratio, pairing->points) {
-        judge(ratio, either, pairing->comparable, least_noise);
+        judge(ratio, before, pairing->comparable, least_noise);
     }
-    if (rc == 0 && before && after) {
-        rc = compare_local(before, after, least_noise, pairing);
-    }
-    pairing->only_before = (int)((before ? before->points.count : 0) - pairing->points.count);
-    pairing->only_after = (int)((after ? after->points.count : 0) - pairing->points.count);
-    return rc;
+    pairing->only_before = (int)(before->points.count - pairing->points.count);
+    pairing->only_after = (int)(after->points.count - pairing->points.count);
+    return rc < 0 ? rc : compare_local(before, after, least_noise, pairing);
 }
 
 struct suitor {
@@ -261,13 +261,20 @@ int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_sn
     }
     match(suitors, suitors + earlier, suitors + count);
     for (size_t i = 0; rc == 0 && i < count; i++) {
+        const struct nml_measurement *own = suitors[i].measurement;
         const struct suitor *partner = suitors[i].partner;
+        struct nml_pairing *pairing;
 
-        if (i < earlier) {
-            rc = add_pairing(suitors[i].measurement, partner ? partner->measurement : NULL,
-                             least_noise, diff);
-        } else if (!partner) {
-            rc = add_pairing(NULL, suitors[i].measurement, least_noise, diff);
+        if (partner && i >= earlier) {
+            continue;
+        }
+        pairing = add_pairing(own, diff);
+        if (!pairing) {
+            rc = -ENOMEM;
+        } else if (partner) {
+            rc = compare_pair(own, partner->measurement, least_noise, pairing);
+        } else {
+            *(i < earlier ? &pairing->only_before : &pairing->only_after) = (int)own->points.count;
         }
     }
     free(suitors);

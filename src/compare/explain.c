@@ -136,6 +136,9 @@ static bool is_cause(const struct inquiry *inquiry, const struct nml_peer *peer,
     const bool could_slow =
         (kind->slows_memory && peer->slow & ~rdma) || (kind->slows_rdma && peer->slow & rdma);
 
+    if (!inquiry->censuses[id].typical) {
+        return false;
+    }
     return peer->short_of >> id & 1 || (could_slow && stands_out(inquiry, peer, id, 0.5) &&
                                         2 * peer->outlying_sharers[id] > peer->sharers[id]);
 }
@@ -274,7 +277,7 @@ static int add_difference(struct inquiry *inquiry, enum nml_fact_id id, struct n
 {
     const struct census *census = &inquiry->censuses[id];
     const char *own = fact_of(sharers[0], id)->text;
-    const char *usual = fact_of(census->typical, id)->text;
+    const char *usual = census->typical ? fact_of(census->typical, id)->text : own;
     struct nml_oddity *oddity;
     bool untold = false;
 

@@ -29,6 +29,9 @@ _Static_assert(NML_FACT_COUNT <= 32, "a peer has a bit for each fact");
 int nml_find_slow_hosts(struct nml_peer **peers, size_t count, struct nml_host_group *group);
 int nml_explain_outliers(struct nml_peer **peers, size_t count, struct nml_host_group *group);
 
+/* This one takes all the peers, in the order of their names. */
+int nml_gather_findings(struct nml_peer **peers, size_t count, struct nml_fleet *fleet);
+
 int nml_peers_range(struct nml_peer *const *peers, size_t count, char **range);
 
 /* For qsort. */

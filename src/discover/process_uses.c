@@ -65,14 +65,15 @@ static int read_storage(struct scan *scan, int descriptor, const char *target)
                    ? add_use(scan, NML_USE_BLOCK, nml_disk_name(scan->root, file.device).text)
                    : 0;
     }
+    if (!scan->mountinfo.data) {
+        nml_root_read(scan->root, nml_process_file(pid, "mountinfo").text, &scan->mountinfo);
+    }
     mount = nml_descriptor_mount(scan->root, pid, descriptor);
+    mount = mount < 0 ? nml_mount_of_path(nml_text_string(&scan->mountinfo), target) : mount;
     if (mount < 0 || nml_idset_has(&scan->mounts, mount)) {
         return 0;
     }
     nml_idset_add(&scan->mounts, mount);
-    if (!scan->mountinfo.data) {
-        nml_root_read(scan->root, nml_process_file(pid, "mountinfo").text, &scan->mountinfo);
-    }
     return nml_mount_device(nml_text_string(&scan->mountinfo), mount, &file.device)
                ? add_use(scan, NML_USE_FILE, nml_disk_name(scan->root, file.device).text)
                : 0;

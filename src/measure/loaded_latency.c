@@ -104,8 +104,8 @@ int nml_measure_loaded_latency(struct nml_runner *runner)
 {
     const struct nml_load_request *asked = &runner->request->load;
     const struct nml_home home = nml_scope_home(runner->machine, &runner->scope);
-    const size_t *delays = asked->delays.count ? asked->delays.items : usual_delays;
-    const size_t delay_count = asked->delays.count ? asked->delays.count : NML_COUNT(usual_delays);
+    const size_t *delays = asked->delays.items ? asked->delays.items : usual_delays;
+    const size_t delay_count = asked->delays.items ? asked->delays.count : NML_COUNT(usual_delays);
     struct load load = {.runner = runner};
     struct nml_idset others;
     int rc = nml_runner_may_saturate(runner);
@@ -130,7 +130,7 @@ int nml_measure_loaded_latency(struct nml_runner *runner)
         load.workload = (struct nml_workload){.step = step,
                                               .state = &load,
                                               .unit = NML_WORK_BYTES,
-                                              .buffer = load.loaders.items[0].source.first_buffer,
+                                              .buffer = nml_loaders_first_buffer(&load.loaders),
                                               .probe_thread = SIZE_MAX};
     }
     for (size_t i = 0; rc == 0 && i < delay_count; i++) {

@@ -90,6 +90,11 @@ int nml_loaders_open(struct nml_runner *runner, const struct nml_idset *cpus,
     return rc;
 }
 
+const struct nml_mapping *nml_loaders_first_buffer(const struct nml_loaders *loaders)
+{
+    return loaders->items[0].source.first_buffer;
+}
+
 uint64_t nml_loaders_step(struct nml_loaders *loaders, size_t thread, size_t kib,
                           size_t delay_cycles)
 {

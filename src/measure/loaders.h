@@ -23,6 +23,8 @@ struct nml_loaders {
 int nml_loaders_open(struct nml_runner *runner, const struct nml_idset *cpus,
                      const struct nml_idset *team, struct nml_loaders *loaders);
 
+const struct nml_mapping *nml_loaders_first_buffer(const struct nml_loaders *loaders);
+
 /* As nml_traffic_trickle. */
 uint64_t nml_loaders_step(struct nml_loaders *loaders, size_t thread, size_t kib,
                           size_t delay_cycles);

@@ -45,6 +45,48 @@ int nml_descriptor_mount(const struct nml_root *root, int pid, int descriptor)
     return id <= INT_MAX ? (int)id : NML_UNKNOWN;
 }
 
+/* How much of the path a mount point covers, plus 1; or 0. A point has spaces as \040, and so on.
+ */
+static size_t covered_length(const char *point, const char *path)
+{
+    size_t length = 0;
+
+    for (; *point && *point != ' '; point++, length++) {
+        const bool escaped = *point == '\\' && strspn(point + 1, "01234567") >= 3;
+        const int letter = escaped ? (point[1] - '0') * 64 + (point[2] - '0') * 8 + point[3] - '0'
+                                   : (unsigned char)*point;
+
+        if (!path[length] || (unsigned char)path[length] != letter) {
+            return 0;
+        }
+        point += escaped ? 3 : 0;
+    }
+    return length == 1 || !path[length] || path[length] == '/' ? length + 1 : 0;
+}
+
+int nml_mount_of_path(const char *mountinfo, const char *path)
+{
+    size_t longest = 1;
+    int mount_id = NML_UNKNOWN;
+
+    for (const char *line = mountinfo; *line; line += strcspn(line, "\n"), line += *line != '\0') {
+        const char *point = line;
+        const char *digits = line;
+        int64_t id;
+
+        for (int field = 0; point && field < 4; field++) {
+            point = strchr(point + 1, ' ');
+        }
+        /* Of two mounts on one point, the later hides the earlier. */
+        if (point && covered_length(point + 1, path) >= longest &&
+            nml_string_take_number(&digits, &id) == 0 && id <= INT_MAX) {
+            longest = covered_length(point + 1, path);
+            mount_id = (int)id;
+        }
+    }
+    return mount_id;
+}
+
 /* "36 35 98:0 /root /point rw - ext4 /dev/sda1 rw" */
 bool nml_mount_device(const char *mountinfo, int mount_id, dev_t *device)
 {

@@ -26,6 +26,9 @@ int nml_file_examine(const struct nml_root *root, const char *path, struct nml_f
 /* The mount of an open file. Unlike stat, this cannot hang on a dead file server. */
 int nml_descriptor_mount(const struct nml_root *root, int pid, int descriptor);
 
+/* The same by a path, for kernels before 3.15, given the text of a mountinfo. */
+int nml_mount_of_path(const char *mountinfo, const char *path);
+
 /* The block device under a mount, given the text of a mountinfo. False if there is none. */
 bool nml_mount_device(const char *mountinfo, int mount_id, dev_t *device);
 

@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2016 # the dollars are jq's
 # What has been released must stay. Add to the fixtures of this test; never change or drop a line.
 . "$(dirname "$0")/../support/harness.sh"
 snapshot=$tests/fixtures/numalens-1.json

@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2016 # expanded by the inner shells
 # The last commit, from a git URL: built and installed, and as a part of another CMake project.
 . "$(dirname "$0")/../support/harness.sh"
 needs git

@@ -8,6 +8,7 @@ in_locale() {
     attempt env LC_ALL= LC_CTYPE= LC_MESSAGES= LANG="$locale" "$NUMALENS" "$@"
     exits 0
 }
+# shellcheck disable=SC2317 # expect calls it
 is_ascii() { ! grep -q '[^[:print:][:space:]]' "$work/out"; }
 
 attempt sh "$tests/../po/extract.sh" "$work/texts.pot"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 # the other shells expand these
+# shellcheck disable=SC2016,SC2317 # the other shells expand these; attempt calls the functions
 # The manual page in groff, and the completions in their shells.
 . "$(dirname "$0")/../support/harness.sh"
 needs groff bash zsh fish

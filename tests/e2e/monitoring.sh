@@ -36,7 +36,7 @@ exits 0
 shows 'node_textfile_scrape_error 0'
 shows 'numalens_finding{confidence="certain",id="channels-unpopulated",severity="problem",subject="machine"} 1'
 shows 'numalens_findings{severity="advice"} 0'
-shows 'model="=1+1\"\\'
+shows "model=\"=1+1\\\"\\\\'>"
 expect 'every sample' [ "$(grep -c ^numalens_ "$work/out")" -eq "$(grep -c ^numalens_ "$work/metrics/numalens.prom")" ]
 expect 'seconds' grep -qE '^numalens_latency_seconds.cpu_node="0",memory_node="0",.* 1[.][0-9]+e-07$' "$work/out"
 expect 'no complaint' lacks level=error "$work/log"

@@ -58,6 +58,7 @@ for deb in "$dist"/*.deb; do
     attempt dpkg-deb --contents "$deb"
     has_its_files
     case ${NUMALENS_TEST_INSTALL-}$deb in "1"*"_$(dpkg --print-architecture).deb")
+        # shellcheck disable=SC2317 # attempt calls it
         as_root() { if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi; }
         attempt as_root dpkg --install "$deb"
         exits 0

@@ -84,6 +84,7 @@ needs() {
 }
 
 # with_hostile_names <SNAPSHOT: markup, a formula, quotes and a command wherever a name can be.
+# shellcheck disable=SC1003,SC2016 # it must stay text
 with_hostile_names() {
     jq '"=1+1\"\\'"'"'><i id=injected>$(false)</i>&amp;{{style}}%s" as $text
         | .host.name = $text | .host.kernel = $text | .machine.model = $text

@@ -1,5 +1,6 @@
 /* Stacks of devices that the lab does not have. */
 #include "discover/trace.h"
+#include "os/files.h"
 #include "support/check.h"
 #include "support/tree.h"
 
@@ -98,9 +99,23 @@ static void nvidias_device_file_leads_by_its_minor_number(void **state)
     expect_trace(tree, nml_trace_gpu, "nvidiactl", "@none");
 }
 
+TEST(a_path_leads_to_its_mount_where_the_kernel_does_not_say)
+{
+    static const char mountinfo[] = "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+                                    "21 20 8:2 / /data rw - xfs /dev/sda2 rw\n"
+                                    "22 21 8:3 / /data/a\\040b rw - xfs /dev/sda3 rw\n"
+                                    "23 21 8:4 / /data rw - xfs /dev/sda4 rw\n";
+
+    assert_int_equal(nml_mount_of_path(mountinfo, "/database/x"), 20);
+    assert_int_equal(nml_mount_of_path(mountinfo, "/data/x"), 23);
+    assert_int_equal(nml_mount_of_path(mountinfo, "/data/a b/x"), 22);
+    assert_int_equal(nml_mount_of_path(mountinfo, "pipe:[7]"), NML_UNKNOWN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_path_leads_to_its_mount_where_the_kernel_does_not_say),
         tree_test(interfaces_lead_through_vlans_bridges_and_bonds),
         tree_test(disks_lead_through_partitions_md_and_multipath),
         tree_test(nvidias_device_file_leads_by_its_minor_number),
