@@ -13,6 +13,7 @@
 #define MOST_VARIANTS 5
 
 static const enum nml_fact_id family_facts[] = {NML_FACT_MODEL, NML_FACT_SOCKETS};
+static const enum nml_fact_id shape_facts[] = {NML_FACT_CPUS, NML_FACT_NODES};
 static const enum nml_fact_id variant_facts[] = {NML_FACT_CPUS, NML_FACT_MEMORY, NML_FACT_NODES};
 
 static const struct nml_profile *profile_at(const void *slot)
@@ -42,7 +43,7 @@ static int compare_facts(const struct nml_profile *a, const struct nml_profile *
     return order;
 }
 
-/* Guests come in every size, and none of them is a fault. */
+/* Guests come in every size, and none is a fault. Unnamed processors are alike at most by shape. */
 static int compare_families(const void *left, const void *right)
 {
     const struct nml_profile *a = profile_at(left);
@@ -50,6 +51,9 @@ static int compare_families(const void *left, const void *right)
     int order = compare_facts(a, b, family_facts, NML_COUNT(family_facts));
 
     order = order ? order : a->is_guest - b->is_guest;
+    if (order == 0 && !a->facts[NML_FACT_MODEL].text) {
+        order = compare_facts(a, b, shape_facts, NML_COUNT(shape_facts));
+    }
     return order || !a->is_guest ? order
                                  : compare_facts(a, b, variant_facts, NML_COUNT(variant_facts));
 }

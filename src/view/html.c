@@ -6,6 +6,7 @@
 #include "base/assets.h"
 #include "base/units.h"
 #include "view/captions.h"
+#include "view/layout.h"
 
 static void put_escaped(struct nml_text *out, const char *text)
 {
@@ -79,6 +80,8 @@ void nml_html_row(struct nml_text *out, const char *label, const char *value)
 void nml_html_open_finding(struct nml_text *out, const struct nml_finding *finding,
                            const char *summary, size_t number)
 {
+    const bool fits = finding->remedy && strlen(finding->remedy) < sizeof(struct nml_phrase);
+    const char *command = fits ? nml_find_command(finding->remedy, SIZE_MAX) : NULL;
     const char *label = TR("Seen");
 
     nml_html(out,
@@ -92,7 +95,13 @@ void nml_html_open_finding(struct nml_text *out, const struct nml_finding *findi
         label = "";
     }
     nml_html_row(out, TR("Cost"), finding->cost);
-    nml_html_row(out, TR("Fix"), finding->remedy);
+    if (command) {
+        nml_html(out, "<dt>%s</dt><dd>%s<code class=\"command\">%s</code></dd>\n", TR("Fix"),
+                 nml_phrase_of("%.*s", (int)(command - finding->remedy), finding->remedy).text,
+                 command);
+    } else {
+        nml_html_row(out, TR("Fix"), finding->remedy);
+    }
 }
 
 void nml_html_close_finding(struct nml_text *out)

@@ -102,6 +102,8 @@ static int choose_scale(struct map *map)
                      : (struct nml_scale){values[wild],
                                           fmax(values[count - 1 - wild], values[wild] * LEAST_SPAN),
                                           true, 0, SHADES};
+    /* Between CPUs, the few near pairs would otherwise take half of the shades. */
+    map->scale.logarithmic = measurement->kind != NML_C2C;
     free(values);
     return 0;
 }
@@ -236,6 +238,10 @@ static void put_labels(const struct map *map)
 static void put_legend(const struct map *map, double centre, double top)
 {
     const struct nml_scale *scale = &map->scale;
+    const double values[] = {scale->low,
+                             scale->logarithmic ? sqrt(scale->low * scale->high)
+                                                : (scale->low + scale->high) / 2,
+                             scale->high};
     const double left = centre - SHADES * LEGEND_STEP / 2.0;
 
     for (int shade = 0; shade < SHADES; shade++) {
@@ -243,10 +249,8 @@ static void put_legend(const struct map *map, double centre, double top)
                  shade, left + shade * LEGEND_STEP, top, LEGEND_STEP);
     }
     for (int shade = 0; shade <= SHADES; shade += SHADES / 2) {
-        nml_html(
-            map->out, "<text x=\"%.1f\" y=\"%.1f\">%s</text>", left + shade * LEGEND_STEP, top + 23,
-            nml_figure_phrase(scale->low * pow(scale->high / scale->low, (double)shade / SHADES))
-                .text);
+        nml_html(map->out, "<text x=\"%.1f\" y=\"%.1f\">%s</text>", left + shade * LEGEND_STEP,
+                 top + 23, nml_figure_phrase(values[2 * shade / SHADES]).text);
     }
     nml_html(map->out,
              "<text class=\"end\" x=\"%.1f\" y=\"%.1f\">%s</text><text class=\"start\" x=\"%.1f\" "

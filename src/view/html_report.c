@@ -95,13 +95,16 @@ static void put_measurements(struct nml_text *out, const struct nml_snapshot *sn
 
 static void put_findings(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
+    const bool judged = snapshot->findings.count + snapshot->passed_checks.count > 0;
+    const char *mood = judged ? "good" : "note";
     int counts[NML_PROBLEM + 1] = {0};
 
     NML_FOR_EACH (finding, snapshot->findings) {
         counts[finding->severity]++;
     }
     nml_html(out, "<p class=\"tally %s\">%s <small>%s</small></p>\n",
-             counts[NML_PROBLEM] ? "problem" : "good", nml_tally_phrase(counts).text,
+             counts[NML_PROBLEM] ? "problem" : mood,
+             judged ? nml_tally_phrase(counts).text : TR("Too little is known for a verdict."),
              nml_phrase_of(TR("Checks passed: %zu; skipped: %zu."), snapshot->passed_checks.count,
                            snapshot->skipped_checks.count)
                  .text);

@@ -32,8 +32,7 @@ struct nml_phrase nml_padded(const char *text, size_t columns)
     return nml_phrase_of("%s%*s", text, (int)(columns - NML_MIN(width, columns)), "");
 }
 
-/* What follows a colon and ends in no full stop is a command, to be copied in one piece. */
-static const char *find_command(const char *text, size_t room)
+const char *nml_find_command(const char *text, size_t room)
 {
     const char *command = NULL;
 
@@ -87,7 +86,7 @@ void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t ind
                        const char *text)
 {
     const size_t room = page->style.width > indent ? page->style.width - indent : 0;
-    const char *command = find_command(text, room);
+    const char *command = nml_find_command(text, room);
     size_t used = 0;
 
     while (*text) {

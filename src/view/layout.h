@@ -20,6 +20,10 @@ const char *nml_dot(const struct nml_page *page);
 /* With spaces after it, up to so many columns. */
 struct nml_phrase nml_padded(const char *text, size_t columns);
 
+/* What follows a colon and ends in no full stop is a command, to be copied in one piece. NULL if
+ * the text has none that fits. */
+const char *nml_find_command(const char *text, size_t room);
+
 /* Wraps text, which begins at column indent, and ends the line. */
 void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t indent,
                        const char *text);

@@ -57,6 +57,6 @@ if [ -d "$corpus" ]; then
     run 0 diff "$corpus"/mlc/broadwell-cod-4n-v3.1a.txt "$corpus"/mlc/icelake-2s-v3.10-no-prefetch-control.txt
     shows 'not comparable'
     run 0 fleet "$corpus" --json
-    holds '.fleet.hosts > 50'
+    holds '.fleet.hosts > 50 and [.fleet.groups[].outliers[]] == []'
 fi
 finish
