@@ -1,7 +1,5 @@
 #include "cli/placement.h"
 
-#include <signal.h>
-
 #include "cli/terminal.h"
 #include "view/moves.h"
 
@@ -59,13 +57,10 @@ static int move_threads(struct job *job)
 {
     struct nml_error *error = job->session->error;
     struct nml_text undo = {0};
-    sigset_t all;
-    sigset_t before;
     int rc;
 
-    /* Ctrl-C must not leave half of the threads moved. */
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
+    /* Ctrl-C must not leave half of the threads moved, or the way back untold. */
+    terminal_finish_undisturbed();
     rc = nml_pin(&job->root, &job->request, &job->session->snapshot->plan.instances.items->cpus,
                  &job->moves, error);
     if (rc < 0 && job->moves.threads.count > 0 && !job->request.dry_run) {
@@ -76,7 +71,6 @@ static int move_threads(struct job *job)
     } else if (rc < 0) {
         nml_error_set(error, "%s; every thread is where it was", error->message);
     }
-    sigprocmask(SIG_SETMASK, &before, NULL);
     return rc;
 }
 
@@ -124,7 +118,6 @@ static int run(struct session *session)
     if (rc == 0) {
         const int turn = placement_wait_turn(session);
 
-        terminal_finish_undisturbed();
         rc = plan_move(&job);
         rc = rc < 0 ? rc : move_threads(&job);
         placement_end_turn(turn);

@@ -51,7 +51,10 @@ int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_
                      const struct nml_request *request, const struct nml_observer *observer,
                      struct nml_error *error)
 {
-    const int64_t total_ns = request->budget_ns > 0 ? request->budget_ns : TARGET_NS;
+    /* Points of a given length must not use up the time that the races before them need. */
+    const int64_t total_ns = request->budget_ns > 0
+                                 ? request->budget_ns
+                                 : TARGET_NS + 100 * NML_MAX(request->point_ns, 0);
     const int64_t end_ns = rig->now_ns(rig) + total_ns;
     int rc;
 
