@@ -143,7 +143,11 @@ void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor
 static bool is_all_unknown(const struct nml_schema *schema, const void *record)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
-        if (!nml_field_is_unknown(&schema->fields[i], record)) {
+        const struct nml_field *field = &schema->fields[i];
+
+        /* A flag has no unknown state: it begins false, and only true tells anything. */
+        if (field->type == NML_FIELD_FLAG ? *((const bool *)((const char *)record + field->offset))
+                                          : !nml_field_is_unknown(field, record)) {
             return false;
         }
     }

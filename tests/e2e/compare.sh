@@ -54,6 +54,10 @@ refuses 2 'cannot read' diff "$work/db1.json" "$work/absent"
 if [ -d "$corpus" ]; then
     run 0 diff "$corpus"/perftest/epyc7763-write-*-socket.txt
     expect '2.07 times at 8 MiB' grep -qE '^ +8 MiB .* 2[.]07 times' "$work/out"
+    run 0 diff "$corpus"/perftest/epyc7763-write-*-socket.txt --json
+    holds '[.diff.measurements[] | has("local")] == [false]'
+    cp "$work/out" "$work/compared.json"
+    run 0 diff "$work/compared.json" "$work/compared.json"
     run 0 diff "$corpus"/mlc/broadwell-cod-4n-v3.1a.txt "$corpus"/mlc/icelake-2s-v3.10-no-prefetch-control.txt
     shows 'not comparable'
     run 0 fleet "$corpus" --json
