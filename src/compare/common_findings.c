@@ -4,11 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool are_alike(const struct nml_finding *a, const struct nml_finding *b)
+{
+    return a->severity == b->severity && strcmp(a->id, b->id) == 0;
+}
+
 static const struct nml_finding *finding_like(const struct nml_peer *peer,
                                               const struct nml_finding *wanted)
 {
     NML_FOR_EACH (finding, peer->profile->findings) {
-        if (finding->severity == wanted->severity && strcmp(finding->id, wanted->id) == 0) {
+        if (are_alike(finding, wanted)) {
             return finding;
         }
     }
@@ -45,8 +50,7 @@ static int add_common_finding(struct nml_peer **peers, size_t count,
 static bool is_listed(const struct nml_fleet *fleet, const struct nml_finding *finding)
 {
     NML_FOR_EACH (common, fleet->findings) {
-        if (common->finding.severity == finding->severity &&
-            strcmp(common->finding.id, finding->id) == 0) {
+        if (are_alike(&common->finding, finding)) {
             return true;
         }
     }

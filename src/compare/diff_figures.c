@@ -42,17 +42,12 @@ static struct nml_phrase locate(const struct nml_coordinates *coordinates,
     return where;
 }
 
-static double half_spread(const struct nml_point *point)
-{
-    return (point->high - point->low) / 2 / point->value;
-}
-
 static void judge(struct nml_ratio *ratio, const struct nml_measurement *measurement,
                   bool comparable, double least_noise)
 {
     const struct nml_point *was = &ratio->before;
     const struct nml_point *is = &ratio->after;
-    const double spread = half_spread(was) + half_spread(is);
+    const double spread = nml_point_half_spread(was) + nml_point_half_spread(is);
     const double quotient = is->value / was->value;
 
     ratio->verdict = NML_DOUBTFUL;
@@ -118,11 +113,8 @@ static int add_remarks(struct nml_pairing *pairing)
 
     if (first && first->before.threads > 0 && first->after.threads > 0 &&
         first->before.threads != first->after.threads) {
-        return nml_strings_add(&pairing->caveats,
-                               nml_phrase_of(TR("%s: %lld, then %lld."), TR("Threads"),
-                                             (long long)first->before.threads,
-                                             (long long)first->after.threads)
-                                   .text);
+        return nml_add_number_caveat(&pairing->caveats, TR("Threads"), first->before.threads,
+                                     first->after.threads);
     }
     return 0;
 }
@@ -145,10 +137,13 @@ static int sum_up_local(const struct nml_measurement *matrix, struct nml_point *
             nodes++;
         }
     }
-    for (size_t i = 0; nodes > 0 && i < 3; i++) {
-        double *figure = (double *[]){&sum->value, &sum->low, &sum->high}[i];
+    if (nodes > 0) {
+        /* Latencies are averaged, and bandwidths add up. */
+        const int divisor = matrix->kind == NML_LATENCY_MATRIX ? nodes : 1;
 
-        *figure = nml_round_figure(matrix->kind == NML_LATENCY_MATRIX ? *figure / nodes : *figure);
+        sum->value = nml_round_figure(sum->value / divisor);
+        sum->low = nml_round_figure(sum->low / divisor);
+        sum->high = nml_round_figure(sum->high / divisor);
     }
     return nodes;
 }
@@ -181,10 +176,8 @@ static int compare_local(const struct nml_measurement *before, const struct nml_
     NML_FOR_EACH (ratio, pairing->points) {
         ratio->verdict = NML_DOUBTFUL;
     }
-    return nml_strings_add(&pairing->caveats, nml_phrase_of(TR("%s: %lld, then %lld."), TR("Nodes"),
-                                                            (long long)count_rows(before),
-                                                            (long long)count_rows(after))
-                                                  .text);
+    return nml_add_number_caveat(&pairing->caveats, TR("Nodes"), count_rows(before),
+                                 count_rows(after));
 }
 
 static struct nml_pairing *add_pairing(const struct nml_measurement *measurement,

@@ -124,6 +124,13 @@ uint64_t nml_method_of(const struct nml_measurement *measurement)
     return hash;
 }
 
+int nml_add_number_caveat(struct nml_strings *caveats, const char *what, int64_t was, int64_t is)
+{
+    return nml_strings_add(
+        caveats,
+        nml_phrase_of(TR("%s: %lld, then %lld."), what, (long long)was, (long long)is).text);
+}
+
 int nml_method_caveats(const struct nml_measurement *before, const struct nml_measurement *after,
                        struct nml_strings *caveats)
 {
@@ -144,11 +151,9 @@ int nml_method_caveats(const struct nml_measurement *before, const struct nml_me
     }
     if (rc == 0 && parameter_of(before) >= 0 && parameter_of(after) >= 0 &&
         parameter_of(before) != parameter_of(after)) {
-        rc = nml_strings_add(
-            caveats, nml_phrase_of(TR("%s: %lld, then %lld."),
+        rc = nml_add_number_caveat(caveats,
                                    before->kind == NML_QUEUE ? TR("The work") : TR("The stride"),
-                                   (long long)parameter_of(before), (long long)parameter_of(after))
-                         .text);
+                                   parameter_of(before), parameter_of(after));
     }
     return rc;
 }

@@ -28,7 +28,7 @@ static void add_point(struct sum *sum, const struct nml_point *point)
     sum->least = sum->count ? fmin(sum->least, point->value) : point->value;
     sum->most = fmax(sum->most, point->value);
     sum->total += point->value;
-    sum->spread += (point->high - point->low) / 2 / point->value;
+    sum->spread += nml_point_half_spread(point);
     sum->threads += NML_MAX(point->threads, 0);
     sum->spoiled |= !nml_point_is_sound(point);
     sum->count++;

@@ -274,6 +274,12 @@ int nml_point_set_cpus(struct nml_point *point, const struct nml_idset *cpus);
 /* Into a point that owns nothing. */
 int nml_point_copy(struct nml_point *copy, const struct nml_point *point);
 
+/* Half the way from low to high, as a share of the value; NaN if they are unknown. */
+static inline double nml_point_half_spread(const struct nml_point *point)
+{
+    return (point->high - point->low) / 2 / point->value;
+}
+
 /* Whether a finding may rest on the point. */
 static inline bool nml_point_is_sound(const struct nml_point *point)
 {

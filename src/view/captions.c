@@ -65,8 +65,7 @@ static struct overview survey(const struct nml_measurement *measurement)
         overview.most_bytes = NML_MAX(overview.most_bytes, point->size_bytes);
         overview.least_threads = NML_MIN(overview.least_threads, point->threads);
         overview.most_threads = NML_MAX(overview.most_threads, point->threads);
-        overview.widest_spread =
-            fmax(overview.widest_spread, (point->high - point->low) / point->value);
+        overview.widest_spread = fmax(overview.widest_spread, 2 * nml_point_half_spread(point));
         overview.disturbed |= point->disturbed;
         overview.undersized |= point->undersized;
         overview.unsteady |= point->unsteady == NML_YES;
