@@ -40,10 +40,11 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET hwloc>=2.4 jansson libutf8proc)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources} ${api_sources})
+file(GLOB all_kernels src/measure/kernels/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources} ${api_sources} ${all_kernels})
 
 # Only the kernels get instruction-set flags; the program chooses among them at run time.
 set(kernels ${PROJECT_SOURCE_DIR}/src/measure/kernels)
@@ -56,7 +57,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
     list(APPEND kernel_sources ${kernels}/neon.c)
 endif()
 # An unoptimised kernel would report a wrong figure, so even a debug build optimises these.
-set_property(SOURCE ${kernel_sources} src/measure/probe_relay.c APPEND PROPERTY COMPILE_OPTIONS -O2)
+set_property(SOURCE ${kernel_sources} src/measure/probes/pipeline.c
+             APPEND PROPERTY COMPILE_OPTIONS -O2)
 
 find_program(MSGFMT msgfmt)
 if(NOT MSGFMT)
@@ -65,7 +67,7 @@ endif()
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/zh_cn.mo DEPENDS po/zh_CN.po VERBATIM
     COMMAND ${MSGFMT} --check-format --no-hash -o zh_cn.mo ${PROJECT_SOURCE_DIR}/po/zh_CN.po)
 
-set(assets ${PROJECT_SOURCE_DIR}/src/view/assets)
+set(assets ${PROJECT_SOURCE_DIR}/src/view/html/assets)
 foreach(file ${assets}/page.html ${assets}/page.css ${PROJECT_BINARY_DIR}/zh_cn.mo)
     get_filename_component(name ${file} NAME)
     string(MAKE_C_IDENTIFIER nml_asset_${name} name)

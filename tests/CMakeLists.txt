@@ -5,7 +5,7 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC numalens_core PkgConfig::CMOCKA)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})
     get_filename_component(name ${source} NAME_WE)
     add_executable(unit_${name} ${source})

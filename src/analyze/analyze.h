@@ -1,7 +1,7 @@
 /* What a measurement's points mean. */
 #pragma once
 
-#include "model/machine.h"
+#include "model/host/machine.h"
 #include "model/measurement.h"
 
 /* Gives a sorted measurement its plateaus, classes, modes, clusters or knee, unless it has them. */

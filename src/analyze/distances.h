@@ -1,7 +1,7 @@
 /* Firmware's distances, against the latencies that were measured. */
 #pragma once
 
-#include "model/machine.h"
+#include "model/host/machine.h"
 #include "model/measurement.h"
 
 #define NML_LOCAL_DISTANCE 10

@@ -5,7 +5,7 @@
 
 #include "base/stats.h"
 #include "base/units.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 /* Within a level, TLB misses and noise add less than this; between levels the step is larger. */
 #define FLAT_RATIO 1.25

@@ -1,7 +1,7 @@
 /* Reads the levels of the memory hierarchy off a sweep. */
 #pragma once
 
-#include "model/machine.h"
+#include "model/host/machine.h"
 #include "model/measurement.h"
 
 /* What the system claims: each CPU's L1d and L2, and the L3 of all; 0 where absent or unknown. */

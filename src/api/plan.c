@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "apply/bind.h"
-#include "apply/host.h"
+#include "place/bind.h"
+#include "place/host.h"
 
 int numalens_plan_new(struct numalens_snapshot *snapshot, const struct numalens_request *request,
                       struct numalens_plan **plan)

@@ -4,8 +4,8 @@
 
 #include "analyze/analyze.h"
 #include "diagnose/diagnose.h"
-#include "discover/source.h"
-#include "model/snapshot_json.h"
+#include "load/source.h"
+#include "model/json/snapshot_json.h"
 
 /* path is NULL for this host. */
 static int fill(struct nml_snapshot *document, const char *path, struct nml_error *error)

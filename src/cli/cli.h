@@ -1,10 +1,10 @@
 /* The command line: what was typed, and the table of commands. */
 #pragma once
 
-#include "measure/perftest.h"
 #include "measure/request.h"
-#include "measure/trial.h"
 #include "plan/plan.h"
+#include "workload/perftest.h"
+#include "workload/trial.h"
 
 enum exit_status {
     EXIT_DONE = 0,

@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
 #include "cli/options.h"
-#include "view/layout.h"
+#include "view/text/layout.h"
 
 #define COMMAND_COLUMN 14
 #define OPTION_COLUMN 25

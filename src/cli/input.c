@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "analyze/analyze.h"
-#include "apply/xml_apart.h"
 #include "cli/terminal.h"
 #include "diagnose/diagnose.h"
+#include "load/xml_subprocess.h"
 
 void input_prepare(void)
 {

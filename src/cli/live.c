@@ -1,7 +1,7 @@
 #include "cli/live.h"
 
 #include "cli/terminal.h"
-#include "discover/source.h"
+#include "load/source.h"
 
 int live_measure(struct nml_snapshot *snapshot, const struct nml_request *request,
                  nml_experiment *experiment, struct nml_error *error)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analyze/standings.h"
+#include "analyze/ranking.h"
 #include "base/units.h"
 #include "diagnose/diagnose.h"
 

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "apply/bind.h"
-#include "apply/host.h"
 #include "base/units.h"
 #include "cli/terminal.h"
 #include "os/binding.h"
-#include "view/plan.h"
+#include "place/bind.h"
+#include "place/host.h"
+#include "view/text/plan.h"
 
 /* Anyone can take the lock, so nobody may block a launch with it. */
 #define LONGEST_WAIT_NS (5 * NML_SECOND)

@@ -11,9 +11,9 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "diagnose/diagnose.h"
-#include "discover/source.h"
+#include "load/source.h"
+#include "model/json/snapshot_json.h"
 #include "model/merge.h"
-#include "model/snapshot_json.h"
 
 static int add_input(struct session *session, const char *path)
 {

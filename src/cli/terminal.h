@@ -1,7 +1,7 @@
 /* Messages, progress and Ctrl-C. */
 #pragma once
 
-#include "measure/runner.h"
+#include "measure/runner/runner.h"
 #include "view/view.h"
 
 /*

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 /*
  * One node carries the crash kernel, the kernel's image, the bounce buffers and firmware's

@@ -5,10 +5,10 @@
 #include <sys/sysmacros.h>
 
 #include "discover/processes.h"
-#include "discover/sysfs.h"
+#include "discover/sysfs/sysfs.h"
 #include "discover/trace.h"
 #include "import/scan.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 #include "os/files.h"
 
 static const struct {

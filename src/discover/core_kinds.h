@@ -1,7 +1,7 @@
 /* Tells fast cores from frugal ones, by whatever the source knows of each. */
 #pragma once
 
-#include "model/machine.h"
+#include "model/host/machine.h"
 
 /* Each is NML_UNKNOWN, or NML_MAYBE, where the source is silent. */
 struct nml_core_rating {

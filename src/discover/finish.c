@@ -1,6 +1,6 @@
 #include "discover/finish.h"
 
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 static void narrow(struct nml_idset *set, const struct nml_idset *bound)
 {

@@ -1,7 +1,7 @@
 /* Which PCI functions are worth placing a program next to. */
 #pragma once
 
-#include "model/machine.h"
+#include "model/host/machine.h"
 
 /* class_code is the base class and the subclass, as in 0x0108. */
 enum nml_device_kind nml_pci_device_kind(unsigned class_code, unsigned vendor);

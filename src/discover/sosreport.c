@@ -1,6 +1,6 @@
 #include "discover/sosreport.h"
 
-#include "discover/sysfs.h"
+#include "discover/sysfs/sysfs.h"
 #include "import/encoding.h"
 #include "import/import.h"
 #include "model/merge.h"

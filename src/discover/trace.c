@@ -4,7 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "discover/pci.h"
-#include "discover/sysfs.h"
+#include "discover/sysfs/sysfs.h"
 #include "import/scan.h"
 
 /* Deeper than any real stack; it only ends the loops that a dump may have. */

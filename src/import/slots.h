@@ -1,7 +1,7 @@
 /* SMBIOS memory devices, however they came: from the table, from udev or from dmidecode. */
 #pragma once
 
-#include "model/machine.h"
+#include "model/host/machine.h"
 
 /* Texts may be empty, and numbers 0, where firmware does not say. */
 struct nml_slot_record {

@@ -1,7 +1,7 @@
 /* The experiments. Each adds one measurement to the runner's snapshot; see nml_runner_finish. */
 #pragma once
 
-#include "measure/runner.h"
+#include "measure/runner/runner.h"
 
 typedef int nml_experiment(struct nml_runner *runner);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 /* A node's size varies a little from one boot to the next. */
 #define SAME_SIZE_SHARE 0.95

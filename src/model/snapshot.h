@@ -4,10 +4,10 @@
 #include "model/diff.h"
 #include "model/finding.h"
 #include "model/fleet.h"
-#include "model/machine.h"
+#include "model/host/machine.h"
+#include "model/host/process.h"
+#include "model/host/settings.h"
 #include "model/measurement.h"
-#include "model/process.h"
-#include "model/settings.h"
 
 struct nml_host {
     char *name;

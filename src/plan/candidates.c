@@ -1,6 +1,6 @@
 #include "plan/candidates.h"
 
-#include "model/topology.h"
+#include "model/host/topology.h"
 #include "plan/target.h"
 
 int nml_plan_one(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 struct search {
     struct nml_place *places;

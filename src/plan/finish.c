@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 struct extent {
     struct nml_idset nodes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/stock.h"
+#include "plan/cpu_pool.h"
 
 /* Gives an instance that has its CPUs its memory, and the reason for both. */
 int nml_finish_instance(const struct nml_stock *stock, const struct nml_plan_request *request,

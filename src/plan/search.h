@@ -1,7 +1,7 @@
 /* The two ways to choose an instance's CPUs. Both take them out of the stock. */
 #pragma once
 
-#include "plan/stock.h"
+#include "plan/cpu_pool.h"
 
 /* The nodes to choose from, as indexes into the stock's. Together they have enough free slots. */
 struct nml_region {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "import/scan.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 /* "gpu2": counted in the order of the bus, as nvidia-smi does. */
 static const struct nml_device *find_gpu(const struct nml_machine *machine, int64_t index)

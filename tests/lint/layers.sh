@@ -1,15 +1,19 @@
 #!/bin/sh
 # Usage: layers.sh SRC
-# A folder includes only itself and those before it, and only cli prints or exits.
+# A folder includes only itself and those before it, only cli prints or exits, and none is crowded.
 set -eu
 cd "$1"
 
-layers='base os model analyze import discover plan diagnose apply measure compare view api cli'
+layers='base os model analyze import discover hardware plan diagnose load place measure workload fleet view api cli'
+most_files=25
 status=0
 
+# complain WHAT PATTERN FOLDER [GREP OPTION]...
 complain() {
-    if grep -rnE "$1" "$2"; then
-        echo "layers: $2 $3" >&2
+    what=$1 pattern=$2
+    shift 2
+    if grep -rnE "$pattern" "$@"; then
+        echo "layers: $1 $what" >&2
         status=1
     fi
 }
@@ -18,14 +22,19 @@ for folder in */; do
     folder=${folder%/}
     case " $layers " in *" $folder "*) ;; *) echo "layers: $folder is no layer" >&2 && exit 1 ;; esac
     later=$(echo " $layers " | sed "s/.* $folder //; s/ /|/g")
-    complain "^#include \"(${later}[.][.])/" "$folder" "includes a later layer"
+    complain "includes a later layer" "^#include \"(${later}[.][.])/" "$folder"
     [ "$folder" = cli ] ||
-        complain '\<(f?printf|f?puts|perror|exit|abort) *\(' "$folder" "prints or exits"
-    # Only a forked child may use _exit, and only apply forks.
-    [ "$folder" = apply ] || complain '\<_exit *\(' "$folder" "exits"
-    case $folder in analyze | plan | diagnose | compare | view)
-        complain '^#include ("os/|<(unistd|fcntl|stdio)[.]h>)' "$folder" "must do no I/O"
+        complain "prints or exits" '\<(f?printf|f?puts|perror|exit|abort) *\(' "$folder"
+    complain "forks or exits outside os/spawn" '\<(_exit|fork) *\(' "$folder" --exclude-dir=spawn \
+        --exclude=xml_subprocess.c
+    case $folder in analyze | hardware | plan | diagnose | fleet | view)
+        # Of fleet, only the files that fetch the snapshots may.
+        complain "must do no I/O" '^#include ("os/|<(unistd|fcntl|stdio)[.]h>)' "$folder" \
+            --exclude='collect*' --exclude='read_*'
         ;;
     esac
 done
+
+crowded=$(find . -name '*.[ch]' | sed 's,/[^/]*$,,' | sort | uniq -c | awk -v most=$most_files '$1 > most')
+[ -z "$crowded" ] || { echo "layers: over $most_files C files in: $crowded" >&2 && status=1; }
 exit "$status"

@@ -3,7 +3,7 @@
 #include "analyze/analyze.h"
 #include "base/hash.h"
 #include "base/stats.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 #include "support/check.h"
 
 #define CHANNELS 16

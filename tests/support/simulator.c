@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/facts.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 #include "support/check.h"
 
 /* Faulting, filling or flushing: 3 GB/s a thread, and 25 GB/s for all of them. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "measure/experiments.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 
 struct simulator {
     struct nml_rig rig;

@@ -4,7 +4,7 @@
 
 #include "diagnose/diagnose.h"
 #include "import/import.h"
-#include "model/snapshot_json.h"
+#include "model/json/snapshot_json.h"
 #include "support/check.h"
 
 struct nml_snapshot *snapshot_of_paste(const char *format, ...)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "measure/fill_events.h"
+#include "workload/fill_events.h"
 
 int main(int argc, char **argv)
 {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "diagnose/diagnose.h"
-#include "model/snapshot_json.h"
+#include "model/json/snapshot_json.h"
 #include "support/check.h"
 #include "support/fleet.h"
 

@@ -1,8 +1,8 @@
 /* The settings, links and DIMMs that come from sys/, proc/ and run/. */
-#include "discover/smbios.h"
-#include "discover/srat.h"
-#include "discover/sysfs.h"
-#include "model/snapshot_json.h"
+#include "discover/sysfs/smbios.h"
+#include "discover/sysfs/srat.h"
+#include "discover/sysfs/sysfs.h"
+#include "model/json/snapshot_json.h"
 #include "support/check.h"
 #include "support/tree.h"
 #include "support/verdict.h"

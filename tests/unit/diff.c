@@ -1,4 +1,4 @@
-#include "compare/diff.h"
+#include "fleet/diff.h"
 
 #include "support/check.h"
 #include "support/server.h"

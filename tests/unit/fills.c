@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "measure/fills.h"
 #include "support/check.h"
 #include "support/server.h"
 #include "view/view.h"
+#include "workload/fills.h"
 
 #define PAGES 3000
 

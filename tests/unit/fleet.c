@@ -1,4 +1,4 @@
-#include "compare/fleet.h"
+#include "fleet/fleet.h"
 
 #include "base/host_range.h"
 #include "diagnose/diagnose.h"

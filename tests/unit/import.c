@@ -1,5 +1,5 @@
 #include "import/import.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 #include "support/check.h"
 #include "support/verdict.h"
 

@@ -1,6 +1,6 @@
 #include "plan/plan.h"
 #include "base/hash.h"
-#include "model/topology.h"
+#include "model/host/topology.h"
 #include "support/check.h"
 #include "support/server.h"
 

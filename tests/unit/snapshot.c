@@ -1,6 +1,6 @@
+#include "model/json/record_json.h"
+#include "model/json/snapshot_json.h"
 #include "model/merge.h"
-#include "model/record_json.h"
-#include "model/snapshot_json.h"
 #include "os/root.h"
 #include "support/check.h"
 #include "support/server.h"

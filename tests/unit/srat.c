@@ -1,4 +1,4 @@
-#include "discover/srat.h"
+#include "discover/sysfs/srat.h"
 #include "support/check.h"
 
 struct table {

@@ -1,10 +1,10 @@
-#include "view/stand_ins.h"
 #include "import/import.h"
-#include "measure/chain.h"
-#include "measure/stride_chain.h"
+#include "measure/probes/chain.h"
+#include "measure/probes/stride_chain.h"
 #include "support/check.h"
 #include "support/server.h"
 #include "support/simulator.h"
+#include "view/export/compat.h"
 
 #define BUFFER_BYTES ((size_t)NML_MIB)
 

@@ -1,4 +1,4 @@
-#include "discover/source.h"
+#include "load/source.h"
 #include "support/check.h"
 #include "support/tree.h"
 

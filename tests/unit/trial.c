@@ -1,10 +1,10 @@
-#include "analyze/standings.h"
+#include "analyze/ranking.h"
 #include "base/hash.h"
 #include "base/stats.h"
-#include "measure/metric.h"
 #include "plan/candidates.h"
 #include "support/check.h"
 #include "support/server.h"
+#include "workload/metric.h"
 
 #define TRIALS 1000
 #define MOST_CANDIDATES 12

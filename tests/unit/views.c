@@ -1,6 +1,6 @@
 #include "support/check.h"
 #include "support/server.h"
-#include "view/layout.h"
+#include "view/text/layout.h"
 
 static size_t count_lines(const struct nml_text *text, size_t most_width)
 {

@@ -1,0 +1,152 @@
+#include "cli/compat/mlc.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/live.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "measure/probes/probes.h"
+#include "model/host/topology.h"
+#include "view/export/compat.h"
+
+static const struct {
+    nml_experiment *experiment;
+    nml_mlc_view *view;
+} sections[] = {
+    [MLC_LATENCY_MATRIX] = {nml_measure_latency_matrix, nml_view_mlc_latency_matrix},
+    [MLC_PEAK] = {nml_measure_bandwidth_mix, nml_view_mlc_peak},
+    [MLC_BANDWIDTH_MATRIX] = {nml_measure_bandwidth_matrix, nml_view_mlc_bandwidth_matrix},
+    [MLC_LOADED] = {nml_measure_loaded_latency, nml_view_mlc_loaded},
+    [MLC_C2C] = {nml_measure_cache_transfer, nml_view_mlc_transfers},
+    [MLC_IDLE] = {nml_measure_latency_matrix, nml_view_mlc_idle},
+    [MLC_MAXIMUM] = {nml_measure_bandwidth_mix, nml_view_mlc_maximum},
+};
+
+struct job {
+    struct mlc_arguments arguments;
+    struct nml_snapshot *snapshot;
+    struct nml_request requests[NML_COUNT(sections)];
+    /* What is still to be written: the banner waits for the first result. */
+    struct nml_text out;
+    bool has_written;
+    struct nml_error *error;
+};
+
+static bool runs(const struct job *job, enum mlc_mode mode)
+{
+    return job->arguments.mode == MLC_DEFAULT_RUN ? mode <= MLC_C2C : mode == job->arguments.mode;
+}
+
+static int flush(struct job *job)
+{
+    const int rc =
+        job->out.failed ? -ENOMEM : output_write(NULL, STDOUT_FILENO, &job->out, job->error);
+
+    nml_text_release(&job->out);
+    job->has_written = true;
+    return rc;
+}
+
+/* The experiments give their advice in the native options. */
+static void reword(struct nml_error *error)
+{
+    static const char native[] = "--size";
+    const char *found = strstr(error->message, native);
+
+    if (found) {
+        nml_error_set(error, "%.*s-b%s", (int)(found - error->message), error->message,
+                      found + strlen(native));
+    }
+}
+
+static int run_section(struct job *job, enum mlc_mode mode, char **words)
+{
+    struct nml_mlc_result result = {&job->snapshot->machine, NULL, &job->requests[mode], 0};
+    const int rc = live_measure_whole(job->snapshot, result.request, sections[mode].experiment,
+                                      &result.measurement, job->error);
+
+    if (rc < 0) {
+        reword(job->error);
+        return rc;
+    }
+    if (job->has_written) {
+        nml_text_puts(&job->out, "\n");
+    } else if (*words) {
+        nml_view_mlc_buffer(&job->out, &result);
+    }
+    result.base_ghz = mode == MLC_IDLE ? nml_base_clock_ghz() : 0;
+    sections[mode].view(&job->out, &result);
+    return flush(job);
+}
+
+static void say_what_is_left_out(const struct nml_machine *machine)
+{
+    const struct nml_idset cpus = nml_idset_minus(&machine->cpus, &machine->allowed.cpus);
+    const struct nml_idset with_memory = nml_nodes_with_memory(machine);
+    const struct nml_idset nodes = nml_idset_minus(&with_memory, &machine->allowed.memory_nodes);
+
+    if (!machine->allowed.cpus.unknown && !nml_idset_is_empty(&cpus)) {
+        terminal_say("left out, as beyond this process's affinity: %s",
+                     nml_idset_named("CPU", &cpus).text);
+    }
+    if (!machine->allowed.memory_nodes.unknown && !nml_idset_is_empty(&nodes)) {
+        terminal_say("left out, as beyond this process's cpuset: the memory of %s",
+                     nml_idset_named("node", &nodes).text);
+    }
+}
+
+static int run_sections(struct job *job, char **words)
+{
+    int status = EXIT_DONE;
+    int rc = live_discover(&job->snapshot, job->error);
+
+    /* Every flag is checked before anything is measured. */
+    for (enum mlc_mode mode = 0; rc == 0 && mode < NML_COUNT(sections); mode++) {
+        rc = runs(job, mode) ? mlc_make_request(&job->arguments, mode, &job->snapshot->machine,
+                                                &job->requests[mode], job->error)
+                             : 0;
+    }
+    if (rc == 0) {
+        say_what_is_left_out(&job->snapshot->machine);
+    }
+    for (enum mlc_mode mode = 0; rc == 0 && mode < NML_COUNT(sections); mode++) {
+        rc = runs(job, mode) ? run_section(job, mode, words) : 0;
+        if (job->arguments.mode == MLC_DEFAULT_RUN && (rc == -EBUSY || rc == -ENOTSUP)) {
+            terminal_say("%s was skipped: %s", mlc_flag_at(mode)->name, job->error->message);
+            status = EXIT_FAILED;
+            rc = 0;
+        }
+    }
+    return rc < 0 ? rc : status;
+}
+
+static int run(char **words, struct nml_error *error)
+{
+    struct job job = {.error = error};
+    int rc = mlc_parse(words, &job.arguments, error);
+
+    if (rc == 0) {
+        const bool only_banner = job.arguments.mode == MLC_VERSION;
+
+        nml_view_mlc_banner(&job.out, NUMALENS_VERSION, only_banner ? (char *[]){NULL} : words);
+        rc = only_banner ? flush(&job) : run_sections(&job, words);
+    }
+    for (size_t i = 0; i < NML_COUNT(job.requests); i++) {
+        mlc_release_request(&job.requests[i]);
+    }
+    nml_text_release(&job.out);
+    nml_snapshot_free(job.snapshot);
+    return rc;
+}
+
+static const struct stand_in stand_in = {"[MODE] [FLAG]...", mlc_flag_at, run, EXIT_BAD_INPUT};
+
+const struct command mlc_command = {
+    .name = "mlc",
+    .summary =
+        TR_LATER("Stand in for Intel's Memory Latency Checker, with its flags and its output."),
+    .examples = "  numalens mlc --latency_matrix\n"
+                "  numalens mlc --loaded_latency -d0 -T -W3 -k1-7 -t10\n",
+    .stand_in = &stand_in,
+};

@@ -1,0 +1,189 @@
+/* An adapter's interrupts that are handled on another socket than the one it is plugged into. */
+#include "diagnose/rules.h"
+
+#include <string.h>
+
+#include "diagnose/facts.h"
+#include "diagnose/tunables.h"
+#include "model/host/topology.h"
+
+/* A few strays are a control interrupt, or irqbalance at work. */
+#define STRAYS_DIVISOR 4
+
+struct routing {
+    /* The CPUs of the device's socket, and those of them that may take interrupts. */
+    struct nml_idset socket;
+    struct nml_idset usable;
+    struct nml_idset far_cpus;
+    int movable;
+    int far;
+};
+
+static struct nml_idset destination_of(const struct nml_irq *irq)
+{
+    const struct nml_idset routed = nml_idset_and(&irq->effective_cpus, &irq->allowed_cpus);
+
+    return nml_idset_is_empty(&routed) ? irq->allowed_cpus : routed;
+}
+
+static bool is_far(const struct nml_irq *irq, const struct routing *routing)
+{
+    const struct nml_idset destination = destination_of(irq);
+
+    return !irq->managed && !nml_idset_is_empty(&destination) &&
+           !nml_idset_meets(&destination, &routing->socket);
+}
+
+static struct routing examine(const struct nml_snapshot *snapshot, const struct nml_device *device)
+{
+    const struct nml_idset own = nml_cpus_of_nodes(&snapshot->machine, &device->nodes);
+    struct routing routing = {.socket = nml_cpus_of_sockets(&snapshot->machine, &own)};
+
+    routing.usable = nml_idset_minus(&routing.socket, &snapshot->settings.isolated_cpus);
+    NML_FOR_EACH (irq, device->irqs) {
+        routing.movable += !irq->managed;
+        if (is_far(irq, &routing)) {
+            const struct nml_idset destination = destination_of(irq);
+
+            routing.far++;
+            routing.far_cpus = nml_idset_or(&routing.far_cpus, &destination);
+        }
+    }
+    return routing;
+}
+
+/* With a queue for every CPU, those beyond the near socket's are far by design. */
+static int count_misplaced(const struct routing *routing)
+{
+    const int room = nml_idset_count(&routing->usable);
+
+    return room > 0 ? routing->far - NML_MAX(routing->movable - room, 0) : 0;
+}
+
+/* An adapter is an interface and an RDMA device at once. NVMe's queues are spread by design. */
+static bool speaks_for_function(const struct nml_machine *machine, const struct nml_device *device)
+{
+    if (!device->pci || device->active == NML_NO || device->irqs.count == 0 ||
+        (device->kind != NML_DEVICE_NETWORK && device->kind != NML_DEVICE_RDMA)) {
+        return false;
+    }
+    for (const struct nml_device *other = machine->devices.items; other < device; other++) {
+        if (other->pci && strcmp(other->pci, device->pci) == 0 && other->active != NML_NO) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void report(struct nml_check *check, const struct nml_device *device,
+                   const struct routing *routing)
+{
+    const struct nml_measurement *latency = nml_trusted_matrix(check->snapshot, NML_LATENCY_MATRIX);
+    const struct nml_idset far_nodes = nml_nodes_of_cpus(check->machine, &routing->far_cpus);
+    const int node = nml_idset_first(&device->nodes);
+    const struct nml_point *near = latency ? nml_measurement_cell(latency, node, node) : NULL;
+    const struct nml_point *far =
+        latency ? nml_measurement_cell(latency, nml_idset_first(&far_nodes), node) : NULL;
+
+    nml_check_report_on(check, NML_ADVICE, NML_CERTAIN, "device", device->name);
+    nml_check_say(check, NML_SUMMARY, TR("Interrupts of %s go to another socket"), device->name);
+    nml_check_say(check, NML_EVIDENCE, TR("It is on %s; %d of its %d interrupts go to %s."),
+                  nml_idset_told("node", &device->nodes).text, routing->far, routing->movable,
+                  nml_idset_told("CPU", &routing->far_cpus).text);
+    nml_check_say(check, NML_COST, TR("Their packets cross the link between the sockets."));
+    if (nml_point_is_sound(near) && nml_point_is_sound(far)) {
+        nml_check_say(check, NML_COST,
+                      TR("Measured: the adapter's node is %.0f ns away from there, against %.0f."),
+                      far->value, near->value);
+    }
+    nml_check_say(
+        check, NML_REMEDY,
+        TR("Unless its programs must run on that socket, route them to CPUs %s. For a script "
+           "that does so: numalens tune"),
+        nml_idset_phrase(&routing->usable).text);
+}
+
+void nml_rule_irqs_far_from_device(struct nml_check *check)
+{
+    const struct nml_machine *machine = check->machine;
+    bool judged = false;
+
+    if (machine->counts.packages == 1 || machine->counts.nodes == 1) {
+        return;
+    }
+    if (nml_kernel_option(&check->snapshot->settings, "irqaffinity=").text[0]) {
+        nml_check_skip(check, TR("irqaffinity= on the kernel command line places them on purpose"));
+        return;
+    }
+    NML_FOR_EACH (device, machine->devices) {
+        if (speaks_for_function(machine, device) && !nml_idset_is_empty(&device->nodes) &&
+            machine->packages.count > 0) {
+            const struct routing routing = examine(check->snapshot, device);
+            const int misplaced = count_misplaced(&routing);
+
+            judged = true;
+            if (misplaced > 0 && misplaced * STRAYS_DIVISOR >= routing.movable) {
+                report(check, device, &routing);
+            }
+        }
+    }
+    if (!judged) {
+        nml_check_skip(check, TR("no adapter in use has both a known node and known interrupts"));
+    }
+}
+
+/* The CPU with the fewest of the device's interrupts; on its own node, if that is no worse. */
+static int choose_cpu(const struct routing *routing, const struct nml_idset *own,
+                      const uint16_t *loads)
+{
+    int chosen = nml_idset_first(&routing->usable);
+
+    NML_FOR_EACH_ID (cpu, &routing->usable) {
+        if (loads[cpu] < loads[chosen] || (loads[cpu] == loads[chosen] && nml_idset_has(own, cpu) &&
+                                           !nml_idset_has(own, chosen))) {
+            chosen = cpu;
+        }
+    }
+    return chosen;
+}
+
+static int tweak_device(const struct nml_snapshot *snapshot, struct nml_tweak tweak,
+                        struct nml_tweaks *tweaks)
+{
+    const struct routing routing = examine(snapshot, tweak.device);
+    const struct nml_idset own = nml_cpus_of_nodes(&snapshot->machine, &tweak.device->nodes);
+    uint16_t loads[NML_MAX_CPUS] = {0};
+    int rc = 0;
+
+    NML_FOR_EACH (irq, tweak.device->irqs) {
+        const struct nml_idset destination = destination_of(irq);
+
+        if (nml_idset_count(&destination) == 1) {
+            loads[nml_idset_first(&destination)]++;
+        }
+    }
+    NML_FOR_EACH (irq, tweak.device->irqs) {
+        if (rc == 0 && is_far(irq, &routing) && !nml_idset_is_empty(&routing.usable)) {
+            tweak.id = irq->id;
+            tweak.cpu = choose_cpu(&routing, &own, loads);
+            loads[tweak.cpu]++;
+            rc = nml_add_tweak(tweaks, tweak);
+        }
+    }
+    return rc;
+}
+
+int nml_tweak_irqs(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
+                   struct nml_tweaks *tweaks)
+{
+    NML_FOR_EACH (device, snapshot->machine.devices) {
+        if (strcmp(device->name, finding->subject + strlen("device:")) == 0 &&
+            speaks_for_function(&snapshot->machine, device)) {
+            return tweak_device(
+                snapshot,
+                (struct nml_tweak){.kind = NML_TWEAK_IRQ, .finding = finding, .device = device},
+                tweaks);
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,98 @@
+/* Nodes that hold several L3 caches, which numactl cannot tell apart. */
+#include "diagnose/rules.h"
+
+#include "base/units.h"
+#include "model/host/topology.h"
+
+/* The last group of the node: the first has CPU 0, and with it most of the interrupts. */
+static const struct nml_l3_group *example_group(const struct nml_machine *machine,
+                                                const struct nml_node *node)
+{
+    const struct nml_l3_group *example = NULL;
+
+    NML_FOR_EACH (group, machine->l3_groups) {
+        example = nml_idset_meets(&group->cpus, &node->cpus) ? group : example;
+    }
+    return example;
+}
+
+static void give_cost(struct nml_check *check, double groups)
+{
+    nml_check_say(
+        check, NML_COST,
+        TR("Threads in different groups cannot share data through an L3. By arithmetic, two "
+           "threads placed at random on the node are in different groups about %.0f %% of "
+           "the time."),
+        100 * (groups - 1) / groups);
+}
+
+static void report(struct nml_check *check, const struct nml_idset *split,
+                   const struct nml_node *node, const struct nml_l3_group *group)
+{
+    const int groups = nml_count_l3_groups(check->machine, &node->cpus);
+    const int cores = nml_count_cores(check->machine, &group->cpus);
+    const struct nml_idset cpus = nml_idset_and(&group->cpus, &node->cpus);
+
+    nml_check_report(check, NML_NOTE, NML_CERTAIN, split);
+    nml_check_say(check, NML_SUMMARY, TR("%s %s several L3 caches"),
+                  nml_idset_told("node", split).text,
+                  nml_idset_count(split) == 1 ? "holds" : "each hold");
+    nml_check_say(check, NML_EVIDENCE, TR("Node %d has %d L3 groups, such as CPUs %s%s."), node->id,
+                  groups, nml_idset_phrase(&cpus).text,
+                  cores > 0 && group->size_bytes > 0
+                      ? nml_phrase_of(TR(" (%d core%s, %s)"), cores, nml_plural(cores),
+                                      nml_size_phrase(group->size_bytes).text)
+                            .text
+                      : "");
+    give_cost(check, groups);
+    nml_check_say(check, NML_REMEDY,
+                  TR("Keep threads that share data in one group: numalens run --threads %d -- CMD"),
+                  NML_MAX(cores, 2));
+}
+
+/* From lscpu, which counts the groups but does not list them. */
+static void judge_counts(struct nml_check *check)
+{
+    const struct nml_counts *counts = &check->machine->counts;
+
+    if (counts->l3_groups <= counts->nodes) {
+        return;
+    }
+    nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
+    nml_check_say(check, NML_SUMMARY, TR("A node holds several L3 caches"));
+    nml_check_say(check, NML_EVIDENCE, TR("There are %d L3 groups in %d node%s."),
+                  counts->l3_groups, counts->nodes, nml_plural(counts->nodes));
+    give_cost(check, (double)counts->l3_groups / counts->nodes);
+    nml_check_say(check, NML_REMEDY,
+                  TR("Keep threads that share data in one group: numalens run --threads N -- CMD"));
+}
+
+void nml_rule_split_l3(struct nml_check *check)
+{
+    const struct nml_machine *machine = check->machine;
+    const struct nml_contradictions flaws = nml_find_contradictions(machine);
+    const struct nml_node *example = NULL;
+    struct nml_idset split = {0};
+
+    if (machine->l3_groups.unknown && machine->counts.l3_groups > 0 && machine->counts.nodes > 0) {
+        judge_counts(check);
+        return;
+    }
+    if (machine->l3_groups.unknown || machine->nodes.unknown) {
+        nml_check_skip(check, TR("the L3 groups or the nodes are unknown"));
+        return;
+    }
+    if (!nml_idset_is_empty(&flaws.cpus_in_several_l3_groups)) {
+        nml_check_skip(check, TR("the L3 groups overlap"));
+        return;
+    }
+    NML_FOR_EACH (node, machine->nodes) {
+        if (nml_count_l3_groups(machine, &node->cpus) > 1) {
+            nml_idset_add(&split, node->id);
+            example = !example || example->memory_bytes == 0 ? node : example;
+        }
+    }
+    if (example) {
+        report(check, &split, example, example_group(machine, example));
+    }
+}

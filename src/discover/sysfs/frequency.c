@@ -1,0 +1,67 @@
+/* Who sets the clocks, and whether they may boost. */
+#include "discover/sysfs/sysfs.h"
+
+#include <string.h>
+
+static struct nml_phrase policy_file(int cpu, const char *name)
+{
+    return nml_phrase_of("%s/cpu%d/cpufreq/%s", NML_CPU_DIRECTORY, cpu, name);
+}
+
+static bool is(const char *known, const struct nml_phrase *word)
+{
+    return strcmp(known ? known : "", word->text) == 0;
+}
+
+static int read_policy(const struct nml_root *root, int cpu, struct nml_settings *settings)
+{
+    struct nml_frequency_policy *policy;
+    struct nml_phrase governor = {{0}};
+    struct nml_phrase driver = {{0}};
+    struct nml_phrase preference = {{0}};
+
+    nml_root_read_word(root, policy_file(cpu, "scaling_governor").text, &governor);
+    if (!governor.text[0]) {
+        return 0;
+    }
+    nml_root_read_word(root, policy_file(cpu, "scaling_driver").text, &driver);
+    nml_root_read_word(root, policy_file(cpu, "energy_performance_preference").text, &preference);
+    NML_FOR_EACH (known, settings->frequency_policies) {
+        if (is(known->governor, &governor) && is(known->driver, &driver) &&
+            is(known->energy_preference, &preference)) {
+            nml_idset_add(&known->cpus, cpu);
+            return 0;
+        }
+    }
+    policy = nml_record_add(&nml_frequency_policy_schema, &settings->frequency_policies);
+    if (!policy || nml_string_set(&policy->governor, governor.text) < 0 ||
+        nml_string_set(&policy->driver, driver.text[0] ? driver.text : NULL) < 0) {
+        return -ENOMEM;
+    }
+    policy->cpus = nml_idset_of(cpu);
+    policy->least_khz = nml_root_number(root, policy_file(cpu, "cpuinfo_min_freq").text);
+    policy->most_khz = nml_root_number(root, policy_file(cpu, "cpuinfo_max_freq").text);
+    if (NML_MAX(policy->least_khz, policy->most_khz) > INT_MAX) {
+        policy->least_khz = policy->most_khz = NML_UNKNOWN;
+    }
+    return nml_string_set(&policy->energy_preference, preference.text[0] ? preference.text : NULL);
+}
+
+int nml_sysfs_read_frequency(const struct nml_root *root, struct nml_snapshot *snapshot)
+{
+    struct nml_settings *settings = &snapshot->settings;
+    const int64_t no_turbo = nml_root_number(root, NML_CPU_DIRECTORY "/intel_pstate/no_turbo");
+    const int64_t boost = nml_root_number(root, NML_CPU_DIRECTORY "/cpufreq/boost");
+    int rc = 0;
+
+    if (no_turbo >= 0 || boost >= 0) {
+        settings->boost = nml_tristate_of(no_turbo >= 0 ? no_turbo == 0 : boost > 0);
+        settings->boost_switch = no_turbo >= 0 ? NML_BOOST_BY_INTEL_PSTATE : NML_BOOST_BY_CPUFREQ;
+    }
+    /* A dump may simply lack the files. */
+    settings->frequency_policies.unknown = !root->live;
+    NML_FOR_EACH_ID (cpu, &snapshot->machine.cpus) {
+        rc = rc < 0 ? rc : read_policy(root, cpu, settings);
+    }
+    return rc;
+}

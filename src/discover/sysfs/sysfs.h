@@ -1,0 +1,26 @@
+/* Fills a snapshot from sys/ and proc/, of this host or of a dump, with the kernel's plain facts.
+ */
+#pragma once
+
+#include "load/source.h"
+#include "os/root.h"
+
+#define NML_CPU_DIRECTORY "sys/devices/system/cpu"
+#define NML_NODE_DIRECTORY "sys/devices/system/node"
+#define NML_PCI_DIRECTORY "sys/bus/pci/devices"
+
+int nml_sysfs_discover(const struct nml_root *root, enum nml_depth depth,
+                       struct nml_snapshot *snapshot, struct nml_error *error);
+
+/* Its steps, in the order in which they run. A file that is missing leaves a value unknown. */
+int nml_sysfs_read_identity(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_cpus(const struct nml_root *root, struct nml_snapshot *snapshot,
+                        struct nml_error *error);
+int nml_sysfs_read_nodes(const struct nml_root *root, struct nml_snapshot *snapshot,
+                         struct nml_error *error);
+int nml_sysfs_read_devices(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_aliases(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_settings(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_frequency(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_dimms(const struct nml_root *root, struct nml_snapshot *snapshot);

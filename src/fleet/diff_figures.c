@@ -1,0 +1,275 @@
+/* Pairs the measurements of two snapshots, and their points, and tells change from noise. */
+#include "fleet/diff.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/language.h"
+#include "base/stats.h"
+#include "fleet/method.h"
+
+/* Runs differ by more than the samples of one run do, and most of all on a shared host. */
+#define LEAST_NOISE 0.05
+#define LEAST_NOISE_IN_GUEST 0.15
+#define NOISE_WITHOUT_SPREAD 0.10
+
+struct place {
+    char *coordinates;
+    const struct nml_point *point;
+    bool taken;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    return strcmp(((const struct place *)left)->coordinates,
+                  ((const struct place *)right)->coordinates);
+}
+
+/* What a load moved is a result, and a queue's CPUs are only how its placement came out. */
+static struct nml_phrase locate(const struct nml_coordinates *coordinates,
+                                const struct nml_point *point)
+{
+    struct nml_phrase where = nml_phrase_of("%d", point->model ? point->threads : 0);
+
+    for (size_t i = 0; i < coordinates->count; i++) {
+        const struct nml_field *field = coordinates->fields[i];
+
+        if (!nml_string_has_word("bandwidth_gbs cpus", " ", field->key)) {
+            nml_phrase_append(&where, ",", nml_field_text(field, point).text);
+        }
+    }
+    return where;
+}
+
+static void judge(struct nml_ratio *ratio, const struct nml_measurement *measurement,
+                  bool comparable, double least_noise)
+{
+    const struct nml_point *was = &ratio->before;
+    const struct nml_point *is = &ratio->after;
+    const double spread = nml_point_half_spread(was) + nml_point_half_spread(is);
+    const double quotient = is->value / was->value;
+
+    ratio->verdict = NML_DOUBTFUL;
+    if (!(quotient > 1e-12 && quotient < 1e12)) {
+        return;
+    }
+    ratio->ratio = nml_round_figure(quotient);
+    ratio->factor = nml_round_figure(fmax(quotient, 1 / quotient));
+    ratio->noise = nml_round_figure(
+        fmin(fmax(isnan(spread) ? NOISE_WITHOUT_SPREAD : spread, least_noise), 1e12));
+    if (ratio->factor <= 1 + ratio->noise) {
+        ratio->verdict = NML_WITHIN_NOISE;
+    } else if (measurement->kind != NML_FILLS) {
+        ratio->verdict =
+            (quotient > 1) == nml_higher_is_better(measurement) ? NML_GOT_BETTER : NML_GOT_WORSE;
+    }
+    if (!comparable || was->disturbed || is->disturbed || was->unsteady == NML_YES ||
+        is->unsteady == NML_YES || was->undersized != is->undersized ||
+        (was->undersized && was->size_bytes != is->size_bytes)) {
+        ratio->verdict = NML_DOUBTFUL;
+    }
+}
+
+static int pair_points(const struct nml_measurement *before, const struct nml_measurement *after,
+                       struct nml_pairing *pairing)
+{
+    const struct nml_coordinates coordinates = nml_coordinates_of(before->kind);
+    const size_t count = after->points.count;
+    struct place *places = calloc(count + 1, sizeof(*places));
+    int rc = places ? 0 : -ENOMEM;
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        places[i].point = &after->points.items[i];
+        rc = nml_string_set(&places[i].coordinates, locate(&coordinates, places[i].point).text);
+    }
+    if (rc == 0) {
+        qsort(places, count, sizeof(*places), compare_places);
+    }
+    for (size_t i = 0; rc == 0 && i < before->points.count; i++) {
+        struct nml_phrase where = locate(&coordinates, &before->points.items[i]);
+        struct place *place = bsearch(&(struct place){.coordinates = where.text}, places, count,
+                                      sizeof(*places), compare_places);
+        struct nml_ratio *ratio;
+
+        if (place && !place->taken) {
+            place->taken = true;
+            ratio = nml_record_add(&nml_ratio_schema, &pairing->points);
+            rc = ratio ? nml_point_copy(&ratio->before, &before->points.items[i]) : -ENOMEM;
+            rc = rc < 0 ? rc : nml_point_copy(&ratio->after, place->point);
+        }
+    }
+    for (size_t i = 0; places && i < count; i++) {
+        free(places[i].coordinates);
+    }
+    free(places);
+    return rc;
+}
+
+/* These may be the very change that was made, so they do not forbid a verdict. */
+static int add_remarks(struct nml_pairing *pairing)
+{
+    const struct nml_ratio *first = pairing->points.count ? pairing->points.items : NULL;
+
+    if (first && first->before.threads > 0 && first->after.threads > 0 &&
+        first->before.threads != first->after.threads) {
+        return nml_add_number_caveat(&pairing->caveats, TR("Threads"), first->before.threads,
+                                     first->after.threads);
+    }
+    return 0;
+}
+
+/* Returns the number of nodes; 0 unless it is a matrix. */
+static int sum_up_local(const struct nml_measurement *matrix, struct nml_point *sum)
+{
+    int nodes = 0;
+
+    if (matrix->kind != NML_LATENCY_MATRIX && matrix->kind != NML_BANDWIDTH_MATRIX) {
+        return 0;
+    }
+    sum->value = sum->low = sum->high = 0;
+    NML_FOR_EACH (point, matrix->points) {
+        if (point->cpu_node == point->memory_node) {
+            sum->value += point->value;
+            sum->low += point->low;
+            sum->high += point->high;
+            sum->disturbed |= !nml_point_is_sound(point) || matrix->incomplete;
+            nodes++;
+        }
+    }
+    if (nodes > 0) {
+        /* Latencies are averaged, and bandwidths add up. */
+        const int divisor = matrix->kind == NML_LATENCY_MATRIX ? nodes : 1;
+
+        sum->value = nml_round_figure(sum->value / divisor);
+        sum->low = nml_round_figure(sum->low / divisor);
+        sum->high = nml_round_figure(sum->high / divisor);
+    }
+    return nodes;
+}
+
+static int count_rows(const struct nml_measurement *matrix)
+{
+    struct nml_idset rows = {0};
+
+    NML_FOR_EACH (point, matrix->points) {
+        nml_idset_add(&rows, point->cpu_node);
+    }
+    return nml_idset_count(&rows);
+}
+
+/* Where a machine was cut into other nodes, only the sum still means the same. */
+static int compare_local(const struct nml_measurement *before, const struct nml_measurement *after,
+                         double least_noise, struct nml_pairing *pairing)
+{
+    const int was = sum_up_local(before, &pairing->local.before);
+    const int is = sum_up_local(after, &pairing->local.after);
+
+    if (was == 0 || is == 0 || was + is == 2) {
+        nml_record_init(&nml_ratio_schema, &pairing->local);
+        return 0;
+    }
+    judge(&pairing->local, before, pairing->comparable, least_noise);
+    if (count_rows(before) == count_rows(after)) {
+        return 0;
+    }
+    NML_FOR_EACH (ratio, pairing->points) {
+        ratio->verdict = NML_DOUBTFUL;
+    }
+    return nml_add_number_caveat(&pairing->caveats, TR("Nodes"), count_rows(before),
+                                 count_rows(after));
+}
+
+static struct nml_pairing *add_pairing(const struct nml_measurement *measurement,
+                                       struct nml_diff *diff)
+{
+    struct nml_pairing *pairing = nml_record_add(&nml_pairing_schema, &diff->measurements);
+
+    if (!pairing || nml_string_set(&pairing->unit, measurement->unit) < 0) {
+        return NULL;
+    }
+    pairing->kind = measurement->kind;
+    pairing->caveats.unknown = pairing->points.unknown = false;
+    pairing->only_before = pairing->only_after = 0;
+    return pairing;
+}
+
+static int compare_pair(const struct nml_measurement *before, const struct nml_measurement *after,
+                        double least_noise, struct nml_pairing *pairing)
+{
+    int rc = nml_method_caveats(before, after, &pairing->caveats);
+
+    pairing->comparable = pairing->caveats.count == 0;
+    rc = rc < 0 ? rc : pair_points(before, after, pairing);
+    rc = rc < 0 ? rc : add_remarks(pairing);
+    NML_FOR_EACH (ratio, pairing->points) {
+        judge(ratio, before, pairing->comparable, least_noise);
+    }
+    pairing->only_before = (int)(before->points.count - pairing->points.count);
+    pairing->only_after = (int)(after->points.count - pairing->points.count);
+    return rc < 0 ? rc : compare_local(before, after, least_noise, pairing);
+}
+
+struct suitor {
+    uint64_t method;
+    struct suitor *partner;
+    const struct nml_measurement *measurement;
+};
+
+/* Those of one method find each other first; the rest make do with their kind. */
+static void match(struct suitor *first, struct suitor *second, const struct suitor *end)
+{
+    for (int by_method = 1; by_method >= 0; by_method--) {
+        for (struct suitor *a = first; a < second; a++) {
+            for (struct suitor *b = second; b < end && !a->partner; b++) {
+                if (!b->partner && a->measurement->kind == b->measurement->kind &&
+                    (!by_method || a->method == b->method)) {
+                    a->partner = b;
+                    b->partner = a;
+                }
+            }
+        }
+    }
+}
+
+int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_snapshot *after,
+                          struct nml_diff *diff)
+{
+    const size_t earlier = before->measurements.count;
+    const size_t count = earlier + after->measurements.count;
+    const bool in_guest =
+        before->machine.virtual_machine == NML_YES || after->machine.virtual_machine == NML_YES;
+    const double least_noise = in_guest ? LEAST_NOISE_IN_GUEST : LEAST_NOISE;
+    struct suitor *suitors = calloc(count + 1, sizeof(*suitors));
+    int rc = 0;
+
+    if (!suitors) {
+        return -ENOMEM;
+    }
+    diff->measurements.unknown = false;
+    for (size_t i = 0; i < count; i++) {
+        suitors[i].measurement =
+            i < earlier ? &before->measurements.items[i] : &after->measurements.items[i - earlier];
+        suitors[i].method = nml_method_of(suitors[i].measurement);
+    }
+    match(suitors, suitors + earlier, suitors + count);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        const struct nml_measurement *own = suitors[i].measurement;
+        const struct suitor *partner = suitors[i].partner;
+        struct nml_pairing *pairing;
+
+        if (partner && i >= earlier) {
+            continue;
+        }
+        pairing = add_pairing(own, diff);
+        if (!pairing) {
+            rc = -ENOMEM;
+        } else if (partner) {
+            rc = compare_pair(own, partner->measurement, least_noise, pairing);
+        } else {
+            *(i < earlier ? &pairing->only_before : &pairing->only_after) = (int)own->points.count;
+        }
+    }
+    free(suitors);
+    return rc;
+}

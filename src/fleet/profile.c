@@ -1,0 +1,184 @@
+#include "fleet/profile.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyze/trust.h"
+#include "base/hash.h"
+#include "base/stats.h"
+#include "fleet/method.h"
+#include "model/host/topology.h"
+
+/* Below this, an adapter's rate of messages decides rather than its link. */
+#define LEAST_MESSAGE_BYTES 65536
+
+struct sum {
+    double total;
+    double least;
+    double most;
+    double spread;
+    int count;
+    int threads;
+    bool spoiled;
+};
+
+static void add_point(struct sum *sum, const struct nml_point *point)
+{
+    sum->least = sum->count ? fmin(sum->least, point->value) : point->value;
+    sum->most = fmax(sum->most, point->value);
+    sum->total += point->value;
+    sum->spread += nml_point_half_spread(point);
+    sum->threads += NML_MAX(point->threads, 0);
+    sum->spoiled |= !nml_point_is_sound(point);
+    sum->count++;
+}
+
+static void set_gauge(struct nml_profile *profile, enum nml_gauge gauge, const struct sum *sum,
+                      double value, uint64_t method)
+{
+    if (sum->count > 0 && !sum->spoiled) {
+        profile->gauges[gauge] = (struct nml_reading_of_gauge){nml_round_figure(value),
+                                                               sum->spread / sum->count, method};
+    }
+}
+
+/* A run on part of the machine says nothing against one on all of it. 0 if it was whole. */
+static uint64_t extent_of(const struct nml_machine *machine, const struct nml_idset *nodes,
+                          const struct sum *sum)
+{
+    const struct nml_idset cpus = nml_cpus_of_nodes(machine, nodes);
+
+    if (sum->threads == 0 || machine->cores.count == 0 ||
+        sum->threads == nml_count_cores(machine, &cpus)) {
+        return 0;
+    }
+    return nml_hash((uint64_t)sum->threads);
+}
+
+static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measurement_kind kind,
+                        struct nml_profile *profile)
+{
+    const struct nml_machine *machine = &snapshot->machine;
+    const struct nml_measurement *matrix = nml_trusted_matrix(snapshot, kind);
+    const struct nml_idset with_cpus = nml_nodes_with_cpus(machine);
+    const struct nml_idset with_memory = nml_nodes_with_memory(machine);
+    const struct nml_idset homes = nml_idset_and(&with_cpus, &with_memory);
+    struct sum local = {0};
+    struct sum remote = {0};
+    uint64_t method;
+    uint64_t by_node;
+
+    if (!matrix || matrix->incomplete) {
+        return;
+    }
+    NML_FOR_EACH (point, matrix->points) {
+        add_point(point->cpu_node == point->memory_node ? &local : &remote, point);
+    }
+    method = nml_method_of(matrix);
+    if (kind == NML_BANDWIDTH_MATRIX) {
+        method ^= extent_of(machine, &homes, &local) ^
+                  (uint64_t)NML_MAX(nml_idset_count(&homes) - local.count, 0);
+    }
+    /* One node's figure, or one path's, depends on how the machine is cut into nodes. */
+    by_node = nml_hash(method ^ nml_hash((uint64_t)local.count << 32 | (uint64_t)remote.count));
+    if (kind == NML_BANDWIDTH_MATRIX) {
+        set_gauge(profile, NML_LOCAL_BANDWIDTH, &local, local.total, method);
+        set_gauge(profile, NML_REMOTE_BANDWIDTH, &remote, remote.total / remote.count, by_node);
+    } else {
+        set_gauge(profile, NML_LOCAL_LATENCY, &local, local.total / local.count, method);
+        set_gauge(profile, NML_REMOTE_LATENCY, &remote, remote.total / remote.count, by_node);
+    }
+    if (local.count > 1) {
+        const bool bandwidth = kind == NML_BANDWIDTH_MATRIX;
+
+        set_gauge(profile, bandwidth ? NML_SLOWEST_NODE_BANDWIDTH : NML_SLOWEST_NODE_LATENCY,
+                  &local, bandwidth ? local.least : local.most, by_node);
+    }
+}
+
+static void read_mix(const struct nml_snapshot *snapshot, struct nml_profile *profile)
+{
+    const struct nml_measurement *mix = nml_latest_measurement(snapshot, NML_BANDWIDTH_MIX);
+    const struct nml_idset nodes = nml_node_ids(&snapshot->machine);
+    struct sum reads = {0};
+
+    if (!mix || mix->conditions.host_busy == NML_YES) {
+        return;
+    }
+    NML_FOR_EACH (point, mix->points) {
+        if (point->traffic == NML_TRAFFIC_READ && point->delay <= 0) {
+            add_point(&reads, point);
+        }
+    }
+    set_gauge(profile, NML_READ_BANDWIDTH, &reads, reads.most,
+              nml_method_of(mix) ^ extent_of(&snapshot->machine, &nodes, &reads));
+}
+
+static void read_rdma(const struct nml_snapshot *snapshot, struct nml_profile *profile)
+{
+    const struct nml_measurement *rdma = nml_latest_measurement(snapshot, NML_RDMA);
+    struct sum large = {0};
+
+    for (size_t i = 0; rdma && i < rdma->points.count; i++) {
+        if (rdma->points.items[i].message_bytes >= LEAST_MESSAGE_BYTES) {
+            add_point(&large, &rdma->points.items[i]);
+        }
+    }
+    set_gauge(profile, NML_RDMA_BANDWIDTH, &large, large.most, rdma ? nml_method_of(rdma) : 0);
+}
+
+static struct nml_phrase name_of(const struct nml_host *host, const char *source)
+{
+    static const char nameless[] = "localhost localhost.localdomain (none)";
+    const char *slash = strrchr(source, '/');
+    const char *file = slash && slash[1] ? slash + 1 : source;
+    const char *dot = strrchr(file, '.');
+    const bool typed =
+        dot && dot > file && nml_string_has_word("json txt xml log out", " ", dot + 1);
+
+    if (host->collected_as) {
+        return nml_phrase_of("%s", host->collected_as);
+    }
+    if (host->name && *host->name && !nml_string_has_word(nameless, " ", host->name)) {
+        return nml_phrase_of("%s", host->name);
+    }
+    return nml_phrase_of("%.*s", (int)(typed ? (size_t)(dot - file) : strlen(file)), file);
+}
+
+int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct nml_profile *profile,
+                     struct nml_error *error)
+{
+    bool says_anything = snapshot->measurements.count > 0;
+
+    *profile = (struct nml_profile){.is_guest = snapshot->machine.virtual_machine == NML_YES};
+    for (size_t i = 0; i < NML_GAUGE_COUNT; i++) {
+        profile->gauges[i].value = NAN;
+    }
+    if (nml_facts_read(snapshot, profile->facts) < 0 ||
+        nml_string_set(&profile->name, name_of(&snapshot->host, source).text) < 0 ||
+        nml_string_set(&profile->source, source) < 0 ||
+        nml_string_set(&profile->taken_at, snapshot->host.taken_at) < 0) {
+        return -ENOMEM;
+    }
+    read_matrix(snapshot, NML_LATENCY_MATRIX, profile);
+    read_matrix(snapshot, NML_BANDWIDTH_MATRIX, profile);
+    read_mix(snapshot, profile);
+    read_rdma(snapshot, profile);
+    nml_list_store(&profile->findings, nml_list_load(&snapshot->findings));
+    nml_list_store(&snapshot->findings, (struct nml_any_list){0});
+    for (size_t id = 0; id < NML_FACT_COUNT; id++) {
+        says_anything |= profile->facts[id].text != NULL;
+    }
+    return says_anything ? 0 : NML_FAIL(error, -EINVAL, "it describes no host");
+}
+
+void nml_profile_release(struct nml_profile *profile)
+{
+    free(profile->name);
+    free(profile->source);
+    free(profile->taken_at);
+    nml_facts_release(profile->facts);
+    nml_records_clear(&nml_finding_schema, &profile->findings);
+    *profile = (struct nml_profile){0};
+}

@@ -1,0 +1,253 @@
+#include "load/source.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "discover/finish.h"
+#include "discover/sosreport.h"
+#include "discover/sysfs/sysfs.h"
+#include "discover/xml/xml.h"
+#include "import/encoding.h"
+#include "import/import.h"
+#include "model/json/snapshot_json.h"
+
+#define MOST_INPUT_BYTES ((size_t)(64 * NML_MIB))
+/* Room for every pair of 1,024 CPUs, so that whatever numalens saves, it can open. */
+#define MOST_SNAPSHOT_BYTES ((size_t)(256 * NML_MIB))
+
+struct input {
+    nml_xml_reader *read_xml;
+    const char *path;
+    struct nml_snapshot *snapshot;
+    struct nml_strings *notes;
+    struct nml_error *error;
+};
+
+static const struct {
+    size_t offset;
+    const char *magic;
+    const char *unpack;
+    const char *into;
+} archives[] = {
+    {0, "\x1f\x8b", "tar -xf", "-C"},    {0, "BZh", "tar -xf", "-C"},
+    {0, "\xfd\x37zXZ", "tar -xf", "-C"}, {0, "\x28\xb5\x2f\xfd", "tar -xf", "-C"},
+    {257, "ustar", "tar -xf", "-C"},     {0, "PK\x03\x04", "unzip", "-d"},
+};
+
+int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error)
+{
+    struct nml_root root;
+    int rc = nml_root_open_live(&root);
+
+    if (rc < 0) {
+        return NML_FAIL(error, rc, "cannot open /: %s", strerror(-rc));
+    }
+    if (nml_root_has(&root, NML_CPU_DIRECTORY)) {
+        rc = nml_sysfs_discover(&root, depth, snapshot, error);
+    } else {
+        rc = NML_FAIL(error, -ENOENT, "cannot map this host: there is no /%s; is /sys mounted?",
+                      NML_CPU_DIRECTORY);
+    }
+    nml_root_close(&root);
+    return rc;
+}
+
+static bool is_dump(const struct nml_root *root, const char *directory)
+{
+    return nml_root_has(root, nml_phrase_of("%s/%s", directory, NML_CPU_DIRECTORY).text) ||
+           nml_root_has(root, nml_phrase_of("%s/%s", directory, NML_SOS_DIRECTORY).text);
+}
+
+bool nml_path_is_dump(const char *path)
+{
+    struct nml_root root;
+    bool found = false;
+
+    if (nml_root_open_dump(path, &root) == 0) {
+        found = is_dump(&root, ".");
+        nml_root_close(&root);
+    }
+    return found;
+}
+
+/* Archives usually unpack into one folder of their own, which users rarely think to name. */
+static int enter_only_dump(struct nml_root *root, const char *path, struct nml_error *error)
+{
+    struct nml_strings entries = {0};
+    struct nml_text inner = {0};
+    int dumps = 0;
+    int rc;
+
+    nml_root_list(root, ".", &entries);
+    NML_FOR_EACH (entry, entries) {
+        if (is_dump(root, *entry) && dumps++ == 0) {
+            nml_text_printf(&inner, "%s/%s", path, *entry);
+        }
+    }
+    if (dumps == 1) {
+        nml_root_close(root);
+        rc = nml_root_open_dump(nml_text_string(&inner), root);
+    } else if (dumps > 1) {
+        rc = NML_FAIL(error, -EINVAL, "it holds %d dumps; name one, such as %s", dumps,
+                      nml_text_string(&inner));
+    } else {
+        rc = NML_FAIL(error, -EINVAL, "the directory has no %s; name the one that holds sys/",
+                      NML_CPU_DIRECTORY);
+    }
+    nml_text_release(&inner);
+    nml_strings_release(&entries);
+    return rc;
+}
+
+static int read_directory(const struct input *input)
+{
+    struct nml_root root;
+    int rc = nml_root_open_dump(input->path, &root);
+
+    if (rc < 0) {
+        return rc;
+    }
+    if (!is_dump(&root, ".")) {
+        rc = enter_only_dump(&root, input->path, input->error);
+    }
+    if (rc == 0) {
+        rc = nml_root_has(&root, NML_SOS_DIRECTORY)
+                 ? nml_sosreport_discover(&root, input->snapshot, input->notes, input->error)
+                 : nml_sysfs_discover(&root, NML_DEPTH_ALL, input->snapshot, input->error);
+    }
+    nml_root_close(&root);
+    return rc;
+}
+
+static int refuse_archive(const char *path, const struct nml_text *content, struct nml_error *error)
+{
+    for (size_t i = 0; i < NML_COUNT(archives); i++) {
+        const size_t length = strlen(archives[i].magic);
+
+        if (content->length >= archives[i].offset + length &&
+            memcmp(content->data + archives[i].offset, archives[i].magic, length) == 0) {
+            return NML_FAIL(error, -EINVAL,
+                            "it is an archive or a compressed file; unpack it and give what comes "
+                            "out: mkdir dump && %s %s %s dump && numalens topo --from dump",
+                            archives[i].unpack, nml_string_shell_word(path).text, archives[i].into);
+        }
+    }
+    return 0;
+}
+
+static size_t limit_for(const struct nml_text *content)
+{
+    return nml_text_string(content)[0] == '{' ? MOST_SNAPSHOT_BYTES : MOST_INPUT_BYTES;
+}
+
+static int refuse_content(const struct input *input, const char *cause)
+{
+    return NML_FAIL(input->error, -EINVAL,
+                    "%s; give a snapshot (numalens --json), hwloc XML, a directory with sys/ and "
+                    "proc/, an unpacked sosreport, or the output of %s",
+                    cause, nml_importers_phrase().text);
+}
+
+/* Blanks a Markdown fence around the whole content, and returns where the rest begins. */
+static const char *strip_fence(struct nml_text *content)
+{
+    char *start = content->data + strspn(content->data, " \t\n");
+    char *closing = nml_string_starts_with(start, "```") ? strstr(start, "\n```") : NULL;
+    char *inner = closing ? start + strcspn(start, "\n") : NULL;
+
+    if (!inner || !strchr("{<", inner[strspn(inner, " \t\n")]) ||
+        closing[strspn(closing, "` \t\n")]) {
+        return start;
+    }
+    memset(start, ' ', (size_t)(inner - start));
+    memset(closing, ' ', strlen(closing));
+    return inner + strspn(inner, " \t\n");
+}
+
+static int read_content(const struct input *input, struct nml_text *content)
+{
+    int rc = refuse_archive(input->path, content, input->error);
+    const char *start;
+
+    if (rc == 0 && content->length > limit_for(content)) {
+        return NML_FAIL(input->error, -EINVAL,
+                        "it is larger than %s; give only the part that matters",
+                        nml_size_phrase((int64_t)limit_for(content)).text);
+    }
+    rc = rc < 0 ? rc : nml_decode_text(content);
+    if (rc < 0) {
+        return rc;
+    }
+    start = content->data ? strip_fence(content) : NULL;
+    if (!start || start == content->data + content->length) {
+        return refuse_content(input, "it is empty");
+    }
+    /* A ticket may begin with "{code}", and a chat with "<name>". */
+    if (*start == '{' && strchr("\"}", start[1 + strspn(start + 1, " \t\n")])) {
+        return nml_snapshot_read_json(content->data, content->length, input->snapshot,
+                                      input->error);
+    }
+    if (*start == '<' && (start[1] == '?' || strstr(start, "<topology"))) {
+        return input->read_xml(start, input->snapshot, input->error);
+    }
+    rc = nml_import(content, input->snapshot, input->notes, input->error);
+    if (rc == -ENODATA) {
+        return refuse_content(input, input->error->message);
+    }
+    return rc < 0 ? rc : nml_discovery_finish(input->snapshot);
+}
+
+static int read_file(const struct input *input, bool standard_input)
+{
+    const int descriptor = standard_input ? STDIN_FILENO : open(input->path, O_RDONLY | O_CLOEXEC);
+    struct nml_text content = {0};
+    int rc;
+
+    if (descriptor < 0) {
+        return nml_errno();
+    }
+    rc = nml_read_descriptor(descriptor, 1, &content);
+    if (rc == 0 && content.length > 0) {
+        rc = nml_read_descriptor(descriptor, limit_for(&content), &content);
+    }
+    if (!standard_input) {
+        close(descriptor);
+    }
+    if (rc == 0) {
+        rc = read_content(input, &content);
+    }
+    nml_text_release(&content);
+    return rc;
+}
+
+int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
+                           struct nml_snapshot *snapshot, struct nml_strings *notes,
+                           struct nml_error *error)
+{
+    const bool standard_input = strcmp(path, "-") == 0;
+    struct nml_error cause = {{0}};
+    const struct input input = {read_xml, path, snapshot, notes, &cause};
+    struct stat status;
+    const int rc = !standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                       ? read_directory(&input)
+                       : read_file(&input, standard_input);
+
+    if (rc == 0) {
+        return 0;
+    }
+    if (!cause.message[0]) {
+        nml_error_set(&cause, "%s%s", strerror(-rc), rc == -ENOENT ? "; check the path" : "");
+    }
+    return NML_FAIL(error, rc == -ENOMEM ? rc : -EINVAL, "cannot read %s: %s",
+                    standard_input ? "standard input" : nml_string_shell_word(path).text,
+                    cause.message);
+}
+
+int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
+                      struct nml_error *error)
+{
+    return nml_discover_path_with(nml_xml_discover, path, snapshot, notes, error);
+}

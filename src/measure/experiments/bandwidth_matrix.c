@@ -1,0 +1,52 @@
+/* Bandwidth from the cores of each node to the memory of each node. */
+#include "measure/experiments.h"
+
+#include "base/units.h"
+#include "measure/runner/calibrate.h"
+#include "measure/runner/matrix.h"
+#include "measure/runner/sampler.h"
+
+static const struct nml_sampling sampling = {5 * NML_MS, 200 * NML_MS, 400 * NML_MS};
+
+static int prepare(void *state, struct nml_runner *runner, const struct nml_buffer *buffer)
+{
+    const struct nml_chore filling = nml_traffic_filling(&buffer->mapping);
+
+    (void)state;
+    return nml_runner_work(runner, &buffer->crew, &filling);
+}
+
+static int measure(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,
+                   const struct nml_idset *cpus, struct nml_point *point)
+{
+    struct nml_tuning *tuning = state;
+    struct nml_traffic_source source = {.traffic = runner->request->traffic};
+    int rc = nml_traffic_share(&source, cpus, cpus, &buffer->mapping,
+                               nml_buffer_used_bytes(runner, buffer, cpus, source.traffic),
+                               runner->error);
+
+    /* Once, on the first cell: with one method for all cells, they can be compared. */
+    if (rc == 0 && !tuning->kernels) {
+        rc = nml_calibrate(runner, cpus, &source, nml_runner_time_left_ns(runner) / 3);
+        rc = rc < 0 ? rc : nml_record_tuning(runner, &source);
+        *tuning = source.tuning;
+    }
+    if (rc == 0) {
+        const struct nml_workload workload = nml_traffic_workload(&source);
+
+        nml_traffic_tune(&source, *tuning);
+        rc = nml_sample_point(runner, cpus, &workload, &sampling, point);
+    }
+    nml_traffic_close(&source);
+    return rc;
+}
+
+int nml_measure_bandwidth_matrix(struct nml_runner *runner)
+{
+    struct nml_tuning tuning = {0};
+    const struct nml_matrix_experiment experiment = {NML_BANDWIDTH_MATRIX, runner->request->threads,
+                                                     prepare, measure, &tuning};
+    const int rc = nml_runner_may_saturate(runner);
+
+    return rc < 0 ? rc : nml_run_matrix(runner, &experiment);
+}

@@ -1,0 +1,89 @@
+/* Latency against the size of the working set, on one CPU, from L1 to memory. */
+#include "measure/experiments.h"
+
+#include "base/units.h"
+#include "measure/kernels/scalar.h"
+#include "measure/probes/chain.h"
+#include "measure/runner/buffer.h"
+#include "measure/runner/sampler.h"
+#include "measure/runner/sweep_sizes.h"
+
+#define ADDITIONS_PER_EFFORT ((size_t)16 * NML_UNROLL)
+
+static const struct nml_sampling sampling = {NML_MS, 15 * NML_MS, 35 * NML_MS};
+
+struct sweep {
+    struct nml_runner *runner;
+    struct nml_idset cpus;
+    struct nml_home home;
+    struct nml_buffer buffer;
+};
+
+static uint64_t count_cycles(void *state, size_t thread, size_t effort)
+{
+    (void)state;
+    (void)thread;
+    return nml_add_serially(1, effort * ADDITIONS_PER_EFFORT);
+}
+
+/* The clock that the core really runs at, which neither the TSC nor cpufreq tells. */
+static int measure_clock(struct sweep *sweep)
+{
+    const struct nml_workload counting = {.step = count_cycles, .unit = NML_WORK_CYCLES};
+    struct nml_point point;
+    const int rc = nml_sample_point(sweep->runner, &sweep->cpus, &counting, &sampling, &point);
+
+    if (rc == 0 && !point.disturbed) {
+        sweep->runner->measurement.conditions.clock_ghz = point.value;
+    }
+    return rc;
+}
+
+static int measure_size(void *state, int64_t size_bytes)
+{
+    struct sweep *sweep = state;
+    struct nml_runner *runner = sweep->runner;
+    struct nml_chain chain = nml_chain_describe(sweep->buffer.mapping.data, (size_t)size_bytes,
+                                                runner->request->pattern);
+    const struct nml_chore linking = nml_chain_linking(&chain);
+    const struct nml_chore warming = nml_chain_warming(&chain);
+    const struct nml_workload chasing = nml_chain_chasing(&chain, &sweep->buffer.mapping);
+    struct nml_point point;
+    /* On the measuring CPU itself, or another core's cache would hold the lines. */
+    int rc = nml_runner_work(runner, &sweep->cpus, &linking);
+
+    nml_chain_record(&chain, &runner->measurement.conditions);
+    rc = rc < 0 ? rc : nml_runner_work(runner, &sweep->cpus, &warming);
+    rc = rc < 0 ? rc : nml_sample_point(runner, &sweep->cpus, &chasing, &sampling, &point);
+    if (rc < 0) {
+        return rc;
+    }
+    point.cpu_node = sweep->home.cpu_node;
+    point.memory_node = sweep->home.memory_node;
+    point.size_bytes = size_bytes;
+    point.threads = 1;
+    point.disturbed = point.disturbed || nml_buffer_has_moved(runner, &sweep->buffer);
+    return nml_runner_add_point(runner, &point, &sweep->cpus);
+}
+
+int nml_measure_latency_sweep(struct nml_runner *runner)
+{
+    struct sweep sweep = {.runner = runner,
+                          .home = nml_scope_home(runner->machine, &runner->scope)};
+    struct nml_ladder ladder;
+    int rc = nml_pick_cpus(runner->machine, &sweep.home.cpus, &runner->occupied, 1, &sweep.cpus);
+
+    if (rc < 0) {
+        return rc;
+    }
+    ladder = nml_ladder_of(runner, &sweep.cpus, NML_SMALLEST_BUFFER_BYTES, true);
+    nml_runner_begin(runner, NML_LATENCY_SWEEP, nml_ladder_count(&ladder));
+    rc = nml_buffer_open(runner, sweep.home.memory_node, ladder.top_bytes, &sweep.buffer);
+    rc = rc < 0 ? rc : nml_buffer_flush(runner, &sweep.buffer);
+    if (rc == 0 && nml_addition_takes_one_cycle()) {
+        rc = measure_clock(&sweep);
+    }
+    rc = rc < 0 ? rc : nml_ladder_climb(runner, &ladder, &sweep.buffer, measure_size, &sweep);
+    nml_buffer_close(runner, &sweep.buffer);
+    return nml_runner_finish(runner, rc);
+}

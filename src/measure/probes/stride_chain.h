@@ -1,0 +1,39 @@
+/*
+ * The rings of lat_mem_rd. The plain one goes forward by a stride. The one that thrashes goes to
+ * another page with every load, through shuffled pages and, within them, slots in bit-reversed
+ * order.
+ */
+#pragma once
+
+#include "measure/runner/backend.h"
+
+struct nml_stride_chain {
+    char *data;
+    size_t stride_bytes;
+    bool thrash;
+    /* The pages of the whole buffer, shuffled; a smaller ring takes the first of them. */
+    uint32_t *pages;
+
+    /* Of the ring's present size. page_count is 0 unless it goes page by page. */
+    size_t loads;
+    size_t page_count;
+    /* The order of a page's slots or, without pages, of all; NULL for forward. */
+    uint32_t *slots;
+    size_t slot_count;
+    void *position;
+};
+
+/* The stride is a multiple of a pointer's size. Whether it succeeds or not, it must be closed. */
+int nml_stride_chain_open(struct nml_stride_chain *chain, const struct nml_mapping *buffer,
+                          size_t stride_bytes, bool thrash);
+void nml_stride_chain_close(struct nml_stride_chain *chain);
+
+/* At least a stride, and at most the buffer. The ring must then be linked again. */
+int nml_stride_chain_resize(struct nml_stride_chain *chain, size_t size_bytes);
+
+/* Writes the pointers; and leaves the caches as a lap would, but sooner. */
+struct nml_chore nml_stride_chain_linking(const struct nml_stride_chain *chain);
+struct nml_chore nml_stride_chain_warming(const struct nml_stride_chain *chain);
+
+/* The size after this one, from 0: 512 bytes, 1 to 4 KiB, by 2 KiB to 32, then by eighths. */
+size_t nml_stride_next_size(size_t size_bytes);

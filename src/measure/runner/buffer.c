@@ -1,0 +1,288 @@
+#include "measure/runner/buffer.h"
+
+#include <math.h>
+
+#include "base/stats.h"
+#include "base/units.h"
+#include "measure/kernels/scalar.h"
+#include "model/host/topology.h"
+
+/* Twice the least, since adaptive caches hold on to part of a buffer that overflows them. */
+#define CACHE_MULTIPLE (INT64_C(2) * NML_LEAST_CACHE_MULTIPLE)
+
+/* Covers caches that the system does not describe, such as Arm's system-level cache. */
+#define LEAST_DEFAULT_BYTES (256 * NML_MIB)
+
+#define GRANULE_BYTES (2 * NML_MIB)
+#define MOST_CREW 16
+#define LEAST_SHARE_ON_NODE 0.99
+
+int64_t nml_buffer_wanted_bytes(const struct nml_runner *runner, const struct nml_idset *cpus)
+{
+    const int64_t by_caches = CACHE_MULTIPLE * nml_cache_bytes(runner->machine, cpus);
+
+    if (runner->request->size_bytes > 0) {
+        return runner->request->size_bytes;
+    }
+    return NML_MAX(by_caches, LEAST_DEFAULT_BYTES);
+}
+
+static int64_t asked_traffic_bytes(const struct nml_runner *runner, const struct nml_idset *cpus,
+                                   enum nml_traffic traffic)
+{
+    return runner->request->thread_bytes * nml_idset_count(cpus) * nml_buffers_per_thread(traffic);
+}
+
+int64_t nml_buffer_traffic_bytes(const struct nml_runner *runner, const struct nml_idset *cpus,
+                                 enum nml_traffic traffic)
+{
+    return runner->request->thread_bytes > 0 ? asked_traffic_bytes(runner, cpus, traffic)
+                                             : nml_buffer_wanted_bytes(runner, cpus);
+}
+
+size_t nml_buffer_used_bytes(const struct nml_runner *runner, const struct nml_buffer *buffer,
+                             const struct nml_idset *cpus, enum nml_traffic traffic)
+{
+    return runner->request->thread_bytes > 0
+               ? NML_MIN((size_t)asked_traffic_bytes(runner, cpus, traffic),
+                         buffer->mapping.size_bytes)
+               : buffer->mapping.size_bytes;
+}
+
+bool nml_buffer_is_undersized(const struct nml_runner *runner, size_t size_bytes,
+                              const struct nml_idset *cpus)
+{
+    const int64_t cache_bytes = nml_cache_bytes(runner->machine, cpus);
+
+    return (int64_t)size_bytes <
+           (cache_bytes > 0 ? NML_LEAST_CACHE_MULTIPLE * cache_bytes : LEAST_DEFAULT_BYTES);
+}
+
+static bool size_is_given(const struct nml_request *request)
+{
+    return request->size_bytes > 0 || request->thread_bytes > 0;
+}
+
+/* Returns 1 if transparent huge pages are to stand in, which they can only for 2 MiB. */
+static int map_from_reserve(struct nml_runner *runner, int node, int64_t size_bytes,
+                            struct nml_mapping *mapping)
+{
+    const int64_t page_bytes = runner->request->reserved_page_bytes;
+    const bool gigantic = page_bytes == NML_GIB;
+    const enum nml_paging paging = gigantic ? NML_PAGING_RESERVED_1G : NML_PAGING_RESERVED_2M;
+
+    if (runner->rig->map(runner->rig, (size_t)size_bytes, node, paging, mapping) == 0) {
+        return 0;
+    }
+    if (gigantic) {
+        return NML_FAIL(runner->error, -ENOSPC,
+                        "node %d has fewer than the %lld free pages of 1 GiB that are needed; "
+                        "reserve them in /sys/devices/system/node/node%d/hugepages",
+                        node, (long long)((size_bytes + page_bytes - 1) / page_bytes), node);
+    }
+    return nml_snapshot_warn(runner->snapshot,
+                             "too few 2 MiB pages are reserved, so transparent ones stand in") < 0
+               ? -ENOMEM
+               : 1;
+}
+
+static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_bytes, bool may_shrink,
+                         struct nml_mapping *mapping)
+{
+    const enum nml_paging paging =
+        runner->request->pages == NML_PAGES_HUGE ? NML_PAGING_TRANSPARENT : NML_PAGING_SMALL;
+    struct nml_room room = runner->rig->room(runner->rig, node);
+    int64_t size_bytes = wanted_bytes;
+    int rc = -ENOMEM;
+
+    while (rc == -ENOMEM) {
+        if (size_bytes > room.bytes) {
+            size_bytes = may_shrink ? room.bytes / GRANULE_BYTES * GRANULE_BYTES : 0;
+        }
+        if (size_bytes == 0) {
+            return NML_FAIL(runner->error, -ENOSPC,
+                            "no room for a buffer of %s on node %d: %s leaves %s to spare; %s",
+                            nml_size_phrase(wanted_bytes).text, node, room.bound,
+                            nml_size_phrase(room.bytes).text,
+                            !size_is_given(runner->request) || room.bytes == 0
+                                ? "free some memory, or raise the limit"
+                                : "give a smaller --size");
+        }
+        rc = runner->rig->map(runner->rig, (size_t)size_bytes, node, paging, mapping);
+        if (rc == -ENOMEM) {
+            room = (struct nml_room){size_bytes / 2, "the kernel's limit on mappings"};
+        }
+    }
+    if (rc < 0) {
+        return NML_FAIL(
+            runner->error, -ENOSPC,
+            "the kernel refuses memory on node %d; is it outside this process's cpuset?", node);
+    }
+    if (size_bytes == wanted_bytes) {
+        return 0;
+    }
+    return nml_snapshot_warn(runner->snapshot,
+                             "buffers are smaller than planned, to stay within %s", room.bound);
+}
+
+static int choose_crew(struct nml_runner *runner, struct nml_buffer *buffer)
+{
+    const struct nml_mapping *mapping = &buffer->mapping;
+    const struct nml_machine *machine = runner->machine;
+    /* Many threads zeroing pages would saturate memory as surely as a bandwidth test. */
+    const int most = runner->snapshot->load.busy == NML_YES ? 1 : MOST_CREW;
+    struct nml_idset candidates = nml_cpus_on_node(machine, &runner->scope.cpus, mapping->node);
+
+    if (nml_idset_is_empty(&candidates)) {
+        candidates = mapping->bound
+                         ? runner->scope.cpus
+                         : nml_cpus_on_node(machine, &machine->allowed.cpus, mapping->node);
+    }
+    if (nml_idset_is_empty(&candidates)) {
+        return NML_FAIL(runner->error, -ENOSPC,
+                        "cannot put pages on node %d: mbind is refused, and the node has no usable "
+                        "CPU to touch them from; in a container, add CAP_SYS_NICE",
+                        mapping->node);
+    }
+    return nml_pick_cpus(machine, &candidates, &runner->occupied, most, &buffer->crew);
+}
+
+/* A write, since a read would map the shared zero page. */
+static void touch(const void *state, size_t from_byte, size_t to_byte)
+{
+    const struct nml_mapping *mapping = state;
+    const size_t page_bytes = nml_page_bytes();
+
+    for (size_t offset = from_byte; offset < to_byte; offset += page_bytes) {
+        mapping->data[offset] = 1;
+    }
+}
+
+static int warn_of_fallbacks(struct nml_runner *runner, bool bound, enum nml_placement_check check)
+{
+    static const char *const checks[] = {
+        [NML_CHECK_NONE] = "could not be verified",
+        [NML_CHECK_MOVE_PAGES] = "was verified page by page",
+        [NML_CHECK_NUMA_MAPS] = "could not be verified page by page, only by numa_maps' totals",
+    };
+    const bool queried = check == NML_CHECK_MOVE_PAGES;
+    const char *unbound = queried ? "mbind is" : "mbind and move_pages are";
+
+    if (bound && queried) {
+        return 0;
+    }
+    return nml_snapshot_warn(runner->snapshot,
+                             "%s refused, as in most containers: pages were placed by %s, and "
+                             "placement %s",
+                             bound ? "move_pages is" : unbound, bound ? "mbind" : "first touch",
+                             checks[check]);
+}
+
+static int verify(struct nml_runner *runner, const struct nml_mapping *mapping)
+{
+    struct nml_conditions *conditions = &runner->measurement.conditions;
+    const struct nml_residence residence = runner->rig->locate(runner->rig, mapping);
+    enum nml_placement_check check = NML_CHECK_NONE;
+
+    if (residence.on_node_share < LEAST_SHARE_ON_NODE) {
+        return NML_FAIL(runner->error, -ENOSPC,
+                        "only %.0f %% of the pages meant for node %d landed there; is it full, or "
+                        "is a memory policy in force (numactl --show)?",
+                        floor(100 * residence.on_node_share), mapping->node);
+    }
+    if (!isnan(residence.on_node_share)) {
+        check = residence.page_by_page ? NML_CHECK_MOVE_PAGES : NML_CHECK_NUMA_MAPS;
+    }
+    conditions->placement = mapping->bound ? NML_PLACEMENT_MBIND : NML_PLACEMENT_FIRST_TOUCH;
+    conditions->placement_check = check;
+    if (conditions->placement_verified != NML_NO) {
+        conditions->placement_verified = nml_tristate_of(check != NML_CHECK_NONE);
+    }
+    /* fmin passes over the NaN that stands for unknown. */
+    conditions->huge_page_share =
+        nml_round_figure(fmin(conditions->huge_page_share, residence.huge_share));
+    /* A kernel without NUMA has none of these calls, and only one place for a page. */
+    if (runner->snapshot->settings.kernel_numa == NML_NO) {
+        return 0;
+    }
+    return warn_of_fallbacks(runner, mapping->bound, check);
+}
+
+static int open_buffer(struct nml_runner *runner, int node, int64_t wanted_bytes, bool may_shrink,
+                       struct nml_buffer *buffer)
+{
+    int rc;
+
+    *buffer = (struct nml_buffer){0};
+    rc = runner->request->reserved_page_bytes > 0
+             ? map_from_reserve(runner, node, wanted_bytes, &buffer->mapping)
+             : 1;
+    if (rc > 0) {
+        rc = map_what_fits(runner, node, wanted_bytes, may_shrink, &buffer->mapping);
+    }
+    if (rc == 0) {
+        rc = choose_crew(runner, buffer);
+    }
+    if (rc == 0) {
+        const struct nml_chore chore = {touch, &buffer->mapping, buffer->mapping.size_bytes};
+
+        rc = nml_runner_work(runner, &buffer->crew, &chore);
+    }
+    if (rc == 0) {
+        rc = verify(runner, &buffer->mapping);
+    }
+    if (rc < 0) {
+        nml_buffer_close(runner, buffer);
+    }
+    return rc;
+}
+
+int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
+                    struct nml_buffer *buffer)
+{
+    return open_buffer(runner, node, wanted_bytes, !size_is_given(runner->request), buffer);
+}
+
+int nml_buffer_open_fixed(struct nml_runner *runner, int node, size_t size_bytes,
+                          struct nml_buffer *buffer)
+{
+    return open_buffer(runner, node, (int64_t)size_bytes, false, buffer);
+}
+
+void nml_buffer_mark(struct nml_runner *runner, const struct nml_buffer *buffer,
+                     const struct nml_idset *cpus, struct nml_point *point)
+{
+    point->memory_node = buffer->mapping.node;
+    point->size_bytes = (int64_t)buffer->mapping.size_bytes;
+    point->threads = nml_idset_count(cpus);
+    point->undersized = nml_buffer_is_undersized(runner, buffer->mapping.size_bytes, cpus);
+    point->disturbed = point->disturbed || nml_buffer_has_moved(runner, buffer);
+}
+
+void nml_buffer_close(struct nml_runner *runner, struct nml_buffer *buffer)
+{
+    if (buffer->mapping.size_bytes > 0) {
+        runner->rig->unmap(runner->rig, &buffer->mapping);
+    }
+    *buffer = (struct nml_buffer){0};
+}
+
+static void flush(const void *state, size_t from_byte, size_t to_byte)
+{
+    const struct nml_mapping *mapping = state;
+
+    nml_flush_lines(mapping->data + from_byte, to_byte - from_byte);
+}
+
+int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer)
+{
+    const struct nml_chore chore = {flush, &buffer->mapping, buffer->mapping.size_bytes};
+
+    return nml_runner_work(runner, &buffer->crew, &chore);
+}
+
+bool nml_buffer_has_moved(struct nml_runner *runner, const struct nml_buffer *buffer)
+{
+    return !buffer->mapping.bound &&
+           runner->rig->locate(runner->rig, &buffer->mapping).on_node_share < LEAST_SHARE_ON_NODE;
+}

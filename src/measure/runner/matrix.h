@@ -1,0 +1,18 @@
+/* The loop that both node matrices share: one node's buffer at a time, read from every node. */
+#pragma once
+
+#include "measure/runner/buffer.h"
+
+struct nml_matrix_experiment {
+    enum nml_measurement_kind kind;
+    /* For each row; NML_UNKNOWN is one on each of the node's cores. */
+    int threads;
+    /* Fills a new buffer. */
+    int (*prepare)(void *state, struct nml_runner *runner, const struct nml_buffer *buffer);
+    /* Times one cell, whose buffer is in no cache. */
+    int (*measure)(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,
+                   const struct nml_idset *cpus, struct nml_point *point);
+    void *state;
+};
+
+int nml_run_matrix(struct nml_runner *runner, const struct nml_matrix_experiment *experiment);

@@ -1,0 +1,219 @@
+#include "measure/runner/runner.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analyze/analyze.h"
+#include "base/units.h"
+#include "measure/kernels/scalar.h"
+
+/* Without --budget, points are hurried so that a run takes about this long at most. */
+#define TARGET_NS (18 * NML_SECOND)
+
+#define FIRST_LOOK_NS (100 * NML_MS)
+#define SECOND_LOOK_NS (300 * NML_MS)
+
+/* An idle host's daemons stay below the larger of these two. */
+#define BUSY_CPUS 0.5
+#define BUSY_SHARE 0.004
+
+/* What sampling gets of a point's time; the rest goes on buffers, flushing and threads. */
+#define SAMPLING_SHARE 0.7
+
+int64_t nml_runner_now_ns(struct nml_runner *runner)
+{
+    return runner->rig->now_ns(runner->rig);
+}
+
+static int look_at_load(struct nml_runner *runner, int64_t total_ns)
+{
+    const double threshold = fmax(BUSY_CPUS, BUSY_SHARE * runner->machine->counts.cpus);
+    struct nml_load *load = &runner->snapshot->load;
+    struct nml_activity activity;
+    int rc = runner->rig->watch(runner->rig, NML_MIN(FIRST_LOOK_NS, total_ns / 4), &activity);
+
+    /* A burst, such as the rest of a pipeline starting up, does not make a busy host. */
+    if (rc == 0 && activity.busy_cpus >= threshold) {
+        rc = runner->rig->watch(runner->rig, NML_MIN(SECOND_LOOK_NS, total_ns / 4), &activity);
+    }
+    if (rc < 0) {
+        return nml_snapshot_warn(runner->snapshot,
+                                 "cannot tell whether other work is running (/proc/stat: %s)",
+                                 strerror(-rc));
+    }
+    load->busy_cpus = round(activity.busy_cpus * 10) / 10;
+    load->busy = nml_tristate_of(activity.busy_cpus >= threshold);
+    runner->occupied = activity.occupied;
+    return 0;
+}
+
+int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_snapshot *snapshot,
+                     const struct nml_request *request, const struct nml_observer *observer,
+                     struct nml_error *error)
+{
+    /* Points of a given length must not use up the time that the races before them need. */
+    const int64_t total_ns = request->budget_ns > 0
+                                 ? request->budget_ns
+                                 : TARGET_NS + 100 * NML_MAX(request->point_ns, 0);
+    const int64_t end_ns = rig->now_ns(rig) + total_ns;
+    int rc;
+
+    *runner = (struct nml_runner){
+        .rig = rig,
+        .snapshot = snapshot,
+        .machine = &snapshot->machine,
+        .request = request,
+        .observer = *observer,
+        .error = error,
+        .limits = {observer->stop, request->budget_ns > 0 ? end_ns : INT64_MAX},
+        .target_end_ns = end_ns,
+        .time_share = 1,
+    };
+    rc = nml_scope_resolve(runner->machine, request, &runner->scope, error);
+    return rc < 0 ? rc : look_at_load(runner, total_ns);
+}
+
+void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns)
+{
+    if (runner->request->budget_ns <= 0) {
+        runner->target_end_ns = nml_runner_now_ns(runner) + target_ns;
+    }
+}
+
+int nml_runner_check(struct nml_runner *runner)
+{
+    return nml_limits_check(&runner->limits, nml_runner_now_ns(runner));
+}
+
+int nml_runner_needs_flush(struct nml_runner *runner)
+{
+    return nml_can_time_lines()
+               ? 0
+               : NML_FAIL(runner->error, -ENOTSUP,
+                          "it needs to flush cache lines, which numalens can do only on x86-64 and "
+                          "aarch64; use the latency matrix");
+}
+
+int nml_runner_may_saturate(struct nml_runner *runner)
+{
+    const struct nml_load *load = &runner->snapshot->load;
+
+    if (load->busy == NML_YES && !runner->request->force) {
+        return NML_FAIL(runner->error, -EBUSY,
+                        "the host is busy (other work is using %.1f CPUs), and saturating memory "
+                        "would slow that work; measure when it is idle, or give --force",
+                        load->busy_cpus);
+    }
+    return 0;
+}
+
+static void report_progress(const struct nml_runner *runner)
+{
+    nml_observe(&runner->observer,
+                nml_names_get(&nml_measurement_kind_names, runner->measurement.kind),
+                runner->points_done, runner->points_planned);
+}
+
+void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points)
+{
+    const int64_t now_ns = nml_runner_now_ns(runner);
+
+    nml_record_init(&nml_measurement_schema, &runner->measurement);
+    runner->measurement.kind = kind;
+    runner->measurement.conditions.pages = runner->request->pages;
+    runner->measurement.conditions.host_busy = runner->snapshot->load.busy;
+    runner->experiment_end_ns =
+        now_ns + (int64_t)((double)(runner->target_end_ns - now_ns) * runner->time_share);
+    if (runner->request->budget_ns > 0) {
+        const int64_t overrun_ns = (runner->experiment_end_ns - now_ns) / 2;
+
+        /* Half as much again as its share, but no more, or it would starve those after it. */
+        runner->limits.deadline_ns =
+            NML_MIN(runner->target_end_ns, runner->experiment_end_ns + overrun_ns);
+    }
+    runner->points_done = 0;
+    runner->points_planned = points;
+    runner->error->message[0] = '\0';
+    report_progress(runner);
+}
+
+int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *point,
+                         const struct nml_idset *cpus)
+{
+    struct nml_point *slot = NML_LIST_ADD(&runner->measurement.points);
+
+    if (!slot) {
+        return -ENOMEM;
+    }
+    *slot = *point;
+    runner->points_done++;
+    report_progress(runner);
+    return cpus ? nml_point_set_cpus(slot, cpus) : 0;
+}
+
+static int file_measurement(struct nml_runner *runner, int rc)
+{
+    struct nml_measurement *measurement = &runner->measurement;
+
+    if (runner->points_done < runner->points_planned) {
+        measurement->incomplete = true;
+        if (nml_snapshot_warn(runner->snapshot, "the %s has %d of its %d points: %s",
+                              nml_names_get(&nml_measurement_kind_names, measurement->kind),
+                              runner->points_done, runner->points_planned,
+                              runner->error->message) < 0) {
+            return -ENOMEM;
+        }
+    }
+    nml_measurement_sort(measurement);
+    if (nml_analyze(runner->machine, measurement) < 0 ||
+        nml_snapshot_add_own_measurement(runner->snapshot, measurement) < 0) {
+        return -ENOMEM;
+    }
+    return rc == -EINTR ? rc : 0;
+}
+
+int nml_runner_finish(struct nml_runner *runner, int rc)
+{
+    if (rc == -ETIME) {
+        nml_error_set(runner->error, "the --budget ran out; allow more time, or fewer --nodes");
+    } else if (rc == -EINTR) {
+        nml_error_set(runner->error, "interrupted");
+    } else if (rc < 0 && !runner->error->message[0]) {
+        nml_error_set(runner->error, "%s", strerror(-rc));
+    }
+    if (runner->points_done > 0) {
+        rc = file_measurement(runner, rc);
+    }
+    nml_record_release(&nml_measurement_schema, &runner->measurement);
+    return rc;
+}
+
+int64_t nml_runner_time_left_ns(struct nml_runner *runner)
+{
+    const int64_t left_ns = runner->experiment_end_ns - nml_runner_now_ns(runner);
+
+    return NML_MAX(left_ns, 0);
+}
+
+int64_t nml_runner_allowance_ns(struct nml_runner *runner)
+{
+    const int points_left = NML_MAX(runner->points_planned - runner->points_done, 1);
+
+    return (int64_t)(SAMPLING_SHARE * (double)nml_runner_time_left_ns(runner) / points_left);
+}
+
+int nml_runner_work(struct nml_runner *runner, const struct nml_idset *cpus,
+                    const struct nml_chore *chore)
+{
+    return runner->rig->work(runner->rig, cpus, chore, &runner->limits, runner->error);
+}
+
+int nml_runner_sample(struct nml_runner *runner, const struct nml_idset *cpus,
+                      const struct nml_workload *workload, struct nml_batch *batch)
+{
+    const int64_t end_ns =
+        nml_runner_now_ns(runner) + (int64_t)(batch->count + 1) * batch->window_ns;
+    const int rc = nml_limits_check(&runner->limits, end_ns);
+
+    return rc < 0 ? rc : runner->rig->sample(runner->rig, cpus, workload, batch, runner->error);
+}

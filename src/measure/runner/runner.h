@@ -1,0 +1,91 @@
+/*
+ * The one runner behind every experiment. It looks at the load first, shares out the time, and
+ * files the results. Its functions pass on -EINTR when asked to stop and -ETIME when the budget is
+ * spent.
+ */
+#pragma once
+
+#include "measure/runner/backend.h"
+#include "measure/runner/scope.h"
+#include "model/snapshot.h"
+
+/* Any member may be NULL. */
+struct nml_observer {
+    const atomic_bool *stop;
+    void (*progress)(void *context, const char *what, int done, int total);
+    void *context;
+};
+
+static inline void nml_observe(const struct nml_observer *observer, const char *what, int done,
+                               int total)
+{
+    if (observer->progress) {
+        observer->progress(observer->context, what, done, total);
+    }
+}
+
+struct nml_runner {
+    struct nml_rig *rig;
+    struct nml_snapshot *snapshot;
+    const struct nml_machine *machine;
+    const struct nml_request *request;
+    struct nml_observer observer;
+    struct nml_error *error;
+    struct nml_scope scope;
+    struct nml_idset occupied;
+    struct nml_limits limits;
+    /* When all should be over. Without a budget this only hurries the points, and drops none. */
+    int64_t target_end_ns;
+    /* The share of the time left that the next experiment may plan with. */
+    double time_share;
+
+    /* The experiment in progress. */
+    struct nml_measurement measurement;
+    int64_t experiment_end_ns;
+    int points_done;
+    int points_planned;
+};
+
+/* snapshot describes the rig's machine, and receives the results. All later errors go to error. */
+int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_snapshot *snapshot,
+                     const struct nml_request *request, const struct nml_observer *observer,
+                     struct nml_error *error);
+
+/* Without a budget, lets the run aim at this long in place of the usual 18 s. */
+void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns);
+
+/* 0, or -EINTR or -ETIME. */
+int nml_runner_check(struct nml_runner *runner);
+
+/* -ENOTSUP on a processor whose lines cannot be flushed and timed one by one. */
+int nml_runner_needs_flush(struct nml_runner *runner);
+
+/* -EBUSY if other work is running and the request does not force it. */
+int nml_runner_may_saturate(struct nml_runner *runner);
+
+/* Opens runner->measurement. Must be followed by nml_runner_finish. */
+void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points);
+
+/* Adds a measured point to it, and reports progress. cpus took part; NULL if the point names them.
+ */
+int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *point,
+                         const struct nml_idset *cpus);
+
+/*
+ * Files whatever was measured, given how the experiment ended. An experiment that got some points
+ * has succeeded, with a warning if some are missing; only -EINTR is still passed on.
+ */
+int nml_runner_finish(struct nml_runner *runner, int rc);
+
+/* What is left of the experiment's share of the time, and what its next point may take. */
+int64_t nml_runner_time_left_ns(struct nml_runner *runner);
+int64_t nml_runner_allowance_ns(struct nml_runner *runner);
+
+int64_t nml_runner_now_ns(struct nml_runner *runner);
+
+int nml_runner_work(struct nml_runner *runner, const struct nml_idset *cpus,
+                    const struct nml_chore *chore);
+
+/* Takes no batch that would end after the deadline. */
+int nml_runner_sample(struct nml_runner *runner, const struct nml_idset *cpus,
+                      const struct nml_workload *workload, struct nml_batch *batch);

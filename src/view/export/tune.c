@@ -1,0 +1,186 @@
+/*
+ * Every path and value is made of our own words and numbers. Text from the input appears only in
+ * comments, which it cannot leave since it has no line ends, and as one quoted word.
+ */
+#include "view/export/tune.h"
+
+#include <string.h>
+
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+
+static const struct {
+    /* The path, around the CPU's or IRQ's number if it has one. */
+    const char *before;
+    const char *after;
+    const char *value;
+    /* The same in the [cpu] section of a tuned profile. */
+    const char *tuned;
+} files[] = {
+    [NML_TWEAK_GOVERNOR] = {CPU_DIRECTORY "/cpu", "/cpufreq/scaling_governor", "performance",
+                            "governor=performance"},
+    [NML_TWEAK_ENERGY_PREFERENCE] = {CPU_DIRECTORY "/cpu", "/cpufreq/energy_performance_preference",
+                                     "performance", "energy_performance_preference=performance"},
+    [NML_TWEAK_BOOST] = {CPU_DIRECTORY "/cpufreq/boost", NULL, "1", "boost=1"},
+    [NML_TWEAK_NO_TURBO] = {CPU_DIRECTORY "/intel_pstate/no_turbo", NULL, "0", "no_turbo=0"},
+    [NML_TWEAK_IRQ] = {"/proc/irq/", "/smp_affinity_list", NULL, NULL},
+};
+
+static const char script_body[] =
+    "set -u\n"
+    "undo=${1:-numalens-undo.sh}\n"
+    "status=0\n"
+    "\n"
+    "# Both take FILE VALUE [PROOF]. IRQ numbers change at a reboot, so PROOF must still exist.\n"
+    "save() {\n"
+    "    if [ ! -e \"${3:-$1}\" ] || ! old=$(cat \"$1\"); then\n"
+    "        echo \"$1 is not as it was; nothing was changed. Run numalens tune again.\" >&2\n"
+    "        exit 1\n"
+    "    fi\n"
+    "    case $old in '' | *[!A-Za-z0-9_,-]*)\n"
+    "        echo \"$1 holds an unexpected value; nothing was changed.\" >&2\n"
+    "        exit 1\n"
+    "        ;;\n"
+    "    esac\n"
+    "    saved=\"$saved\n"
+    "echo $old >$1 || status=1\"\n"
+    "}\n"
+    "\n"
+    "apply() {\n"
+    "    echo \"$2\" >\"$1\" || {\n"
+    "        echo \"could not set $1\" >&2\n"
+    "        status=1\n"
+    "    }\n"
+    "}\n"
+    "\n"
+    "saved='#!/bin/sh\n"
+    "# Restores the settings from before numalens tune.\n"
+    "status=0'\n"
+    "changes save\n"
+    "# An earlier undo script holds the true originals, so it is never overwritten.\n"
+    "if ! (set -C && printf '%s\\nexit $status\\n' \"$saved\" >\"$undo\") 2>/dev/null; then\n"
+    "    echo \"cannot create $undo: it exists, or its folder is not writable; nothing was "
+    "changed.\" >&2\n"
+    "    exit 1\n"
+    "fi\n"
+    "changes apply\n"
+    "echo \"To undo: sh $undo\"\n"
+    "exit $status\n";
+
+static void put_preface(struct nml_text *out, const struct nml_snapshot *snapshot,
+                        const struct nml_tweaks *tweaks)
+{
+    const char *name = snapshot->host.name ? snapshot->host.name : snapshot->machine.model;
+    const char *heading =
+        "#\n# These cannot be cured while the machine runs; numalens doctor says how:\n";
+
+    nml_text_printf(out, "# Made by numalens tune for %s.\n",
+                    nml_string_shell_word(name ? name : "unknown").text);
+    NML_FOR_EACH (finding, snapshot->findings) {
+        bool cured = false;
+
+        NML_FOR_EACH (tweak, *tweaks) {
+            cured = cured || tweak->finding == finding;
+        }
+        if (!cured && finding->severity > NML_NOTE) {
+            nml_text_printf(out, "%s#   %s\n", heading, finding->id);
+            heading = "";
+        }
+    }
+}
+
+static bool opens_finding(const struct nml_tweaks *tweaks, const struct nml_tweak *tweak)
+{
+    return tweak == tweaks->items || tweak->finding != tweak[-1].finding;
+}
+
+static void put_reason(struct nml_text *out, const char *indent, const struct nml_tweak *tweak)
+{
+    nml_text_printf(out, "%s# %s: %s.\n", indent, tweak->finding->id, tweak->finding->summary);
+    if (tweak->kind == NML_TWEAK_IRQ) {
+        nml_text_printf(out,
+                        "%s# irqbalance would move them again: stop it, or ban these IRQs there.\n",
+                        indent);
+    }
+}
+
+static void put_change(struct nml_text *out, const struct nml_tweak *tweak)
+{
+    nml_text_printf(out, "    \"$1\" %s", files[tweak->kind].before);
+    if (files[tweak->kind].after) {
+        nml_text_printf(out, "%d%s", tweak->id, files[tweak->kind].after);
+    }
+    if (tweak->kind != NML_TWEAK_IRQ) {
+        nml_text_printf(out, " %s\n", files[tweak->kind].value);
+        return;
+    }
+    nml_text_printf(out, " %d", tweak->cpu);
+    /* A lone interrupt may be a wired one, which has no such file. */
+    if (tweak->device->irqs.count > 1) {
+        nml_text_printf(out, " /sys/bus/pci/devices/%s/msi_irqs/%d",
+                        nml_string_shell_word(tweak->device->pci).text, tweak->id);
+    }
+    nml_text_puts(out, "\n");
+}
+
+void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
+                          const struct nml_tweaks *tweaks)
+{
+    nml_text_puts(out, "#!/bin/sh\n");
+    put_preface(out, snapshot, tweaks);
+    if (tweaks->count == 0) {
+        nml_text_puts(out, "echo 'Nothing to change.'\n");
+        return;
+    }
+    nml_text_puts(out,
+                  "#\n# Read it, then as root: sh THIS-FILE [UNDO-FILE]\n"
+                  "# The changes last until a reboot; numalens tune --as tuned makes them stay.\n"
+                  "\nchanges() {\n");
+    NML_FOR_EACH (tweak, *tweaks) {
+        if (opens_finding(tweaks, tweak)) {
+            nml_text_puts(out, tweak == tweaks->items ? "" : "\n");
+            put_reason(out, "    ", tweak);
+        }
+        put_change(out, tweak);
+    }
+    nml_text_printf(out, "}\n\n%s", script_body);
+}
+
+void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *snapshot,
+                            const struct nml_tweaks *tweaks)
+{
+    const char *section = "\n[cpu]\n";
+    bool written[NML_COUNT(files)] = {false};
+
+    put_preface(out, snapshot, tweaks);
+    nml_text_puts(
+        out, "#\n# Save it as numalens/tuned.conf in /etc/tuned/profiles (before tuned 2.23, "
+             "/etc/tuned).\n"
+             "# To keep the active profile's settings, name it in an include= line under [main].\n"
+             "# Then: tuned-adm profile numalens\n"
+             "\n[main]\nsummary=Remedies from numalens\n");
+    NML_FOR_EACH (tweak, *tweaks) {
+        if (files[tweak->kind].tuned && !written[tweak->kind]) {
+            nml_text_puts(out, section);
+            if (opens_finding(tweaks, tweak)) {
+                put_reason(out, "", tweak);
+            }
+            nml_text_printf(out, "%s\n", files[tweak->kind].tuned);
+            written[tweak->kind] = true;
+            section = "";
+        }
+    }
+    NML_FOR_EACH (tweak, *tweaks) {
+        if (tweak->kind != NML_TWEAK_IRQ) {
+            continue;
+        }
+        nml_text_puts(out, "\n");
+        if (opens_finding(tweaks, tweak)) {
+            put_reason(out, "", tweak);
+            nml_text_puts(
+                out,
+                "# IRQ numbers can change with the hardware or the kernel; then make this anew.\n");
+        }
+        nml_text_printf(out, "[irq%d]\ntype=irq\ndevices=irq%d\naffinity=%d\n", tweak->id,
+                        tweak->id, tweak->cpu);
+    }
+}

@@ -1,0 +1,11 @@
+/* The run-time remedies, as something for the operator to read and then apply. */
+#pragma once
+
+#include "diagnose/tunables.h"
+
+/* A POSIX shell script, which saves the old values as a script of its own before it changes any. */
+void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
+                          const struct nml_tweaks *tweaks);
+
+void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *snapshot,
+                            const struct nml_tweaks *tweaks);

@@ -1,0 +1,238 @@
+/* Curves and bars. */
+#include "view/html/html.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "view/captions.h"
+
+#define WIDTH 520
+#define HEIGHT 270
+#define LEFT 46
+#define RIGHT 496
+#define TOP 18
+#define BOTTOM 228
+
+#define BAR_PITCH 22
+#define LETTER_WIDTH 6.9
+#define WIDEST_LABEL 270
+
+struct chart {
+    struct nml_text *out;
+    const struct nml_measurement *measurement;
+    struct nml_scale x;
+    struct nml_scale y;
+};
+
+static double abscissa(const struct nml_measurement *measurement, const struct nml_point *point)
+{
+    switch (measurement->kind) {
+    case NML_LATENCY_BY_CPU:
+        return point->cpu;
+    case NML_LATENCY_DISTRIBUTION:
+        return point->percentile;
+    case NML_LOADED_LATENCY:
+        return point->bandwidth_gbs;
+    case NML_BANDWIDTH_SCALING:
+        return point->threads;
+    case NML_RDMA:
+        return fmax((double)point->message_bytes, 1);
+    default:
+        return (double)point->size_bytes;
+    }
+}
+
+/* NULL where it is a size. */
+static const char *abscissa_label(enum nml_measurement_kind kind)
+{
+    const char *const labels[NML_FILLS + 1] = {
+        [NML_LATENCY_BY_CPU] = "CPU",
+        [NML_LATENCY_DISTRIBUTION] = TR("Percentile"),
+        [NML_LOADED_LATENCY] = TR("Load, GB/s"),
+        [NML_BANDWIDTH_SCALING] = TR("Threads"),
+    };
+
+    return labels[kind];
+}
+
+static void choose_scales(struct chart *chart)
+{
+    const struct nml_measurement *measurement = chart->measurement;
+    struct nml_scale *x = &chart->x;
+    struct nml_scale *y = &chart->y;
+
+    *x = (struct nml_scale){INFINITY, 0, !abscissa_label(measurement->kind), LEFT, RIGHT};
+    *y = (struct nml_scale){INFINITY, 0, measurement->kind == NML_LATENCY_SWEEP, BOTTOM, TOP};
+    NML_FOR_EACH (point, measurement->points) {
+        x->low = fmin(x->low, abscissa(measurement, point));
+        x->high = fmax(x->high, abscissa(measurement, point));
+        y->low = fmin(y->low, point->value);
+        y->high = fmax(y->high, point->value);
+    }
+    x->low = x->logarithmic ? x->low : 0;
+    y->low = y->logarithmic ? fmax(y->low / 1.4, 1e-3) : 0;
+    y->high *= y->logarithmic ? 1.6 : 1.15;
+}
+
+static void put_y_tick(const struct chart *chart, double value)
+{
+    const double y = nml_scale_at(&chart->y, value);
+
+    if (value >= chart->y.low && value <= chart->y.high) {
+        nml_html(chart->out,
+                 "<path class=\"grid\" d=\"M%d %.1fH%d\"/><text class=\"end\" x=\"%d\" "
+                 "y=\"%.1f\">%g</text>",
+                 LEFT, y, RIGHT, LEFT - 6, y + 4, value);
+    }
+}
+
+static void put_x_tick(const struct chart *chart, double value, const char *label)
+{
+    const double x = nml_scale_at(&chart->x, value);
+
+    if (value >= chart->x.low && value <= chart->x.high) {
+        nml_html(chart->out,
+                 "<path class=\"grid\" d=\"M%.1f %dV%d\"/><text x=\"%.1f\" y=\"%d\">%s</text>", x,
+                 TOP, BOTTOM, x, BOTTOM + 16, label);
+    }
+}
+
+static void put_axes(const struct chart *chart)
+{
+    const enum nml_measurement_kind kind = chart->measurement->kind;
+    const char *size_label = kind == NML_RDMA ? TR("Message") : TR("Working set");
+    const double x_step =
+        fmax(nml_round_step(chart->x.high, 8), kind == NML_LOADED_LATENCY ? 0 : 1);
+    const int doublings = 1 + (int)(log2(chart->x.high / fmax(chart->x.low, 1) + 1) / 7);
+
+    for (int i = 0; i < 60; i++) {
+        const int decade = i / 3 - 3;
+
+        put_y_tick(chart, chart->y.logarithmic ? (double[]){1, 2, 5}[i % 3] * pow(10, decade)
+                                               : i * nml_round_step(chart->y.high, 6));
+        if (!chart->x.logarithmic) {
+            put_x_tick(chart, i * x_step, nml_phrase_of("%g", i * x_step).text);
+        } else if (i % doublings == 0) {
+            put_x_tick(chart, ldexp(1, i), nml_size_phrase(INT64_C(1) << i).text);
+        }
+    }
+    nml_html(chart->out, "<text x=\"%d\" y=\"%d\">%s</text>\n", (LEFT + RIGHT) / 2, HEIGHT - 6,
+             abscissa_label(kind) ? abscissa_label(kind) : size_label);
+}
+
+static double x_of(const struct chart *chart, const struct nml_point *point)
+{
+    return nml_scale_at(&chart->x, abscissa(chart->measurement, point));
+}
+
+static void put_series(const struct chart *chart, const struct nml_point *first,
+                       const struct nml_point *end)
+{
+    struct nml_text *out = chart->out;
+
+    nml_html(out, "<g class=\"%s\"><path class=\"band\" d=\"M",
+             first->domain == NML_DOMAIN_L3_GROUP ? "second" : "first");
+    for (const struct nml_point *point = first; point < end; point++) {
+        nml_html(out, " %.1f,%.1f", x_of(chart, point),
+                 nml_scale_at(&chart->y, fmax(point->high, point->value)));
+    }
+    for (const struct nml_point *point = end; point-- > first;) {
+        nml_html(out, " %.1f,%.1f", x_of(chart, point),
+                 nml_scale_at(&chart->y, fmin(point->low, point->value)));
+    }
+    nml_html(out, "\"/>\n<path class=\"line\" d=\"M");
+    for (const struct nml_point *point = first; point < end; point++) {
+        nml_html(out, " %.1f,%.1f", x_of(chart, point), nml_scale_at(&chart->y, point->value));
+    }
+    nml_html(out, "\"/>\n");
+    for (const struct nml_point *point = first; point < end; point++) {
+        const double y = nml_scale_at(&chart->y, point->value);
+
+        nml_html(
+            out,
+            "<circle class=\"dot%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"><title>%s</title></circle>",
+            nml_point_is_sound(point) ? "" : " unsound", x_of(chart, point), y,
+            point->knee == NML_YES ? 5 : 2.5, nml_point_tip(chart->measurement, point).text);
+        if (point->knee == NML_YES) {
+            nml_html(out, "<text class=\"strong end\" x=\"%.1f\" y=\"%.1f\">%s</text>",
+                     x_of(chart, point) - 4, y - 9, TR("knee"));
+        }
+    }
+    nml_html(out, "</g>\n");
+    if (first->domain) {
+        nml_html(out, "<text class=\"strong end\" x=\"%.1f\" y=\"%.1f\">%s</text>",
+                 fmax(x_of(chart, end - 1), 2.5 * LEFT),
+                 nml_scale_at(&chart->y, end[-1].value) + 20, nml_domain_label(first->domain));
+    }
+}
+
+static void put_plateaus(const struct chart *chart)
+{
+    NML_FOR_EACH (plateau, chart->measurement->plateaus) {
+        const double x =
+            nml_scale_at(&chart->x, sqrt((double)plateau->from_bytes * (double)plateau->to_bytes));
+
+        nml_html(chart->out, "<text class=\"strong\" x=\"%.1f\" y=\"%.1f\">%s: %s</text>",
+                 fmin(x, RIGHT - 24), nml_scale_at(&chart->y, plateau->value) - 12,
+                 TR(nml_names_get(&nml_level_names, plateau->level)),
+                 nml_figure_phrase(plateau->value).text);
+    }
+}
+
+void nml_draw_curve(struct nml_text *out, const struct nml_machine *machine,
+                    const struct nml_measurement *measurement)
+{
+    const struct nml_point *end = measurement->points.items + measurement->points.count;
+    struct chart chart = {.out = out, .measurement = measurement};
+
+    (void)machine;
+    choose_scales(&chart);
+    nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %d %d\">\n", WIDTH, HEIGHT);
+    put_axes(&chart);
+    for (const struct nml_point *first = measurement->points.items, *next = first; first < end;
+         first = next) {
+        while (next < end && next->domain == first->domain) {
+            next++;
+        }
+        put_series(&chart, first, next);
+    }
+    put_plateaus(&chart);
+    nml_html(out, "</svg>\n");
+}
+
+void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
+                   const struct nml_measurement *measurement)
+{
+    struct nml_scale scale = {.from = 40, .to = WIDTH - 60};
+    size_t y = 4;
+
+    (void)machine;
+    NML_FOR_EACH (point, measurement->points) {
+        const size_t letters = nml_string_width(nml_point_label(measurement->kind, point).text);
+
+        scale.from = fmin(fmax(scale.from, 18 + LETTER_WIDTH * (double)letters), WIDEST_LABEL);
+        scale.high = fmax(scale.high, fmax(point->value, point->high));
+    }
+    nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %d %zu\">\n", WIDTH,
+             measurement->points.count * BAR_PITCH + 4);
+    NML_FOR_EACH (point, measurement->points) {
+        nml_html(out,
+                 "<text class=\"end\" x=\"%.1f\" y=\"%zu\">%s</text><rect class=\"bar %s%s\" "
+                 "x=\"%.1f\" y=\"%zu\" "
+                 "width=\"%.1f\" height=\"16\" rx=\"2\"><title>%s</title></rect>",
+                 scale.from - 8, y + 12, nml_point_label(measurement->kind, point).text,
+                 point->ring == NML_RING_CLASSIC ? "second" : "first",
+                 nml_point_is_sound(point) ? "" : " unsound", scale.from, y,
+                 nml_scale_at(&scale, point->value) - scale.from,
+                 nml_point_tip(measurement, point).text);
+        if (point->low < point->high) {
+            nml_html(out, "<path class=\"whisker\" d=\"M%.1f %zuH%.1f\"/>",
+                     nml_scale_at(&scale, point->low), y + 8, nml_scale_at(&scale, point->high));
+        }
+        nml_html(out, "<text class=\"start strong\" x=\"%.1f\" y=\"%zu\">%s%s</text>\n",
+                 nml_scale_at(&scale, fmax(point->value, point->high)) + 6, y + 12,
+                 nml_value_phrase(point->value).text, nml_point_mark(point));
+        y += BAR_PITCH;
+    }
+    nml_html(out, "</svg>\n");
+}

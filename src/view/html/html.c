@@ -1,0 +1,149 @@
+#include "view/html/html.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/assets.h"
+#include "base/units.h"
+#include "view/captions.h"
+#include "view/text/layout.h"
+
+static void put_escaped(struct nml_text *out, const char *text)
+{
+    static const char special[] = "&<>\"'";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+
+    while (*text) {
+        const size_t plain = strcspn(text, special);
+
+        nml_text_add(out, text, plain);
+        text += plain;
+        if (*text) {
+            nml_text_puts(out, entities[strchr(special, *text++) - special]);
+        }
+    }
+}
+
+void nml_html(struct nml_text *out, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    for (const char *at; (at = strchr(format, '%'));) {
+        const int digits = at[1] == '.' ? at[2] - '0' : 6;
+        const char *kind = at + 1 + strspn(at + 1, ".0123456789z");
+
+        nml_text_add(out, format, (size_t)(at - format));
+        format = kind + 1;
+        if (*kind == 's') {
+            put_escaped(out, va_arg(arguments, const char *));
+        } else if (*kind == 'd') {
+            nml_text_printf(out, "%d", va_arg(arguments, int));
+        } else if (*kind == 'u') {
+            nml_text_printf(out, "%zu", va_arg(arguments, size_t));
+        } else if (*kind == '%') {
+            nml_text_puts(out, "%");
+        } else {
+            nml_text_printf(out, *kind == 'f' ? "%.*f" : "%.*g", digits, va_arg(arguments, double));
+        }
+    }
+    nml_text_puts(out, format);
+    va_end(arguments);
+}
+
+void nml_html_page(struct nml_text *out, const char *title, struct nml_text *body)
+{
+    const char *rest = nml_asset_page_html;
+
+    for (const char *gap; (gap = strstr(rest, "{{")); rest = strstr(gap, "}}") + 2) {
+        nml_text_add(out, rest, (size_t)(gap - rest));
+        if (nml_string_starts_with(gap, "{{title")) {
+            put_escaped(out, title);
+        } else if (nml_string_starts_with(gap, "{{language")) {
+            nml_text_puts(out, nml_language_in_use() == NML_CHINESE ? "zh-CN" : "en");
+        } else {
+            nml_text_puts(out, nml_string_starts_with(gap, "{{style") ? nml_asset_page_css
+                                                                      : nml_text_string(body));
+        }
+    }
+    nml_text_puts(out, rest);
+    out->failed |= nml_text_release(body) < 0;
+}
+
+void nml_html_row(struct nml_text *out, const char *label, const char *value)
+{
+    if (value && *value) {
+        nml_html(out, "<dt>%s</dt><dd>%s</dd>\n", label, value);
+    }
+}
+
+void nml_html_open_finding(struct nml_text *out, const struct nml_finding *finding,
+                           const char *summary, size_t number)
+{
+    const bool fits = finding->remedy && strlen(finding->remedy) < sizeof(struct nml_phrase);
+    const char *command = fits ? nml_find_command(finding->remedy, SIZE_MAX) : NULL;
+    const char *label = TR("Seen");
+
+    nml_html(out,
+             "<article class=\"card finding %s\" id=\"finding-%zu\">\n<h3><code>%s</code>"
+             "<span class=\"tag\">%s</span> %s <small>%s</small></h3>\n<dl>\n",
+             nml_names_get(&nml_severity_names, finding->severity), number, finding->id,
+             nml_severity_tag(finding->severity), summary,
+             finding->confidence == NML_LIKELY ? TR(" (likely)") : "");
+    NML_FOR_EACH (item, finding->evidence) {
+        nml_html_row(out, label, *item);
+        label = "";
+    }
+    nml_html_row(out, TR("Cost"), finding->cost);
+    if (command) {
+        nml_html(out, "<dt>%s</dt><dd>%s<code class=\"command\">%s</code></dd>\n", TR("Fix"),
+                 nml_phrase_of("%.*s", (int)(command - finding->remedy), finding->remedy).text,
+                 command);
+    } else {
+        nml_html_row(out, TR("Fix"), finding->remedy);
+    }
+}
+
+void nml_html_close_finding(struct nml_text *out)
+{
+    nml_html(out, "</dl>\n</article>\n");
+}
+
+struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
+                                const struct nml_point *point)
+{
+    struct nml_phrase tip =
+        nml_phrase_of("%s: %s %s", nml_point_label(measurement->kind, point).text,
+                      nml_value_phrase(point->value).text, measurement->unit);
+
+    if (point->low < point->high) {
+        tip = nml_phrase_of("%s (%s - %s)", tip.text, nml_value_phrase(point->low).text,
+                            nml_value_phrase(point->high).text);
+    }
+    if (point->bandwidth_gbs > 0) {
+        tip = nml_phrase_of("%s, %s GB/s", tip.text, nml_figure_phrase(point->bandwidth_gbs).text);
+    }
+    return nml_point_is_sound(point) ? tip
+                                     : nml_phrase_of("%s %s", tip.text, nml_point_mark(point));
+}
+
+double nml_scale_at(const struct nml_scale *scale, double value)
+{
+    const double share = scale->logarithmic
+                             ? log(value / scale->low) / log(scale->high / scale->low)
+                             : (value - scale->low) / (scale->high - scale->low);
+
+    /* Within the stretch, whatever the value; fmax passes over NaN. */
+    return scale->from + fmin(fmax(share, 0), 1) * (scale->to - scale->from);
+}
+
+double nml_round_step(double span, int parts)
+{
+    const double least = fmax(span / parts, 1e-12);
+    const double power = pow(10, floor(log10(least)));
+
+    if (least <= 2 * power) {
+        return least <= power ? power : 2 * power;
+    }
+    return least <= 5 * power ? 5 * power : 10 * power;
+}

@@ -1,0 +1,141 @@
+#include "workload/footprint.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/stats.h"
+#include "discover/processes.h"
+#include "model/host/topology.h"
+
+static int compare_threads(const void *left, const void *right)
+{
+    return ((const struct nml_thread_moves *)left)->thread -
+           ((const struct nml_thread_moves *)right)->thread;
+}
+
+static int count_migrations(struct nml_footprint *footprint, const struct nml_root *root, int pid)
+{
+    const size_t sorted = footprint->moves.count;
+    struct nml_task_ids threads = {0};
+    struct nml_text text = {0};
+    int rc = 0;
+
+    nml_list_tasks(root, pid, &threads);
+    NML_FOR_EACH (thread, threads) {
+        struct nml_thread_moves seen = {.thread = *thread};
+        struct nml_thread_moves *known =
+            sorted ? bsearch(&seen, footprint->moves.items, sorted, sizeof(seen), compare_threads)
+                   : NULL;
+
+        nml_root_read(
+            root, nml_process_file(pid, nml_phrase_of("task/%d/sched", *thread).text).text, &text);
+        seen.last = nml_field_number(nml_text_string(&text), "se.nr_migrations");
+        if (seen.last < 0) {
+            continue;
+        }
+        seen.first = footprint->looks == 0 ? seen.last : 0;
+        seen.first = known ? NML_MIN(known->first, seen.last) : seen.first;
+        known = known ? known : NML_LIST_ADD(&footprint->moves);
+        if (!known) {
+            rc = -ENOMEM;
+            break;
+        }
+        *known = seen;
+    }
+    NML_LIST_SORT(&footprint->moves, compare_threads);
+    nml_text_release(&text);
+    free(threads.items);
+    return rc;
+}
+
+/* Threads that have hardly run, such as a main thread that only waits, make no node local. */
+static struct nml_idset working_cpus(const struct nml_process *process)
+{
+    struct nml_idset cpus = {0};
+    double most_seconds = 0;
+
+    NML_FOR_EACH (thread, process->threads) {
+        most_seconds = NML_MAX(most_seconds, thread->cpu_seconds);
+    }
+    NML_FOR_EACH (thread, process->threads) {
+        if (thread->cpu_seconds >= most_seconds / 10) {
+            nml_idset_add(&cpus, thread->cpu);
+        }
+    }
+    return cpus;
+}
+
+static int count_pages(const struct nml_root *root, const struct nml_machine *machine, int pid,
+                       int64_t *bytes, int64_t *remote_bytes)
+{
+    struct nml_process process;
+    struct nml_error ignored;
+    int rc = nml_read_process(root, pid, &process, &ignored);
+
+    rc = rc < 0 ? rc : nml_read_pages(root, &process);
+    if (rc == 0 && process.threads.count > 0) {
+        const struct nml_idset cpus = working_cpus(&process);
+        const struct nml_idset nodes = nml_nodes_of_cpus(machine, &cpus);
+
+        *bytes += nml_process_bytes(&process, NULL);
+        *remote_bytes += nml_process_bytes(&process, NULL) - nml_process_bytes(&process, &nodes);
+    }
+    nml_record_release(&nml_process_schema, &process);
+    return rc == -ENOMEM ? rc : 0;
+}
+
+int nml_footprint_look(struct nml_footprint *footprint, const struct nml_root *root,
+                       const struct nml_machine *machine)
+{
+    struct nml_task_ids family = {0};
+    int64_t bytes = 0;
+    int64_t remote_bytes = 0;
+    int64_t faults = 0;
+    int rc = nml_list_family(root, footprint->pid, &family);
+
+    NML_FOR_EACH (pid, family) {
+        struct nml_task task;
+
+        if (rc < 0 || *pid == getpid() || nml_read_task(root, *pid, 0, &task) < 0) {
+            continue;
+        }
+        faults += task.page_faults;
+        rc = footprint->counts_migrations ? count_migrations(footprint, root, *pid) : 0;
+        /* Before its exec, a program's pages are still ours. */
+        if (rc == 0 && (footprint->attached || footprint->looks > 0)) {
+            rc = count_pages(root, machine, *pid, &bytes, &remote_bytes);
+        }
+    }
+    /* The latest look that saw about the most: pages move, and a program frees them as it ends. */
+    if (bytes > 0 && bytes >= footprint->most_bytes - footprint->most_bytes / 20) {
+        footprint->most_bytes = NML_MAX(footprint->most_bytes, bytes);
+        footprint->remote_share = (double)remote_bytes / (double)bytes;
+    }
+    footprint->first_faults = footprint->looks++ == 0 ? faults : footprint->first_faults;
+    footprint->last_faults = NML_MAX(footprint->last_faults, faults);
+    free(family.items);
+    return rc == -ENOMEM ? rc : 0;
+}
+
+void nml_footprint_report(const struct nml_footprint *footprint, struct nml_usage *usage)
+{
+    if (usage->migrations < 0 && footprint->moves.count > 0) {
+        usage->migrations = 0;
+        usage->migrations_sampled = NML_YES;
+        NML_FOR_EACH (moves, footprint->moves) {
+            usage->migrations += moves->last - moves->first;
+        }
+    }
+    if (usage->page_faults < 0 && footprint->last_faults > 0) {
+        usage->page_faults = footprint->last_faults - footprint->first_faults;
+    }
+    if (footprint->most_bytes > 0) {
+        usage->memory_bytes = footprint->most_bytes;
+        usage->remote_page_share = nml_round_figure(footprint->remote_share);
+    }
+}
+
+void nml_footprint_release(struct nml_footprint *footprint)
+{
+    free(footprint->moves.items);
+}

@@ -1,0 +1,23 @@
+/* The user's own program under each candidate placement. */
+#pragma once
+
+#include "measure/runner/runner.h"
+#include "plan/candidates.h"
+
+struct nml_trial_request {
+    char *const *words;
+    /* An extended regular expression that finds the figure in the output; NULL for wall time. */
+    const char *metric;
+    bool higher_is_better;
+    /* For these two, NML_UNKNOWN lets the warm-up decide. */
+    int rounds;
+    int64_t timeout_ns;
+};
+
+/*
+ * Adds a trial to the snapshot. A candidate that ever fails is left out with a warning, and makes
+ * the measurement incomplete. After -EINTR there may be one too, of the rounds that were finished.
+ */
+int nml_run_trial(struct nml_snapshot *snapshot, const struct nml_candidates *candidates,
+                  const struct nml_trial_request *request, const struct nml_observer *observer,
+                  struct nml_error *error);
