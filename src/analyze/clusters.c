@@ -145,7 +145,7 @@ static bool grow(const struct forest *forest)
 
 static bool counts(const struct nml_point *point)
 {
-    return nml_point_is_sound(point) && point->cpu_a != point->cpu_b;
+    return nml_point_is_reliable(point) && point->cpu_a != point->cpu_b;
 }
 
 static void plant(const struct forest *forest, const struct nml_measurement *c2c,

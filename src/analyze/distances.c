@@ -12,14 +12,14 @@ bool nml_next_distance_class(const struct nml_machine *machine,
     NML_FOR_EACH (node, machine->nodes) {
         const struct nml_point *local = nml_measurement_cell(latency, node->id, node->id);
 
-        for (size_t i = 0; nml_point_is_sound(local) && i < node->distances.count; i++) {
+        for (size_t i = 0; nml_point_is_reliable(local) && i < node->distances.count; i++) {
             const struct nml_distance *distance = &node->distances.items[i];
             const struct nml_point *remote =
                 distance->value > after && distance->value <= class->distance
                     ? nml_measurement_cell(latency, node->id, distance->node)
                     : NULL;
 
-            if (!nml_point_is_sound(remote)) {
+            if (!nml_point_is_reliable(remote)) {
                 continue;
             }
             if (distance->value < class->distance) {

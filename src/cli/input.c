@@ -31,7 +31,8 @@ int input_read(const char *path, bool aloud, struct nml_snapshot **snapshot,
     int rc;
 
     *snapshot = nml_snapshot_new();
-    rc = *snapshot ? nml_discover_path_with(nml_xml_discover_apart, path, *snapshot, &notes, error)
+    rc = *snapshot ? nml_discover_path_with(nml_xml_discover_in_subprocess, path, *snapshot, &notes,
+                                            error)
                    : -ENOMEM;
     for (size_t i = 0; aloud && i < notes.count; i++) {
         terminal_say("%s: %s", input_name(path).text, notes.items[i]);

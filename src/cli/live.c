@@ -8,17 +8,17 @@ int live_measure(struct nml_snapshot *snapshot, const struct nml_request *reques
 {
     struct nml_observer observer;
     struct nml_runner runner;
-    struct nml_live_rig live;
-    int rc = nml_live_rig_open(&live);
+    struct nml_live_backend live;
+    int rc = nml_live_backend_open(&live);
 
     if (rc < 0) {
         return rc;
     }
     nml_volunteer_for_oom_kill();
     observer = terminal_begin_measuring();
-    rc = nml_runner_start(&runner, &live.rig, snapshot, request, &observer, error);
+    rc = nml_runner_start(&runner, &live.backend, snapshot, request, &observer, error);
     rc = rc < 0 ? rc : experiment(&runner);
-    nml_live_rig_close(&live);
+    nml_live_backend_close(&live);
     return terminal_end_measuring() ? NML_FAIL(error, -EINTR, "interrupted") : rc;
 }
 

@@ -44,7 +44,7 @@ int placement_prepare(struct session *session, const struct nml_plan_request *re
     const struct nml_host_options options = {
         .pid = invocation->pid,
         .sample_load = invocation->given & OPTION(SAMPLE_LOAD),
-        .ignore_holds = invocation->given & OPTION(INSTANCE),
+        .ignore_pinned_cpus = invocation->given & OPTION(INSTANCE),
     };
     int rc = 0;
 

@@ -101,7 +101,7 @@ struct nml_range nml_local_range(const struct nml_measurement *matrix,
     NML_FOR_EACH_ID (node, nodes) {
         const struct nml_point *point = matrix ? nml_measurement_cell(matrix, node, node) : NULL;
 
-        if (nml_point_is_sound(point)) {
+        if (nml_point_is_reliable(point)) {
             nml_range_add(&range, point->value);
         }
     }

@@ -23,29 +23,29 @@ static struct nml_idset pinned_cpus(const struct nml_root *root, int pid,
     return pinned;
 }
 
-static int add_hold(struct nml_load *load, const struct nml_idset *cpus)
+static int add_pinned(struct nml_load *load, const struct nml_idset *cpus)
 {
-    struct nml_hold *hold;
+    struct nml_pinned_cpus *pinned;
 
-    NML_FOR_EACH (known, load->holds) {
+    NML_FOR_EACH (known, load->pinned_cpus) {
         if (nml_idset_equals(&known->cpus, cpus)) {
             known->processes++;
             return 0;
         }
     }
-    if (load->holds.count == nml_hold_schema.most_in_list) {
+    if (load->pinned_cpus.count == nml_pinned_cpus_schema.most_in_list) {
         return 0;
     }
-    hold = nml_record_add(&nml_hold_schema, &load->holds);
-    if (!hold) {
+    pinned = nml_record_add(&nml_pinned_cpus_schema, &load->pinned_cpus);
+    if (!pinned) {
         return -ENOMEM;
     }
-    hold->cpus = *cpus;
-    hold->processes = 1;
+    pinned->cpus = *cpus;
+    pinned->processes = 1;
     return 0;
 }
 
-int nml_read_holds(const struct nml_root *root, int except, struct nml_snapshot *snapshot)
+int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_snapshot *snapshot)
 {
     const struct nml_idset ours =
         nml_idset_minus(&snapshot->machine.allowed.cpus, &snapshot->settings.isolated_cpus);
@@ -54,7 +54,7 @@ int nml_read_holds(const struct nml_root *root, int except, struct nml_snapshot 
     struct nml_task_ids kernel = {0};
     int rc = nml_list_tasks(root, NML_UNKNOWN, &processes);
 
-    nml_records_clear(&nml_hold_schema, &snapshot->load.holds);
+    nml_records_clear(&nml_pinned_cpus_schema, &snapshot->load.pinned_cpus);
     rc = rc == -ENOMEM ? rc : nml_list_kernel_threads(root, &kernel);
     NML_FOR_EACH (pid, processes) {
         struct nml_idset cpus;
@@ -65,7 +65,7 @@ int nml_read_holds(const struct nml_root *root, int except, struct nml_snapshot 
         }
         cpus = pinned_cpus(root, *pid, &ours, &threads);
         if (!nml_idset_is_empty(&cpus) && nml_read_task(root, *pid, 0, &task) == 0 && !task.inert) {
-            rc = add_hold(&snapshot->load, &cpus);
+            rc = add_pinned(&snapshot->load, &cpus);
         }
     }
     free(kernel.items);

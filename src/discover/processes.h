@@ -36,5 +36,5 @@ enum nml_survey {
 int nml_survey_processes(const struct nml_root *root, enum nml_survey survey,
                          struct nml_snapshot *snapshot);
 
-/* Fills load.holds with the CPUs that processes other than `except` are pinned to. */
-int nml_read_holds(const struct nml_root *root, int except, struct nml_snapshot *snapshot);
+/* Fills load.pinned_cpus with the CPUs that processes other than `except` are pinned to. */
+int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_snapshot *snapshot);

@@ -133,7 +133,7 @@ static int sum_up_local(const struct nml_measurement *matrix, struct nml_point *
             sum->value += point->value;
             sum->low += point->low;
             sum->high += point->high;
-            sum->disturbed |= !nml_point_is_sound(point) || matrix->incomplete;
+            sum->disturbed |= !nml_point_is_reliable(point) || matrix->incomplete;
             nodes++;
         }
     }

@@ -30,7 +30,7 @@ static void add_point(struct sum *sum, const struct nml_point *point)
     sum->total += point->value;
     sum->spread += nml_point_half_spread(point);
     sum->threads += NML_MAX(point->threads, 0);
-    sum->spoiled |= !nml_point_is_sound(point);
+    sum->spoiled |= !nml_point_is_reliable(point);
     sum->count++;
 }
 

@@ -37,24 +37,6 @@ static const struct {
     {257, "ustar", "tar -xf", "-C"},     {0, "PK\x03\x04", "unzip", "-d"},
 };
 
-int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error)
-{
-    struct nml_root root;
-    int rc = nml_root_open_live(&root);
-
-    if (rc < 0) {
-        return NML_FAIL(error, rc, "cannot open /: %s", strerror(-rc));
-    }
-    if (nml_root_has(&root, NML_CPU_DIRECTORY)) {
-        rc = nml_sysfs_discover(&root, depth, snapshot, error);
-    } else {
-        rc = NML_FAIL(error, -ENOENT, "cannot map this host: there is no /%s; is /sys mounted?",
-                      NML_CPU_DIRECTORY);
-    }
-    nml_root_close(&root);
-    return rc;
-}
-
 static bool is_dump(const struct nml_root *root, const char *directory)
 {
     return nml_root_has(root, nml_phrase_of("%s/%s", directory, NML_CPU_DIRECTORY).text) ||

@@ -1,16 +1,7 @@
 /* The ways to fill a new snapshot. */
 #pragma once
 
-#include "model/snapshot.h"
-
-/* A launcher cannot wait for thousands of interrupts to be read. */
-enum nml_depth {
-    NML_DEPTH_CPUS,
-    NML_DEPTH_DEVICES,
-    NML_DEPTH_ALL,
-};
-
-int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error);
+#include "discover/live.h"
 
 /* nml_xml_discover, or something that does the same. */
 typedef int nml_xml_reader(const char *xml, struct nml_snapshot *snapshot, struct nml_error *error);

@@ -36,7 +36,8 @@ static _Noreturn void answer(const char *xml, struct nml_snapshot *snapshot, int
     _exit(text.failed || write(pipe, text.data, text.length) != (ssize_t)text.length);
 }
 
-int nml_xml_discover_apart(const char *xml, struct nml_snapshot *snapshot, struct nml_error *error)
+int nml_xml_discover_in_subprocess(const char *xml, struct nml_snapshot *snapshot,
+                                   struct nml_error *error)
 {
     struct nml_text text = {0};
     int ends[2];

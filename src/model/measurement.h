@@ -281,7 +281,7 @@ static inline double nml_point_half_spread(const struct nml_point *point)
 }
 
 /* Whether a finding may rest on the point. */
-static inline bool nml_point_is_sound(const struct nml_point *point)
+static inline bool nml_point_is_reliable(const struct nml_point *point)
 {
     return point && !point->disturbed && !point->undersized && point->unsteady != NML_YES;
 }

@@ -10,17 +10,19 @@ static const struct nml_field host_fields[] = {
 };
 static const struct nml_schema host_schema = NML_SCHEMA(nml_host, host_fields, 0);
 
-static const struct nml_field hold_fields[] = {
-    NML_FIELD(nml_hold, cpus, NML_REQUIRED),
-    NML_FIELD(nml_hold, processes, NML_REQUIRED),
+static const struct nml_field pinned_cpus_fields[] = {
+    NML_FIELD(nml_pinned_cpus, cpus, NML_REQUIRED),
+    NML_FIELD(nml_pinned_cpus, processes, NML_REQUIRED),
 };
-const struct nml_schema nml_hold_schema = NML_SCHEMA(nml_hold, hold_fields, NML_MAX_CPUS);
+const struct nml_schema nml_pinned_cpus_schema =
+    NML_SCHEMA(nml_pinned_cpus, pinned_cpus_fields, NML_MAX_CPUS);
 
 static const struct nml_field load_fields[] = {
     NML_FIELD(nml_load, busy_cpus, NML_NULLABLE),
     NML_FIELD(nml_load, busy, NML_NULLABLE),
     NML_FIELD(nml_load, occupied_cpus, NML_OPTIONAL),
-    NML_RECORDS_FIELD(nml_load, holds, NML_OPTIONAL, nml_hold_schema),
+    {"holds", offsetof(struct nml_load, pinned_cpus), NML_FIELD_RECORDS, NML_OPTIONAL, NULL,
+     &nml_pinned_cpus_schema},
 };
 static const struct nml_schema load_schema = NML_SCHEMA(nml_load, load_fields, 0);
 

@@ -19,7 +19,7 @@ struct nml_host {
 };
 
 /* CPUs that some processes, or some of their threads, are pinned to. */
-struct nml_hold {
+struct nml_pinned_cpus {
     struct nml_idset cpus;
     int processes;
     struct json_t *foreign;
@@ -30,7 +30,7 @@ struct nml_load {
     double busy_cpus;
     enum nml_tristate busy;
     struct nml_idset occupied_cpus;
-    NML_LIST(struct nml_hold) holds;
+    NML_LIST(struct nml_pinned_cpus) pinned_cpus;
     struct json_t *foreign;
 };
 
@@ -53,7 +53,7 @@ struct nml_snapshot {
 };
 
 extern const struct nml_schema nml_snapshot_schema;
-extern const struct nml_schema nml_hold_schema;
+extern const struct nml_schema nml_pinned_cpus_schema;
 
 /* A snapshot that knows nothing. NULL: no memory. */
 struct nml_snapshot *nml_snapshot_new(void);

@@ -44,8 +44,8 @@ int nml_prepare_host(struct nml_snapshot *snapshot, const struct nml_plan_reques
     if (rc == 0 && options->sample_load && nml_activity_watch(&root, SAMPLE_NS, &activity) == 0) {
         snapshot->load.occupied_cpus = activity.occupied;
     }
-    if (rc == 0 && !options->ignore_holds) {
-        rc = nml_read_holds(&root, options->pid > 0 ? options->pid : getpid(), snapshot);
+    if (rc == 0 && !options->ignore_pinned_cpus) {
+        rc = nml_read_pinned_cpus(&root, options->pid > 0 ? options->pid : getpid(), snapshot);
     }
     nml_root_close(&root);
     return rc;

@@ -9,7 +9,7 @@ struct nml_host_options {
     /* Watch the CPUs for a moment, to keep clear of busy ones too. */
     bool sample_load;
     /* Give the same answer whatever is running. */
-    bool ignore_holds;
+    bool ignore_pinned_cpus;
 };
 
 /* Adds to a snapshot of this host what the request's `near` stands for, and who holds which CPUs.

@@ -7,7 +7,7 @@
 /* Room for one thread: a core or, with SMT, a CPU. */
 struct nml_slot {
     int cpu;
-    /* An index into the stock's nodes. */
+    /* An index into the pool's nodes. */
     int node;
     int group;
     int core;
@@ -22,13 +22,13 @@ struct nml_slot {
 };
 
 /* What an L3 group has in one node: the slots from next to end are free, the best first. */
-struct nml_cell_stock {
+struct nml_pool_cell {
     int group;
     int next;
     int end;
 };
 
-struct nml_group_stock {
+struct nml_pool_group {
     /* Others' holds on it, for each of its CPUs. */
     double pressure;
     int instances;
@@ -40,7 +40,7 @@ struct nml_group_stock {
     int free;
 };
 
-struct nml_node_stock {
+struct nml_pool_node {
     const struct nml_node *node;
     /* An index, shared by the nodes of one socket. */
     int socket;
@@ -55,7 +55,7 @@ struct nml_node_stock {
     double target_distance;
 };
 
-struct nml_stock {
+struct nml_cpu_pool {
     const struct nml_machine *machine;
     /* Measured, where the snapshot has it; or NULL. */
     const struct nml_measurement *latency;
@@ -67,9 +67,9 @@ struct nml_stock {
     struct nml_idset usable_cpus;
     struct nml_idset usable_memory;
     struct nml_slot *slots;
-    struct nml_cell_stock *cells;
-    struct nml_group_stock *groups;
-    struct nml_node_stock *nodes;
+    struct nml_pool_cell *cells;
+    struct nml_pool_group *groups;
+    struct nml_pool_node *nodes;
     int slot_count;
     int cell_count;
     int node_count;
@@ -77,15 +77,16 @@ struct nml_stock {
     int *slot_of_cpu;
 };
 
-/* Whatever the result, the stock must be released. */
-int nml_stock_take(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
-                   const struct nml_target *target, struct nml_stock *stock,
-                   struct nml_error *error);
-void nml_stock_release(struct nml_stock *stock);
+/* Whatever the result, the pool must be released. */
+int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                      const struct nml_target *target, struct nml_cpu_pool *pool,
+                      struct nml_error *error);
+void nml_cpu_pool_release(struct nml_cpu_pool *pool);
 
-/* Measured in ns if the stock has every such figure, or else firmware's claim. Only the order
+/* Measured in ns if the pool has every such figure, or else firmware's claim. Only the order
  * counts. */
-double nml_stock_distance(const struct nml_stock *stock, const struct nml_node *from, int to);
+double nml_cpu_pool_distance(const struct nml_cpu_pool *pool, const struct nml_node *from, int to);
 
 /* Takes up to count of a cell's slots into cpus, and returns how many. */
-int nml_stock_draw(struct nml_stock *stock, int node, int cell, int count, struct nml_idset *cpus);
+int nml_cpu_pool_draw(struct nml_cpu_pool *pool, int node, int cell, int count,
+                      struct nml_idset *cpus);

@@ -11,12 +11,12 @@ struct extent {
     int cores;
     int groups;
     int sockets;
-    bool held;
+    bool taken;
     bool slow;
     bool in_target_socket;
 };
 
-static struct extent survey(const struct nml_stock *stock, const struct nml_idset *cpus)
+static struct extent survey(const struct nml_cpu_pool *pool, const struct nml_idset *cpus)
 {
     struct extent extent = {.cpus = nml_idset_count(cpus), .in_target_socket = true};
     struct nml_idset cores = {0};
@@ -24,48 +24,48 @@ static struct extent survey(const struct nml_stock *stock, const struct nml_idse
     struct nml_idset groups = {0};
 
     NML_FOR_EACH_ID (cpu, cpus) {
-        const struct nml_slot *slot = &stock->slots[stock->slot_of_cpu[cpu]];
-        const struct nml_node_stock *node = &stock->nodes[slot->node];
+        const struct nml_slot *slot = &pool->slots[pool->slot_of_cpu[cpu]];
+        const struct nml_pool_node *node = &pool->nodes[slot->node];
 
         nml_idset_add(&cores, slot->core);
-        nml_idset_add(&groups, stock->groups[slot->group].first_cpu);
+        nml_idset_add(&groups, pool->groups[slot->group].first_cpu);
         nml_idset_add(&sockets, node->socket);
         nml_idset_add(&extent.nodes, node->node->id);
-        extent.held |= stock->groups[slot->group].pressure > 0;
+        extent.taken |= pool->groups[slot->group].pressure > 0;
         extent.slow |= slot->slow;
         extent.in_target_socket &= node->in_target_socket;
     }
-    extent.memoryless = nml_idset_minus(&extent.nodes, &stock->usable_memory);
+    extent.memoryless = nml_idset_minus(&extent.nodes, &pool->usable_memory);
     extent.cores = nml_idset_count(&cores);
     extent.groups = nml_idset_count(&groups);
     extent.sockets = nml_idset_count(&sockets);
     return extent;
 }
 
-static int nearest_memory(const struct nml_stock *stock, int from)
+static int nearest_memory(const struct nml_cpu_pool *pool, int from)
 {
-    const struct nml_node *node = nml_node_by_id(stock->machine, from);
-    int nearest = nml_idset_first(&stock->usable_memory);
+    const struct nml_node *node = nml_node_by_id(pool->machine, from);
+    int nearest = nml_idset_first(&pool->usable_memory);
     double least = INFINITY;
 
-    NML_FOR_EACH_ID (candidate, &stock->usable_memory) {
-        if (nml_stock_distance(stock, node, candidate) < least) {
-            least = nml_stock_distance(stock, node, candidate);
+    NML_FOR_EACH_ID (candidate, &pool->usable_memory) {
+        if (nml_cpu_pool_distance(pool, node, candidate) < least) {
+            least = nml_cpu_pool_distance(pool, node, candidate);
             nearest = candidate;
         }
     }
     return nearest;
 }
 
-static void choose_memory(const struct nml_stock *stock, const struct nml_plan_request *request,
+static void choose_memory(const struct nml_cpu_pool *pool, const struct nml_plan_request *request,
                           const struct extent *extent, struct nml_instance *instance)
 {
     enum nml_policy policy = request->memory_policy;
     bool several;
 
-    instance->memory_nodes = nml_idset_and(&extent->nodes, &stock->usable_memory);
+    instance->memory_nodes = nml_idset_and(&extent->nodes, &pool->usable_memory);
     NML_FOR_EACH_ID (node, &extent->memoryless) {
-        nml_idset_add(&instance->memory_nodes, nearest_memory(stock, node));
+        nml_idset_add(&instance->memory_nodes, nearest_memory(pool, node));
     }
     instance->memory_nodes =
         request->memory_nodes.unknown ? instance->memory_nodes : request->memory_nodes;
@@ -82,16 +82,16 @@ static void choose_memory(const struct nml_stock *stock, const struct nml_plan_r
     instance->memory_policy = policy;
 }
 
-static void describe_place(const struct nml_stock *stock, const struct extent *extent,
+static void describe_place(const struct nml_cpu_pool *pool, const struct extent *extent,
                            struct nml_text *line)
 {
-    const char *group = stock->groups_measured ? TR("measured cluster") : TR("L3 group");
+    const char *group = pool->groups_measured ? TR("measured cluster") : TR("L3 group");
 
     if (extent->cpus > extent->cores) {
         nml_text_printf(line, TR("%d CPUs of "), extent->cpus);
     }
     nml_text_printf(line, TR("%d core%s"), extent->cores, nml_plural(extent->cores));
-    if (!stock->groups_unknown) {
+    if (!pool->groups_unknown) {
         nml_text_printf(line, TR(" in %s %s%s"),
                         extent->groups == 1 ? TR("one") : nml_phrase_of("%d", extent->groups).text,
                         group, nml_plural(extent->groups));
@@ -121,15 +121,15 @@ static void describe_nearness(const struct nml_target *target, const struct exte
     }
 }
 
-int nml_finish_instance(const struct nml_stock *stock, const struct nml_plan_request *request,
+int nml_finish_instance(const struct nml_cpu_pool *pool, const struct nml_plan_request *request,
                         const struct nml_target *target, struct nml_instance *instance)
 {
-    const struct extent extent = survey(stock, &instance->cpus);
+    const struct extent extent = survey(pool, &instance->cpus);
     struct nml_text line = {0};
     int rc;
 
-    choose_memory(stock, request, &extent, instance);
-    describe_place(stock, &extent, &line);
+    choose_memory(pool, request, &extent, instance);
+    describe_place(pool, &extent, &line);
     if (request->near) {
         describe_nearness(target, &extent, &line);
     }
@@ -138,19 +138,19 @@ int nml_finish_instance(const struct nml_stock *stock, const struct nml_plan_req
     } else if (request->threads > 0 && request->instances == 1 && extent.groups > 1) {
         nml_text_puts(&line, TR("; no fewer groups have room"));
     }
-    if (stock->any_held) {
-        nml_text_puts(&line, extent.held ? TR("; shared with other pinned or busy work")
-                                         : TR("; clear of pinned or busy work"));
+    if (pool->any_held) {
+        nml_text_puts(&line, extent.taken ? TR("; shared with other pinned or busy work")
+                                          : TR("; clear of pinned or busy work"));
     }
     nml_text_puts(&line, extent.slow ? TR("; some are efficiency cores") : "");
-    nml_text_puts(&line, stock->groups_unknown ? TR("; no L3 groups are known") : "");
-    nml_text_puts(&line, nml_idset_meets(&instance->cpus, stock->isolated_cpus) && extent.cpus > 1
+    nml_text_puts(&line, pool->groups_unknown ? TR("; no L3 groups are known") : "");
+    nml_text_puts(&line, nml_idset_meets(&instance->cpus, pool->isolated_cpus) && extent.cpus > 1
                              ? TR("; the kernel does not balance threads over isolated CPUs")
                              : "");
     if (!nml_idset_is_empty(&extent.memoryless) && request->memory_nodes.unknown) {
         nml_text_printf(&line, TR("; no usable memory on %s, and the nearest%s is on %s"),
                         nml_idset_told("node", &extent.memoryless).text,
-                        stock->latency ? TR(" as measured") : "",
+                        pool->latency ? TR(" as measured") : "",
                         nml_idset_told("node", &instance->memory_nodes).text);
     }
     rc = nml_string_set(&instance->reason, nml_text_string(&line));

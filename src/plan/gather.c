@@ -43,7 +43,7 @@ struct neighbour {
 };
 
 struct search {
-    struct nml_stock *stock;
+    struct nml_cpu_pool *pool;
     int threads;
     int home_node;
     int group_count;
@@ -64,22 +64,22 @@ static int compare_falling(const void *left, const void *right)
 /* Lists the groups of some nodes, and returns the fewest that hold the threads; 0 if all do not. */
 static int measure(struct search *search, const int *nodes, int node_count)
 {
-    struct nml_stock *stock = search->stock;
+    struct nml_cpu_pool *pool = search->pool;
     int largest = 0;
     int sum = 0;
 
     for (int i = 0; i < search->count; i++) {
-        stock->groups[search->groups[i]].free = 0;
+        pool->groups[search->groups[i]].free = 0;
     }
     search->count = 0;
     for (int i = 0; i < node_count; i++) {
-        for (int cell = stock->nodes[nodes[i]].first_cell; cell < stock->nodes[nodes[i]].end_cell;
+        for (int cell = pool->nodes[nodes[i]].first_cell; cell < pool->nodes[nodes[i]].end_cell;
              cell++) {
-            struct nml_group_stock *group = &stock->groups[stock->cells[cell].group];
-            const int free = stock->cells[cell].end - stock->cells[cell].next;
+            struct nml_pool_group *group = &pool->groups[pool->cells[cell].group];
+            const int free = pool->cells[cell].end - pool->cells[cell].next;
 
             if (free > 0 && group->free == 0) {
-                search->groups[search->count++] = stock->cells[cell].group;
+                search->groups[search->count++] = pool->cells[cell].group;
             }
             group->free += free;
             largest = NML_MAX(largest, group->free);
@@ -89,7 +89,7 @@ static int measure(struct search *search, const int *nodes, int node_count)
         return 1;
     }
     for (int i = 0; i < search->count; i++) {
-        search->sizes[i] = stock->groups[search->groups[i]].free;
+        search->sizes[i] = pool->groups[search->groups[i]].free;
     }
     qsort(search->sizes, (size_t)search->count, sizeof(int), compare_falling);
     for (int i = 0; i < search->count; i++) {
@@ -112,7 +112,7 @@ static int compare_keys(const double *a, const double *b, size_t count)
     return 0;
 }
 
-static bool is_preferable(const struct nml_group_stock *a, const struct nml_group_stock *b)
+static bool is_preferable(const struct nml_pool_group *a, const struct nml_pool_group *b)
 {
     const double keys[2][5] = {
         {!a->has_target, a->instances, a->pressure, a->slow, a->first_cpu == 0},
@@ -125,7 +125,7 @@ static bool is_preferable(const struct nml_group_stock *a, const struct nml_grou
 /* Each time the most attractive group that the largest of the others can still complete. */
 static void pick_groups(struct search *search)
 {
-    const struct nml_group_stock *groups = search->stock->groups;
+    const struct nml_pool_group *groups = search->pool->groups;
     int needed = search->threads;
 
     for (int picked = 0; picked < search->group_count; picked++) {
@@ -159,21 +159,21 @@ static void pick_groups(struct search *search)
 
 static void score_nodes(const struct search *search, const int *nodes, int count, double *score)
 {
-    const struct nml_stock *stock = search->stock;
+    const struct nml_cpu_pool *pool = search->pool;
 
     score[NODES] = count;
     score[AWAY_FROM_HOME] = search->home_node >= 0;
     for (int i = 0; i < count; i++) {
-        const struct nml_node_stock *node = &stock->nodes[nodes[i]];
+        const struct nml_pool_node *node = &pool->nodes[nodes[i]];
         bool new_socket = true;
 
         for (int j = 0; j < i; j++) {
-            new_socket = new_socket && stock->nodes[nodes[j]].socket != node->socket;
-            score[SPAN] = fmax(score[SPAN], nml_stock_distance(stock, node->node,
-                                                               stock->nodes[nodes[j]].node->id));
+            new_socket = new_socket && pool->nodes[nodes[j]].socket != node->socket;
+            score[SPAN] = fmax(score[SPAN], nml_cpu_pool_distance(pool, node->node,
+                                                                  pool->nodes[nodes[j]].node->id));
         }
         score[SOCKETS] += new_socket;
-        score[SOCKET_INSTANCES] += new_socket ? stock->socket_instances[node->socket] : 0;
+        score[SOCKET_INSTANCES] += new_socket ? pool->socket_instances[node->socket] : 0;
         score[AWAY_FROM_HOME] *= node->node->id != search->home_node;
         score[NODE_INSTANCES] += node->instances;
         score[TARGET_DISTANCE] += node->target_distance;
@@ -196,9 +196,9 @@ static void try_nodes(struct search *search, const int *nodes, int count)
     }
     pick_groups(search);
     for (int i = 0; i < search->group_count; i++) {
-        const struct nml_group_stock *group = &search->stock->groups[search->trial.groups[i]];
+        const struct nml_pool_group *group = &search->pool->groups[search->trial.groups[i]];
 
-        score[AWAY_FROM_PROCESS] += search->stock->has_target_cpus && !group->has_target;
+        score[AWAY_FROM_PROCESS] += search->pool->has_target_cpus && !group->has_target;
         score[GROUP_INSTANCES] += group->instances;
         score[PRESSURE] += group->pressure;
         score[SLOW_GROUPS] += group->slow;
@@ -263,31 +263,31 @@ static void try_neighbours(struct search *search, int count)
 
 static void try_neighbourhoods(struct search *search, const struct nml_region *region)
 {
-    const struct nml_stock *stock = search->stock;
+    const struct nml_cpu_pool *pool = search->pool;
     int anchors[ANCHORS];
 
     for (int i = 0; i < region->count; i++) {
-        const struct nml_node_stock *node = &stock->nodes[region->nodes[i]];
+        const struct nml_pool_node *node = &pool->nodes[region->nodes[i]];
 
         search->neighbours[i] = (struct neighbour){
             region->nodes[i],
-            {-node->free, stock->groups[stock->cells[node->first_cell].group].pressure,
-             stock->socket_instances[node->socket]}};
+            {-node->free, pool->groups[pool->cells[node->first_cell].group].pressure,
+             pool->socket_instances[node->socket]}};
     }
     try_neighbours(search, region->count);
     for (int i = 0; i < ANCHORS; i++) {
         anchors[i] = search->neighbours[i * region->count / (2 * ANCHORS)].node;
     }
     for (int i = 0; i < ANCHORS; i++) {
-        const struct nml_node_stock *anchor = &stock->nodes[anchors[i]];
+        const struct nml_pool_node *anchor = &pool->nodes[anchors[i]];
 
         for (int j = 0; j < region->count; j++) {
-            const struct nml_node_stock *node = &stock->nodes[region->nodes[j]];
+            const struct nml_pool_node *node = &pool->nodes[region->nodes[j]];
 
             search->neighbours[j] =
                 (struct neighbour){region->nodes[j],
                                    {node->socket != anchor->socket, -node->free,
-                                    nml_stock_distance(stock, anchor->node, node->node->id)}};
+                                    nml_cpu_pool_distance(pool, anchor->node, node->node->id)}};
         }
         try_neighbours(search, region->count);
     }
@@ -295,24 +295,24 @@ static void try_neighbourhoods(struct search *search, const struct nml_region *r
 
 static void take_best(struct search *search, struct nml_idset *cpus)
 {
-    struct nml_stock *stock = search->stock;
+    struct nml_cpu_pool *pool = search->pool;
     const struct choice *best = &search->best;
     int needed = search->threads;
 
     for (int i = 0; i < search->group_count; i++) {
-        stock->groups[best->groups[i]].instances++;
+        pool->groups[best->groups[i]].instances++;
         for (const int *node = best->nodes; node < best->nodes + best->node_count; node++) {
-            for (int cell = stock->nodes[*node].first_cell; cell < stock->nodes[*node].end_cell;
+            for (int cell = pool->nodes[*node].first_cell; cell < pool->nodes[*node].end_cell;
                  cell++) {
-                needed -= stock->cells[cell].group == best->groups[i]
-                              ? nml_stock_draw(stock, *node, cell, needed, cpus)
+                needed -= pool->cells[cell].group == best->groups[i]
+                              ? nml_cpu_pool_draw(pool, *node, cell, needed, cpus)
                               : 0;
             }
         }
     }
     for (const int *node = best->nodes; node < best->nodes + best->node_count; node++) {
-        stock->nodes[*node].instances++;
-        stock->socket_instances[stock->nodes[*node].socket]++;
+        pool->nodes[*node].instances++;
+        pool->socket_instances[pool->nodes[*node].socket]++;
     }
 }
 
@@ -322,7 +322,7 @@ static int fewest_within_a_node(struct search *search, const struct nml_region *
     int fewest = 0;
 
     for (int i = 0; i < region->count && fewest != search->group_count; i++) {
-        const int groups = search->stock->nodes[region->nodes[i]].free >= search->threads
+        const int groups = search->pool->nodes[region->nodes[i]].free >= search->threads
                                ? measure(search, &region->nodes[i], 1)
                                : 0;
 
@@ -331,8 +331,8 @@ static int fewest_within_a_node(struct search *search, const struct nml_region *
     return fewest;
 }
 
-int nml_gather(struct nml_stock *stock, const struct nml_region *region, int threads, int home_node,
-               struct nml_idset *cpus)
+int nml_gather(struct nml_cpu_pool *pool, const struct nml_region *region, int threads,
+               int home_node, struct nml_idset *cpus)
 {
     /* Not zeroed: it is large, and there may be thousands of instances. */
     struct search *search = malloc(sizeof(*search));
@@ -340,7 +340,7 @@ int nml_gather(struct nml_stock *stock, const struct nml_region *region, int thr
     if (!search) {
         return -ENOMEM;
     }
-    search->stock = stock;
+    search->pool = pool;
     search->threads = threads;
     search->home_node = home_node;
     search->count = 0;
@@ -354,7 +354,7 @@ int nml_gather(struct nml_stock *stock, const struct nml_region *region, int thr
         search->group_count = NML_MAX(search->group_count, groups);
     }
     for (int i = 0; i < region->count; i++) {
-        if (stock->nodes[region->nodes[i]].free >= threads) {
+        if (pool->nodes[region->nodes[i]].free >= threads) {
             try_nodes(search, &region->nodes[i], 1);
         }
     }

@@ -26,7 +26,7 @@ static const struct tier {
 struct planner {
     struct nml_plan_request request;
     struct nml_target target;
-    struct nml_stock *stock;
+    struct nml_cpu_pool *pool;
 };
 
 struct nml_plan_request nml_plan_request_default(void)
@@ -47,7 +47,7 @@ struct nml_plan_request nml_plan_request_default(void)
 static int find_region(const struct planner *planner, size_t first, int slots,
                        struct nml_region *region)
 {
-    const struct nml_stock *stock = planner->stock;
+    const struct nml_cpu_pool *pool = planner->pool;
     int free = 0;
 
     region->count = 0;
@@ -55,8 +55,8 @@ static int find_region(const struct planner *planner, size_t first, int slots,
     for (const struct tier *tier = tiers + first; free < slots && tier < tiers + NML_COUNT(tiers);
          tier++) {
         free = region->count = 0;
-        for (int i = 0; i < stock->node_count; i++) {
-            const struct nml_node_stock *node = &stock->nodes[i];
+        for (int i = 0; i < pool->node_count; i++) {
+            const struct nml_pool_node *node = &pool->nodes[i];
 
             if (node->free > 0 && (node->has_memory || !tier->memory) &&
                 (node->in_target_socket || !tier->target_socket) &&
@@ -78,27 +78,26 @@ static bool names_a_place(const struct nml_plan_request *request)
 static int take_whole(struct planner *planner, struct nml_idset *cpus)
 {
     const struct nml_plan_request *request = &planner->request;
-    struct nml_stock *stock = planner->stock;
+    struct nml_cpu_pool *pool = planner->pool;
     const bool near = !nml_idset_is_empty(&planner->target.nodes);
     const bool one_group =
-        request->one_group || stock->has_target_cpus ||
+        request->one_group || pool->has_target_cpus ||
         (!request->near && !names_a_place(request) && request->goal == NML_GOAL_SHARE);
     struct nml_region region;
     int first = NML_UNKNOWN;
 
     find_region(planner, names_a_place(request) && !near ? NML_COUNT(tiers) - 1 : 0, 1, &region);
     if (one_group) {
-        if (nml_gather(stock, &region, 1, request->home_node, cpus) < 0) {
+        if (nml_gather(pool, &region, 1, request->home_node, cpus) < 0) {
             return -ENOMEM;
         }
-        first = stock->slot_of_cpu[nml_idset_first(cpus)];
+        first = pool->slot_of_cpu[nml_idset_first(cpus)];
     }
     for (const int *node = region.nodes; node < region.nodes + region.count; node++) {
-        for (int cell = stock->nodes[*node].first_cell; cell < stock->nodes[*node].end_cell;
-             cell++) {
-            if (!one_group || (*node == stock->slots[first].node &&
-                               stock->cells[cell].group == stock->slots[first].group)) {
-                nml_stock_draw(stock, *node, cell, NML_MAX_CPUS, cpus);
+        for (int cell = pool->nodes[*node].first_cell; cell < pool->nodes[*node].end_cell; cell++) {
+            if (!one_group || (*node == pool->slots[first].node &&
+                               pool->cells[cell].group == pool->slots[first].group)) {
+                nml_cpu_pool_draw(pool, *node, cell, NML_MAX_CPUS, cpus);
             }
         }
     }
@@ -108,7 +107,7 @@ static int take_whole(struct planner *planner, struct nml_idset *cpus)
 /* An even share for each instance; a little less, if then none of them is split. */
 static int divide(const struct planner *planner)
 {
-    const struct nml_stock *stock = planner->stock;
+    const struct nml_cpu_pool *pool = planner->pool;
     const int instances = planner->request.instances;
     struct nml_region region;
     const int even = find_region(planner,
@@ -122,9 +121,9 @@ static int divide(const struct planner *planner)
         int unsplit = 0;
 
         for (const int *node = region.nodes; node < region.nodes + region.count; node++) {
-            for (int cell = stock->nodes[*node].first_cell; cell < stock->nodes[*node].end_cell;
+            for (int cell = pool->nodes[*node].first_cell; cell < pool->nodes[*node].end_cell;
                  cell++) {
-                unsplit += (stock->cells[cell].end - stock->cells[cell].next) / threads;
+                unsplit += (pool->cells[cell].end - pool->cells[cell].next) / threads;
             }
         }
         if (unsplit >= instances) {
@@ -137,17 +136,16 @@ static int divide(const struct planner *planner)
 static int refuse(const struct planner *planner, struct nml_error *error)
 {
     const struct nml_plan_request *request = &planner->request;
-    const struct nml_stock *stock = planner->stock;
-    const int cpus = nml_idset_count(&stock->usable_cpus);
+    const struct nml_cpu_pool *pool = planner->pool;
+    const int cpus = nml_idset_count(&pool->usable_cpus);
 
     return NML_FAIL(
         error, -ENOSPC, "%s%d thread%s cannot be placed: only %d %s%s can be used (CPUs %s)%s",
         request->instances > 1 ? nml_phrase_of("%d instances of ", request->instances).text : "",
-        request->threads, nml_plural(request->threads), stock->slot_count,
-        request->smt ? "CPU" : "core", nml_plural(stock->slot_count),
-        nml_idset_phrase(&stock->usable_cpus).text,
-        cpus > stock->slot_count ? nml_phrase_of("; with --smt, %d threads in all", cpus).text
-                                 : "");
+        request->threads, nml_plural(request->threads), pool->slot_count,
+        request->smt ? "CPU" : "core", nml_plural(pool->slot_count),
+        nml_idset_phrase(&pool->usable_cpus).text,
+        cpus > pool->slot_count ? nml_phrase_of("; with --smt, %d threads in all", cpus).text : "");
 }
 
 static int take(struct planner *planner, struct nml_idset *cpus)
@@ -161,10 +159,10 @@ static int take(struct planner *planner, struct nml_idset *cpus)
     }
     find_region(planner, FIRST_TIER_FOR_THREADS, request->threads, &region);
     if (request->goal == NML_GOAL_SHARE) {
-        return nml_gather(planner->stock, &region, request->threads, request->home_node, cpus);
+        return nml_gather(planner->pool, &region, request->threads, request->home_node, cpus);
     }
-    nml_spread(planner->stock, &region, request->threads,
-               request->instances >= planner->stock->node_count, cpus);
+    nml_spread(planner->pool, &region, request->threads,
+               request->instances >= planner->pool->node_count, cpus);
     return 0;
 }
 
@@ -177,16 +175,16 @@ static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error
         request->threads = divide(planner);
     }
     if (request->at_most) {
-        request->threads = NML_MIN(request->threads, planner->stock->slot_count);
+        request->threads = NML_MIN(request->threads, planner->pool->slot_count);
     }
-    if ((int64_t)request->threads * request->instances > planner->stock->slot_count) {
+    if ((int64_t)request->threads * request->instances > planner->pool->slot_count) {
         return refuse(planner, error);
     }
     for (int i = 0; rc == 0 && i < request->instances; i++) {
         struct nml_instance *instance = nml_record_add(&nml_instance_schema, &plan->instances);
 
         rc = instance ? take(planner, &instance->cpus) : -ENOMEM;
-        rc = rc < 0 ? rc : nml_finish_instance(planner->stock, request, &planner->target, instance);
+        rc = rc < 0 ? rc : nml_finish_instance(planner->pool, request, &planner->target, instance);
     }
     return rc;
 }
@@ -195,8 +193,8 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
                   struct nml_plan *plan, struct nml_error *error)
 {
     const struct nml_machine *machine = &snapshot->machine;
-    struct nml_stock stock = {0};
-    struct planner planner = {.request = *request, .stock = &stock};
+    struct nml_cpu_pool pool = {0};
+    struct planner planner = {.request = *request, .pool = &pool};
     int rc = request->near ? nml_find_target(machine, request->near, &planner.target, error) : 0;
 
     /* A whole place includes its siblings. */
@@ -207,8 +205,8 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
                       "the input does not say which CPUs share a core; add the output of lscpu -e, "
                       "or give --smt");
     }
-    rc = rc < 0 ? rc : nml_stock_take(snapshot, &planner.request, &planner.target, &stock, error);
+    rc = rc < 0 ? rc : nml_cpu_pool_take(snapshot, &planner.request, &planner.target, &pool, error);
     rc = rc < 0 ? rc : fill(&planner, plan, error);
-    nml_stock_release(&stock);
+    nml_cpu_pool_release(&pool);
     return rc;
 }

@@ -9,17 +9,17 @@
 #include "support/check.h"
 
 /* Faulting, filling or flushing: 3 GB/s a thread, and 25 GB/s for all of them. */
-#define CHORE_BYTES_PER_NS 3.0
-#define MOST_CHORE_BYTES_PER_NS 25.0
+#define SETUP_BYTES_PER_NS 3.0
+#define MOST_SETUP_BYTES_PER_NS 25.0
 #define THREAD_START_NS 40000
 
 /* Two threads, started on cores that were asleep; and 16 lines of 26 round trips. */
 #define PAIR_START_NS 400000
 #define HOPS_PER_SAMPLE 832
 
-static struct simulator *of(struct nml_rig *rig)
+static struct simulator *of(struct nml_backend *backend)
 {
-    return (struct simulator *)rig;
+    return (struct simulator *)backend;
 }
 
 static void pass_time(struct simulator *simulator, int64_t ns)
@@ -28,28 +28,28 @@ static void pass_time(struct simulator *simulator, int64_t ns)
     simulator->stop = simulator->now_ns >= simulator->interrupt_ns;
 }
 
-static int64_t now_ns(struct nml_rig *rig)
+static int64_t now_ns(struct nml_backend *backend)
 {
-    return of(rig)->now_ns;
+    return of(backend)->now_ns;
 }
 
-static int watch(struct nml_rig *rig, int64_t window_ns, struct nml_activity *activity)
+static int watch(struct nml_backend *backend, int64_t window_ns, struct nml_activity *activity)
 {
-    pass_time(of(rig), window_ns);
-    *activity = (struct nml_activity){.busy_cpus = of(rig)->busy_cpus};
+    pass_time(of(backend), window_ns);
+    *activity = (struct nml_activity){.busy_cpus = of(backend)->busy_cpus};
     return 0;
 }
 
-static struct nml_room room(struct nml_rig *rig, int node)
+static struct nml_room room(struct nml_backend *backend, int node)
 {
-    return (struct nml_room){of(rig)->room_bytes[node], "the simulated limit"};
+    return (struct nml_room){of(backend)->room_bytes[node], "the simulated limit"};
 }
 
-/* Address space only: a runner that touched it outside the rig would crash. */
-static int map(struct nml_rig *rig, size_t size_bytes, int node, enum nml_paging paging,
+/* Address space only: a runner that touched it outside the backend would crash. */
+static int map(struct nml_backend *backend, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping)
 {
-    struct simulator *simulator = of(rig);
+    struct simulator *simulator = of(backend);
     void *data = mmap(NULL, size_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     (void)paging;
@@ -63,9 +63,9 @@ static int map(struct nml_rig *rig, size_t size_bytes, int node, enum nml_paging
     return 0;
 }
 
-static struct nml_residence locate(struct nml_rig *rig, const struct nml_mapping *mapping)
+static struct nml_residence locate(struct nml_backend *backend, const struct nml_mapping *mapping)
 {
-    const struct simulator *simulator = of(rig);
+    const struct simulator *simulator = of(backend);
     const bool elsewhere = mapping->node == simulator->spilling_node ||
                            (simulator->balancing && simulator->read_remotely && !mapping->bound);
 
@@ -75,9 +75,9 @@ static struct nml_residence locate(struct nml_rig *rig, const struct nml_mapping
     return (struct nml_residence){elsewhere ? 0.5 : 1, !simulator->refuses_mbind, 1};
 }
 
-static void unmap(struct nml_rig *rig, struct nml_mapping *mapping)
+static void unmap(struct nml_backend *backend, struct nml_mapping *mapping)
 {
-    of(rig)->buffers_held--;
+    of(backend)->buffers_held--;
     nml_mapping_close(mapping);
 }
 
@@ -92,17 +92,18 @@ static int start_threads(struct simulator *simulator, const struct nml_idset *cp
     return threads;
 }
 
-static int work(struct nml_rig *rig, const struct nml_idset *cpus, const struct nml_chore *chore,
-                const struct nml_limits *limits, struct nml_error *error)
+static int work(struct nml_backend *backend, const struct nml_idset *cpus,
+                const struct nml_setup_job *job, const struct nml_limits *limits,
+                struct nml_error *error)
 {
     const double rate =
-        fmin(start_threads(of(rig), cpus) * CHORE_BYTES_PER_NS, MOST_CHORE_BYTES_PER_NS);
+        fmin(start_threads(of(backend), cpus) * SETUP_BYTES_PER_NS, MOST_SETUP_BYTES_PER_NS);
     int rc = 0;
 
     (void)error;
-    for (size_t done = 0; rc == 0 && done < chore->size_bytes; done += NML_MIB) {
-        rc = nml_limits_check(limits, now_ns(rig));
-        pass_time(of(rig), (int64_t)(NML_MIB / rate));
+    for (size_t done = 0; rc == 0 && done < job->size_bytes; done += NML_MIB) {
+        rc = nml_limits_check(limits, now_ns(backend));
+        pass_time(of(backend), (int64_t)(NML_MIB / rate));
     }
     return rc;
 }
@@ -160,11 +161,11 @@ static bool next_is_clean(struct simulator *simulator)
     return simulator->samples++ % 10 >= simulator->dirty_in_ten;
 }
 
-static int sample(struct nml_rig *rig, const struct nml_idset *cpus,
+static int sample(struct nml_backend *backend, const struct nml_idset *cpus,
                   const struct nml_workload *workload, struct nml_batch *batch,
                   struct nml_error *error)
 {
-    struct simulator *simulator = of(rig);
+    struct simulator *simulator = of(backend);
     const struct nml_sample truth = true_sample(simulator, cpus, workload);
 
     (void)error;
@@ -185,10 +186,10 @@ static double uniform(uint64_t key)
     return (double)(nml_hash(key) >> 11) / (double)(UINT64_C(1) << 53);
 }
 
-static int time_chunks(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+static int time_chunks(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                        struct nml_error *error)
 {
-    struct simulator *simulator = of(rig);
+    struct simulator *simulator = of(backend);
     const int nodes = NML_MAX(simulator->hidden_nodes, 1);
     const int own = cpu % simulator->server->machine.counts.cores * nodes /
                     simulator->server->machine.counts.cores;
@@ -207,10 +208,10 @@ static int time_chunks(struct nml_rig *rig, int cpu, struct nml_timings *timings
 
 /* Lines differ by 12 ns either way, one load in ten meets a refresh, and one in 500 an interrupt.
  */
-static int time_lines(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+static int time_lines(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                       struct nml_error *error)
 {
-    struct simulator *simulator = of(rig);
+    struct simulator *simulator = of(backend);
     const double step_ns = simulator->timer_step_ns;
     size_t modes = 1;
 
@@ -233,11 +234,11 @@ static int time_lines(struct nml_rig *rig, int cpu, struct nml_timings *timings,
     return 0;
 }
 
-static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
+static int ping_pong(struct nml_backend *backend, int cpu_a, int cpu_b, struct nml_timings *timings,
                      struct nml_error *error)
 {
     static const double by_relation[] = {8, 24, 110, 130, 260, 260};
-    struct simulator *simulator = of(rig);
+    struct simulator *simulator = of(backend);
     const size_t cpus = (size_t)simulator->server->machine.counts.cpus;
     double ns =
         simulator->pair_ns
@@ -257,12 +258,12 @@ static int ping_pong(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timin
 
 /* A modified line takes a hop, and a clean one 5 ns less; 10 more if its home is not the writer's.
  */
-static int time_transfers(struct nml_rig *rig, int writer, int reader, bool modified,
+static int time_transfers(struct nml_backend *backend, int writer, int reader, bool modified,
                           struct nml_timings *timings, struct nml_error *error)
 {
-    const bool at_home = of(rig)->places[writer].node == timings->buffer->node;
+    const bool at_home = of(backend)->places[writer].node == timings->buffer->node;
 
-    ping_pong(rig, writer, reader, timings, error);
+    ping_pong(backend, writer, reader, timings, error);
     for (size_t i = 0; i < timings->count; i++) {
         timings->ns[i] += (modified ? 0 : -5) + (at_home ? 0 : 10);
     }
@@ -270,15 +271,16 @@ static int time_transfers(struct nml_rig *rig, int writer, int reader, bool modi
 }
 
 /* A classic ring takes a hop for every item, and the tuned one for every eighth. */
-static int relay(struct nml_rig *rig, struct nml_relay *run, struct nml_error *error)
+static int run_pipeline(struct nml_backend *backend, struct nml_pipeline_run *run,
+                        struct nml_error *error)
 {
-    struct simulator *simulator = of(rig);
+    struct simulator *simulator = of(backend);
     double slowest_ns = 0;
 
     for (int i = 1; i < run->stages->count; i++) {
         double ns;
 
-        ping_pong(rig, run->stages->cpus[i - 1], run->stages->cpus[i],
+        ping_pong(backend, run->stages->cpus[i - 1], run->stages->cpus[i],
                   &(struct nml_timings){.count = 1, .ns = &ns}, error);
         slowest_ns = fmax(slowest_ns, fabs(ns));
     }
@@ -294,9 +296,9 @@ struct simulator *simulator_new(struct nml_snapshot *server)
     struct simulator *simulator = calloc(1, sizeof(*simulator));
 
     REQUIRE(simulator);
-    simulator->rig =
-        (struct nml_rig){now_ns, watch,       room,       map,       locate,         unmap, work,
-                         sample, time_chunks, time_lines, ping_pong, time_transfers, relay};
+    simulator->backend = (struct nml_backend){
+        now_ns, watch,       room,       map,       locate,         unmap,       work,
+        sample, time_chunks, time_lines, ping_pong, time_transfers, run_pipeline};
     simulator->server = server;
     simulator->request = nml_request_default();
     simulator->spilling_node = NML_UNKNOWN;
@@ -324,7 +326,7 @@ int simulator_run(struct simulator *simulator, nml_experiment *experiment)
 {
     const struct nml_observer observer = {.stop = &simulator->stop};
     struct nml_runner runner;
-    const int rc = nml_runner_start(&runner, &simulator->rig, simulator->server,
+    const int rc = nml_runner_start(&runner, &simulator->backend, simulator->server,
                                     &simulator->request, &observer, &simulator->error);
 
     return rc < 0 ? rc : experiment(&runner);

@@ -1,6 +1,6 @@
 /*
- * A rig that stands for any server, on a virtual clock. It runs no thread and touches no page, so
- * it tests what the runner decides, never what a machine does.
+ * A backend that stands for any server, on a virtual clock. It runs no thread and touches no page,
+ * so it tests what the runner decides, never what a machine does.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "model/host/topology.h"
 
 struct simulator {
-    struct nml_rig rig;
+    struct nml_backend backend;
     struct nml_snapshot *server;
     struct nml_request request;
     struct nml_error error;

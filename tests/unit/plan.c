@@ -45,12 +45,13 @@ static void expect_plan(struct nml_snapshot *server, struct nml_plan_request req
     nml_snapshot_free(server);
 }
 
-static struct nml_snapshot *held(struct nml_snapshot *server, const char *cpus)
+static struct nml_snapshot *pinned(struct nml_snapshot *server, const char *cpus)
 {
-    struct nml_hold *hold = nml_record_add(&nml_hold_schema, &server->load.holds);
+    struct nml_pinned_cpus *entry =
+        nml_record_add(&nml_pinned_cpus_schema, &server->load.pinned_cpus);
 
-    hold->cpus = ids(cpus);
-    hold->processes = 1;
+    entry->cpus = ids(cpus);
+    entry->processes = 1;
     return server;
 }
 
@@ -111,8 +112,8 @@ TEST(it_keeps_clear_of_others_and_of_slow_or_isolated_cores)
     struct nml_snapshot *busy = epyc();
     struct nml_plan_request request = ask(2, 1);
 
-    expect_plan(held(epyc(), "37"), ask(2, 1), "8-9@1 preferred");
-    expect_plan(held(held(allowed("4-7,36-39"), "4"), "37"), ask(2, 1), "6-7@0 preferred");
+    expect_plan(pinned(epyc(), "37"), ask(2, 1), "8-9@1 preferred");
+    expect_plan(pinned(pinned(allowed("4-7,36-39"), "4"), "37"), ask(2, 1), "6-7@0 preferred");
     busy->load.occupied_cpus = ids("4-27");
     expect_plan(busy, ask(2, 1), "28-29@3 preferred");
     hybrid->machine.cores.items[1].kind = hybrid->machine.cores.items[2].kind = NML_CORE_EFFICIENCY;
@@ -165,7 +166,7 @@ TEST(near_means_its_node_then_its_socket)
     expect_plan(with_adapter(epyc(), "3"), request, "24-26@3 preferred");
     request.near = "mlx5_0";
     expect_plan(with_adapter(allowed("0-19,24-25,28-29"), "3"), request, "16-18@2 preferred");
-    expect_plan(with_adapter(held(epyc(), "24-31"), "3"), request, "16-18@2 preferred");
+    expect_plan(with_adapter(pinned(epyc(), "24-31"), "3"), request, "16-18@2 preferred");
     expect_plan(with_adapter(allowed("0-17"), "3"), request, "4-6@0 preferred");
     expect_plan(with_adapter(epyc(), NULL), request, "the node of mlx5_0 is unknown");
     request.threads = NML_UNKNOWN;
@@ -213,7 +214,7 @@ static struct nml_snapshot *random_server(uint64_t *seed)
         }
     }
     for (int i = draw(seed, 4); i > 0; i--) {
-        held(server, nml_phrase_of("%d", draw(seed, 16)).text);
+        pinned(server, nml_phrase_of("%d", draw(seed, 16)).text);
     }
     return server;
 }

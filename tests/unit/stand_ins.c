@@ -21,9 +21,9 @@ static size_t lap_length(void *start, const char *data, size_t stride_bytes)
     return loads;
 }
 
-static void do_chore(struct nml_chore chore)
+static void do_job(struct nml_setup_job job)
 {
-    chore.run(chore.state, 0, chore.size_bytes);
+    job.run(job.state, 0, job.size_bytes);
 }
 
 TEST(every_ring_of_lat_mem_rd_visits_each_of_its_slots)
@@ -39,7 +39,7 @@ TEST(every_ring_of_lat_mem_rd_visits_each_of_its_slots)
         for (size_t size = NML_MAX(stride_bytes, 512); size <= BUFFER_BYTES;
              size = nml_stride_next_size(size)) {
             assert_ok(nml_stride_chain_resize(&chain, size));
-            do_chore(nml_stride_chain_linking(&chain));
+            do_job(nml_stride_chain_linking(&chain));
             assert_int_equal(lap_length(chain.position, buffer.data, stride_bytes),
                              size / stride_bytes);
         }
@@ -60,7 +60,7 @@ TEST(thrashing_changes_page_with_every_load_and_reverses_the_slots)
 
     assert_ok(nml_stride_chain_open(&chain, &buffer, 64, true));
     assert_ok(nml_stride_chain_resize(&chain, BUFFER_BYTES));
-    do_chore(nml_stride_chain_linking(&chain));
+    do_job(nml_stride_chain_linking(&chain));
     at = chain.position;
     for (size_t i = 0; i < chain.loads; i++, at = *(char **)at) {
         const size_t page = (size_t)(at - buffer.data) / page_bytes;
@@ -86,7 +86,7 @@ TEST(a_wider_stride_touches_only_its_own_lines)
         const size_t stride_bytes = (size_t)request.stride_bytes;
         const struct nml_chain chain = nml_chain_as_requested(&buffer, &request);
 
-        do_chore(nml_chain_linking(&chain));
+        do_job(nml_chain_linking(&chain));
         assert_int_equal(lap_length(chain.position, buffer.data, stride_bytes),
                          BUFFER_BYTES / stride_bytes);
     }

@@ -9,7 +9,7 @@
 #include "workload/fills.h"
 
 struct launch {
-    struct nml_held held;
+    struct nml_paused_child child;
     int exec_errno;
 };
 
@@ -40,7 +40,7 @@ static void leave_signals_to(int pid)
 static int release(void *context)
 {
     struct launch *launch = context;
-    const int rc = nml_held_release(&launch->held);
+    const int rc = nml_paused_child_release(&launch->child);
 
     launch->exec_errno = -rc;
     return rc;
@@ -55,19 +55,19 @@ static int watch_program(struct session *session, struct nml_fills_request *requ
     struct nml_error ignored;
     int rc = places ? placement_bind_self(session) : 0;
 
-    rc = rc < 0 ? rc : nml_held_start(&launch.held, invocation->program, session->error);
+    rc = rc < 0 ? rc : nml_paused_child_start(&launch.child, invocation->program, session->error);
     if (rc < 0) {
         return rc;
     }
     /* Our own looks need not share the program's CPUs. */
     nml_bind_cpus(0, &snapshot->machine.allowed.cpus, &ignored);
-    leave_signals_to(launch.held.pid);
-    request->pid = launch.held.pid;
+    leave_signals_to(launch.child.pid);
+    request->pid = launch.child.pid;
     request->words = invocation->program;
     request->release = release;
     request->context = &launch;
     rc = nml_watch_fills(snapshot, request, session->error);
-    session->program_status = nml_held_finish(&launch.held);
+    session->program_status = nml_paused_child_finish(&launch.child);
     program_pid = 0;
     return launch.exec_errno ? placement_refuse_program(session, launch.exec_errno) : rc;
 }

@@ -15,20 +15,20 @@ static const struct nml_names syntax_names = NML_NAMES(syntaxes);
 
 static int run(struct session *session)
 {
-    struct nml_tweaks tweaks = {0};
+    struct nml_tunables tunables = {0};
     int rc = session_diagnose(session, "");
 
     if (rc == 0) {
-        rc = nml_find_tweaks(session->snapshot, &tweaks);
+        rc = nml_find_tunables(session->snapshot, &tunables);
     }
     if (rc == 0) {
         (session->invocation->syntax == AS_TUNED ? nml_view_tuned_profile : nml_view_tune_script)(
-            session->page.out, session->snapshot, &tweaks);
+            session->page.out, session->snapshot, &tunables);
     }
-    if (rc == 0 && tweaks.count == 0) {
+    if (rc == 0 && tunables.count == 0) {
         terminal_say("nothing to change: no finding is about the governor, boost or interrupts");
     }
-    free(tweaks.items);
+    free(tunables.items);
     return rc;
 }
 

@@ -12,7 +12,7 @@
 #define MISUSE_STATUS 255
 #define USUAL_REPETITIONS 11
 #define USUAL_STRIDE_BYTES 64
-#define SMALLEST_RUNG_BYTES 512
+#define SMALLEST_SIZE_BYTES 512
 /* Its slots are counted in 32 bits. */
 #define MOST_SLOTS INT64_C(4000000000)
 
@@ -74,7 +74,7 @@ static int read_length(const char *text, struct nml_request *request, struct nml
     if (nml_parse_size(
             nml_phrase_of("%s%s", text, text[strspn(text, "0123456789.")] ? "" : "M").text,
             &request->size_bytes) < 0 ||
-        request->size_bytes < SMALLEST_RUNG_BYTES) {
+        request->size_bytes < SMALLEST_SIZE_BYTES) {
         return NML_FAIL(error, -EINVAL, "'%s' is no length, such as 64, 512K or 1G", text);
     }
     return 0;

@@ -81,7 +81,7 @@ static void weigh(const struct nml_check *check, const struct nml_measurement *c
         }
         if (claims_l3 && moved) {
             nml_range_add(&evidence->moved, point->high);
-        } else if (nml_point_is_sound(point)) {
+        } else if (nml_point_is_reliable(point)) {
             weigh_clusters(c2c, point, places, evidence);
         }
     }

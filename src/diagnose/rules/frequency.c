@@ -95,20 +95,21 @@ void nml_rule_cpu_frequency_scaling(struct nml_check *check)
            "script that does so: numalens tune"));
 }
 
-int nml_tweak_frequency(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
-                        struct nml_tweaks *tweaks)
+int nml_tune_frequency(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
+                       struct nml_tunables *tunables)
 {
     int rc = 0;
 
     NML_FOR_EACH (policy, snapshot->settings.frequency_policies) {
         NML_FOR_EACH_ID (cpu, &policy->cpus) {
-            struct nml_tweak tweak = {.kind = NML_TWEAK_GOVERNOR, .finding = finding, .id = cpu};
+            struct nml_tunable tunable = {
+                .kind = NML_TUNABLE_GOVERNOR, .finding = finding, .id = cpu};
 
-            rc = rc == 0 && pace_of(policy) != FULL_SPEED ? nml_add_tweak(tweaks, tweak) : rc;
+            rc = rc == 0 && pace_of(policy) != FULL_SPEED ? nml_add_tunable(tunables, tunable) : rc;
             /* The governor overrides it, so an undo must know the old one. */
-            tweak.kind = NML_TWEAK_ENERGY_PREFERENCE;
+            tunable.kind = NML_TUNABLE_ENERGY_PREFERENCE;
             if (rc == 0 && pace_of(policy) != FULL_SPEED && policy->energy_preference) {
-                rc = nml_add_tweak(tweaks, tweak);
+                rc = nml_add_tunable(tunables, tunable);
             }
         }
     }
@@ -156,13 +157,13 @@ void nml_rule_boost_off(struct nml_check *check)
     }
 }
 
-int nml_tweak_boost(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
-                    struct nml_tweaks *tweaks)
+int nml_tune_boost(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
+                   struct nml_tunables *tunables)
 {
     /* lscpu does not say which switch it read, but knows only cpufreq's. */
     const bool intel = snapshot->settings.boost_switch == NML_BOOST_BY_INTEL_PSTATE;
 
-    return nml_add_tweak(tweaks,
-                         (struct nml_tweak){.kind = intel ? NML_TWEAK_NO_TURBO : NML_TWEAK_BOOST,
-                                            .finding = finding});
+    return nml_add_tunable(
+        tunables, (struct nml_tunable){.kind = intel ? NML_TUNABLE_NO_TURBO : NML_TUNABLE_BOOST,
+                                       .finding = finding});
 }

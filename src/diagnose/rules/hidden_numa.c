@@ -150,7 +150,7 @@ static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
         const struct nml_point *point = &by_cpu->points.items[i];
         const struct nml_core *core = nml_core_of_cpu(&snapshot->machine, point->cpu);
 
-        if (nml_point_is_sound(point) && point->value >= FASTEST_MEMORY_NS &&
+        if (nml_point_is_reliable(point) && point->value >= FASTEST_MEMORY_NS &&
             !(core && core->kind == NML_CORE_EFFICIENCY)) {
             nml_range_add(&range, point->value);
         }

@@ -91,7 +91,7 @@ static void report(struct nml_check *check, const struct nml_device *device,
                   nml_idset_told("node", &device->nodes).text, routing->far, routing->movable,
                   nml_idset_told("CPU", &routing->far_cpus).text);
     nml_check_say(check, NML_COST, TR("Their packets cross the link between the sockets."));
-    if (nml_point_is_sound(near) && nml_point_is_sound(far)) {
+    if (nml_point_is_reliable(near) && nml_point_is_reliable(far)) {
         nml_check_say(check, NML_COST,
                       TR("Measured: the adapter's node is %.0f ns away from there, against %.0f."),
                       far->value, near->value);
@@ -147,42 +147,42 @@ static int choose_cpu(const struct routing *routing, const struct nml_idset *own
     return chosen;
 }
 
-static int tweak_device(const struct nml_snapshot *snapshot, struct nml_tweak tweak,
-                        struct nml_tweaks *tweaks)
+static int tune_device(const struct nml_snapshot *snapshot, struct nml_tunable tunable,
+                       struct nml_tunables *tunables)
 {
-    const struct routing routing = examine(snapshot, tweak.device);
-    const struct nml_idset own = nml_cpus_of_nodes(&snapshot->machine, &tweak.device->nodes);
+    const struct routing routing = examine(snapshot, tunable.device);
+    const struct nml_idset own = nml_cpus_of_nodes(&snapshot->machine, &tunable.device->nodes);
     uint16_t loads[NML_MAX_CPUS] = {0};
     int rc = 0;
 
-    NML_FOR_EACH (irq, tweak.device->irqs) {
+    NML_FOR_EACH (irq, tunable.device->irqs) {
         const struct nml_idset destination = destination_of(irq);
 
         if (nml_idset_count(&destination) == 1) {
             loads[nml_idset_first(&destination)]++;
         }
     }
-    NML_FOR_EACH (irq, tweak.device->irqs) {
+    NML_FOR_EACH (irq, tunable.device->irqs) {
         if (rc == 0 && is_far(irq, &routing) && !nml_idset_is_empty(&routing.usable)) {
-            tweak.id = irq->id;
-            tweak.cpu = choose_cpu(&routing, &own, loads);
-            loads[tweak.cpu]++;
-            rc = nml_add_tweak(tweaks, tweak);
+            tunable.id = irq->id;
+            tunable.cpu = choose_cpu(&routing, &own, loads);
+            loads[tunable.cpu]++;
+            rc = nml_add_tunable(tunables, tunable);
         }
     }
     return rc;
 }
 
-int nml_tweak_irqs(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
-                   struct nml_tweaks *tweaks)
+int nml_tune_irqs(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
+                  struct nml_tunables *tunables)
 {
     NML_FOR_EACH (device, snapshot->machine.devices) {
         if (strcmp(device->name, finding->subject + strlen("device:")) == 0 &&
             speaks_for_function(&snapshot->machine, device)) {
-            return tweak_device(
+            return tune_device(
                 snapshot,
-                (struct nml_tweak){.kind = NML_TWEAK_IRQ, .finding = finding, .device = device},
-                tweaks);
+                (struct nml_tunable){.kind = NML_TUNABLE_IRQ, .finding = finding, .device = device},
+                tunables);
         }
     }
     return 0;

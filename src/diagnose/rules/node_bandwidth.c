@@ -21,7 +21,7 @@ static const struct nml_point *local_point(const struct nml_measurement *matrix,
 {
     const struct nml_point *point = nml_measurement_cell(matrix, node->id, node->id);
 
-    return nml_point_is_sound(point) ? point : NULL;
+    return nml_point_is_reliable(point) ? point : NULL;
 }
 
 /* The DIMMs of the node's socket, or NML_UNKNOWN. Slots count the sockets in the packages' order.

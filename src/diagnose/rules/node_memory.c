@@ -30,7 +30,7 @@ static struct nml_range nearest_range(const struct nml_measurement *latency,
         struct nml_range row = {0};
 
         NML_FOR_EACH (point, latency->points) {
-            if (point->cpu_node == node && nml_point_is_sound(point)) {
+            if (point->cpu_node == node && nml_point_is_reliable(point)) {
                 nml_range_add(&row, point->value);
             }
         }

@@ -58,7 +58,7 @@ static void give_latency(struct nml_check *check, int cpu_node, int far_node, co
         latency ? nml_measurement_cell(latency, cpu_node, far_node) : NULL;
 
     nml_check_say(check, NML_COST, "%s", otherwise);
-    if (nml_point_is_sound(near) && nml_point_is_sound(far)) {
+    if (nml_point_is_reliable(near) && nml_point_is_reliable(far)) {
         nml_check_say(check, NML_COST, TR("Measured: that way takes %.0f ns, against %.0f."),
                       far->value, near->value);
     }

@@ -28,7 +28,7 @@ static const char *objection_to(const struct nml_measurement *run, const struct 
     if (run->conditions.bidirectional == NML_YES) {
         return TR("the test ran in both directions at once");
     }
-    return point->message_bytes < LARGE_MESSAGE_BYTES || !nml_point_is_sound(point)
+    return point->message_bytes < LARGE_MESSAGE_BYTES || !nml_point_is_reliable(point)
                ? TR("the test has no messages of 64 KiB or more")
                : NULL;
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "load/source.h"
+#include "discover/live.h"
 #include "os/root.h"
 
 #define NML_CPU_DIRECTORY "sys/devices/system/cpu"

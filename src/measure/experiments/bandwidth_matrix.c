@@ -10,7 +10,7 @@ static const struct nml_sampling sampling = {5 * NML_MS, 200 * NML_MS, 400 * NML
 
 static int prepare(void *state, struct nml_runner *runner, const struct nml_buffer *buffer)
 {
-    const struct nml_chore filling = nml_traffic_filling(&buffer->mapping);
+    const struct nml_setup_job filling = nml_traffic_filling(&buffer->mapping);
 
     (void)state;
     return nml_runner_work(runner, &buffer->crew, &filling);

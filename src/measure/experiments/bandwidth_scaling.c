@@ -69,7 +69,7 @@ int nml_measure_bandwidth_scaling(struct nml_runner *runner)
     /* Where the node is one group, one series says it all. */
     const size_t first = nml_idset_equals(&series[0].cpus, &home.cpus);
     struct nml_buffer buffer;
-    struct nml_chore filling;
+    struct nml_setup_job filling;
     int points = 0;
     int rc = nml_runner_may_saturate(runner);
 

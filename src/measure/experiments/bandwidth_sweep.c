@@ -46,8 +46,8 @@ int nml_measure_bandwidth_sweep(struct nml_runner *runner)
     const int threads = NML_MAX(runner->request->threads, 1);
     struct sweep sweep = {.runner = runner,
                           .home = nml_scope_home(runner->machine, &runner->scope)};
-    struct nml_ladder ladder;
-    struct nml_chore filling;
+    struct nml_sweep_sizes sizes;
+    struct nml_setup_job filling;
     int rc = nml_runner_may_saturate(runner);
 
     rc = rc < 0 ? rc
@@ -58,14 +58,15 @@ int nml_measure_bandwidth_sweep(struct nml_runner *runner)
     if (rc < 0) {
         return rc;
     }
-    ladder = nml_ladder_of(runner, &sweep.cpus, threads * LEAST_BYTES_PER_THREAD, false);
-    nml_runner_begin(runner, NML_BANDWIDTH_SWEEP, nml_ladder_count(&ladder));
+    sizes = nml_sweep_sizes_of(runner, &sweep.cpus, threads * LEAST_BYTES_PER_THREAD, false);
+    nml_runner_begin(runner, NML_BANDWIDTH_SWEEP, nml_sweep_sizes_count(&sizes));
     runner->measurement.conditions.traffic = runner->request->traffic;
-    rc = nml_buffer_open(runner, sweep.home.memory_node, ladder.top_bytes, &sweep.buffer);
+    rc = nml_buffer_open(runner, sweep.home.memory_node, sizes.top_bytes, &sweep.buffer);
     filling = nml_traffic_filling(&sweep.buffer.mapping);
     rc = rc < 0 ? rc : nml_runner_work(runner, &sweep.buffer.crew, &filling);
     rc = rc < 0 ? rc : nml_buffer_flush(runner, &sweep.buffer);
-    rc = rc < 0 ? rc : nml_ladder_climb(runner, &ladder, &sweep.buffer, measure_size, &sweep);
+    rc =
+        rc < 0 ? rc : nml_sweep_sizes_for_each(runner, &sizes, &sweep.buffer, measure_size, &sweep);
     nml_buffer_close(runner, &sweep.buffer);
     return nml_runner_finish(runner, rc);
 }

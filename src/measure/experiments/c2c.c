@@ -100,7 +100,8 @@ static int measure_pair(struct nml_runner *runner, const struct nml_buffer *buff
 
     do {
         struct nml_timings timings = {.buffer = &buffer->mapping, .count = batch, .ns = ns + clean};
-        const int rc = runner->rig->ping_pong(runner->rig, cpu_a, cpu_b, &timings, runner->error);
+        const int rc =
+            runner->backend->ping_pong(runner->backend, cpu_a, cpu_b, &timings, runner->error);
         size_t kept;
 
         if (rc < 0) {

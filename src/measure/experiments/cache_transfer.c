@@ -38,9 +38,9 @@ static int sample_trip(struct nml_runner *runner, const struct nml_buffer *buffe
         int rc = nml_runner_check(runner);
 
         rc = rc < 0 ? rc
-                    : runner->rig->time_transfers(runner->rig, trip.writer, trip.reader,
-                                                  trip.transfer != NML_LOCAL_CLEAN, &timings,
-                                                  runner->error);
+                    : runner->backend->time_transfers(runner->backend, trip.writer, trip.reader,
+                                                      trip.transfer != NML_LOCAL_CLEAN, &timings,
+                                                      runner->error);
         if (rc < 0) {
             return rc;
         }
@@ -76,7 +76,7 @@ static int measure_trip(struct nml_runner *runner, struct trip trip)
     if (rc == 0) {
         const struct nml_chain chain =
             nml_chain_describe(buffer.mapping.data, NML_CHUNK_BYTES, NML_PATTERN_WINDOWED);
-        const struct nml_chore linking = nml_chain_linking(&chain);
+        const struct nml_setup_job linking = nml_chain_linking(&chain);
 
         rc = nml_runner_work(runner, &buffer.crew, &linking);
     }

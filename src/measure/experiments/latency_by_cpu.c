@@ -58,7 +58,7 @@ static void link_chunk(const void *state, size_t from_byte, size_t to_byte)
     const struct nml_mapping *buffer = state;
     const struct nml_chain chain =
         nml_chain_describe(buffer->data + from_byte, to_byte - from_byte, NML_PATTERN_WINDOWED);
-    const struct nml_chore linking = nml_chain_linking(&chain);
+    const struct nml_setup_job linking = nml_chain_linking(&chain);
 
     linking.run(linking.state, 0, linking.size_bytes);
 }
@@ -76,7 +76,8 @@ static int survey_cpu(struct survey *survey, int cpu, int cpus_left)
         struct nml_timings timings = {.buffer = &survey->buffer.mapping, .count = CHUNKS, .ns = ns};
         int rc = nml_runner_check(runner);
 
-        rc = rc < 0 ? rc : runner->rig->time_chunks(runner->rig, cpu, &timings, runner->error);
+        rc = rc < 0 ? rc
+                    : runner->backend->time_chunks(runner->backend, cpu, &timings, runner->error);
         if (rc < 0) {
             return rc;
         }
@@ -161,7 +162,7 @@ static int prepare(struct survey *survey)
 {
     struct nml_runner *runner = survey->runner;
     const struct nml_mapping *mapping = &survey->buffer.mapping;
-    const struct nml_chore linking = {link_chunk, mapping, CHUNKS * NML_CHUNK_BYTES};
+    const struct nml_setup_job linking = {link_chunk, mapping, CHUNKS * NML_CHUNK_BYTES};
     int rc =
         nml_buffer_open_fixed(runner, nml_scope_home(runner->machine, &runner->scope).memory_node,
                               linking.size_bytes, &survey->buffer);

@@ -37,8 +37,8 @@ static int take_rounds(struct survey *survey)
 
     while (rc == 0 && survey->rounds < MOST_ROUNDS && (rc = nml_runner_check(runner)) == 0) {
         survey->timings.ns = survey->ns + survey->rounds * survey->timings.count;
-        rc = runner->rig->time_lines(runner->rig, nml_idset_first(&survey->cpus), &survey->timings,
-                                     runner->error);
+        rc = runner->backend->time_lines(runner->backend, nml_idset_first(&survey->cpus),
+                                         &survey->timings, runner->error);
         steps_ns[survey->rounds] = survey->timings.timer_step_ns;
         survey->rounds += rc == 0;
     }

@@ -12,7 +12,7 @@ static const struct nml_sampling sampling = {NML_MS, 150 * NML_MS, 300 * NML_MS}
 static int prepare(void *state, struct nml_runner *runner, const struct nml_buffer *buffer)
 {
     struct nml_chain *chain = state;
-    struct nml_chore linking;
+    struct nml_setup_job linking;
 
     *chain = nml_chain_as_requested(&buffer->mapping, runner->request);
     nml_chain_record(chain, &runner->measurement.conditions);
@@ -24,7 +24,7 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
                    const struct nml_idset *cpus, struct nml_point *point)
 {
     const struct nml_workload chasing = nml_chain_chasing(state, &buffer->mapping);
-    const struct nml_chore warming = nml_chain_warming(state);
+    const struct nml_setup_job warming = nml_chain_warming(state);
     /* A buffer that fits in the caches is meant to be in them. */
     const int rc = nml_buffer_is_undersized(runner, buffer->mapping.size_bytes, cpus)
                        ? nml_runner_work(runner, cpus, &warming)

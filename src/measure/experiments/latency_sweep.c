@@ -45,8 +45,8 @@ static int measure_size(void *state, int64_t size_bytes)
     struct nml_runner *runner = sweep->runner;
     struct nml_chain chain = nml_chain_describe(sweep->buffer.mapping.data, (size_t)size_bytes,
                                                 runner->request->pattern);
-    const struct nml_chore linking = nml_chain_linking(&chain);
-    const struct nml_chore warming = nml_chain_warming(&chain);
+    const struct nml_setup_job linking = nml_chain_linking(&chain);
+    const struct nml_setup_job warming = nml_chain_warming(&chain);
     const struct nml_workload chasing = nml_chain_chasing(&chain, &sweep->buffer.mapping);
     struct nml_point point;
     /* On the measuring CPU itself, or another core's cache would hold the lines. */
@@ -70,20 +70,21 @@ int nml_measure_latency_sweep(struct nml_runner *runner)
 {
     struct sweep sweep = {.runner = runner,
                           .home = nml_scope_home(runner->machine, &runner->scope)};
-    struct nml_ladder ladder;
+    struct nml_sweep_sizes sizes;
     int rc = nml_pick_cpus(runner->machine, &sweep.home.cpus, &runner->occupied, 1, &sweep.cpus);
 
     if (rc < 0) {
         return rc;
     }
-    ladder = nml_ladder_of(runner, &sweep.cpus, NML_SMALLEST_BUFFER_BYTES, true);
-    nml_runner_begin(runner, NML_LATENCY_SWEEP, nml_ladder_count(&ladder));
-    rc = nml_buffer_open(runner, sweep.home.memory_node, ladder.top_bytes, &sweep.buffer);
+    sizes = nml_sweep_sizes_of(runner, &sweep.cpus, NML_SMALLEST_BUFFER_BYTES, true);
+    nml_runner_begin(runner, NML_LATENCY_SWEEP, nml_sweep_sizes_count(&sizes));
+    rc = nml_buffer_open(runner, sweep.home.memory_node, sizes.top_bytes, &sweep.buffer);
     rc = rc < 0 ? rc : nml_buffer_flush(runner, &sweep.buffer);
     if (rc == 0 && nml_addition_takes_one_cycle()) {
         rc = measure_clock(&sweep);
     }
-    rc = rc < 0 ? rc : nml_ladder_climb(runner, &ladder, &sweep.buffer, measure_size, &sweep);
+    rc =
+        rc < 0 ? rc : nml_sweep_sizes_for_each(runner, &sizes, &sweep.buffer, measure_size, &sweep);
     nml_buffer_close(runner, &sweep.buffer);
     return nml_runner_finish(runner, rc);
 }

@@ -37,7 +37,7 @@ static int prepare_probe(struct load *load, int memory_node)
 {
     struct nml_runner *runner = load->runner;
     const struct nml_mapping *mapping = &load->buffer.mapping;
-    struct nml_chore linking;
+    struct nml_setup_job linking;
     int rc = nml_buffer_open(runner, memory_node, nml_buffer_wanted_bytes(runner, &load->probe),
                              &load->buffer);
 

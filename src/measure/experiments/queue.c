@@ -128,13 +128,13 @@ static int calibrate_work(struct experiment *experiment)
     return rc;
 }
 
-static int run_once(struct nml_runner *runner, struct cell *cell, struct nml_relay *relay)
+static int run_once(struct nml_runner *runner, struct cell *cell, struct nml_pipeline_run *run)
 {
-    relay->items = cell->items;
-    return runner->rig->relay(runner->rig, relay, runner->error);
+    run->items = cell->items;
+    return runner->backend->run_pipeline(runner->backend, run, runner->error);
 }
 
-static int time_run(struct experiment *experiment, struct cell *cell, struct nml_relay *relay)
+static int time_run(struct experiment *experiment, struct cell *cell, struct nml_pipeline_run *run)
 {
     struct nml_runner *runner = experiment->runner;
     int rc = 0;
@@ -142,17 +142,17 @@ static int time_run(struct experiment *experiment, struct cell *cell, struct nml
     if (cell->runs == 0 && experiment->request->items < 0) {
         cell->items =
             (uint64_t)NML_MIN(PILOT_ITEMS, RUN_NS / NML_MAX(experiment->request->work_ns, 1));
-        rc = run_once(runner, cell, relay);
+        rc = run_once(runner, cell, run);
         cell->items =
-            NML_MAX(cell->items, cell->items * RUN_NS / (uint64_t)NML_MAX(relay->elapsed_ns, 1));
+            NML_MAX(cell->items, cell->items * RUN_NS / (uint64_t)NML_MAX(run->elapsed_ns, 1));
     }
     nml_drift_look(runner, &cell->drift);
-    rc = rc < 0 ? rc : run_once(runner, cell, relay);
+    rc = rc < 0 ? rc : run_once(runner, cell, run);
     if (rc == 0) {
-        const double rate = (double)cell->items * NML_SECOND / (double)relay->elapsed_ns;
+        const double rate = (double)cell->items * NML_SECOND / (double)run->elapsed_ns;
 
         nml_drift_look(runner, &cell->drift);
-        cell->rates[cell->runs++] = relay->clean ? rate : -rate;
+        cell->rates[cell->runs++] = run->clean ? rate : -rate;
     }
     return rc;
 }
@@ -162,10 +162,10 @@ static int time_run(struct experiment *experiment, struct cell *cell, struct nml
 static int sample_cell(struct experiment *experiment, struct cell *cell)
 {
     struct nml_runner *runner = experiment->runner;
-    struct nml_relay relay = {.stages = cell->chain,
-                              .ring = cell->ring,
-                              .work_steps = experiment->work_steps,
-                              .limits = &runner->limits};
+    struct nml_pipeline_run run = {.stages = cell->chain,
+                                   .ring = cell->ring,
+                                   .work_steps = experiment->work_steps,
+                                   .limits = &runner->limits};
     struct nml_buffer *buffers = calloc((size_t)cell->chain->count, sizeof(*buffers));
     int rc = buffers ? nml_runner_check(runner) : -ENOMEM;
 
@@ -177,9 +177,9 @@ static int sample_cell(struct experiment *experiment, struct cell *cell)
             runner,
             nml_nearest_node(runner->machine, nml_idset_first(&node), &runner->scope.memory_nodes),
             NML_CHUNK_BYTES, &buffers[stage]);
-        relay.storage[stage] = buffers[stage].mapping.data;
+        run.storage[stage] = buffers[stage].mapping.data;
     }
-    rc = rc < 0 ? rc : time_run(experiment, cell, &relay);
+    rc = rc < 0 ? rc : time_run(experiment, cell, &run);
     for (int stage = 1; buffers && stage < cell->chain->count; stage++) {
         nml_buffer_close(runner, &buffers[stage]);
     }

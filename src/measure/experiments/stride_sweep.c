@@ -48,13 +48,13 @@ static int link_rings(struct sweep *sweep, size_t size_bytes)
 
     NML_FOR_EACH_ID (cpu, &sweep->cpus) {
         const struct nml_idset own = nml_idset_of(cpu);
-        struct nml_chore chores[2];
+        struct nml_setup_job jobs[2];
 
         rc = rc < 0 ? rc : nml_stride_chain_resize(&chaser->chain, size_bytes);
-        chores[0] = nml_stride_chain_linking(&chaser->chain);
-        chores[1] = nml_stride_chain_warming(&chaser->chain);
-        for (size_t i = 0; rc == 0 && i < NML_COUNT(chores); i++) {
-            rc = nml_runner_work(sweep->runner, &own, &chores[i]);
+        jobs[0] = nml_stride_chain_linking(&chaser->chain);
+        jobs[1] = nml_stride_chain_warming(&chaser->chain);
+        for (size_t i = 0; rc == 0 && i < NML_COUNT(jobs); i++) {
+            rc = nml_runner_work(sweep->runner, &own, &jobs[i]);
         }
         chaser++;
     }
@@ -109,14 +109,14 @@ static int open_buffers(struct sweep *sweep)
 {
     struct nml_runner *runner = sweep->runner;
     const struct nml_request *request = runner->request;
-    const struct nml_room room = runner->rig->room(runner->rig, NML_UNKNOWN);
+    const struct nml_room room = runner->backend->room(runner->backend, NML_UNKNOWN);
     int rc = request->size_bytes > room.bytes / (int64_t)sweep->count ? -ENOSPC : 0;
 
     for (size_t i = 0; rc == 0 && i < sweep->count; i++) {
         struct chaser *chaser = &sweep->chasers[i];
 
-        rc = runner->rig->map(runner->rig, (size_t)request->size_bytes, NML_UNKNOWN,
-                              NML_PAGING_INHERITED, &chaser->buffer);
+        rc = runner->backend->map(runner->backend, (size_t)request->size_bytes, NML_UNKNOWN,
+                                  NML_PAGING_INHERITED, &chaser->buffer);
         rc = rc < 0 ? rc
                     : nml_stride_chain_open(&chaser->chain, &chaser->buffer,
                                             (size_t)request->stride_bytes, request->stride.thrash);
@@ -132,7 +132,7 @@ static int open_buffers(struct sweep *sweep)
 }
 
 /* The next rung that holds a stride and fits the buffer, or 0. */
-static size_t next_rung(const struct nml_request *request, size_t size_bytes)
+static size_t next_size(const struct nml_request *request, size_t size_bytes)
 {
     do {
         size_bytes = nml_stride_next_size(size_bytes);
@@ -147,19 +147,19 @@ static int climb(struct sweep *sweep)
     int rungs = 0;
     int rc;
 
-    for (size_t size = next_rung(request, 0); size; size = next_rung(request, size)) {
+    for (size_t size = next_size(request, 0); size; size = next_size(request, size)) {
         rungs++;
     }
     if (rungs == 0) {
         return NML_FAIL(runner->error, -EINVAL,
-                        "no size of the ladder lies between the stride and the length");
+                        "no size of the sweep lies between the stride and the length");
     }
     nml_runner_begin(runner, NML_LATENCY_SWEEP, rungs);
     runner->measurement.conditions.stride_bytes = request->stride_bytes;
     runner->measurement.conditions.pattern =
         request->stride.thrash ? NML_PATTERN_RANDOM : NML_PATTERN_SEQUENTIAL;
     rc = open_buffers(sweep);
-    for (size_t size = next_rung(request, 0); rc == 0 && size; size = next_rung(request, size)) {
+    for (size_t size = next_size(request, 0); rc == 0 && size; size = next_size(request, size)) {
         rc = measure_size(sweep, size);
     }
     return nml_runner_finish(runner, rc);
@@ -186,7 +186,7 @@ int nml_measure_stride_sweep(struct nml_runner *runner)
     for (size_t i = 0; i < sweep.count; i++) {
         nml_stride_chain_close(&sweep.chasers[i].chain);
         if (sweep.chasers[i].buffer.size_bytes > 0) {
-            runner->rig->unmap(runner->rig, &sweep.chasers[i].buffer);
+            runner->backend->unmap(runner->backend, &sweep.chasers[i].buffer);
         }
     }
     free(sweep.chasers);

@@ -27,7 +27,7 @@ static size_t passes_of(const struct nml_chain *chain)
     return chain->slot_bytes / chain->stride_bytes;
 }
 
-/* A chore counts a line's bytes for each load, whatever the stride. */
+/* A job counts a line's bytes for each load, whatever the stride. */
 static size_t lap_bytes(const struct nml_chain *chain)
 {
     return chain->size_bytes / chain->stride_bytes * NML_LINE_BYTES;
@@ -167,11 +167,11 @@ static void link_shuffled(const void *state, size_t from_byte, size_t to_byte)
     }
 }
 
-struct nml_chore nml_chain_linking(const struct nml_chain *chain)
+struct nml_setup_job nml_chain_linking(const struct nml_chain *chain)
 {
-    return (struct nml_chore){chain->pattern == NML_PATTERN_SEQUENTIAL ? link_in_sequence
-                                                                       : link_shuffled,
-                              chain, lap_bytes(chain)};
+    return (struct nml_setup_job){chain->pattern == NML_PATTERN_SEQUENTIAL ? link_in_sequence
+                                                                           : link_shuffled,
+                                  chain, lap_bytes(chain)};
 }
 
 static void warm(const void *state, size_t from_byte, size_t to_byte)
@@ -188,9 +188,9 @@ static void warm(const void *state, size_t from_byte, size_t to_byte)
     }
 }
 
-struct nml_chore nml_chain_warming(const struct nml_chain *chain)
+struct nml_setup_job nml_chain_warming(const struct nml_chain *chain)
 {
-    return (struct nml_chore){warm, chain, lap_bytes(chain)};
+    return (struct nml_setup_job){warm, chain, lap_bytes(chain)};
 }
 
 static uint64_t chase(void *state, size_t thread, size_t effort)

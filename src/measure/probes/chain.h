@@ -33,10 +33,10 @@ struct nml_chain nml_chain_as_requested(const struct nml_mapping *buffer,
 void nml_chain_record(const struct nml_chain *chain, struct nml_conditions *conditions);
 
 /* Writes the pointers. */
-struct nml_chore nml_chain_linking(const struct nml_chain *chain);
+struct nml_setup_job nml_chain_linking(const struct nml_chain *chain);
 
 /* Leaves the caches as a lap would, but many times sooner, since its loads do not wait. */
-struct nml_chore nml_chain_warming(const struct nml_chain *chain);
+struct nml_setup_job nml_chain_warming(const struct nml_chain *chain);
 
 /* For one thread. */
 struct nml_workload nml_chain_chasing(struct nml_chain *chain, const struct nml_mapping *buffer);

@@ -14,7 +14,7 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 
 struct pipeline {
-    struct nml_relay *relay;
+    struct nml_pipeline_run *run;
     /* The team counts its threads by CPU. */
     int stage_of_thread[NML_MOST_STAGES];
     /* The ends of the ring into each stage. */
@@ -47,7 +47,7 @@ SPECIALISED uint64_t receive(bool tuned, struct numalens_ring_reader *reader, vo
 
 static bool must_stop(struct pipeline *pipeline)
 {
-    const int rc = nml_limits_check(pipeline->relay->limits, nml_now_ns());
+    const int rc = nml_limits_check(pipeline->run->limits, nml_now_ns());
 
     if (rc < 0) {
         pipeline->cut_short = rc;
@@ -57,10 +57,10 @@ static bool must_stop(struct pipeline *pipeline)
 
 SPECIALISED void produce(struct pipeline *pipeline, bool tuned, size_t steps)
 {
-    const uint64_t items = pipeline->relay->items;
+    const uint64_t items = pipeline->run->items;
     const uint64_t stretch = STEPS_PER_STRETCH / (steps + 1) + 1;
     struct numalens_ring_writer writer = pipeline->writers[1];
-    void *out = pipeline->relay->storage[1];
+    void *out = pipeline->run->storage[1];
     uint64_t state = 3;
 
     for (uint64_t item = 1; item <= items && !must_stop(pipeline);) {
@@ -77,8 +77,8 @@ SPECIALISED void take(struct pipeline *pipeline, int stage, bool tuned, bool las
     const uint64_t stretch = STEPS_PER_STRETCH / (steps + 1) + 1;
     struct numalens_ring_reader reader = pipeline->readers[stage];
     struct numalens_ring_writer writer = pipeline->writers[last ? stage : stage + 1];
-    void *in = pipeline->relay->storage[stage];
-    void *out = pipeline->relay->storage[last ? stage : stage + 1];
+    void *in = pipeline->run->storage[stage];
+    void *out = pipeline->run->storage[last ? stage : stage + 1];
     uint64_t state = 3;
     uint64_t sum = 0;
     uint64_t count = 0;
@@ -108,7 +108,7 @@ SPECIALISED void play_role(struct pipeline *pipeline, int stage, bool tuned, siz
 {
     if (stage == 0) {
         produce(pipeline, tuned, steps);
-    } else if (stage + 1 < pipeline->relay->stages->count) {
+    } else if (stage + 1 < pipeline->run->stages->count) {
         take(pipeline, stage, tuned, false, steps);
     } else {
         take(pipeline, stage, tuned, true, steps);
@@ -118,16 +118,16 @@ SPECIALISED void play_role(struct pipeline *pipeline, int stage, bool tuned, siz
 static void run_stage(void *state, size_t thread)
 {
     struct pipeline *pipeline = state;
-    struct nml_relay *relay = pipeline->relay;
+    struct nml_pipeline_run *run = pipeline->run;
     const int stage = pipeline->stage_of_thread[thread];
     const struct nml_stopwatch watch = nml_stopwatch_start();
     int64_t elapsed_ns;
     bool clean;
 
-    if (relay->ring == NML_RING_CLASSIC) {
-        play_role(pipeline, stage, false, relay->work_steps);
-    } else if (relay->work_steps > 0) {
-        play_role(pipeline, stage, true, relay->work_steps);
+    if (run->ring == NML_RING_CLASSIC) {
+        play_role(pipeline, stage, false, run->work_steps);
+    } else if (run->work_steps > 0) {
+        play_role(pipeline, stage, true, run->work_steps);
     } else {
         play_role(pipeline, stage, true, 0);
     }
@@ -137,18 +137,18 @@ static void run_stage(void *state, size_t thread)
     }
     if (stage == 0) {
         pipeline->start_ns = watch.start_ns;
-    } else if (stage + 1 == relay->stages->count) {
+    } else if (stage + 1 == run->stages->count) {
         pipeline->end_ns = watch.start_ns + elapsed_ns;
     }
 }
 
-int nml_relay(struct nml_relay *relay, struct nml_error *error)
+int nml_run_pipeline(struct nml_pipeline_run *run, struct nml_error *error)
 {
-    const struct nml_stages *stages = relay->stages;
-    const uint64_t n = relay->items;
+    const struct nml_stages *stages = run->stages;
+    const uint64_t n = run->items;
     /* Halved first, so that it wraps just as the sum does. */
     const uint64_t expected = n % 2 ? (n + 1) / 2 * n : n / 2 * (n + 1);
-    struct pipeline pipeline = {.relay = relay};
+    struct pipeline pipeline = {.run = run};
     struct nml_idset cpus = {0};
     int rc;
 
@@ -162,7 +162,7 @@ int nml_relay(struct nml_relay *relay, struct nml_error *error)
         nml_idset_add(&cpus, stages->cpus[stage]);
         /* This zeroes the classic ring's counters too. */
         if (stage > 0) {
-            numalens_ring_init(relay->storage[stage], NML_RING_BYTES, &pipeline.writers[stage],
+            numalens_ring_init(run->storage[stage], NML_RING_BYTES, &pipeline.writers[stage],
                                &pipeline.readers[stage]);
         }
     }
@@ -170,8 +170,8 @@ int nml_relay(struct nml_relay *relay, struct nml_error *error)
     if (rc < 0 || pipeline.cut_short < 0) {
         return rc < 0 ? rc : pipeline.cut_short;
     }
-    relay->elapsed_ns = NML_MAX(pipeline.end_ns - pipeline.start_ns, 1);
-    relay->clean = !pipeline.disturbed;
+    run->elapsed_ns = NML_MAX(pipeline.end_ns - pipeline.start_ns, 1);
+    run->clean = !pipeline.disturbed;
     return pipeline.sum == expected && pipeline.received == n
                ? 0
                : NML_FAIL(error, -EIO,

@@ -1,4 +1,4 @@
-/* The live rig's ways of timing what is too short for a window. Each fills timings->ns. */
+/* The live backend's ways of timing what is too short for a window. Each fills timings->ns. */
 #pragma once
 
 #include "measure/runner/backend.h"
@@ -35,7 +35,7 @@ int nml_time_transfers(int writer, int reader, bool modified, struct nml_timings
 double nml_base_clock_ghz(void);
 
 /* -EIO if the sum that arrives is wrong; -EINTR or -ETIME if the limits cut it short. */
-int nml_relay(struct nml_relay *relay, struct nml_error *error);
+int nml_run_pipeline(struct nml_pipeline_run *run, struct nml_error *error);
 
 /* Stands for a program's work: steps that each wait for the last, and touch no memory. */
 static inline uint64_t nml_do_work(uint64_t state, size_t steps)

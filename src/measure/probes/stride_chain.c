@@ -101,7 +101,7 @@ int nml_stride_chain_resize(struct nml_stride_chain *chain, size_t size_bytes)
     return 0;
 }
 
-/* Both chores count a line's bytes for each load. */
+/* Both jobs count a line's bytes for each load. */
 static void link_loads(const void *state, size_t from_byte, size_t to_byte)
 {
     const struct nml_stride_chain *chain = state;
@@ -125,12 +125,12 @@ static void warm_loads(const void *state, size_t from_byte, size_t to_byte)
     }
 }
 
-struct nml_chore nml_stride_chain_linking(const struct nml_stride_chain *chain)
+struct nml_setup_job nml_stride_chain_linking(const struct nml_stride_chain *chain)
 {
-    return (struct nml_chore){link_loads, chain, chain->loads * NML_LINE_BYTES};
+    return (struct nml_setup_job){link_loads, chain, chain->loads * NML_LINE_BYTES};
 }
 
-struct nml_chore nml_stride_chain_warming(const struct nml_stride_chain *chain)
+struct nml_setup_job nml_stride_chain_warming(const struct nml_stride_chain *chain)
 {
-    return (struct nml_chore){warm_loads, chain, chain->loads * NML_LINE_BYTES};
+    return (struct nml_setup_job){warm_loads, chain, chain->loads * NML_LINE_BYTES};
 }

@@ -32,8 +32,8 @@ void nml_stride_chain_close(struct nml_stride_chain *chain);
 int nml_stride_chain_resize(struct nml_stride_chain *chain, size_t size_bytes);
 
 /* Writes the pointers; and leaves the caches as a lap would, but sooner. */
-struct nml_chore nml_stride_chain_linking(const struct nml_stride_chain *chain);
-struct nml_chore nml_stride_chain_warming(const struct nml_stride_chain *chain);
+struct nml_setup_job nml_stride_chain_linking(const struct nml_stride_chain *chain);
+struct nml_setup_job nml_stride_chain_warming(const struct nml_stride_chain *chain);
 
 /* The size after this one, from 0: 512 bytes, 1 to 4 KiB, by 2 KiB to 32, then by eighths. */
 size_t nml_stride_next_size(size_t size_bytes);

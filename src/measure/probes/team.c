@@ -37,7 +37,7 @@ struct team {
     pthread_rwlock_t gate;
     bool cancelled;
 
-    const struct nml_chore *chore;
+    const struct nml_setup_job *setup;
     const struct nml_limits *limits;
     atomic_size_t next_byte;
     atomic_int cut_short;
@@ -97,27 +97,27 @@ static int run_team(struct team *team, const struct nml_idset *cpus, struct nml_
     return rc < 0 ? -EAGAIN : 0;
 }
 
-static void do_chore(struct member *member)
+static void do_setup(struct member *member)
 {
     struct team *team = member->team;
-    const struct nml_chore *chore = team->chore;
+    const struct nml_setup_job *setup = team->setup;
 
     for (size_t from;
-         (from = atomic_fetch_add(&team->next_byte, PIECE_BYTES)) < chore->size_bytes;) {
+         (from = atomic_fetch_add(&team->next_byte, PIECE_BYTES)) < setup->size_bytes;) {
         const int rc = nml_limits_check(team->limits, nml_now_ns());
 
         if (rc < 0) {
             team->cut_short = rc;
             return;
         }
-        chore->run(chore->state, from, NML_MIN(from + PIECE_BYTES, chore->size_bytes));
+        setup->run(setup->state, from, NML_MIN(from + PIECE_BYTES, setup->size_bytes));
     }
 }
 
-int nml_team_work(const struct nml_idset *cpus, const struct nml_chore *chore,
+int nml_team_work(const struct nml_idset *cpus, const struct nml_setup_job *setup,
                   const struct nml_limits *limits, struct nml_error *error)
 {
-    struct team team = {.job = do_chore, .chore = chore, .limits = limits};
+    struct team team = {.job = do_setup, .setup = setup, .limits = limits};
     const int rc = run_team(&team, cpus, error);
 
     free(team.members);

@@ -34,9 +34,9 @@ static void fill(const void *state, size_t from_byte, size_t to_byte)
     }
 }
 
-struct nml_chore nml_traffic_filling(const struct nml_mapping *buffer)
+struct nml_setup_job nml_traffic_filling(const struct nml_mapping *buffer)
 {
-    return (struct nml_chore){fill, buffer, buffer->size_bytes};
+    return (struct nml_setup_job){fill, buffer, buffer->size_bytes};
 }
 
 static size_t round_down(size_t value, size_t step)

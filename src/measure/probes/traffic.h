@@ -34,7 +34,7 @@ struct nml_traffic_source {
 };
 
 /* Fills a buffer with doubles that neither a link nor a memory controller can compress. */
-struct nml_chore nml_traffic_filling(const struct nml_mapping *buffer);
+struct nml_setup_job nml_traffic_filling(const struct nml_mapping *buffer);
 
 /*
  * Shares the first size_bytes of a buffer among the sharers, which are some of the team's CPUs.

@@ -1,5 +1,5 @@
 /*
- * All that the runner needs from a machine. The live rig is the real one; tests put a simulated
+ * All that the runner needs from a machine. The live backend is the real one; tests put a simulated
  * server with a virtual clock in its place, to run the experiments at any scale.
  */
 #pragma once
@@ -29,7 +29,7 @@ static inline int nml_limits_check(const struct nml_limits *limits, int64_t now_
 }
 
 /* Untimed work over a buffer, which threads share out chunk by chunk. */
-struct nml_chore {
+struct nml_setup_job {
     void (*run)(const void *state, size_t from_byte, size_t to_byte);
     const void *state;
     size_t size_bytes;
@@ -91,7 +91,7 @@ struct nml_timings {
 #define NML_RING_BYTES ((size_t)512 << 10)
 
 /* One run of the items 1 to N through a pipeline. */
-struct nml_relay {
+struct nml_pipeline_run {
     const struct nml_stages *stages;
     enum nml_ring_kind ring;
     /* For the ring into each stage but the first: a page more than NML_RING_BYTES. */
@@ -105,36 +105,38 @@ struct nml_relay {
     bool clean;
 };
 
-struct nml_rig {
-    int64_t (*now_ns)(struct nml_rig *rig);
-    int (*watch)(struct nml_rig *rig, int64_t window_ns, struct nml_activity *activity);
-    struct nml_room (*room)(struct nml_rig *rig, int node);
-    int (*map)(struct nml_rig *rig, size_t size_bytes, int node, enum nml_paging paging,
+struct nml_backend {
+    int64_t (*now_ns)(struct nml_backend *backend);
+    int (*watch)(struct nml_backend *backend, int64_t window_ns, struct nml_activity *activity);
+    struct nml_room (*room)(struct nml_backend *backend, int node);
+    int (*map)(struct nml_backend *backend, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping);
-    struct nml_residence (*locate)(struct nml_rig *rig, const struct nml_mapping *mapping);
-    void (*unmap)(struct nml_rig *rig, struct nml_mapping *mapping);
+    struct nml_residence (*locate)(struct nml_backend *backend, const struct nml_mapping *mapping);
+    void (*unmap)(struct nml_backend *backend, struct nml_mapping *mapping);
     /* These two run one thread on each of the CPUs. */
-    int (*work)(struct nml_rig *rig, const struct nml_idset *cpus, const struct nml_chore *chore,
-                const struct nml_limits *limits, struct nml_error *error);
-    int (*sample)(struct nml_rig *rig, const struct nml_idset *cpus,
+    int (*work)(struct nml_backend *backend, const struct nml_idset *cpus,
+                const struct nml_setup_job *job, const struct nml_limits *limits,
+                struct nml_error *error);
+    int (*sample)(struct nml_backend *backend, const struct nml_idset *cpus,
                   const struct nml_workload *workload, struct nml_batch *batch,
                   struct nml_error *error);
     /* These five are described in probes.h. */
-    int (*time_chunks)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+    int (*time_chunks)(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                        struct nml_error *error);
-    int (*time_lines)(struct nml_rig *rig, int cpu, struct nml_timings *timings,
+    int (*time_lines)(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                       struct nml_error *error);
-    int (*ping_pong)(struct nml_rig *rig, int cpu_a, int cpu_b, struct nml_timings *timings,
+    int (*ping_pong)(struct nml_backend *backend, int cpu_a, int cpu_b, struct nml_timings *timings,
                      struct nml_error *error);
-    int (*time_transfers)(struct nml_rig *rig, int writer, int reader, bool modified,
+    int (*time_transfers)(struct nml_backend *backend, int writer, int reader, bool modified,
                           struct nml_timings *timings, struct nml_error *error);
-    int (*relay)(struct nml_rig *rig, struct nml_relay *relay, struct nml_error *error);
+    int (*run_pipeline)(struct nml_backend *backend, struct nml_pipeline_run *run,
+                        struct nml_error *error);
 };
 
-struct nml_live_rig {
-    struct nml_rig rig;
+struct nml_live_backend {
+    struct nml_backend backend;
     struct nml_root root;
 };
 
-int nml_live_rig_open(struct nml_live_rig *live);
-void nml_live_rig_close(struct nml_live_rig *live);
+int nml_live_backend_open(struct nml_live_backend *live);
+void nml_live_backend_close(struct nml_live_backend *live);

@@ -71,7 +71,7 @@ static int map_from_reserve(struct nml_runner *runner, int node, int64_t size_by
     const bool gigantic = page_bytes == NML_GIB;
     const enum nml_paging paging = gigantic ? NML_PAGING_RESERVED_1G : NML_PAGING_RESERVED_2M;
 
-    if (runner->rig->map(runner->rig, (size_t)size_bytes, node, paging, mapping) == 0) {
+    if (runner->backend->map(runner->backend, (size_t)size_bytes, node, paging, mapping) == 0) {
         return 0;
     }
     if (gigantic) {
@@ -91,7 +91,7 @@ static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_byt
 {
     const enum nml_paging paging =
         runner->request->pages == NML_PAGES_HUGE ? NML_PAGING_TRANSPARENT : NML_PAGING_SMALL;
-    struct nml_room room = runner->rig->room(runner->rig, node);
+    struct nml_room room = runner->backend->room(runner->backend, node);
     int64_t size_bytes = wanted_bytes;
     int rc = -ENOMEM;
 
@@ -108,7 +108,7 @@ static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_byt
                                 ? "free some memory, or raise the limit"
                                 : "give a smaller --size");
         }
-        rc = runner->rig->map(runner->rig, (size_t)size_bytes, node, paging, mapping);
+        rc = runner->backend->map(runner->backend, (size_t)size_bytes, node, paging, mapping);
         if (rc == -ENOMEM) {
             room = (struct nml_room){size_bytes / 2, "the kernel's limit on mappings"};
         }
@@ -181,7 +181,7 @@ static int warn_of_fallbacks(struct nml_runner *runner, bool bound, enum nml_pla
 static int verify(struct nml_runner *runner, const struct nml_mapping *mapping)
 {
     struct nml_conditions *conditions = &runner->measurement.conditions;
-    const struct nml_residence residence = runner->rig->locate(runner->rig, mapping);
+    const struct nml_residence residence = runner->backend->locate(runner->backend, mapping);
     enum nml_placement_check check = NML_CHECK_NONE;
 
     if (residence.on_node_share < LEAST_SHARE_ON_NODE) {
@@ -224,9 +224,9 @@ static int open_buffer(struct nml_runner *runner, int node, int64_t wanted_bytes
         rc = choose_crew(runner, buffer);
     }
     if (rc == 0) {
-        const struct nml_chore chore = {touch, &buffer->mapping, buffer->mapping.size_bytes};
+        const struct nml_setup_job job = {touch, &buffer->mapping, buffer->mapping.size_bytes};
 
-        rc = nml_runner_work(runner, &buffer->crew, &chore);
+        rc = nml_runner_work(runner, &buffer->crew, &job);
     }
     if (rc == 0) {
         rc = verify(runner, &buffer->mapping);
@@ -262,7 +262,7 @@ void nml_buffer_mark(struct nml_runner *runner, const struct nml_buffer *buffer,
 void nml_buffer_close(struct nml_runner *runner, struct nml_buffer *buffer)
 {
     if (buffer->mapping.size_bytes > 0) {
-        runner->rig->unmap(runner->rig, &buffer->mapping);
+        runner->backend->unmap(runner->backend, &buffer->mapping);
     }
     *buffer = (struct nml_buffer){0};
 }
@@ -276,13 +276,14 @@ static void flush(const void *state, size_t from_byte, size_t to_byte)
 
 int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer)
 {
-    const struct nml_chore chore = {flush, &buffer->mapping, buffer->mapping.size_bytes};
+    const struct nml_setup_job job = {flush, &buffer->mapping, buffer->mapping.size_bytes};
 
-    return nml_runner_work(runner, &buffer->crew, &chore);
+    return nml_runner_work(runner, &buffer->crew, &job);
 }
 
 bool nml_buffer_has_moved(struct nml_runner *runner, const struct nml_buffer *buffer)
 {
     return !buffer->mapping.bound &&
-           runner->rig->locate(runner->rig, &buffer->mapping).on_node_share < LEAST_SHARE_ON_NODE;
+           runner->backend->locate(runner->backend, &buffer->mapping).on_node_share <
+               LEAST_SHARE_ON_NODE;
 }

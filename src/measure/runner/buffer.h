@@ -5,7 +5,7 @@
 
 struct nml_buffer {
     struct nml_mapping mapping;
-    /* A few CPUs near the memory, for the chores on it. */
+    /* A few CPUs near the memory, for the jobs on it. */
     struct nml_idset crew;
 };
 

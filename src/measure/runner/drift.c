@@ -38,8 +38,8 @@ void nml_drift_look(struct nml_runner *runner, struct nml_drift *drift)
     struct nml_error ignored;
 
     /* If this fails, so will the next batch, with the better message. */
-    if (drift->cpu_b >= 0 &&
-        runner->rig->ping_pong(runner->rig, drift->cpu_a, drift->cpu_b, &timings, &ignored) == 0) {
+    if (drift->cpu_b >= 0 && runner->backend->ping_pong(runner->backend, drift->cpu_a, drift->cpu_b,
+                                                        &timings, &ignored) == 0) {
         nml_drift_note(drift, ns, nml_keep_clean(ns, SAMPLES_PER_LOOK));
     }
 }

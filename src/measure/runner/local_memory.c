@@ -42,7 +42,7 @@ int nml_local_add(struct nml_runner *runner, const struct nml_idset *cpus, int n
                   int64_t size_bytes, struct nml_local_memory *local)
 {
     struct nml_local_share *share = NML_LIST_ADD(&local->shares);
-    struct nml_chore filling;
+    struct nml_setup_job filling;
     int rc;
 
     if (!share) {

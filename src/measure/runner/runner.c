@@ -22,7 +22,7 @@
 
 int64_t nml_runner_now_ns(struct nml_runner *runner)
 {
-    return runner->rig->now_ns(runner->rig);
+    return runner->backend->now_ns(runner->backend);
 }
 
 static int look_at_load(struct nml_runner *runner, int64_t total_ns)
@@ -30,11 +30,13 @@ static int look_at_load(struct nml_runner *runner, int64_t total_ns)
     const double threshold = fmax(BUSY_CPUS, BUSY_SHARE * runner->machine->counts.cpus);
     struct nml_load *load = &runner->snapshot->load;
     struct nml_activity activity;
-    int rc = runner->rig->watch(runner->rig, NML_MIN(FIRST_LOOK_NS, total_ns / 4), &activity);
+    int rc =
+        runner->backend->watch(runner->backend, NML_MIN(FIRST_LOOK_NS, total_ns / 4), &activity);
 
     /* A burst, such as the rest of a pipeline starting up, does not make a busy host. */
     if (rc == 0 && activity.busy_cpus >= threshold) {
-        rc = runner->rig->watch(runner->rig, NML_MIN(SECOND_LOOK_NS, total_ns / 4), &activity);
+        rc = runner->backend->watch(runner->backend, NML_MIN(SECOND_LOOK_NS, total_ns / 4),
+                                    &activity);
     }
     if (rc < 0) {
         return nml_snapshot_warn(runner->snapshot,
@@ -47,19 +49,19 @@ static int look_at_load(struct nml_runner *runner, int64_t total_ns)
     return 0;
 }
 
-int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_snapshot *snapshot,
-                     const struct nml_request *request, const struct nml_observer *observer,
-                     struct nml_error *error)
+int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
+                     struct nml_snapshot *snapshot, const struct nml_request *request,
+                     const struct nml_observer *observer, struct nml_error *error)
 {
     /* Points of a given length must not use up the time that the races before them need. */
     const int64_t total_ns = request->budget_ns > 0
                                  ? request->budget_ns
                                  : TARGET_NS + 100 * NML_MAX(request->point_ns, 0);
-    const int64_t end_ns = rig->now_ns(rig) + total_ns;
+    const int64_t end_ns = backend->now_ns(backend) + total_ns;
     int rc;
 
     *runner = (struct nml_runner){
-        .rig = rig,
+        .backend = backend,
         .snapshot = snapshot,
         .machine = &snapshot->machine,
         .request = request,
@@ -203,9 +205,9 @@ int64_t nml_runner_allowance_ns(struct nml_runner *runner)
 }
 
 int nml_runner_work(struct nml_runner *runner, const struct nml_idset *cpus,
-                    const struct nml_chore *chore)
+                    const struct nml_setup_job *job)
 {
-    return runner->rig->work(runner->rig, cpus, chore, &runner->limits, runner->error);
+    return runner->backend->work(runner->backend, cpus, job, &runner->limits, runner->error);
 }
 
 int nml_runner_sample(struct nml_runner *runner, const struct nml_idset *cpus,
@@ -215,5 +217,6 @@ int nml_runner_sample(struct nml_runner *runner, const struct nml_idset *cpus,
         nml_runner_now_ns(runner) + (int64_t)(batch->count + 1) * batch->window_ns;
     const int rc = nml_limits_check(&runner->limits, end_ns);
 
-    return rc < 0 ? rc : runner->rig->sample(runner->rig, cpus, workload, batch, runner->error);
+    return rc < 0 ? rc
+                  : runner->backend->sample(runner->backend, cpus, workload, batch, runner->error);
 }

@@ -25,7 +25,7 @@ static inline void nml_observe(const struct nml_observer *observer, const char *
 }
 
 struct nml_runner {
-    struct nml_rig *rig;
+    struct nml_backend *backend;
     struct nml_snapshot *snapshot;
     const struct nml_machine *machine;
     const struct nml_request *request;
@@ -46,10 +46,11 @@ struct nml_runner {
     int points_planned;
 };
 
-/* snapshot describes the rig's machine, and receives the results. All later errors go to error. */
-int nml_runner_start(struct nml_runner *runner, struct nml_rig *rig, struct nml_snapshot *snapshot,
-                     const struct nml_request *request, const struct nml_observer *observer,
-                     struct nml_error *error);
+/* snapshot describes the backend's machine, and receives the results. All later errors go to error.
+ */
+int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
+                     struct nml_snapshot *snapshot, const struct nml_request *request,
+                     const struct nml_observer *observer, struct nml_error *error);
 
 /* Without a budget, lets the run aim at this long in place of the usual 18 s. */
 void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns);
@@ -84,7 +85,7 @@ int64_t nml_runner_allowance_ns(struct nml_runner *runner);
 int64_t nml_runner_now_ns(struct nml_runner *runner);
 
 int nml_runner_work(struct nml_runner *runner, const struct nml_idset *cpus,
-                    const struct nml_chore *chore);
+                    const struct nml_setup_job *job);
 
 /* Takes no batch that would end after the deadline. */
 int nml_runner_sample(struct nml_runner *runner, const struct nml_idset *cpus,

@@ -3,20 +3,21 @@
 
 #include "measure/runner/buffer.h"
 
-struct nml_ladder {
+struct nml_sweep_sizes {
     int64_t bottom_bytes;
     /* The user's size, or the last rung below what a memory test would have. */
     int64_t top_bytes;
     /* 4, 6, 8, 12 KiB and so on, which hits every usual cache size; otherwise only doublings. */
-    bool half_rungs;
+    bool half_steps;
 };
 
-struct nml_ladder nml_ladder_of(const struct nml_runner *runner, const struct nml_idset *cpus,
-                                int64_t bottom_bytes, bool half_rungs);
+struct nml_sweep_sizes nml_sweep_sizes_of(const struct nml_runner *runner,
+                                          const struct nml_idset *cpus, int64_t bottom_bytes,
+                                          bool half_steps);
 
-int nml_ladder_count(const struct nml_ladder *ladder);
+int nml_sweep_sizes_count(const struct nml_sweep_sizes *sizes);
 
 /* Calls measure with each size in turn. -ENOSPC at the first that the buffer cannot hold. */
-int nml_ladder_climb(struct nml_runner *runner, const struct nml_ladder *ladder,
-                     const struct nml_buffer *buffer,
-                     int (*measure)(void *state, int64_t size_bytes), void *state);
+int nml_sweep_sizes_for_each(struct nml_runner *runner, const struct nml_sweep_sizes *sizes,
+                             const struct nml_buffer *buffer,
+                             int (*measure)(void *state, int64_t size_bytes), void *state);

@@ -33,13 +33,13 @@ int nml_child_start(struct nml_child *child, const struct nml_launch *launch,
 
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    child->keeper = rc < 0 ? NML_UNKNOWN : fork();
-    if (child->keeper == 0) {
+    child->reaper = rc < 0 ? NML_UNKNOWN : fork();
+    if (child->reaper == 0) {
         close(output[0]);
         close(report[0]);
-        nml_keep(launch, parent, output[1], report[1]);
+        nml_reaper_run(launch, parent, output[1], report[1]);
     }
-    rc = rc == 0 && child->keeper < 0 ? nml_errno() : rc;
+    rc = rc == 0 && child->reaper < 0 ? nml_errno() : rc;
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (rc < 0) {
         close_both(output);
@@ -99,14 +99,14 @@ static void collect(struct nml_child *child)
     end_line(child);
     close(child->output);
     close(child->report);
-    while (waitpid(child->keeper, NULL, 0) < 0 && errno == EINTR) {
+    while (waitpid(child->reaper, NULL, 0) < 0 && errno == EINTR) {
     }
-    child->keeper = 0;
+    child->reaper = 0;
 }
 
 int nml_child_wait(struct nml_child *child, int64_t deadline_ns, const atomic_bool *stop)
 {
-    while (child->keeper > 0) {
+    while (child->reaper > 0) {
         struct pollfd pipes[] = {{child->report, POLLIN, 0}, {child->output, POLLIN, 0}};
         const int64_t left_ms = (deadline_ns - nml_now_ns()) / NML_MS;
 
@@ -126,8 +126,8 @@ int nml_child_wait(struct nml_child *child, int64_t deadline_ns, const atomic_bo
 
 void nml_child_stop(struct nml_child *child)
 {
-    if (child->keeper > 0) {
-        kill(child->keeper, SIGTERM);
+    if (child->reaper > 0) {
+        kill(child->reaper, SIGTERM);
         nml_child_wait(child, INT64_MAX, NULL);
     }
 }

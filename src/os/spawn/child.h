@@ -16,7 +16,7 @@ struct nml_child {
     /* Once it has ended. */
     struct nml_outcome outcome;
 
-    int keeper;
+    int reaper;
     int output;
     int report;
     char line[NML_LONGEST_LINE];

@@ -21,44 +21,45 @@ static _Noreturn void wait_and_exec(int line, char *const *words)
     _exit(EXIT_FAILURE);
 }
 
-int nml_held_start(struct nml_held *held, char *const *words, struct nml_error *error)
+int nml_paused_child_start(struct nml_paused_child *child, char *const *words,
+                           struct nml_error *error)
 {
     int line[2] = {-1, -1};
 
-    held->pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) < 0 ? -1 : fork();
-    if (held->pid < 0) {
+    child->pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) < 0 ? -1 : fork();
+    if (child->pid < 0) {
         nml_error_set(error, "cannot start a process (%s); check ulimit -u and -n",
                       strerror(errno));
     }
-    if (held->pid <= 0) {
+    if (child->pid <= 0) {
         close(line[0]);
     }
-    if (held->pid == 0) {
+    if (child->pid == 0) {
         wait_and_exec(line[1], words);
     }
     close(line[1]);
-    held->line = line[0];
+    child->line = line[0];
     /* Where our parent left it ignored, the status would be lost. */
     signal(SIGCHLD, SIG_DFL);
-    return held->pid < 0 ? -EIO : 0;
+    return child->pid < 0 ? -EIO : 0;
 }
 
-int nml_held_release(struct nml_held *held)
+int nml_paused_child_release(struct nml_paused_child *child)
 {
     int code = 0;
 
-    send(held->line, "", 1, MSG_NOSIGNAL);
-    while (recv(held->line, &code, sizeof(code), MSG_WAITALL) < 0 && errno == EINTR) {
+    send(child->line, "", 1, MSG_NOSIGNAL);
+    while (recv(child->line, &code, sizeof(code), MSG_WAITALL) < 0 && errno == EINTR) {
     }
     return -code;
 }
 
-int nml_held_finish(struct nml_held *held)
+int nml_paused_child_finish(struct nml_paused_child *child)
 {
     int status = 0;
 
-    close(held->line);
-    while (waitpid(held->pid, &status, 0) < 0 && errno == EINTR) {
+    close(child->line);
+    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) {
     }
     return WIFSIGNALED(status) ? STATUS_OF_SIGNAL_0 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -117,7 +117,7 @@ static int end_the_rest(void)
     return pid < 0 ? 0 : NML_MAX(left, 1);
 }
 
-void nml_keep(const struct nml_launch *launch, int parent, int output, int report)
+void nml_reaper_run(const struct nml_launch *launch, int parent, int output, int report)
 {
     struct nml_outcome outcome = {.rc = -EIO,
                                   .error = {"cannot start a process; check ulimit -u and -n"}};

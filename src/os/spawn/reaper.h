@@ -1,6 +1,6 @@
 /*
  * The process that stands between numalens and a program. Whatever the program starts falls to the
- * keeper in the end, so it can end them all: also daemons, and also if numalens itself is killed.
+ * reaper in the end, so it can end them all: also daemons, and also if numalens itself is killed.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct nml_launch {
     bool reads_output;
 };
 
-/* What the keeper writes to its pipe, in one piece, when all is over. */
+/* What the reaper writes to its pipe, in one piece, when all is over. */
 struct nml_outcome {
     /* Below 0 if the program could not be started; then the error says why. */
     int rc;
@@ -29,4 +29,4 @@ struct nml_outcome {
 };
 
 /* To be called after fork(), with all signals blocked. SIGTERM makes it end the program. */
-_Noreturn void nml_keep(const struct nml_launch *launch, int parent, int output, int report);
+_Noreturn void nml_reaper_run(const struct nml_launch *launch, int parent, int output, int report);

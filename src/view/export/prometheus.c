@@ -191,7 +191,7 @@ static void add_points(struct family *family, const struct nml_measurement *meas
             add_label(family, "traffic", nml_names_get(&nml_traffic_names, conditions->traffic));
         }
         add_label(family, "source", measurement->source);
-        add_sample(family, nml_point_is_sound(point) ? scale * point->value : NML_UNKNOWN);
+        add_sample(family, nml_point_is_reliable(point) ? scale * point->value : NML_UNKNOWN);
     }
 }
 

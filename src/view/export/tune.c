@@ -16,13 +16,14 @@ static const struct {
     /* The same in the [cpu] section of a tuned profile. */
     const char *tuned;
 } files[] = {
-    [NML_TWEAK_GOVERNOR] = {CPU_DIRECTORY "/cpu", "/cpufreq/scaling_governor", "performance",
-                            "governor=performance"},
-    [NML_TWEAK_ENERGY_PREFERENCE] = {CPU_DIRECTORY "/cpu", "/cpufreq/energy_performance_preference",
-                                     "performance", "energy_performance_preference=performance"},
-    [NML_TWEAK_BOOST] = {CPU_DIRECTORY "/cpufreq/boost", NULL, "1", "boost=1"},
-    [NML_TWEAK_NO_TURBO] = {CPU_DIRECTORY "/intel_pstate/no_turbo", NULL, "0", "no_turbo=0"},
-    [NML_TWEAK_IRQ] = {"/proc/irq/", "/smp_affinity_list", NULL, NULL},
+    [NML_TUNABLE_GOVERNOR] = {CPU_DIRECTORY "/cpu", "/cpufreq/scaling_governor", "performance",
+                              "governor=performance"},
+    [NML_TUNABLE_ENERGY_PREFERENCE] = {CPU_DIRECTORY "/cpu",
+                                       "/cpufreq/energy_performance_preference", "performance",
+                                       "energy_performance_preference=performance"},
+    [NML_TUNABLE_BOOST] = {CPU_DIRECTORY "/cpufreq/boost", NULL, "1", "boost=1"},
+    [NML_TUNABLE_NO_TURBO] = {CPU_DIRECTORY "/intel_pstate/no_turbo", NULL, "0", "no_turbo=0"},
+    [NML_TUNABLE_IRQ] = {"/proc/irq/", "/smp_affinity_list", NULL, NULL},
 };
 
 static const char script_body[] =
@@ -67,7 +68,7 @@ static const char script_body[] =
     "exit $status\n";
 
 static void put_preface(struct nml_text *out, const struct nml_snapshot *snapshot,
-                        const struct nml_tweaks *tweaks)
+                        const struct nml_tunables *tunables)
 {
     const char *name = snapshot->host.name ? snapshot->host.name : snapshot->machine.model;
     const char *heading =
@@ -78,8 +79,8 @@ static void put_preface(struct nml_text *out, const struct nml_snapshot *snapsho
     NML_FOR_EACH (finding, snapshot->findings) {
         bool cured = false;
 
-        NML_FOR_EACH (tweak, *tweaks) {
-            cured = cured || tweak->finding == finding;
+        NML_FOR_EACH (tunable, *tunables) {
+            cured = cured || tunable->finding == finding;
         }
         if (!cured && finding->severity > NML_NOTE) {
             nml_text_printf(out, "%s#   %s\n", heading, finding->id);
@@ -88,46 +89,46 @@ static void put_preface(struct nml_text *out, const struct nml_snapshot *snapsho
     }
 }
 
-static bool opens_finding(const struct nml_tweaks *tweaks, const struct nml_tweak *tweak)
+static bool opens_finding(const struct nml_tunables *tunables, const struct nml_tunable *tunable)
 {
-    return tweak == tweaks->items || tweak->finding != tweak[-1].finding;
+    return tunable == tunables->items || tunable->finding != tunable[-1].finding;
 }
 
-static void put_reason(struct nml_text *out, const char *indent, const struct nml_tweak *tweak)
+static void put_reason(struct nml_text *out, const char *indent, const struct nml_tunable *tunable)
 {
-    nml_text_printf(out, "%s# %s: %s.\n", indent, tweak->finding->id, tweak->finding->summary);
-    if (tweak->kind == NML_TWEAK_IRQ) {
+    nml_text_printf(out, "%s# %s: %s.\n", indent, tunable->finding->id, tunable->finding->summary);
+    if (tunable->kind == NML_TUNABLE_IRQ) {
         nml_text_printf(out,
                         "%s# irqbalance would move them again: stop it, or ban these IRQs there.\n",
                         indent);
     }
 }
 
-static void put_change(struct nml_text *out, const struct nml_tweak *tweak)
+static void put_change(struct nml_text *out, const struct nml_tunable *tunable)
 {
-    nml_text_printf(out, "    \"$1\" %s", files[tweak->kind].before);
-    if (files[tweak->kind].after) {
-        nml_text_printf(out, "%d%s", tweak->id, files[tweak->kind].after);
+    nml_text_printf(out, "    \"$1\" %s", files[tunable->kind].before);
+    if (files[tunable->kind].after) {
+        nml_text_printf(out, "%d%s", tunable->id, files[tunable->kind].after);
     }
-    if (tweak->kind != NML_TWEAK_IRQ) {
-        nml_text_printf(out, " %s\n", files[tweak->kind].value);
+    if (tunable->kind != NML_TUNABLE_IRQ) {
+        nml_text_printf(out, " %s\n", files[tunable->kind].value);
         return;
     }
-    nml_text_printf(out, " %d", tweak->cpu);
+    nml_text_printf(out, " %d", tunable->cpu);
     /* A lone interrupt may be a wired one, which has no such file. */
-    if (tweak->device->irqs.count > 1) {
+    if (tunable->device->irqs.count > 1) {
         nml_text_printf(out, " /sys/bus/pci/devices/%s/msi_irqs/%d",
-                        nml_string_shell_word(tweak->device->pci).text, tweak->id);
+                        nml_string_shell_word(tunable->device->pci).text, tunable->id);
     }
     nml_text_puts(out, "\n");
 }
 
 void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
-                          const struct nml_tweaks *tweaks)
+                          const struct nml_tunables *tunables)
 {
     nml_text_puts(out, "#!/bin/sh\n");
-    put_preface(out, snapshot, tweaks);
-    if (tweaks->count == 0) {
+    put_preface(out, snapshot, tunables);
+    if (tunables->count == 0) {
         nml_text_puts(out, "echo 'Nothing to change.'\n");
         return;
     }
@@ -135,52 +136,52 @@ void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snaps
                   "#\n# Read it, then as root: sh THIS-FILE [UNDO-FILE]\n"
                   "# The changes last until a reboot; numalens tune --as tuned makes them stay.\n"
                   "\nchanges() {\n");
-    NML_FOR_EACH (tweak, *tweaks) {
-        if (opens_finding(tweaks, tweak)) {
-            nml_text_puts(out, tweak == tweaks->items ? "" : "\n");
-            put_reason(out, "    ", tweak);
+    NML_FOR_EACH (tunable, *tunables) {
+        if (opens_finding(tunables, tunable)) {
+            nml_text_puts(out, tunable == tunables->items ? "" : "\n");
+            put_reason(out, "    ", tunable);
         }
-        put_change(out, tweak);
+        put_change(out, tunable);
     }
     nml_text_printf(out, "}\n\n%s", script_body);
 }
 
 void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *snapshot,
-                            const struct nml_tweaks *tweaks)
+                            const struct nml_tunables *tunables)
 {
     const char *section = "\n[cpu]\n";
     bool written[NML_COUNT(files)] = {false};
 
-    put_preface(out, snapshot, tweaks);
+    put_preface(out, snapshot, tunables);
     nml_text_puts(
         out, "#\n# Save it as numalens/tuned.conf in /etc/tuned/profiles (before tuned 2.23, "
              "/etc/tuned).\n"
              "# To keep the active profile's settings, name it in an include= line under [main].\n"
              "# Then: tuned-adm profile numalens\n"
              "\n[main]\nsummary=Remedies from numalens\n");
-    NML_FOR_EACH (tweak, *tweaks) {
-        if (files[tweak->kind].tuned && !written[tweak->kind]) {
+    NML_FOR_EACH (tunable, *tunables) {
+        if (files[tunable->kind].tuned && !written[tunable->kind]) {
             nml_text_puts(out, section);
-            if (opens_finding(tweaks, tweak)) {
-                put_reason(out, "", tweak);
+            if (opens_finding(tunables, tunable)) {
+                put_reason(out, "", tunable);
             }
-            nml_text_printf(out, "%s\n", files[tweak->kind].tuned);
-            written[tweak->kind] = true;
+            nml_text_printf(out, "%s\n", files[tunable->kind].tuned);
+            written[tunable->kind] = true;
             section = "";
         }
     }
-    NML_FOR_EACH (tweak, *tweaks) {
-        if (tweak->kind != NML_TWEAK_IRQ) {
+    NML_FOR_EACH (tunable, *tunables) {
+        if (tunable->kind != NML_TUNABLE_IRQ) {
             continue;
         }
         nml_text_puts(out, "\n");
-        if (opens_finding(tweaks, tweak)) {
-            put_reason(out, "", tweak);
+        if (opens_finding(tunables, tunable)) {
+            put_reason(out, "", tunable);
             nml_text_puts(
                 out,
                 "# IRQ numbers can change with the hardware or the kernel; then make this anew.\n");
         }
-        nml_text_printf(out, "[irq%d]\ntype=irq\ndevices=irq%d\naffinity=%d\n", tweak->id,
-                        tweak->id, tweak->cpu);
+        nml_text_printf(out, "[irq%d]\ntype=irq\ndevices=irq%d\naffinity=%d\n", tunable->id,
+                        tunable->id, tunable->cpu);
     }
 }

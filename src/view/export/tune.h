@@ -5,7 +5,7 @@
 
 /* A POSIX shell script, which saves the old values as a script of its own before it changes any. */
 void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
-                          const struct nml_tweaks *tweaks);
+                          const struct nml_tunables *tunables);
 
 void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *snapshot,
-                            const struct nml_tweaks *tweaks);
+                            const struct nml_tunables *tunables);

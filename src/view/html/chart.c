@@ -151,7 +151,7 @@ static void put_series(const struct chart *chart, const struct nml_point *first,
         nml_html(
             out,
             "<circle class=\"dot%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"><title>%s</title></circle>",
-            nml_point_is_sound(point) ? "" : " unsound", x_of(chart, point), y,
+            nml_point_is_reliable(point) ? "" : " unsound", x_of(chart, point), y,
             point->knee == NML_YES ? 5 : 2.5, nml_point_tip(chart->measurement, point).text);
         if (point->knee == NML_YES) {
             nml_html(out, "<text class=\"strong end\" x=\"%.1f\" y=\"%.1f\">%s</text>",
@@ -222,7 +222,7 @@ void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
                  "width=\"%.1f\" height=\"16\" rx=\"2\"><title>%s</title></rect>",
                  scale.from - 8, y + 12, nml_point_label(measurement->kind, point).text,
                  point->ring == NML_RING_CLASSIC ? "second" : "first",
-                 nml_point_is_sound(point) ? "" : " unsound", scale.from, y,
+                 nml_point_is_reliable(point) ? "" : " unsound", scale.from, y,
                  nml_scale_at(&scale, point->value) - scale.from,
                  nml_point_tip(measurement, point).text);
         if (point->low < point->high) {

@@ -205,8 +205,8 @@ static void put_figures(const struct map *map, const struct nml_idset *memoryles
                      cell->last ? ink : "", (column + 0.5) * map->cell_width,
                      (row + 0.5) * map->cell_height + 4,
                      cell->last ? nml_figure_phrase(cell->last->value).text : gap,
-                     cell->last && !nml_point_is_sound(cell->last) ? nml_point_mark(cell->last)
-                                                                   : "");
+                     cell->last && !nml_point_is_reliable(cell->last) ? nml_point_mark(cell->last)
+                                                                      : "");
         }
     }
     for (int i = 1; i < NML_MAX(map->cells_across, map->cells_down); i++) {

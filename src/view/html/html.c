@@ -123,8 +123,8 @@ struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
     if (point->bandwidth_gbs > 0) {
         tip = nml_phrase_of("%s, %s GB/s", tip.text, nml_figure_phrase(point->bandwidth_gbs).text);
     }
-    return nml_point_is_sound(point) ? tip
-                                     : nml_phrase_of("%s %s", tip.text, nml_point_mark(point));
+    return nml_point_is_reliable(point) ? tip
+                                        : nml_phrase_of("%s %s", tip.text, nml_point_mark(point));
 }
 
 double nml_scale_at(const struct nml_scale *scale, double value)

@@ -7,10 +7,10 @@ static struct nml_chain link_chain(size_t size_bytes, enum nml_pattern pattern)
 {
     const size_t piece_bytes = (size_t)1237 * NML_LINE_BYTES;
     const struct nml_chain chain = nml_chain_describe(calloc(size_bytes, 1), size_bytes, pattern);
-    const struct nml_chore chore = nml_chain_linking(&chain);
+    const struct nml_setup_job job = nml_chain_linking(&chain);
 
-    for (size_t from = 0; from < chore.size_bytes; from += piece_bytes) {
-        chore.run(chore.state, from, NML_MIN(from + piece_bytes, chore.size_bytes));
+    for (size_t from = 0; from < job.size_bytes; from += piece_bytes) {
+        job.run(job.state, from, NML_MIN(from + piece_bytes, job.size_bytes));
     }
     return chain;
 }
@@ -28,7 +28,7 @@ TEST(a_lap_visits_every_line_once)
         const struct nml_chain chain =
             link_chain(sizes[i % NML_COUNT(sizes)], (enum nml_pattern)(1 + i / NML_COUNT(sizes)));
         const size_t lines = chain.size_bytes / NML_LINE_BYTES;
-        const struct nml_chore warming = nml_chain_warming(&chain);
+        const struct nml_setup_job warming = nml_chain_warming(&chain);
         size_t steps = 0;
         void *at = chain.position;
 

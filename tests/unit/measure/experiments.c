@@ -162,7 +162,7 @@ TEST(a_figure_during_which_a_vcpu_moved_is_marked)
     simulator->server->machine.virtual_machine = NML_YES;
     assert_ok(simulator_run(simulator, nml_measure_bandwidth_matrix));
     assert_true(
-        nml_point_is_sound(simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items));
+        nml_point_is_reliable(simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items));
     /* The same again, but for a move 50 ms before its end. */
     simulator->move_ns = 2 * simulator->now_ns - 50 * NML_MS;
     assert_ok(simulator_run(simulator, nml_measure_bandwidth_matrix));

@@ -37,7 +37,7 @@ TEST(every_cell_holds_its_own_nodes_figure)
             const double ns = simulator_latency_ns(simulator, point->cpu_node, point->memory_node);
 
             assert_near(point->value, i == 0 ? ns : 16 * 400 / ns, 0.01);
-            assert_true(nml_point_is_sound(point) && point->memory_node % 2 == 1);
+            assert_true(nml_point_is_reliable(point) && point->memory_node % 2 == 1);
             assert_true(point->size_bytes >= 4 * NML_MIB * (i == 0 ? 33 : 80));
         }
     }

@@ -64,22 +64,22 @@ TEST(a_sample_without_its_cpu_is_not_clean)
     }
 }
 
-TEST(a_chore_is_done_once_or_stopped)
+TEST(a_job_is_done_once_or_stopped)
 {
     const struct nml_idset cpus = own_cpus();
     atomic_size_t done = 0;
     atomic_size_t *const counter = &done;
     atomic_bool stop = false;
-    const struct nml_chore chore = {add_bytes, &counter, 9 * NML_MIB + 5};
+    const struct nml_setup_job job = {add_bytes, &counter, 9 * NML_MIB + 5};
     struct nml_limits limits = {&stop, INT64_MAX};
     struct nml_error error;
 
-    assert_ok(nml_team_work(&cpus, &chore, &limits, &error));
+    assert_ok(nml_team_work(&cpus, &job, &limits, &error));
     limits.deadline_ns = 0;
-    assert_int_equal(nml_team_work(&cpus, &chore, &limits, &error), -ETIME);
+    assert_int_equal(nml_team_work(&cpus, &job, &limits, &error), -ETIME);
     stop = true;
-    assert_int_equal(nml_team_work(&cpus, &chore, &limits, &error), -EINTR);
-    assert_int_equal(done, chore.size_bytes);
+    assert_int_equal(nml_team_work(&cpus, &job, &limits, &error), -EINTR);
+    assert_int_equal(done, job.size_bytes);
 }
 
 TEST(a_cpu_that_is_gone_is_an_error_and_no_hang)
@@ -118,7 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_thread_runs_on_its_own_cpu),
         cmocka_unit_test(a_sample_without_its_cpu_is_not_clean),
-        cmocka_unit_test(a_chore_is_done_once_or_stopped),
+        cmocka_unit_test(a_job_is_done_once_or_stopped),
         cmocka_unit_test(a_cpu_that_is_gone_is_an_error_and_no_hang),
         cmocka_unit_test(every_ping_pong_has_a_figure),
     };

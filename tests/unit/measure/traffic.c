@@ -7,7 +7,7 @@ static struct nml_mapping filled_buffer(void)
 {
     const struct nml_mapping buffer = {.data = aligned_alloc(4096, BUFFER_BYTES),
                                        .size_bytes = BUFFER_BYTES};
-    const struct nml_chore filling = nml_traffic_filling(&buffer);
+    const struct nml_setup_job filling = nml_traffic_filling(&buffer);
 
     filling.run(filling.state, 0, filling.size_bytes);
     return buffer;

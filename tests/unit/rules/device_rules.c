@@ -95,14 +95,14 @@ TEST(far_means_another_socket_and_not_by_design)
 TEST(the_cure_spreads_them_over_free_cpus_of_the_socket)
 {
     struct nml_snapshot *snapshot = routed("060", "'isolated_cpus': '4'");
-    struct nml_tweaks tweaks = {0};
+    struct nml_tunables tunables = {0};
 
     assert_non_null(find_finding(snapshot, IRQS));
-    assert_ok(nml_find_tweaks(snapshot, &tweaks));
-    assert_int_equal(tweaks.count, 2);
-    assert_true(tweaks.items[0].id == 40 && tweaks.items[0].cpu == 7);
-    assert_true(tweaks.items[1].id == 42 && tweaks.items[1].cpu == 5);
-    free(tweaks.items);
+    assert_ok(nml_find_tunables(snapshot, &tunables));
+    assert_int_equal(tunables.count, 2);
+    assert_true(tunables.items[0].id == 40 && tunables.items[0].cpu == 7);
+    assert_true(tunables.items[1].id == 42 && tunables.items[1].cpu == 5);
+    free(tunables.items);
     nml_snapshot_free(snapshot);
 }
 

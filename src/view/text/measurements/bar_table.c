@@ -46,7 +46,7 @@ void nml_bars_label(struct nml_bars *bars, const char *label)
 void nml_bars_point(struct nml_bars *bars, const struct nml_point *point, const char *note)
 {
     nml_table_add(
-        &bars->table, NML_RIGHT, nml_point_is_sound(point) ? NML_PLAIN : NML_YELLOW,
+        &bars->table, NML_RIGHT, nml_point_is_reliable(point) ? NML_PLAIN : NML_YELLOW,
         nml_phrase_of("%s%s", nml_figure_phrase(point->value).text, nml_point_mark(point)).text);
     nml_bars_bar(bars, point->value, note);
 }

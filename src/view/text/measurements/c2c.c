@@ -32,7 +32,7 @@ static void add_relation(struct nml_table *table, const struct nml_measurement *
             values[count++] = point->value;
             least = fmin(least, moved ? point->low : point->value);
             most = fmax(most, moved ? point->high : point->value);
-            mark = nml_point_is_sound(point) ? mark : nml_point_mark(point);
+            mark = nml_point_is_reliable(point) ? mark : nml_point_mark(point);
         }
     }
     if (count > 0) {

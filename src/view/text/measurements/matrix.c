@@ -16,7 +16,7 @@ static void add_cell(const struct nml_page *page, struct nml_table *table,
         const enum nml_ink ink = point->cpu_node == point->memory_node ? NML_BOLD : NML_PLAIN;
 
         nml_table_add(
-            table, NML_RIGHT, nml_point_is_sound(point) ? ink : NML_YELLOW,
+            table, NML_RIGHT, nml_point_is_reliable(point) ? ink : NML_YELLOW,
             nml_phrase_of("%s%s", nml_figure_phrase(point->value).text, nml_point_mark(point))
                 .text);
     } else {

@@ -87,7 +87,7 @@ void nml_view_queue(const struct nml_page *page, const struct nml_machine *machi
                       first ? nml_names_get(&nml_ring_kind_names, point->ring) : "");
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN, name_of(point).text);
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN, cpus_of(point).text);
-        nml_table_add(&bars.table, NML_RIGHT, nml_point_is_sound(point) ? NML_PLAIN : NML_YELLOW,
+        nml_table_add(&bars.table, NML_RIGHT, nml_point_is_reliable(point) ? NML_PLAIN : NML_YELLOW,
                       rate_of(point).text);
         nml_table_add(&bars.table, NML_RIGHT, NML_PLAIN,
                       nml_phrase_of("%.0f %%", 100 * point->value / bars.longest).text);

@@ -100,7 +100,7 @@ static const char *bar_piece(const struct chart *chart, int row, int column)
     if (filled <= 0) {
         return " ";
     }
-    if (!nml_point_is_sound(chart->points[column])) {
+    if (!nml_point_is_reliable(chart->points[column])) {
         return nml_point_mark(chart->points[column]);
     }
     if (!chart->page->style.utf8) {

@@ -1,0 +1,13 @@
+/* Maps this host. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* A launcher cannot wait for thousands of interrupts to be read. */
+enum nml_depth {
+    NML_DEPTH_CPUS,
+    NML_DEPTH_DEVICES,
+    NML_DEPTH_ALL,
+};
+
+int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struct nml_error *error);
