@@ -38,23 +38,23 @@ int nml_analyze(const struct nml_machine *machine, struct nml_measurement *measu
     if (measurement->points.count == 0) {
         return 0;
     }
-    switch (measurement->kind) {
-    case NML_LATENCY_SWEEP:
-    case NML_BANDWIDTH_SWEEP:
+    switch (nml_kind_of(measurement->kind)->analysis) {
+    case NML_FIND_PLATEAUS:
         return measurement->plateaus.unknown ? find_plateaus(machine, measurement) : 0;
-    case NML_LATENCY_BY_CPU:
+    case NML_FIND_CLASSES:
         return measurement->classes.unknown ? nml_find_classes(measurement) : 0;
-    case NML_LATENCY_DISTRIBUTION:
+    case NML_FIND_MODES:
         return measurement->modes.unknown ? nml_find_modes(measurement) : 0;
-    case NML_C2C:
+    case NML_FIND_CLUSTERS:
         return measurement->clusters.unknown ? nml_find_clusters(measurement) : 0;
-    case NML_LOADED_LATENCY:
+    case NML_FIND_LOAD_KNEE:
         nml_find_load_knee(measurement);
-        return 0;
-    case NML_BANDWIDTH_SCALING:
+        break;
+    case NML_FIND_SCALING_KNEES:
         nml_find_scaling_knees(measurement);
-        return 0;
-    default:
-        return 0;
+        break;
+    case NML_FIND_NOTHING:
+        break;
     }
+    return 0;
 }

@@ -30,7 +30,10 @@ static inline const char *nml_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-/* Short text returned by value, so that f(x).text can be an argument of printf. */
+/*
+ * Short text returned by value, so that f(x).text can be an argument of printf. What does not fit
+ * ends in "...", so text that is saved, run or of the user's own length needs a struct nml_text.
+ */
 struct nml_phrase {
     char text[512];
 };

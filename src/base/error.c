@@ -1,7 +1,6 @@
 #include "base/error.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/string.h"
 
@@ -11,7 +10,7 @@ void nml_error_set(struct nml_error *error, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(fresh.message, sizeof(fresh.message), format, arguments);
+    nml_format_within(fresh.message, sizeof(fresh.message), format, arguments);
     va_end(arguments);
     nml_string_make_printable(fresh.message);
     *error = fresh;

@@ -57,3 +57,11 @@ const char *nml_translate(const char *text)
     }
     return text;
 }
+
+/* A plural entry is listed under its singular, and Chinese has one form for every count. */
+const char *nml_translate_plural(const char *one, const char *many, int64_t count)
+{
+    const char *translation = nml_translate(one);
+
+    return translation != one || count == 1 ? translation : many;
+}

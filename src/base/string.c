@@ -142,47 +142,58 @@ size_t nml_string_width(const char *text)
     return width;
 }
 
-struct nml_phrase nml_string_shell_word(const char *text)
+void nml_text_add_shell_word(struct nml_text *text, const char *word)
 {
     static const char plain[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@";
-    static const char quote[] = "'\\''";
-    struct nml_phrase word = {"'"};
-    size_t length = 1;
+    const char *quote = *word && word[strspn(word, plain)] == '\0' ? "" : "'";
 
-    if (*text && text[strspn(text, plain)] == '\0') {
-        return nml_phrase_of("%s", text);
-    }
-    for (; *text && length + sizeof(quote) + 1 < sizeof(word.text); text++) {
-        if (*text == '\'') {
-            memcpy(word.text + length, quote, sizeof(quote));
-            length += strlen(quote);
+    nml_text_puts(text, quote);
+    for (size_t length; *word; word += length) {
+        length = NML_MAX(strcspn(word, "'"), 1);
+        if (*word == '\'') {
+            nml_text_puts(text, "'\\''");
         } else {
-            word.text[length++] = *text;
+            nml_text_add(text, word, length);
         }
     }
-    word.text[length] = '\'';
-    return word;
+    nml_text_puts(text, quote);
+}
+
+struct nml_phrase nml_string_shell_word(const char *text)
+{
+    struct nml_text word = {0};
+    struct nml_phrase phrase;
+
+    nml_text_add_shell_word(&word, text);
+    phrase = nml_phrase_of("%s", word.failed ? "..." : nml_text_string(&word));
+    nml_text_release(&word);
+    return phrase;
+}
+
+void nml_format_within(char *buffer, size_t size_bytes, const char *format, va_list arguments)
+{
+    static const char mark[] = "...";
+
+    if (vsnprintf(buffer, size_bytes, format, arguments) >= (int)size_bytes) {
+        size_t end = size_bytes - sizeof(mark);
+
+        /* A cut must not leave part of a character. */
+        while (end > 0 && ((unsigned char)buffer[end] & 0xc0) == 0x80) {
+            end--;
+        }
+        memcpy(buffer + end, mark, sizeof(mark));
+    }
 }
 
 struct nml_phrase nml_phrase_of(const char *format, ...)
 {
     struct nml_phrase phrase;
     va_list arguments;
-    int length;
 
     va_start(arguments, format);
-    length = vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
+    nml_format_within(phrase.text, sizeof(phrase.text), format, arguments);
     va_end(arguments);
-    /* A cut must not leave part of a character. */
-    if (length >= (int)sizeof(phrase.text)) {
-        size_t end = sizeof(phrase.text) - 2;
-
-        while (end > 0 && ((unsigned char)phrase.text[end] & 0xc0) == 0x80) {
-            end--;
-        }
-        phrase.text[end + ((unsigned char)phrase.text[end] < 0x80)] = '\0';
-    }
     return phrase;
 }
 
@@ -201,13 +212,15 @@ void nml_phrase_append(struct nml_phrase *list, const char *separator, const cha
 
 const char *nml_names_get(const struct nml_names *names, unsigned value)
 {
-    return value < names->count ? names->items[value] : NULL;
+    return value < names->count
+               ? *(const char *const *)((const char *)names->first + value * names->stride_bytes)
+               : NULL;
 }
 
 unsigned nml_names_find(const struct nml_names *names, const char *name)
 {
     for (unsigned value = 1; value < names->count; value++) {
-        if (strcmp(names->items[value], name) == 0) {
+        if (strcmp(nml_names_get(names, value), name) == 0) {
             return value;
         }
     }
@@ -216,11 +229,11 @@ unsigned nml_names_find(const struct nml_names *names, const char *name)
 
 struct nml_phrase nml_names_phrase(const struct nml_names *names)
 {
-    struct nml_phrase phrase = nml_phrase_of("%s", names->items[1]);
+    struct nml_phrase phrase = nml_phrase_of("%s", nml_names_get(names, 1));
 
-    for (size_t i = 2; i < names->count; i++) {
+    for (unsigned i = 2; i < names->count; i++) {
         phrase = nml_phrase_of("%s%s%s", phrase.text, i + 1 < names->count ? ", " : " or ",
-                               names->items[i]);
+                               nml_names_get(names, i));
     }
     return phrase;
 }

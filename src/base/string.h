@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/language.h"
+#include "base/text.h"
 
 /* Turns control characters and invalid UTF-8 into '?', in place; tabs and newlines into spaces. */
 void nml_string_make_printable(char *text);
@@ -23,8 +24,15 @@ int nml_string_take_number(const char **cursor, int64_t *value);
 /* Terminal columns that the text takes. */
 size_t nml_string_width(const char *text);
 
-/* The text as one word of a POSIX shell command. */
+/* Appends a word as a POSIX shell needs it: quoted, if it has special characters. */
+void nml_text_add_shell_word(struct nml_text *text, const char *word);
+
+/* The same as a phrase, to name a file in a message. A command to paste needs the one above. */
 struct nml_phrase nml_string_shell_word(const char *text);
+
+/* vsnprintf, but text that does not fit ends in "...". */
+void nml_format_within(char *buffer, size_t size_bytes, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
 
 struct nml_phrase nml_phrase_of(const char *format, ...) NML_PRINTF(1);
 
@@ -39,14 +47,16 @@ void nml_phrase_append(struct nml_phrase *list, const char *separator, const cha
 
 /* The names of an enum's values. Value 0 has none: it stands for unknown. */
 struct nml_names {
-    const char *const *items;
+    const char *const *first;
     size_t count;
+    size_t stride_bytes;
 };
 
-#define NML_NAMES(array)          \
-    {                             \
-        (array), NML_COUNT(array) \
-    }
+/* From an array of names; and from a table whose rows have a member `name`. */
+/* clang-format off */
+#define NML_NAMES(array) {(array), NML_COUNT(array), sizeof((array)[0])}
+#define NML_NAMES_OF_ROWS(table) {&(table)[0].name, NML_COUNT(table), sizeof((table)[0])}
+/* clang-format on */
 
 /* NULL for a value without a name. */
 const char *nml_names_get(const struct nml_names *names, unsigned value);

@@ -33,7 +33,7 @@ int live_discover(struct nml_snapshot **snapshot, struct nml_error *error)
 
 static void say_doubts(const struct nml_request *request, const struct nml_measurement *measurement)
 {
-    const char *name = nml_names_get(&nml_measurement_kind_names, measurement->kind);
+    const char *name = nml_kind_of(measurement->kind)->name;
     size_t disturbed = 0;
     size_t undersized = 0;
 

@@ -45,7 +45,7 @@ struct nml_phrase option_choices(const struct command *command, enum option_id i
 
     for (unsigned value = 1; names && value < names->count; value++) {
         if (id != OPTION_FORMAT || formats_of(command) >> value & 1) {
-            nml_phrase_append(&list, separator, names->items[value]);
+            nml_phrase_append(&list, separator, nml_names_get(names, value));
         }
     }
     for (size_t i = 0; id == OPTION_IGNORE && nml_rule_id(i); i++) {

@@ -101,10 +101,10 @@ int session_survey(struct session *session, enum nml_survey survey)
     return rc;
 }
 
-int session_diagnose(struct session *session, const char *prefix)
+int session_diagnose(struct session *session, enum nml_category category)
 {
     const struct invocation *invocation = session->invocation;
-    const int rc = nml_diagnose_only(session->snapshot, prefix);
+    const int rc = nml_diagnose_only(session->snapshot, category);
 
     NML_FOR_EACH (pattern, invocation->ignored) {
         nml_ignore_findings(session->snapshot, *pattern);
@@ -122,7 +122,7 @@ int session_examine(struct session *session, nml_experiment *set)
     int rc = session_survey(session, measures ? NML_SURVEY_BUSY : NML_SURVEY_INSTANT);
 
     rc = rc < 0 || !measures ? rc : session_measure(session, set);
-    return rc < 0 ? rc : session_diagnose(session, "");
+    return rc < 0 ? rc : session_diagnose(session, NML_CATEGORY_UNKNOWN);
 }
 
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement)
@@ -174,7 +174,7 @@ static int refuse_mode(struct session *session, const struct mode *mode)
         "the input has no %s%s, and --from measures nothing; run numalens %s%s --json "
         "on that machine",
         invocation->given & (OPTION(PATTERN) | OPTION(TRAFFIC)) ? "such " : "",
-        nml_names_get(&nml_measurement_kind_names, kind), invocation->command->name,
+        nml_kind_of(kind)->name, invocation->command->name,
         mode->option ? nml_phrase_of(" --%s", option_specs[__builtin_ctzll(mode->option)].name).text
                      : "");
 }
@@ -188,7 +188,7 @@ int session_show_mode(struct session *session, const struct mode *modes, size_t 
     for (size_t i = 1; i < count; i++) {
         chosen = session->invocation->given & modes[i].option ? &modes[i] : chosen;
     }
-    rc = session_measure(session, chosen->experiment);
+    rc = session_measure(session, nml_experiment_of(chosen->kind));
     if (rc < 0) {
         return rc;
     }

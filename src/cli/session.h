@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "diagnose/diagnose.h"
 #include "discover/processes.h"
 #include "measure/experiments.h"
 #include "view/view.h"
@@ -32,7 +33,7 @@ int session_survey(struct session *session, enum nml_survey survey);
 
 /* Works out the findings whose ids begin with prefix, less those to --ignore, and notes whether
  * --fail-on matches. */
-int session_diagnose(struct session *session, const char *prefix);
+int session_diagnose(struct session *session, enum nml_category category);
 
 /* Those three in turn, for a verdict on the whole host. */
 int session_examine(struct session *session, nml_experiment *set);
@@ -46,7 +47,6 @@ void session_show_all(struct session *session);
 struct mode {
     option_set option;
     enum nml_measurement_kind kind;
-    nml_experiment *experiment;
 };
 
 /*

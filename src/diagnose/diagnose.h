@@ -3,11 +3,28 @@
 
 #include "model/snapshot.h"
 
+/* What a rule is about. */
+enum nml_category {
+    NML_CATEGORY_UNKNOWN,
+    /* Whether the kernel sees the nodes that the hardware has. */
+    NML_CATEGORY_NUMA_MODE,
+    /* The size and speed of each node's memory. */
+    NML_CATEGORY_NODES,
+    NML_CATEGORY_DIMMS,
+    NML_CATEGORY_CPUS,
+    NML_CATEGORY_DEVICES,
+    NML_CATEGORY_PROCESSES,
+    NML_CATEGORY_SETTINGS,
+};
+
+/* NML_CATEGORY_UNKNOWN if no rule has this id. */
+enum nml_category nml_category_of(const char *finding_id);
+
 /* Replaces the snapshot's findings, and its lists of skipped and passed checks. */
 int nml_diagnose(struct nml_snapshot *snapshot);
 
-/* The same by only those rules whose ids begin with prefix. */
-int nml_diagnose_only(struct nml_snapshot *snapshot, const char *prefix);
+/* The same with only the rules of one category. */
+int nml_diagnose_only(struct nml_snapshot *snapshot, enum nml_category category);
 
 /* The id of each rule in turn, then NULL. */
 const char *nml_rule_id(size_t index);

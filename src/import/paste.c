@@ -130,7 +130,7 @@ struct nml_measurement *nml_paste_add_measurement(struct nml_paste *paste,
     struct nml_measurement *measurement =
         nml_record_add(&nml_measurement_schema, &paste->part->measurements);
 
-    if (!measurement || nml_string_set(&measurement->unit, nml_measurement_unit(kind)) < 0 ||
+    if (!measurement || nml_string_set(&measurement->unit, nml_kind_of(kind)->unit) < 0 ||
         nml_string_set(&measurement->source, source) < 0) {
         return NULL;
     }

@@ -23,26 +23,66 @@ static bool hides_sockets(const struct nml_runner *runner)
            nml_count_packages(runner->machine, &runner->scope.cpus) > 1;
 }
 
+/* Each is in experiments/, in a file of its name. */
+nml_experiment nml_measure_latency_matrix;
+nml_experiment nml_measure_latency_by_cpu;
+nml_experiment nml_measure_latency_sweep;
+nml_experiment nml_measure_latency_distribution;
+nml_experiment nml_measure_c2c;
+nml_experiment nml_measure_bandwidth_matrix;
+nml_experiment nml_measure_bandwidth_mix;
+nml_experiment nml_measure_bandwidth_scaling;
+nml_experiment nml_measure_bandwidth_sweep;
+nml_experiment nml_measure_loaded_latency;
+nml_experiment nml_measure_queue;
+nml_experiment nml_measure_cache_transfer;
+
+/* In the order in which a set runs them. */
 static const struct entry {
-    const char *name;
-    nml_experiment *run;
-    /* Its claim on the time, beside the others'. */
+    enum nml_measurement_kind kind;
+    /* Its share of a set's time, relative to the others. */
     int weight;
-    /* When the quick set has it; NULL for never. */
+    /* The command that runs it alone. */
+    const char *command;
+    nml_experiment *run;
+    /* When the quick set and the full set include it; NULL for never. */
     bool (*quick)(const struct nml_runner *runner);
     bool (*full)(const struct nml_runner *runner);
 } entries[] = {
-    {"latency", nml_measure_latency_matrix, 3, always, always},
-    {"latency --by-cpu", nml_measure_latency_by_cpu, 1, hides_sockets, always},
-    {"latency --sweep", nml_measure_latency_sweep, 2, NULL, always},
-    {"latency --distribution", nml_measure_latency_distribution, 1, NULL, always},
-    {"c2c", nml_measure_c2c, 1, has_two_cpus, has_two_cpus},
-    {"bandwidth", nml_measure_bandwidth_matrix, 5, always, always},
-    {"bandwidth --mix", nml_measure_bandwidth_mix, 2, NULL, always},
-    {"bandwidth --scaling", nml_measure_bandwidth_scaling, 3, NULL, always},
-    {"bandwidth --sweep", nml_measure_bandwidth_sweep, 2, NULL, always},
-    {"latency --loaded", nml_measure_loaded_latency, 2, NULL, has_two_cpus},
+    {NML_LATENCY_MATRIX, 3, "latency", nml_measure_latency_matrix, always, always},
+    {NML_LATENCY_BY_CPU, 1, "latency --by-cpu", nml_measure_latency_by_cpu, hides_sockets, always},
+    {NML_LATENCY_SWEEP, 2, "latency --sweep", nml_measure_latency_sweep, NULL, always},
+    {NML_LATENCY_DISTRIBUTION, 1, "latency --distribution", nml_measure_latency_distribution, NULL,
+     always},
+    {NML_C2C, 1, "c2c", nml_measure_c2c, has_two_cpus, has_two_cpus},
+    {NML_BANDWIDTH_MATRIX, 5, "bandwidth", nml_measure_bandwidth_matrix, always, always},
+    {NML_BANDWIDTH_MIX, 2, "bandwidth --mix", nml_measure_bandwidth_mix, NULL, always},
+    {NML_BANDWIDTH_SCALING, 3, "bandwidth --scaling", nml_measure_bandwidth_scaling, NULL, always},
+    {NML_BANDWIDTH_SWEEP, 2, "bandwidth --sweep", nml_measure_bandwidth_sweep, NULL, always},
+    {NML_LOADED_LATENCY, 2, "latency --loaded", nml_measure_loaded_latency, NULL, has_two_cpus},
+    {NML_QUEUE, 0, "queue", nml_measure_queue, NULL, NULL},
+    {NML_CACHE_TRANSFER, 0, "mlc --c2c_latency", nml_measure_cache_transfer, NULL, NULL},
+    /* These run other programs, and so are in workload/. */
+    {.kind = NML_RDMA},
+    {.kind = NML_TRIAL},
+    {.kind = NML_FILLS},
 };
+_Static_assert(NML_COUNT(entries) == NML_KIND_COUNT - 1, "every kind of measurement needs a row");
+
+static const struct entry *entry_of(enum nml_measurement_kind kind)
+{
+    const struct entry *entry = entries;
+
+    while (entry->kind != kind) {
+        entry++;
+    }
+    return entry;
+}
+
+nml_experiment *nml_experiment_of(enum nml_measurement_kind kind)
+{
+    return entry_of(kind)->run;
+}
 
 static int weight_in(const struct nml_runner *runner, const struct entry *entry, bool full)
 {
@@ -57,7 +97,7 @@ static int run_entry(struct nml_runner *runner, const struct entry *entry)
 
     return rc == 0 || rc == -EINTR || rc == -EINVAL
                ? rc
-               : nml_snapshot_warn(runner->snapshot, "%s was skipped: %s", entry->name,
+               : nml_snapshot_warn(runner->snapshot, "%s was skipped: %s", entry->command,
                                    runner->error->message);
 }
 
@@ -95,9 +135,8 @@ int nml_measure_full_set(struct nml_runner *runner)
 
 int nml_measure_report_set(struct nml_runner *runner)
 {
-    const struct entry queue = {"queue", nml_measure_queue, 0, NULL, NULL};
     const int rc = nml_measure_full_set(runner);
 
     nml_runner_take_time(runner, QUEUE_TARGET_NS);
-    return rc < 0 || !has_two_cpus(runner) ? rc : run_entry(runner, &queue);
+    return rc < 0 || !has_two_cpus(runner) ? rc : run_entry(runner, entry_of(NML_QUEUE));
 }

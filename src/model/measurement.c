@@ -5,50 +5,6 @@
 
 #define MOST_PLATEAUS 16
 
-static const char *const kind_names[] = {
-    [NML_LATENCY_MATRIX] = "latency-matrix",
-    [NML_LATENCY_SWEEP] = "latency-sweep",
-    [NML_BANDWIDTH_MATRIX] = "bandwidth-matrix",
-    [NML_LATENCY_BY_CPU] = "latency-by-cpu",
-    [NML_LATENCY_DISTRIBUTION] = "latency-distribution",
-    [NML_LOADED_LATENCY] = "loaded-latency",
-    [NML_BANDWIDTH_MIX] = "bandwidth-mix",
-    [NML_BANDWIDTH_SCALING] = "bandwidth-scaling",
-    [NML_BANDWIDTH_SWEEP] = "bandwidth-sweep",
-    [NML_C2C] = "c2c",
-    [NML_CACHE_TRANSFER] = "cache-transfer",
-    [NML_RDMA] = "rdma",
-    [NML_QUEUE] = "queue",
-    [NML_TRIAL] = "trial",
-    [NML_FILLS] = "fills",
-};
-const struct nml_names nml_measurement_kind_names = NML_NAMES(kind_names);
-
-static const struct {
-    const char *unit;
-    /* The keys that every point must have. */
-    const char *coordinates;
-    /* Those that tell its points apart too, where they have them. */
-    const char *further_coordinates;
-    bool may_be_zero;
-} kinds[] = {
-    [NML_LATENCY_MATRIX] = {"ns", "cpu_node memory_node", "", false},
-    [NML_LATENCY_SWEEP] = {"ns", "size_bytes", "", false},
-    [NML_BANDWIDTH_MATRIX] = {"GB/s", "cpu_node memory_node", "", false},
-    [NML_LATENCY_BY_CPU] = {"ns", "cpu", "", false},
-    [NML_LATENCY_DISTRIBUTION] = {"ns", "percentile", "", false},
-    [NML_LOADED_LATENCY] = {"ns", "delay bandwidth_gbs", "", false},
-    [NML_BANDWIDTH_MIX] = {"GB/s", "traffic", "delay", false},
-    [NML_BANDWIDTH_SCALING] = {"GB/s", "threads", "domain", false},
-    [NML_BANDWIDTH_SWEEP] = {"GB/s", "size_bytes", "", false},
-    [NML_C2C] = {"ns", "cpu_a cpu_b", "", false},
-    [NML_CACHE_TRANSFER] = {"ns", "transfer", "writer_node cpu_node", false},
-    [NML_RDMA] = {"GB/s", "message_bytes", "cpu_node", false},
-    [NML_QUEUE] = {"items/s", "model ring placement cpus", "", false},
-    [NML_TRIAL] = {NULL, "placement", "cpu_node", true},
-    [NML_FILLS] = {"count", "origin", "", true},
-};
-
 static const char *const patterns[] = {
     [NML_PATTERN_WINDOWED] = "windowed",
     [NML_PATTERN_RANDOM] = "random",
@@ -215,17 +171,13 @@ static const struct nml_field measurement_fields[] = {
 const struct nml_schema nml_measurement_schema =
     NML_SCHEMA(nml_measurement, measurement_fields, NML_MOST_MEASUREMENTS);
 
-const char *nml_measurement_unit(enum nml_measurement_kind kind)
-{
-    return kinds[kind].unit;
-}
-
 struct nml_coordinates nml_coordinates_of(enum nml_measurement_kind kind)
 {
     struct nml_coordinates coordinates = {0};
 
-    for (int further = 0; further < 2; further++) {
-        const char *keys = further ? kinds[kind].further_coordinates : kinds[kind].coordinates;
+    for (int optional = 0; optional < 2; optional++) {
+        const char *keys =
+            optional ? nml_kind_of(kind)->optional_coordinates : nml_kind_of(kind)->coordinates;
 
         coordinates.required = coordinates.count;
         for (size_t i = 0; i < NML_COUNT(point_fields); i++) {
@@ -250,8 +202,8 @@ static const char *missing_coordinate(const struct nml_coordinates *coordinates,
 
 int nml_measurement_validate(const struct nml_measurement *measurement, struct nml_error *error)
 {
-    const char *name = kind_names[measurement->kind];
-    const char *unit = kinds[measurement->kind].unit;
+    const char *name = nml_kind_of(measurement->kind)->name;
+    const char *unit = nml_kind_of(measurement->kind)->unit;
     const struct nml_coordinates coordinates = nml_coordinates_of(measurement->kind);
 
     if (unit && strcmp(measurement->unit, unit) != 0) {
@@ -264,7 +216,7 @@ int nml_measurement_validate(const struct nml_measurement *measurement, struct n
         if (missing) {
             return NML_FAIL(error, -EINVAL, "a point of the %s has no %s", name, missing);
         }
-        if ((point->value <= 0 && !kinds[measurement->kind].may_be_zero) ||
+        if ((point->value <= 0 && !nml_kind_of(measurement->kind)->may_be_zero) ||
             point->size_bytes == 0) {
             return NML_FAIL(error, -EINVAL, "a point of the %s has a value or size of 0", name);
         }
@@ -392,5 +344,5 @@ bool nml_higher_is_better(const struct nml_measurement *measurement)
     if (measurement->kind == NML_TRIAL) {
         return measurement->conditions.higher_is_better == NML_YES;
     }
-    return strstr(kinds[measurement->kind].unit, "/s") != NULL;
+    return strstr(nml_kind_of(measurement->kind)->unit, "/s") != NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/kinds.h"
 #include "model/proof.h"
 
 /* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures them. */
@@ -9,25 +10,6 @@
 
 #define NML_MOST_POINTS ((size_t)NML_MAX_NODES * NML_MAX_NODES)
 #define NML_MOST_MEASUREMENTS 4096
-
-enum nml_measurement_kind {
-    NML_MEASUREMENT_UNKNOWN,
-    NML_LATENCY_MATRIX,
-    NML_LATENCY_SWEEP,
-    NML_BANDWIDTH_MATRIX,
-    NML_LATENCY_BY_CPU,
-    NML_LATENCY_DISTRIBUTION,
-    NML_LOADED_LATENCY,
-    NML_BANDWIDTH_MIX,
-    NML_BANDWIDTH_SCALING,
-    NML_BANDWIDTH_SWEEP,
-    NML_C2C,
-    NML_CACHE_TRANSFER,
-    NML_RDMA,
-    NML_QUEUE,
-    NML_TRIAL,
-    NML_FILLS,
-};
 
 enum nml_pattern {
     NML_PATTERN_UNKNOWN,
@@ -235,7 +217,6 @@ extern const struct nml_schema nml_measurement_schema;
 extern const struct nml_schema nml_point_schema;
 extern const struct nml_schema nml_plateau_schema;
 extern const struct nml_schema nml_group_schema;
-extern const struct nml_names nml_measurement_kind_names;
 extern const struct nml_names nml_pattern_names;
 extern const struct nml_names nml_traffic_names;
 extern const struct nml_names nml_pages_names;
@@ -243,9 +224,6 @@ extern const struct nml_names nml_level_names;
 extern const struct nml_names nml_domain_names;
 extern const struct nml_names nml_transfer_names;
 extern const struct nml_names nml_rdma_test_names;
-
-/* NULL where it varies. */
-const char *nml_measurement_unit(enum nml_measurement_kind kind);
 
 /* The fields that tell a kind's points apart. Every point has the first `required` of them. */
 struct nml_coordinates {

@@ -101,7 +101,7 @@ int nml_snapshot_add_own_measurement(struct nml_snapshot *snapshot,
 {
     nml_measurement_sort(measurement);
     if ((!measurement->unit &&
-         nml_string_set(&measurement->unit, nml_measurement_unit(measurement->kind)) < 0) ||
+         nml_string_set(&measurement->unit, nml_kind_of(measurement->kind)->unit) < 0) ||
         (!measurement->source && nml_string_set(&measurement->source, "numalens") < 0)) {
         return -ENOMEM;
     }

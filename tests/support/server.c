@@ -86,7 +86,7 @@ struct nml_measurement *server_add_measurement(struct nml_snapshot *server,
         nml_record_add(&nml_measurement_schema, &server->measurements);
 
     measurement->kind = kind;
-    assert_ok(nml_string_set(&measurement->unit, nml_measurement_unit(kind)));
+    assert_ok(nml_string_set(&measurement->unit, nml_kind_of(kind)->unit));
     return measurement;
 }
 

@@ -3,11 +3,11 @@
 static int run(struct session *session)
 {
     static const struct mode modes[] = {
-        {0, NML_BANDWIDTH_MATRIX, nml_measure_bandwidth_matrix},
-        {OPTION(SWEEP), NML_BANDWIDTH_SWEEP, nml_measure_bandwidth_sweep},
-        {OPTION(MIX), NML_BANDWIDTH_MIX, nml_measure_bandwidth_mix},
-        {OPTION(SCALING), NML_BANDWIDTH_SCALING, nml_measure_bandwidth_scaling},
-        {0, NML_RDMA, NULL},
+        {0, NML_BANDWIDTH_MATRIX},
+        {OPTION(SWEEP), NML_BANDWIDTH_SWEEP},
+        {OPTION(MIX), NML_BANDWIDTH_MIX},
+        {OPTION(SCALING), NML_BANDWIDTH_SCALING},
+        {0, NML_RDMA},
     };
 
     return session_show_mode(session, modes, NML_COUNT(modes));

@@ -6,8 +6,7 @@
 
 static int run(struct session *session)
 {
-    static const struct mode modes[] = {{0, NML_C2C, nml_measure_c2c},
-                                        {0, NML_CACHE_TRANSFER, NULL}};
+    static const struct mode modes[] = {{0, NML_C2C}, {0, NML_CACHE_TRANSFER}};
     int rc = session_show_mode(session, modes, NML_COUNT(modes));
 
     if (rc == 0) {

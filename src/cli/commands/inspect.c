@@ -33,7 +33,7 @@ static int run(struct session *session)
                 : "cannot list the processes; is /proc mounted?");
     }
     rc = rc < 0 || !pid ? rc : keep_only(session, pid);
-    rc = rc < 0 ? rc : session_diagnose(session, "process-");
+    rc = rc < 0 ? rc : session_diagnose(session, NML_CATEGORY_PROCESSES);
     if (rc < 0) {
         return rc;
     }

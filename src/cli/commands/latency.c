@@ -3,11 +3,11 @@
 static int run(struct session *session)
 {
     static const struct mode modes[] = {
-        {0, NML_LATENCY_MATRIX, nml_measure_latency_matrix},
-        {OPTION(SWEEP), NML_LATENCY_SWEEP, nml_measure_latency_sweep},
-        {OPTION(BY_CPU), NML_LATENCY_BY_CPU, nml_measure_latency_by_cpu},
-        {OPTION(DISTRIBUTION), NML_LATENCY_DISTRIBUTION, nml_measure_latency_distribution},
-        {OPTION(LOADED), NML_LOADED_LATENCY, nml_measure_loaded_latency},
+        {0, NML_LATENCY_MATRIX},
+        {OPTION(SWEEP), NML_LATENCY_SWEEP},
+        {OPTION(BY_CPU), NML_LATENCY_BY_CPU},
+        {OPTION(DISTRIBUTION), NML_LATENCY_DISTRIBUTION},
+        {OPTION(LOADED), NML_LOADED_LATENCY},
     };
 
     return session_show_mode(session, modes, NML_COUNT(modes));

@@ -2,7 +2,7 @@
 
 static int run(struct session *session)
 {
-    static const struct mode modes[] = {{0, NML_QUEUE, nml_measure_queue}};
+    static const struct mode modes[] = {{0, NML_QUEUE}};
     const struct nml_queue_request *request = &session->invocation->request.queue;
 
     if (request->model == NML_ROUTE_WORKER && request->stages > 2) {

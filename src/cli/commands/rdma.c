@@ -44,7 +44,7 @@ static int measure(struct session *session, struct nml_rdma_request *request)
 
 static int run(struct session *session)
 {
-    static const struct mode imported[] = {{0, NML_RDMA, NULL}};
+    static const struct mode imported[] = {{0, NML_RDMA}};
     const struct invocation *invocation = session->invocation;
     struct nml_rdma_request request = invocation->rdma;
     struct nml_plan_request near = nml_plan_request_default();

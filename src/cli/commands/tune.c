@@ -16,7 +16,7 @@ static const struct nml_names syntax_names = NML_NAMES(syntaxes);
 static int run(struct session *session)
 {
     struct nml_tunables tunables = {0};
-    int rc = session_diagnose(session, "");
+    int rc = session_diagnose(session, NML_CATEGORY_UNKNOWN);
 
     if (rc == 0) {
         rc = nml_find_tunables(session->snapshot, &tunables);

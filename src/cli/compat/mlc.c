@@ -11,16 +11,16 @@
 #include "view/export/compat.h"
 
 static const struct {
-    nml_experiment *experiment;
+    enum nml_measurement_kind kind;
     nml_mlc_view *view;
 } sections[] = {
-    [MLC_LATENCY_MATRIX] = {nml_measure_latency_matrix, nml_view_mlc_latency_matrix},
-    [MLC_PEAK] = {nml_measure_bandwidth_mix, nml_view_mlc_peak},
-    [MLC_BANDWIDTH_MATRIX] = {nml_measure_bandwidth_matrix, nml_view_mlc_bandwidth_matrix},
-    [MLC_LOADED] = {nml_measure_loaded_latency, nml_view_mlc_loaded},
-    [MLC_C2C] = {nml_measure_cache_transfer, nml_view_mlc_transfers},
-    [MLC_IDLE] = {nml_measure_latency_matrix, nml_view_mlc_idle},
-    [MLC_MAXIMUM] = {nml_measure_bandwidth_mix, nml_view_mlc_maximum},
+    [MLC_LATENCY_MATRIX] = {NML_LATENCY_MATRIX, nml_view_mlc_latency_matrix},
+    [MLC_PEAK] = {NML_BANDWIDTH_MIX, nml_view_mlc_peak},
+    [MLC_BANDWIDTH_MATRIX] = {NML_BANDWIDTH_MATRIX, nml_view_mlc_bandwidth_matrix},
+    [MLC_LOADED] = {NML_LOADED_LATENCY, nml_view_mlc_loaded},
+    [MLC_C2C] = {NML_CACHE_TRANSFER, nml_view_mlc_transfers},
+    [MLC_IDLE] = {NML_LATENCY_MATRIX, nml_view_mlc_idle},
+    [MLC_MAXIMUM] = {NML_BANDWIDTH_MIX, nml_view_mlc_maximum},
 };
 
 struct job {
@@ -63,8 +63,9 @@ static void reword(struct nml_error *error)
 static int run_section(struct job *job, enum mlc_mode mode, char **words)
 {
     struct nml_mlc_result result = {&job->snapshot->machine, NULL, &job->requests[mode], 0};
-    const int rc = live_measure_whole(job->snapshot, result.request, sections[mode].experiment,
-                                      &result.measurement, job->error);
+    const int rc =
+        live_measure_whole(job->snapshot, result.request, nml_experiment_of(sections[mode].kind),
+                           &result.measurement, job->error);
 
     if (rc < 0) {
         reword(job->error);

@@ -41,6 +41,8 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
     return rc;
 }
 
+nml_experiment nml_measure_bandwidth_matrix;
+
 int nml_measure_bandwidth_matrix(struct nml_runner *runner)
 {
     struct nml_tuning tuning = {0};

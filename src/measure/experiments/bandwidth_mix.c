@@ -50,6 +50,8 @@ static int measure_mix(struct nml_runner *runner, const struct nml_local_memory 
     return nml_runner_add_point(runner, &point, &local->cpus);
 }
 
+nml_experiment nml_measure_bandwidth_mix;
+
 int nml_measure_bandwidth_mix(struct nml_runner *runner)
 {
     struct nml_local_memory local = {0};

@@ -58,6 +58,8 @@ static int measure_count(struct nml_runner *runner, const struct nml_home *home,
     return nml_runner_add_point(runner, &point, &cpus);
 }
 
+nml_experiment nml_measure_bandwidth_scaling;
+
 int nml_measure_bandwidth_scaling(struct nml_runner *runner)
 {
     const struct nml_home home = nml_scope_home(runner->machine, &runner->scope);

@@ -41,6 +41,8 @@ static int measure_size(void *state, int64_t size_bytes)
     return nml_runner_add_point(runner, &point, &sweep->cpus);
 }
 
+nml_experiment nml_measure_bandwidth_sweep;
+
 int nml_measure_bandwidth_sweep(struct nml_runner *runner)
 {
     const int threads = NML_MAX(runner->request->threads, 1);

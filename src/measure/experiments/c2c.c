@@ -149,6 +149,8 @@ static int measure_node(struct nml_runner *runner, const struct nml_idset *cpus,
     return rc;
 }
 
+nml_experiment nml_measure_c2c;
+
 int nml_measure_c2c(struct nml_runner *runner)
 {
     struct nml_idset cpus = {0};

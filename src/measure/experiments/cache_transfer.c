@@ -134,6 +134,8 @@ static int measure_remote(struct nml_runner *runner, const struct nml_idset *del
     return rc;
 }
 
+nml_experiment nml_measure_cache_transfer;
+
 int nml_measure_cache_transfer(struct nml_runner *runner)
 {
     struct nml_idset pair = {0};

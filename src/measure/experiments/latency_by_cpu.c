@@ -176,6 +176,8 @@ static int prepare(struct survey *survey)
     return rc < 0 ? rc : nml_runner_work(runner, &survey->buffer.crew, &linking);
 }
 
+nml_experiment nml_measure_latency_by_cpu;
+
 int nml_measure_latency_by_cpu(struct nml_runner *runner)
 {
     struct survey survey = {.runner = runner};

@@ -108,6 +108,8 @@ static int add_percentiles(struct survey *survey, const struct nml_home *home)
     return rc;
 }
 
+nml_experiment nml_measure_latency_distribution;
+
 int nml_measure_latency_distribution(struct nml_runner *runner)
 {
     const struct nml_home home = nml_scope_home(runner->machine, &runner->scope);

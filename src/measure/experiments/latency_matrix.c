@@ -33,6 +33,8 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
     return rc < 0 ? rc : nml_sample_point(runner, cpus, &chasing, &sampling, point);
 }
 
+nml_experiment nml_measure_latency_matrix;
+
 int nml_measure_latency_matrix(struct nml_runner *runner)
 {
     struct nml_chain chain;

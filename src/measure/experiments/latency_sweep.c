@@ -66,6 +66,8 @@ static int measure_size(void *state, int64_t size_bytes)
     return nml_runner_add_point(runner, &point, &sweep->cpus);
 }
 
+nml_experiment nml_measure_latency_sweep;
+
 int nml_measure_latency_sweep(struct nml_runner *runner)
 {
     struct sweep sweep = {.runner = runner,

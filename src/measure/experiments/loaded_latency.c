@@ -100,6 +100,8 @@ static int choose_cpus(struct load *load, const struct nml_home *home)
     return rc;
 }
 
+nml_experiment nml_measure_loaded_latency;
+
 int nml_measure_loaded_latency(struct nml_runner *runner)
 {
     const struct nml_load_request *asked = &runner->request->load;

@@ -236,6 +236,8 @@ static int add_point(struct nml_runner *runner, struct cell *cell)
     return 0;
 }
 
+nml_experiment nml_measure_queue;
+
 int nml_measure_queue(struct nml_runner *runner)
 {
     struct experiment experiment = {.runner = runner, .request = &runner->request->queue};

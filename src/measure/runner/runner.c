@@ -111,9 +111,8 @@ int nml_runner_may_saturate(struct nml_runner *runner)
 
 static void report_progress(const struct nml_runner *runner)
 {
-    nml_observe(&runner->observer,
-                nml_names_get(&nml_measurement_kind_names, runner->measurement.kind),
-                runner->points_done, runner->points_planned);
+    nml_observe(&runner->observer, nml_kind_of(runner->measurement.kind)->name, runner->points_done,
+                runner->points_planned);
 }
 
 void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points)
@@ -160,9 +159,8 @@ static int file_measurement(struct nml_runner *runner, int rc)
     if (runner->points_done < runner->points_planned) {
         measurement->incomplete = true;
         if (nml_snapshot_warn(runner->snapshot, "the %s has %d of its %d points: %s",
-                              nml_names_get(&nml_measurement_kind_names, measurement->kind),
-                              runner->points_done, runner->points_planned,
-                              runner->error->message) < 0) {
+                              nml_kind_of(measurement->kind)->name, runner->points_done,
+                              runner->points_planned, runner->error->message) < 0) {
             return -ENOMEM;
         }
     }

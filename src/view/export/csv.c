@@ -43,7 +43,7 @@ void nml_csv_string(struct nml_text *out, const char *value)
 void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement)
 {
     NML_FOR_EACH (point, measurement->points) {
-        nml_text_puts(out, nml_names_get(&nml_measurement_kind_names, measurement->kind));
+        nml_text_puts(out, nml_kind_of(measurement->kind)->name);
         nml_csv_string(out, measurement->unit);
         nml_csv_integer(out, point->cpu_node);
         nml_csv_integer(out, point->memory_node);

@@ -207,9 +207,8 @@ void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapsh
                 add_points(&family, measurement, metric->scale);
             }
         }
-        put_family(&family, metric->name,
-                   nml_phrase_of("The sound points of the %s.",
-                                 nml_names_get(&nml_measurement_kind_names, metric->kind))
-                       .text);
+        put_family(
+            &family, metric->name,
+            nml_phrase_of("The sound points of the %s.", nml_kind_of(metric->kind)->name).text);
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "diagnose/diagnose.h"
 #include "model/host/topology.h"
 
 #define CORE_PITCH 11
@@ -37,8 +38,7 @@ static bool concerns(const struct nml_finding *finding, struct part part)
         return false;
     }
     if (part.is_slots) {
-        return nml_string_starts_with(finding->id, "dimm") ||
-               nml_string_starts_with(finding->id, "channels-");
+        return nml_category_of(finding->id) == NML_CATEGORY_DIMMS;
     }
     if (part.device) {
         return nml_string_starts_with(subject, "device:") &&
@@ -48,7 +48,7 @@ static bool concerns(const struct nml_finding *finding, struct part part)
         return nml_idset_parse_list(subject + strlen("node:"), &nodes) == 0 &&
                nml_idset_has(&nodes, part.node);
     }
-    return nml_string_starts_with(finding->id, "numa-");
+    return nml_category_of(finding->id) == NML_CATEGORY_NUMA_MODE;
 }
 
 /* The worst comes first among the findings. */

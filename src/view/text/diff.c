@@ -233,7 +233,7 @@ void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff)
     NML_FOR_EACH (pairing, diff->measurements) {
         NML_FOR_EACH (ratio, pairing->points) {
             nml_text_puts(out, "figures");
-            nml_csv_string(out, nml_names_get(&nml_measurement_kind_names, pairing->kind));
+            nml_csv_string(out, nml_kind_of(pairing->kind)->name);
             nml_csv_string(out, nml_point_label(pairing->kind, &ratio->after).text);
             nml_csv_real(out, ratio->before.value);
             nml_csv_real(out, ratio->after.value);

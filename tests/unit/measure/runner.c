@@ -62,25 +62,25 @@ TEST(a_budget_is_kept_even_at_the_cost_of_points)
     struct simulator *simulator = simulator_new(server_new(cpus_1024));
 
     simulator->request.budget_ns = 5 * NML_SECOND;
-    assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     assert_true(simulator->now_ns <= 5 * NML_SECOND + NML_MS);
     assert_true(latency(simulator)->incomplete);
     assert_contains(only_warning(simulator), "of its 1024 points: the --budget ran out");
     simulator->request.budget_ns = NML_MS;
-    assert_int_equal(simulator_run(simulator, nml_measure_latency_matrix), -ETIME);
+    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)), -ETIME);
     simulator_free(simulator);
 }
 
 TEST(every_set_keeps_its_budget_on_1024_cpus)
 {
-    static nml_experiment *const sets[] = {nml_measure_quick_set, nml_measure_full_set,
-                                           nml_measure_c2c};
+    nml_experiment *const sets[] = {nml_measure_quick_set, nml_measure_full_set,
+                                    nml_experiment_of(NML_C2C)};
 
     for (size_t i = 0; i < NML_COUNT(sets); i++) {
         struct simulator *simulator = simulator_new(server_new(cpus_1024));
 
         simulator->request.budget_ns = 10 * NML_SECOND;
-        simulator->request.all_pairs = sets[i] == nml_measure_c2c;
+        simulator->request.all_pairs = sets[i] == nml_experiment_of(NML_C2C);
         assert_ok(simulator_run(simulator, sets[i]));
         assert_true(simulator->now_ns <= 10 * NML_SECOND + 50 * NML_MS);
         /* None may starve the others. */
@@ -108,12 +108,12 @@ TEST(samples_that_lost_their_cpu_are_dropped_or_flagged)
     const struct nml_point *point;
 
     simulator->dirty_in_ten = 8;
-    assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     point = latency(simulator)->points.items;
     assert_near(point->value, 100, 0.01);
     assert_true(!point->disturbed && point->dropped_samples > point->samples);
     simulator->dirty_in_ten = 10;
-    assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     point = latency(simulator)->points.items;
     assert_true(point->disturbed && point->value > 0);
     simulator_free(simulator);
@@ -124,13 +124,13 @@ TEST(a_busy_host_is_saturated_only_by_force)
     struct simulator *simulator = simulator_new(server_new(two_nodes));
 
     simulator->busy_cpus = 1;
-    assert_int_equal(simulator_run(simulator, nml_measure_bandwidth_matrix), -EBUSY);
+    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)), -EBUSY);
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
     assert_int_equal(simulator->server->measurements.count, 2);
     assert_int_equal(simulator->most_threads, 1);
     assert_contains(only_warning(simulator), "--force");
     simulator->request.force = true;
-    assert_ok(simulator_run(simulator, nml_measure_bandwidth_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
     assert_int_equal(bandwidth(simulator)->conditions.host_busy, NML_YES);
     simulator_free(simulator);
 }
@@ -140,13 +140,13 @@ TEST(short_memory_gives_a_flagged_point_or_an_error)
     struct simulator *simulator = simulator_new(server_new(two_nodes));
 
     simulator->room_bytes[1] = 100 * NML_MIB;
-    assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     NML_FOR_EACH (point, latency(simulator)->points) {
         assert_int_equal(point->undersized, point->memory_node == 1);
     }
     assert_contains(only_warning(simulator), "the simulated limit");
     simulator->request.size_bytes = 1024 * NML_GIB;
-    assert_int_equal(simulator_run(simulator, nml_measure_latency_matrix), -ENOSPC);
+    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)), -ENOSPC);
     assert_contains(simulator->error.message, "smaller --size");
     simulator_free(simulator);
 }
@@ -156,7 +156,7 @@ TEST(pages_on_the_wrong_node_make_no_point)
     struct simulator *simulator = simulator_new(server_new(two_nodes));
 
     simulator->spilling_node = 0;
-    assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     assert_int_equal(latency(simulator)->points.count, 2);
     assert_null(nml_measurement_cell(latency(simulator), 0, 0));
     assert_contains(only_warning(simulator), "50 % of the pages meant for node 0");
@@ -181,7 +181,7 @@ TEST(pages_that_migrate_disturb_their_point)
 
     simulator->refuses_mbind = true;
     simulator->balancing = true;
-    assert_ok(simulator_run(simulator, nml_measure_latency_matrix));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     assert_int_equal(latency(simulator)->points.count, 4);
     NML_FOR_EACH (point, latency(simulator)->points) {
         assert_int_equal(point->disturbed, point->cpu_node != point->memory_node);
@@ -195,7 +195,7 @@ TEST(a_sweep_runs_from_4_kib_to_beyond_the_caches_on_local_memory)
     const struct nml_measurement *sweep;
 
     server_set_gib(simulator->server, (double[]){0, 64});
-    assert_ok(simulator_run(simulator, nml_measure_latency_sweep));
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_SWEEP)));
     sweep = simulator_result(simulator, NML_LATENCY_SWEEP);
     assert_int_equal(sweep->points.items[0].size_bytes, 4 * NML_KIB);
     assert_int_equal(sweep->points.items[sweep->points.count - 1].size_bytes, 256 * NML_MIB);
