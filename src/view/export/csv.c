@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "view/format.h"
+
 void nml_view_csv_header(struct nml_text *out)
 {
     nml_text_puts(out,
@@ -81,3 +83,24 @@ void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measu
         nml_text_puts(out, "\n");
     }
 }
+
+static void write_csv(struct nml_text *out, const struct nml_result *result)
+{
+    if (result->contents & NML_CONTENT_DIFF) {
+        nml_view_diff_csv(out, &result->snapshot->diff);
+    } else if (result->contents & NML_CONTENT_FLEET) {
+        nml_view_fleet_csv(out, &result->snapshot->fleet);
+    } else {
+        nml_view_csv_header(out);
+        NML_FOR_EACH (measurement, result->measurements) {
+            nml_view_csv_rows(out, *measurement);
+        }
+    }
+}
+
+const struct nml_format nml_csv_format = {
+    .name = "csv",
+    .suffix = ".csv",
+    .contents = NML_CONTENT_MEASUREMENTS | NML_CONTENT_DIFF | NML_CONTENT_FLEET,
+    .write = write_csv,
+};

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "view/format.h"
+
 struct sample {
     char *labels;
     double value;
@@ -212,3 +214,15 @@ void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapsh
             nml_phrase_of("The sound points of the %s.", nml_kind_of(metric->kind)->name).text);
     }
 }
+
+static void write_metrics(struct nml_text *out, const struct nml_result *result)
+{
+    nml_view_prometheus(out, result->snapshot);
+}
+
+const struct nml_format nml_prometheus_format = {
+    .name = "prometheus",
+    .suffix = ".prom",
+    .contents = NML_CONTENT_METRICS,
+    .write = write_metrics,
+};

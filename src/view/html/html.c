@@ -6,6 +6,7 @@
 #include "base/assets.h"
 #include "base/units.h"
 #include "view/captions.h"
+#include "view/format.h"
 #include "view/text/layout.h"
 
 static void put_escaped(struct nml_text *out, const char *text)
@@ -147,3 +148,20 @@ double nml_round_step(double span, int parts)
     }
     return least <= 5 * power ? 5 * power : 10 * power;
 }
+
+static void write_page(struct nml_text *out, const struct nml_result *result)
+{
+    if (result->contents & NML_CONTENT_FLEET) {
+        nml_view_fleet_page(out, &result->snapshot->fleet);
+    } else {
+        nml_view_report(out, result->snapshot);
+    }
+}
+
+const struct nml_format nml_html_format = {
+    .name = "html",
+    .suffix = ".html",
+    .contents = NML_CONTENT_REPORT | NML_CONTENT_FLEET,
+    .for_people = true,
+    .write = write_page,
+};
