@@ -11,6 +11,12 @@ struct nml_pin_request {
     /* One CPU for each thread. */
     bool each;
     bool dry_run;
+    /* Move the pages too (never in a dry run), and count them afterwards. */
+    bool migrate;
+    /* Count the pages afterwards even without migrating. */
+    bool count_pages;
+    /* Called just before the first thread moves. May be NULL. */
+    void (*before_moving)(void);
 };
 
 struct nml_move {
