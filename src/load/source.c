@@ -12,6 +12,7 @@
 #include "discover/xml/xml.h"
 #include "import/encoding.h"
 #include "import/import.h"
+#include "load/xml_subprocess.h"
 #include "model/json/snapshot_json.h"
 
 #define MOST_INPUT_BYTES ((size_t)(64 * NML_MIB))
@@ -205,6 +206,29 @@ static int read_file(const struct input *input, bool standard_input)
     return rc;
 }
 
+struct nml_phrase nml_input_name(const char *path)
+{
+    struct nml_phrase name =
+        strcmp(path, "-") == 0 ? nml_phrase_of("standard input") : nml_string_shell_word(path);
+
+    nml_string_make_printable(name.text);
+    return name;
+}
+
+int nml_read_source_buffer(const void *data, size_t size_bytes, struct nml_snapshot *snapshot,
+                           struct nml_strings *notes, struct nml_error *error)
+{
+    const struct input input = {nml_xml_discover_in_subprocess, "FILE", snapshot, notes, error};
+    struct nml_text content = {0};
+    int rc;
+
+    /* One byte over the limit is enough to be refused. */
+    nml_text_add(&content, size_bytes ? data : "", NML_MIN(size_bytes, MOST_SNAPSHOT_BYTES + 1));
+    rc = content.failed ? -ENOMEM : read_content(&input, &content);
+    nml_text_release(&content);
+    return rc;
+}
+
 int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
                            struct nml_snapshot *snapshot, struct nml_strings *notes,
                            struct nml_error *error)
@@ -224,12 +248,11 @@ int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
         nml_error_set(&cause, "%s%s", strerror(-rc), rc == -ENOENT ? "; check the path" : "");
     }
     return NML_FAIL(error, rc == -ENOMEM ? rc : -EINVAL, "cannot read %s: %s",
-                    standard_input ? "standard input" : nml_string_shell_word(path).text,
-                    cause.message);
+                    nml_input_name(path).text, cause.message);
 }
 
 int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
                       struct nml_error *error)
 {
-    return nml_discover_path_with(nml_xml_discover, path, snapshot, notes, error);
+    return nml_discover_path_with(nml_xml_discover_in_subprocess, path, snapshot, notes, error);
 }

@@ -28,6 +28,8 @@ static _Noreturn void answer(const char *xml, struct nml_snapshot *snapshot, int
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(MOST_SECONDS);
+    setenv("HWLOC_PLUGINS_PATH", "", 1);
+    setenv("HWLOC_HIDE_ERRORS", "2", 0);
     rc = nml_xml_discover(xml, snapshot, &error);
     nml_text_printf(&text, "%c%s", rc < 0 ? WAS_REFUSED : WAS_READ, rc < 0 ? error.message : "");
     if (rc == 0) {

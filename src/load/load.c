@@ -1,0 +1,114 @@
+#include "load/load.h"
+
+#include "analyze/analyze.h"
+#include "diagnose/diagnose.h"
+#include "load/source.h"
+#include "model/merge.h"
+
+/* Gives the snapshot to the caller, or frees it after a failure. */
+static int hand_over(int rc, struct nml_snapshot *loaded, struct nml_snapshot **snapshot)
+{
+    if (rc < 0) {
+        nml_snapshot_free(loaded);
+    }
+    *snapshot = rc < 0 ? NULL : loaded;
+    return rc;
+}
+
+/* Empties notes. */
+static int pass_on_notes(const char *input_name, struct nml_strings *notes,
+                         const struct nml_load_options *options)
+{
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && options->notes && i < notes->count; i++) {
+        struct nml_text line = {0};
+
+        nml_text_printf(&line, "%s: %s", input_name, notes->items[i]);
+        rc = line.failed ? -ENOMEM : nml_strings_add(options->notes, line.data);
+        nml_text_release(&line);
+    }
+    nml_strings_release(notes);
+    return rc;
+}
+
+static int analyze_and_diagnose(struct nml_snapshot *snapshot,
+                                const struct nml_load_options *options)
+{
+    int rc = 0;
+
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        rc = rc < 0 ? rc : nml_analyze(&snapshot->machine, measurement);
+    }
+    if (rc == 0 && (options->diagnose || !snapshot->findings.unknown)) {
+        rc = nml_diagnose(snapshot);
+    }
+    for (size_t i = 0; options->ignored && i < options->ignored->count; i++) {
+        nml_ignore_findings(snapshot, options->ignored->items[i]);
+    }
+    return rc;
+}
+
+static int read_path(const char *path, const struct nml_load_options *options,
+                     struct nml_snapshot *snapshot, struct nml_error *error)
+{
+    struct nml_strings notes = {0};
+    const int rc = nml_discover_path(path, snapshot, &notes, error);
+    const int noted = pass_on_notes(nml_input_name(path).text, &notes, options);
+
+    return rc < 0 ? rc : noted;
+}
+
+static int merge_path(const char *path, const struct nml_load_options *options,
+                      struct nml_snapshot *snapshot, struct nml_error *error)
+{
+    struct nml_snapshot *more = nml_snapshot_new();
+    int rc = more ? read_path(path, options, more, error) : -ENOMEM;
+
+    if (rc == 0) {
+        rc = nml_snapshot_merge(snapshot, more, error);
+        if (rc == -EINVAL) {
+            nml_error_set(error,
+                          "%s describes another machine than the inputs before it: %s; run "
+                          "numalens once for each machine",
+                          nml_input_name(path).text, error->message);
+        }
+    }
+    nml_snapshot_free(more);
+    return rc;
+}
+
+int nml_load_live(enum nml_depth depth, struct nml_snapshot **snapshot, struct nml_error *error)
+{
+    struct nml_snapshot *loaded = nml_snapshot_new();
+    const int rc = loaded ? nml_discover_live(depth, loaded, error) : -ENOMEM;
+
+    return hand_over(rc == -EINVAL ? -EIO : rc, loaded, snapshot);
+}
+
+int nml_load_paths(const char *const *paths, size_t count, const struct nml_load_options *options,
+                   struct nml_snapshot **snapshot, struct nml_error *error)
+{
+    struct nml_snapshot *loaded = nml_snapshot_new();
+    int rc = loaded ? 0 : -ENOMEM;
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        rc = i == 0 ? read_path(paths[i], options, loaded, error)
+                    : merge_path(paths[i], options, loaded, error);
+    }
+    rc = rc < 0 ? rc : analyze_and_diagnose(loaded, options);
+    return hand_over(rc, loaded, snapshot);
+}
+
+int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_options *options,
+                    struct nml_snapshot **snapshot, struct nml_error *error)
+{
+    struct nml_snapshot *loaded = nml_snapshot_new();
+    struct nml_strings notes = {0};
+    int rc = loaded ? nml_read_source_buffer(data, size_bytes, loaded, &notes, error) : -ENOMEM;
+    const int noted = pass_on_notes("the input", &notes, options);
+
+    rc = rc < 0 ? rc : noted;
+    rc = rc < 0 ? rc : analyze_and_diagnose(loaded, options);
+    return hand_over(rc, loaded, snapshot);
+}

@@ -1,0 +1,34 @@
+/*
+ * The one way to a snapshot that is ready for use: its measurements are analysed, and findings that
+ * were saved in it are replaced by today's. On success *snapshot is the caller's to free.
+ */
+#pragma once
+
+#include "discover/live.h"
+
+/* Starts as {0}. */
+struct nml_load_options {
+    /* Run the rules even if the input has no saved findings. */
+    bool diagnose;
+    /* Patterns for nml_ignore_findings. May be NULL. */
+    const struct nml_strings *ignored;
+    /* Receives a line "INPUT: what was recognised" for each note, also on failure. May be NULL. */
+    struct nml_strings *notes;
+};
+
+/* This host. Its faults are never -EINVAL, since it is no input of the user's. */
+int nml_load_live(enum nml_depth depth, struct nml_snapshot **snapshot, struct nml_error *error);
+
+/* Inputs that describe one machine, merged. "-" is standard input. Safe on several threads. */
+int nml_load_paths(const char *const *paths, size_t count, const struct nml_load_options *options,
+                   struct nml_snapshot **snapshot, struct nml_error *error);
+
+/* The content of a file. An error gives only the cause, since there is no name to give. */
+int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_options *options,
+                    struct nml_snapshot **snapshot, struct nml_error *error);
+
+/* How messages name a path: printable and quoted, or "standard input". */
+struct nml_phrase nml_input_name(const char *path);
+
+/* Whether the directory is one machine's copy of sys/ and proc/, or its sosreport. */
+bool nml_path_is_dump(const char *path);
