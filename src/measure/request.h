@@ -81,6 +81,8 @@ struct nml_request {
     bool without_writes;
     /* The name of the one set of kernels to use, or NULL. */
     const char *kernels;
+    /* The option that sets the buffer size, for advice in error messages. */
+    const char *size_option;
     struct nml_queue_request queue;
     struct nml_load_request load;
     struct nml_stride_request stride;
@@ -111,6 +113,7 @@ static inline struct nml_request nml_request_default(void)
         .pattern = NML_PATTERN_WINDOWED,
         .traffic = NML_TRAFFIC_READ,
         .pages = NML_PAGES_HUGE,
+        .size_option = "--size",
         .queue = {.stages = NML_UNKNOWN, .items = NML_UNKNOWN},
     };
 }

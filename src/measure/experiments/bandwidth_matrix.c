@@ -21,9 +21,8 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
 {
     struct nml_tuning *tuning = state;
     struct nml_traffic_source source = {.traffic = runner->request->traffic};
-    int rc = nml_traffic_share(&source, cpus, cpus, &buffer->mapping,
-                               nml_buffer_used_bytes(runner, buffer, cpus, source.traffic),
-                               runner->error);
+    const size_t used_bytes = nml_buffer_used_bytes(runner, buffer, cpus, source.traffic);
+    int rc = nml_buffer_share(runner, buffer, used_bytes, cpus, cpus, &source);
 
     /* Once, on the first cell: with one method for all cells, they can be compared. */
     if (rc == 0 && !tuning->kernels) {

@@ -37,16 +37,15 @@ static int plan_series(const struct nml_runner *runner, struct series *series, i
 static int measure_count(struct nml_runner *runner, const struct nml_home *home,
                          const struct nml_buffer *buffer, const struct series *series, int threads)
 {
-    const struct nml_mapping *mapping = &buffer->mapping;
     struct nml_traffic_source source = {.traffic = runner->request->traffic};
     struct nml_idset cpus;
     struct nml_point point;
     int rc = nml_pick_cpus(runner->machine, &series->cpus, &runner->occupied, threads, &cpus);
 
     rc = rc < 0 ? rc : nml_buffer_flush(runner, buffer);
-    rc = rc < 0 ? rc
-                : nml_traffic_share(&source, &cpus, &cpus, mapping, mapping->size_bytes,
-                                    runner->error);
+    rc = rc < 0
+             ? rc
+             : nml_buffer_share(runner, buffer, buffer->mapping.size_bytes, &cpus, &cpus, &source);
     rc = rc < 0 ? rc : nml_calibrate_and_sample(runner, &cpus, &source, &sampling, &point);
     nml_traffic_close(&source);
     if (rc < 0) {

@@ -25,8 +25,8 @@ static int measure_size(void *state, int64_t size_bytes)
         .may_fit_cache = nml_buffer_is_undersized(runner, (size_t)size_bytes, &sweep->cpus),
     };
     struct nml_point point;
-    int rc = nml_traffic_share(&source, &sweep->cpus, &sweep->cpus, &sweep->buffer.mapping,
-                               (size_t)size_bytes, runner->error);
+    int rc = nml_buffer_share(runner, &sweep->buffer, (size_t)size_bytes, &sweep->cpus,
+                              &sweep->cpus, &source);
 
     rc = rc < 0 ? rc : nml_calibrate_and_sample(runner, &sweep->cpus, &source, &sampling, &point);
     nml_traffic_close(&source);

@@ -46,7 +46,7 @@ static size_t round_down(size_t value, size_t step)
 
 int nml_traffic_share(struct nml_traffic_source *source, const struct nml_idset *team,
                       const struct nml_idset *sharers, const struct nml_mapping *buffer,
-                      size_t size_bytes, struct nml_error *error)
+                      size_t size_bytes)
 {
     const size_t count = (size_t)nml_idset_count(sharers);
     const size_t slice_bytes = round_down(size_bytes / count, NML_LEAST_SLICE_BYTES);
@@ -54,10 +54,7 @@ int nml_traffic_share(struct nml_traffic_source *source, const struct nml_idset 
     size_t thread = 0;
 
     if (slice_bytes == 0) {
-        return NML_FAIL(error, -EINVAL,
-                        "a buffer of %s is too small for %zu threads; give --size %zuK or more",
-                        nml_size_phrase((int64_t)size_bytes).text, count,
-                        count * NML_LEAST_SLICE_BYTES / NML_KIB);
+        return -EINVAL;
     }
     if (!source->lanes) {
         source->threads = (size_t)nml_idset_count(team);

@@ -38,11 +38,11 @@ struct nml_setup_job nml_traffic_filling(const struct nml_mapping *buffer);
 
 /*
  * Shares the first size_bytes of a buffer among the sharers, which are some of the team's CPUs.
- * Every call must name the same team.
+ * Every call must name the same team. -EINVAL if a slice would be under NML_LEAST_SLICE_BYTES.
  */
 int nml_traffic_share(struct nml_traffic_source *source, const struct nml_idset *team,
                       const struct nml_idset *sharers, const struct nml_mapping *buffer,
-                      size_t size_bytes, struct nml_error *error);
+                      size_t size_bytes);
 void nml_traffic_close(struct nml_traffic_source *source);
 
 void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tuning);

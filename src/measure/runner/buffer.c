@@ -86,6 +86,20 @@ static int map_from_reserve(struct nml_runner *runner, int node, int64_t size_by
                : 1;
 }
 
+static int report_no_room(struct nml_runner *runner, int node, int64_t wanted_bytes,
+                          struct nml_room room)
+{
+    const struct nml_phrase advice =
+        size_is_given(runner->request) && room.bytes > 0
+            ? nml_phrase_of("give a smaller %s", runner->request->size_option)
+            : nml_phrase_of("free some memory, or raise the limit");
+
+    return NML_FAIL(runner->error, -ENOSPC,
+                    "no room for a buffer of %s on node %d: %s leaves %s to spare; %s",
+                    nml_size_phrase(wanted_bytes).text, node, room.bound,
+                    nml_size_phrase(room.bytes).text, advice.text);
+}
+
 static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_bytes, bool may_shrink,
                          struct nml_mapping *mapping)
 {
@@ -100,13 +114,7 @@ static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_byt
             size_bytes = may_shrink ? room.bytes / GRANULE_BYTES * GRANULE_BYTES : 0;
         }
         if (size_bytes == 0) {
-            return NML_FAIL(runner->error, -ENOSPC,
-                            "no room for a buffer of %s on node %d: %s leaves %s to spare; %s",
-                            nml_size_phrase(wanted_bytes).text, node, room.bound,
-                            nml_size_phrase(room.bytes).text,
-                            !size_is_given(runner->request) || room.bytes == 0
-                                ? "free some memory, or raise the limit"
-                                : "give a smaller --size");
+            return report_no_room(runner, node, wanted_bytes, room);
         }
         rc = runner->backend->map(runner->backend, (size_t)size_bytes, node, paging, mapping);
         if (rc == -ENOMEM) {
@@ -247,6 +255,24 @@ int nml_buffer_open_fixed(struct nml_runner *runner, int node, size_t size_bytes
                           struct nml_buffer *buffer)
 {
     return open_buffer(runner, node, (int64_t)size_bytes, false, buffer);
+}
+
+int nml_buffer_share(struct nml_runner *runner, const struct nml_buffer *buffer, size_t size_bytes,
+                     const struct nml_idset *team, const struct nml_idset *sharers,
+                     struct nml_traffic_source *source)
+{
+    const int threads = nml_idset_count(sharers);
+    const int rc = nml_traffic_share(source, team, sharers, &buffer->mapping, size_bytes);
+
+    if (rc != -EINVAL) {
+        return rc;
+    }
+    return NML_FAIL(
+        runner->error, rc,
+        NML_PLURAL("a buffer of %s is too small for %d thread; raise %s to %dK or more",
+                   "a buffer of %s is too small for %d threads; raise %s to %dK or more", threads),
+        nml_size_phrase((int64_t)size_bytes).text, threads, runner->request->size_option,
+        threads * (int)(NML_LEAST_SLICE_BYTES / NML_KIB));
 }
 
 void nml_buffer_mark(struct nml_runner *runner, const struct nml_buffer *buffer,

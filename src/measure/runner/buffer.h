@@ -1,6 +1,7 @@
 /* Memory to measure: sized without harm, placed on a node, touched, and verified. */
 #pragma once
 
+#include "measure/probes/traffic.h"
 #include "measure/runner/runner.h"
 
 struct nml_buffer {
@@ -34,6 +35,11 @@ int nml_buffer_open(struct nml_runner *runner, int node, int64_t wanted_bytes,
 /* The same for an experiment that needs just so many bytes, whatever --size says. */
 int nml_buffer_open_fixed(struct nml_runner *runner, int node, size_t size_bytes,
                           struct nml_buffer *buffer);
+
+/* nml_traffic_share, with an error message if the buffer is too small. */
+int nml_buffer_share(struct nml_runner *runner, const struct nml_buffer *buffer, size_t size_bytes,
+                     const struct nml_idset *team, const struct nml_idset *sharers,
+                     struct nml_traffic_source *source);
 
 /* Notes on a point the buffer that these CPUs used, and whether it was too small or has moved. */
 void nml_buffer_mark(struct nml_runner *runner, const struct nml_buffer *buffer,

@@ -96,9 +96,9 @@ int nml_local_feed(struct nml_runner *runner, const struct nml_local_memory *loc
         const size_t used_bytes =
             nml_buffer_used_bytes(runner, &share->buffer, &share->cpus, source->traffic);
 
-        rc = rc < 0 ? rc
-                    : nml_traffic_share(source, team, &share->cpus, &share->buffer.mapping,
-                                        used_bytes, runner->error);
+        rc = rc < 0
+                 ? rc
+                 : nml_buffer_share(runner, &share->buffer, used_bytes, team, &share->cpus, source);
     }
     return rc;
 }

@@ -151,6 +151,20 @@ TEST(short_memory_gives_a_flagged_point_or_an_error)
     simulator_free(simulator);
 }
 
+TEST(advice_on_the_size_names_the_callers_option)
+{
+    struct simulator *simulator = simulator_new(server_new(two_nodes));
+
+    simulator->request.size_option = "-b";
+    simulator->request.size_bytes = 1024 * NML_GIB;
+    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)), -ENOSPC);
+    assert_contains(simulator->error.message, "give a smaller -b");
+    simulator->request.size_bytes = 4 * NML_KIB;
+    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)), -EINVAL);
+    assert_contains(simulator->error.message, "for 8 threads; raise -b to 32K or more");
+    simulator_free(simulator);
+}
+
 TEST(pages_on_the_wrong_node_make_no_point)
 {
     struct simulator *simulator = simulator_new(server_new(two_nodes));
@@ -215,6 +229,7 @@ int main(void)
         cmocka_unit_test(samples_that_lost_their_cpu_are_dropped_or_flagged),
         cmocka_unit_test(a_busy_host_is_saturated_only_by_force),
         cmocka_unit_test(short_memory_gives_a_flagged_point_or_an_error),
+        cmocka_unit_test(advice_on_the_size_names_the_callers_option),
         cmocka_unit_test(pages_on_the_wrong_node_make_no_point),
         cmocka_unit_test(a_container_falls_back_to_first_touch_and_says_so_once),
         cmocka_unit_test(pages_that_migrate_disturb_their_point),

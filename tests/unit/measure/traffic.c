@@ -18,9 +18,8 @@ static struct nml_traffic_source shared_by(const char *list, const struct nml_ma
 {
     const struct nml_idset cpus = ids(list);
     struct nml_traffic_source source = {.traffic = traffic};
-    struct nml_error error;
 
-    assert_ok(nml_traffic_share(&source, &cpus, &cpus, buffer, buffer->size_bytes, &error));
+    assert_ok(nml_traffic_share(&source, &cpus, &cpus, buffer, buffer->size_bytes));
     return source;
 }
 
