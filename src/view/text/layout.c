@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define COMMAND_INSET 2
 #define ENTRY_GAP 2
 #define MOST_ENTRIES_STACKED 3
 
@@ -124,6 +125,12 @@ void nml_put_labelled(const struct nml_page *page, const char *label, size_t ind
     nml_text_puts(page->out, label);
     nml_text_repeat(page->out, " ", padding);
     nml_put_paragraph(page, NML_PLAIN, width + padding, text);
+}
+
+void nml_put_command(const struct nml_page *page, size_t indent, const char *command)
+{
+    nml_text_repeat(page->out, " ", indent + COMMAND_INSET);
+    nml_text_printf(page->out, "%s\n", command);
 }
 
 void nml_table_add(struct nml_table *table, enum nml_alignment alignment, enum nml_ink ink,

@@ -32,6 +32,12 @@ void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t ind
 void nml_put_labelled(const struct nml_page *page, const char *label, size_t indent,
                       const char *text);
 
+/*
+ * A command on a line of its own, a little to the right of a paragraph at indent. It is never
+ * wrapped or cut, so that it can be pasted.
+ */
+void nml_put_command(const struct nml_page *page, size_t indent, const char *command);
+
 enum nml_alignment {
     NML_LEFT,
     NML_RIGHT,

@@ -1,0 +1,54 @@
+#include "diagnose/commands.h"
+
+#include <string.h>
+
+#include "base/string.h"
+
+#define MARK '`'
+
+void nml_mark_prose(struct nml_text *marked, const char *prose)
+{
+    for (; *prose; prose++) {
+        nml_text_add(marked, prose, 1);
+        nml_text_add(marked, prose, *prose == MARK);
+    }
+}
+
+void nml_mark_command(struct nml_text *marked, const char *command)
+{
+    nml_text_printf(marked, "%c", MARK);
+    nml_mark_prose(marked, command);
+    nml_text_printf(marked, "%c", MARK);
+}
+
+/* Copies the text before the next mark, and returns that mark or the end. */
+static const char *copy_to_mark(const char *marked, struct nml_text *out)
+{
+    for (; *marked && (marked[0] != MARK || marked[1] == MARK); marked++) {
+        nml_text_add(out, marked, 1);
+        marked += *marked == MARK;
+    }
+    return marked;
+}
+
+static const char *skip_prefix(const char *text, const char *prefix)
+{
+    return nml_string_starts_with(text, prefix) ? text + strlen(prefix) : text;
+}
+
+bool nml_take_piece(const char **marked, struct nml_piece *piece)
+{
+    const char *at = *marked + strspn(*marked, " ");
+
+    if (!*at) {
+        return false;
+    }
+    piece->text.failed = nml_text_release(&piece->text) < 0;
+    piece->is_command = at[0] == MARK && at[1] != MARK;
+    at = copy_to_mark(at + piece->is_command, &piece->text);
+    if (piece->is_command && *at) {
+        at = skip_prefix(skip_prefix(at + 1, "."), "。");
+    }
+    *marked = at;
+    return true;
+}
