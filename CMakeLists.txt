@@ -77,6 +77,14 @@ foreach(file ${assets}/page.html ${assets}/page.css ${PROJECT_BINARY_DIR}/zh_cn.
     list(APPEND library_sources ${PROJECT_BINARY_DIR}/${name}.c)
 endforeach()
 
+# The sources that have words for an importer to find in GBK and Windows-1252 too.
+set(word_sources tools/lscpu_keys.c scan.c clean.c)
+list(TRANSFORM word_sources PREPEND ${PROJECT_SOURCE_DIR}/src/import/)
+add_custom_command(OUTPUT legacy_words.c DEPENDS ${word_sources} packaging/legacy_words.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DSOURCES=${word_sources}" -DOUTPUT=legacy_words.c
+            -P ${PROJECT_SOURCE_DIR}/packaging/legacy_words.cmake)
+list(APPEND library_sources ${PROJECT_BINARY_DIR}/legacy_words.c)
+
 add_library(numalens_core STATIC ${library_sources} ${kernel_sources})
 target_include_directories(numalens_core PUBLIC src include)
 target_link_libraries(numalens_core PUBLIC Threads::Threads m)

@@ -5,104 +5,80 @@
 #include <utf8proc.h>
 
 #include "base/string.h"
+#include "import/legacy_words.h"
 
 #define ESCAPE 0x1b
 #define UNKNOWN_CHARACTER 0xfffd
 #define FULL_WIDTH_FIRST 0xff01
 #define FULL_WIDTH_LAST 0xff5e
-#define GBK_FULL_WIDTH_ROW 0xa3
-
-enum charset {
-    UTF8,
-    GBK,
-    WINDOWS_1252,
-};
-
-/* A static binary has no iconv. Only the characters that an importer looks for matter. */
-static const struct {
-    unsigned code;
-    const char *character;
-} gbk_characters[] = {
-    {0xa1a1, " "},  {0xa1ad, "…"},  {0xa1fb, "←"},  {0xa1a3, "。"}, {0xb1ea, "标"}, {0xb1ed, "表"},
-    {0xb3a7, "厂"}, {0xb3ac, "超"}, {0xb3c6, "称"}, {0xb3cc, "程"}, {0xb4e6, "存"}, {0xb5c4, "的"},
-    {0xb5e3, "点"}, {0xb7f1, "否"}, {0xb8f6, "个"}, {0xb9b9, "构"}, {0xb9dc, "管"}, {0xbac5, "号"},
-    {0xbacb, "核"}, {0xbbba, "缓"}, {0xbcc7, "记"}, {0xbcdc, "架"}, {0xbdda, "节"}, {0xbdfb, "禁"},
-    {0xc0eb, "离"}, {0xc0ed, "理"}, {0xc1d0, "列"}, {0xc2d4, "略"}, {0xc3bf, "每"}, {0xc3fb, "名"},
-    {0xc6f4, "启"}, {0xc6f7, "器"}, {0xc9cc, "商"}, {0xcaa1, "省"}, {0xcac7, "是"}, {0xcafd, "数"},
-    {0xcfb5, "系"}, {0xcfdf, "线"}, {0xd0cd, "型"}, {0xd3c3, "用"}, {0xd4da, "在"}, {0xd7f9, "座"},
-};
 
 struct span {
     const unsigned char *at;
     const unsigned char *end;
 };
 
-/* Line by line, since a ticket's prose and the output in it may have come different ways. */
-static enum charset charset_of(struct span line)
+/* The longest listed word that the text begins with, or NULL. */
+static const struct nml_legacy_word *find_legacy_word(const char *text)
 {
-    size_t valid = 0;
-    size_t pairs = 0;
-    size_t singles = 0;
-    bool damaged = false;
+    size_t low = 0;
 
-    for (const unsigned char *at = line.at; at < line.end;) {
-        utf8proc_int32_t code;
-        const utf8proc_ssize_t length = *at < 0x80 ? 1 : utf8proc_iterate(at, line.end - at, &code);
+    for (size_t high = nml_legacy_word_count; low < high;) {
+        const size_t middle = (low + high) / 2;
 
-        damaged |= length < 0;
-        valid += length > 2;
-        at += NML_MAX(length, 1);
-    }
-    for (const unsigned char *at = line.at; damaged && at < line.end; at++) {
-        const bool pair = *at >= 0x80 && at + 1 < line.end && at[1] > 0xa0;
-
-        pairs += pair;
-        singles += *at >= 0x80 && !pair;
-        at += pair;
-    }
-    if (!damaged || 2 * valid > pairs + singles) {
-        return UTF8;
-    }
-    return pairs > singles ? GBK : WINDOWS_1252;
-}
-
-static int32_t from_gbk(unsigned lead, unsigned trail)
-{
-    utf8proc_int32_t code = UNKNOWN_CHARACTER;
-
-    if (lead == GBK_FULL_WIDTH_ROW && trail > 0xa0) {
-        return (int32_t)trail - 0x80;
-    }
-    for (size_t i = 0; i < NML_COUNT(gbk_characters); i++) {
-        if (gbk_characters[i].code == (lead << 8 | trail)) {
-            utf8proc_iterate((const utf8proc_uint8_t *)gbk_characters[i].character, -1, &code);
+        if (strcmp(nml_legacy_words[middle].bytes, text) <= 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    return code;
+    while (low-- > 0 && nml_legacy_words[low].bytes[0] == text[0]) {
+        if (nml_string_starts_with(text, nml_legacy_words[low].bytes)) {
+            return &nml_legacy_words[low];
+        }
+    }
+    return NULL;
 }
 
-static int32_t take_character(struct span *line, enum charset charset)
+static int32_t take_utf8(struct span *text)
 {
-    const unsigned first = *line->at++;
     utf8proc_int32_t code;
-    utf8proc_ssize_t length;
+    const utf8proc_ssize_t length = utf8proc_iterate(text->at, text->end - text->at, &code);
 
-    if (first < 0x80) {
-        return (int32_t)first;
+    if (length > 0) {
+        text->at += length;
+        return code;
     }
-    if (charset == GBK) {
-        return line->at < line->end ? from_gbk(first, *line->at++) : UNKNOWN_CHARACTER;
-    }
-    if (charset == WINDOWS_1252) {
-        /* Latin-1, but for the ligature in "cœur". */
-        return first == 0x9c ? 0x153 : (int32_t)first;
-    }
-    length = utf8proc_iterate(line->at - 1, line->end - line->at + 1, &code);
-    line->at += NML_MAX(length, 1) - 1;
-    return length > 0 ? code : UNKNOWN_CHARACTER;
+    /* Taking half of a GBK character would misalign the separator after it. */
+    text->at += text->at[0] > 0xa0 && text->at[1] > 0xa0 ? 2 : 1;
+    return UNKNOWN_CHARACTER;
 }
 
-/* What follows ESC, by ECMA-48: a control sequence, a string such as a title, or a short escape. */
+/* A word in GBK or Windows-1252 is replaced by its UTF-8, which waits in `word` to be taken. */
+static int32_t take_character(struct span *line, struct span *word)
+{
+    const unsigned char *start = line->at;
+    const struct nml_legacy_word *legacy;
+    int32_t code;
+
+    if (word->at < word->end) {
+        return take_utf8(word);
+    }
+    if (*start < 0x80) {
+        return *line->at++;
+    }
+    code = take_utf8(line);
+    legacy = find_legacy_word((const char *)start);
+    /* The first bytes of a word can be valid UTF-8 by chance, so the longer reading wins. */
+    if (!legacy || start + strlen(legacy->bytes) < line->at + (code != UNKNOWN_CHARACTER)) {
+        return code;
+    }
+    line->at = start + strlen(legacy->bytes);
+    word->at = (const unsigned char *)legacy->utf8;
+    word->end = word->at + strlen(legacy->utf8);
+    return take_utf8(word);
+}
+
+/* Skips what follows ESC (ECMA-48): a control sequence, a window title or a short escape. */
 static void skip_escape(struct span *line)
 {
     const unsigned char kind = line->at < line->end ? *line->at : 0;
@@ -120,7 +96,7 @@ static void skip_escape(struct span *line)
     line->at += line->at < line->end;
 }
 
-/* Returns 0 for a character that has no effect. */
+/* The ASCII form of spaces and punctuation; 0 for an invisible character. */
 static int32_t simplify(int32_t code)
 {
     const utf8proc_category_t category = utf8proc_category(code);
@@ -146,12 +122,12 @@ static int32_t simplify(int32_t code)
 
 static void add_characters(struct span line, struct nml_text *clean)
 {
-    const enum charset charset = charset_of(line);
+    struct span word = {line.at, line.at};
     bool begun = false;
     bool gap = false;
 
-    while (line.at < line.end) {
-        int32_t code = take_character(&line, charset);
+    while (line.at < line.end || word.at < word.end) {
+        int32_t code = take_character(&line, &word);
         utf8proc_uint8_t bytes[4];
 
         if (code == ESCAPE) {
@@ -190,7 +166,7 @@ static bool begins_comment(const char *line, const char *at)
     }
 }
 
-/* The length of what is worth keeping. */
+/* The length of the line without its comment or Markdown marks. */
 static size_t measure_content(const char *line)
 {
     size_t length = *line != '\0';

@@ -1,40 +1,50 @@
 #include "import/encoding.h"
 
-#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
+#include "base/error.h"
 #include "base/string.h"
 
-#define REPLACEMENT_CHARACTER 0xfffd
-
-static int32_t unit_at(const struct nml_text *text, size_t offset, bool big_endian)
+/*
+ * iconv's name for the text's byte order, or NULL if it is not UTF-16: it begins with a byte-order
+ * mark, or with an ASCII character and a zero byte. glibc has UCS-2 built in, while UTF-16 is a
+ * module that a static binary cannot count on.
+ */
+static const char *utf16_name(const struct nml_text *text)
 {
-    const unsigned char *bytes = (const unsigned char *)text->data + offset;
+    const unsigned char *bytes = (const unsigned char *)text->data;
+    const int first = text->length >= 2 ? bytes[0] << 8 | bytes[1] : 0;
 
-    return big_endian ? bytes[0] << 8 | bytes[1] : bytes[1] << 8 | bytes[0];
+    if (first == 0xfeff || (first > 0 && first < 0x80)) {
+        return "UCS-2BE";
+    }
+    return first == 0xfffe || (first > 0 && (first & 0x80ff) == 0) ? "UCS-2LE" : NULL;
 }
 
-static int convert_utf16(struct nml_text *text, bool big_endian)
+static int convert(iconv_t converter, struct nml_text *text)
 {
-    struct nml_text utf8 = {0};
+    /* Two bytes become at most three. */
+    const size_t capacity = text->length / 2 * 3 + 1;
+    char *utf8 = malloc(capacity);
+    char *in = text->data;
+    char *out = utf8;
+    size_t in_left = text->length;
+    size_t out_left = capacity - 1;
 
-    for (size_t offset = 0; offset + 1 < text->length; offset += 2) {
-        int32_t code = unit_at(text, offset, big_endian);
-        const int32_t next = offset + 3 < text->length ? unit_at(text, offset + 2, big_endian) : 0;
-        utf8proc_uint8_t bytes[4];
-
-        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            code = 0x10000 + ((code & 0x3ff) << 10) + (next & 0x3ff);
-            offset += 2;
-        } else if (!utf8proc_codepoint_valid(code)) {
-            code = REPLACEMENT_CHARACTER;
-        }
-        nml_text_add(&utf8, (const char *)bytes, (size_t)utf8proc_encode_char(code, bytes));
+    if (!utf8) {
+        return -ENOMEM;
     }
+    /* UCS-2 has no surrogates, so iconv stops at each half of an emoji. */
+    while (iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1 && in_left >= 2) {
+        in += 2;
+        in_left -= 2;
+    }
+    *out = '\0';
     nml_text_release(text);
-    *text = utf8;
-    return utf8.failed ? -ENOMEM : 0;
+    *text = (struct nml_text){.data = utf8, .length = (size_t)(out - utf8), .capacity = capacity};
+    return 0;
 }
 
 static void drop_marks(struct nml_text *text)
@@ -60,18 +70,20 @@ static void drop_marks(struct nml_text *text)
 
 int nml_decode_text(struct nml_text *text)
 {
-    if (text->length >= 2) {
-        const int32_t first = unit_at(text, 0, true);
-        /* Without a mark, an ASCII character beside a zero byte gives it away. */
-        const bool big_endian = first == 0xfeff || (first > 0 && first < 0x80);
-        const bool little_endian = first == 0xfffe || (first > 0 && (first & 0x80ff) == 0);
+    const char *name = utf16_name(text);
+    int rc = 0;
 
-        if ((big_endian || little_endian) && convert_utf16(text, big_endian) < 0) {
-            return -ENOMEM;
+    if (name) {
+        iconv_t converter = iconv_open("UTF-8", name);
+
+        if ((intptr_t)converter == -1) {
+            return nml_errno();
         }
+        rc = convert(converter, text);
+        iconv_close(converter);
     }
-    if (text->data) {
+    if (rc == 0 && text->data) {
         drop_marks(text);
     }
-    return 0;
+    return rc;
 }

@@ -1,7 +1,10 @@
-/* Undoes what editors, Windows and mail do to a text file. */
+/* Makes a text file from Windows or from mail look like one from Linux. */
 #pragma once
 
 #include "base/text.h"
 
-/* Turns UTF-16 into UTF-8, and drops a byte-order mark and carriage returns. */
+/*
+ * Converts UTF-16 to UTF-8, without the characters above U+FFFF such as emoji. Drops a byte-order
+ * mark, and turns CRLF and CR into LF.
+ */
 int nml_decode_text(struct nml_text *text);

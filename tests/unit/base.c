@@ -42,7 +42,7 @@ TEST(figures_keep_three_digits)
     assert_string_equal(nml_range_phrase(143.1, 143.4).text, "143");
 }
 
-TEST(a_wild_sample_moves_neither_median_nor_spread)
+TEST(an_outlier_moves_neither_median_nor_spread)
 {
     double values[] = {105, 100, 104, 9000, 101, 103, 102, 106, 107, 108, 109};
     const struct nml_summary summary = nml_summarize(values, NML_COUNT(values));
@@ -53,7 +53,7 @@ TEST(a_wild_sample_moves_neither_median_nor_spread)
     assert_near(summary.uncertainty, 0.028, 0.002);
 }
 
-TEST(foreign_text_cannot_drive_a_terminal)
+TEST(input_text_cannot_control_the_terminal)
 {
     char text[] = "a\033[2J\tb\xff\xc2\x9b海光";
 
@@ -78,9 +78,19 @@ static void assert_decodes(const char *bytes, size_t length, const char *expecte
 TEST(windows_text_reads_like_plain_text)
 {
     assert_decodes("\xef\xbb\xbf{\r\n}\r", 8, "{\n}\n");
-    assert_decodes("\xff\xfe{\0\x77\x6d\x3d\xd8\x00\xde", 10, "{海\xf0\x9f\x98\x80");
+    assert_decodes("\xff\xfe{\0\x77\x6d", 6, "{海");
+    assert_decodes("\xfe\xff\x6d\x77\0\r\0\n", 8, "海\n");
     assert_decodes("\0{\0}", 4, "{}");
     assert_decodes("{\0}\0", 4, "{}");
+}
+
+TEST(an_emoji_or_a_stray_byte_in_utf16_loses_no_other_text)
+{
+    assert_decodes("{\0\x3d\xd8\x00\xde}\0", 8, "{}");
+    assert_decodes("\0{\xd8\x3d\xde\x00\0}", 8, "{}");
+    assert_decodes("{\0\x00\xde}\0\x3d\xd8", 8, "{}");
+    assert_decodes("{\0}\0\n", 5, "{}");
+    assert_decodes("\xff\xfe", 2, "");
 }
 
 int main(void)
@@ -89,9 +99,10 @@ int main(void)
         cmocka_unit_test(sizes_are_powers_of_1024),
         cmocka_unit_test(times_default_to_seconds),
         cmocka_unit_test(figures_keep_three_digits),
-        cmocka_unit_test(a_wild_sample_moves_neither_median_nor_spread),
-        cmocka_unit_test(foreign_text_cannot_drive_a_terminal),
+        cmocka_unit_test(an_outlier_moves_neither_median_nor_spread),
+        cmocka_unit_test(input_text_cannot_control_the_terminal),
         cmocka_unit_test(windows_text_reads_like_plain_text),
+        cmocka_unit_test(an_emoji_or_a_stray_byte_in_utf16_loses_no_other_text),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
