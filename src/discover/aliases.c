@@ -1,4 +1,4 @@
-/* The names that --near takes, traced to their nodes so that planning needs no I/O. */
+/* Names to place a program near, traced to their nodes here so that planning needs no I/O. */
 #include "discover/aliases.h"
 
 #include <string.h>
@@ -112,7 +112,9 @@ static int add_process(const struct nml_root *root, const char *name, struct nml
     int rc;
 
     if (!rest || *rest || pid < 1 || pid > INT_MAX) {
-        return NML_FAIL(error, -EINVAL, "--near takes pid: with a number, not '%s'", name);
+        return NML_FAIL(error, -EINVAL,
+                        "'%s' does not name a process; write pid: and a process id, as in pid:1234",
+                        name);
     }
     rc = nml_read_process(root, (int)pid, &process, error);
     if (rc == 0) {
@@ -156,8 +158,8 @@ int nml_add_alias(const struct nml_root *root, const char *name, struct nml_mach
     if (!found && trace.ends == 0 && !nml_device_by_name(machine, name)) {
         rc = trace_path(root, name, &trace);
         if (rc < 0 && strchr(name, '/')) {
-            return NML_FAIL(error, -EINVAL, "--near %s: %s", nml_string_shell_word(name).text,
-                            strerror(-rc));
+            return NML_FAIL(error, -EINVAL, "cannot find the device behind %s: %s",
+                            nml_string_shell_word(name).text, strerror(-rc));
         }
         found = rc == 0;
     }

@@ -1,6 +1,6 @@
 #include "discover/core_kinds.h"
 
-/* The favoured cores of a uniform processor lead by less than this. */
+/* With one kind of core, even the slowest reaches this share of the fastest. */
 #define SLOWER_SHARE 0.85
 
 static bool is_slower(int64_t value, int64_t best)
@@ -21,7 +21,7 @@ void nml_assign_core_kinds(struct nml_machine *machine, const struct nml_core_ra
         fastest = ratings[i].top_khz > ratings[fastest].top_khz ? i : fastest;
     }
     for (size_t i = 0; i < count; i++) {
-        /* A lower clock alone may be a setting; with other caches it is another design. */
+        /* A lower clock alone may be a setting; with different caches it is a different design. */
         const bool other_design = is_slower(ratings[i].top_khz, ratings[fastest].top_khz) &&
                                   (cores[i].l1d_bytes != cores[fastest].l1d_bytes ||
                                    cores[i].l2_bytes != cores[fastest].l2_bytes);

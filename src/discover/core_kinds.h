@@ -1,9 +1,9 @@
-/* Tells fast cores from frugal ones, by whatever the source knows of each. */
+/* Sorts cores into performance and efficiency cores, from whatever the source reports. */
 #pragma once
 
 #include "model/host/machine.h"
 
-/* Each is NML_UNKNOWN, or NML_MAYBE, where the source is silent. */
+/* Each is NML_UNKNOWN, or NML_MAYBE, if the source does not report it. */
 struct nml_core_rating {
     enum nml_tristate declared_efficient;
     int64_t capacity;

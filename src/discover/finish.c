@@ -9,30 +9,41 @@ static void narrow(struct nml_idset *set, const struct nml_idset *bound)
     }
 }
 
+int nml_warn_about_cpus(struct nml_snapshot *snapshot, const char *problem,
+                        const struct nml_idset *cpus)
+{
+    struct nml_text list = {0};
+    int rc = 0;
+
+    if (!nml_idset_is_empty(cpus)) {
+        nml_idset_write(cpus, &list);
+        rc = nml_snapshot_warn(snapshot, "%s; affected CPUs: %s", problem, nml_text_string(&list));
+    }
+    return nml_text_release(&list) < 0 ? -ENOMEM : rc;
+}
+
 static int warn_of_contradictions(struct nml_snapshot *snapshot)
 {
     const struct nml_contradictions found = nml_find_contradictions(&snapshot->machine);
     const struct {
         const struct nml_idset *cpus;
-        const char *complaint;
+        const char *problem;
     } kinds[] = {
-        {&found.cpus_without_node,
-         "CPUs without a node (their node is offline, or has no memory and was left out)"},
-        {&found.cpus_in_several_nodes,
-         "the topology contradicts itself: nodes overlap (a firmware fault, or numa=fake) on CPUs"},
-        {&found.cpus_in_several_cores, "the topology contradicts itself: cores overlap on CPUs"},
+        {&found.cpus_without_node, "some CPUs belong to no NUMA node (their node is offline, or "
+                                   "has no memory and was left out)"},
+        {&found.cpus_in_several_nodes, "the topology is inconsistent: some CPUs belong to several "
+                                       "nodes (a firmware fault, or the kernel option numa=fake)"},
+        {&found.cpus_in_several_cores,
+         "the topology is inconsistent: some CPUs belong to several cores"},
         {&found.cpus_in_several_l3_groups,
-         "the topology contradicts itself: L3 groups overlap on CPUs"},
+         "the topology is inconsistent: some CPUs belong to several L3 groups"},
         {&found.cpus_in_l3_across_packages,
-         "the topology contradicts itself: an L3 group spans sockets, on CPUs"},
+         "the topology is inconsistent: an L3 group spans several sockets"},
     };
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < NML_COUNT(kinds); i++) {
-        if (!nml_idset_is_empty(kinds[i].cpus)) {
-            rc = nml_snapshot_warn(snapshot, "%s: %s", kinds[i].complaint,
-                                   nml_idset_phrase(kinds[i].cpus).text);
-        }
+        rc = nml_warn_about_cpus(snapshot, kinds[i].problem, kinds[i].cpus);
     }
     return rc;
 }

@@ -4,6 +4,5 @@
 #include "base/error.h"
 #include "base/list.h"
 
-/* One string for each line, cleaned as a paste is; empty lines stay, so that they can be counted.
- */
+/* One string for each line, cleaned like pasted output. Empty lines stay, to keep line numbers. */
 int nml_read_lines(const char *path, struct nml_strings *lines, struct nml_error *error);

@@ -15,8 +15,10 @@ int nml_discover_live(enum nml_depth depth, struct nml_snapshot *snapshot, struc
     if (nml_root_has(&root, NML_CPU_DIRECTORY)) {
         rc = nml_sysfs_discover(&root, depth, snapshot, error);
     } else {
-        rc = NML_FAIL(error, -ENOENT, "cannot map this host: there is no /%s; is /sys mounted?",
-                      NML_CPU_DIRECTORY);
+        rc = NML_FAIL(
+            error, -ENOENT,
+            "cannot read this host's topology: there is no /%s; check that /sys is mounted",
+            NML_CPU_DIRECTORY);
     }
     nml_root_close(&root);
     return rc;

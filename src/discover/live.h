@@ -1,9 +1,9 @@
-/* Maps this host. */
+/* Reads this host's topology, devices and settings. */
 #pragma once
 
 #include "model/snapshot.h"
 
-/* A launcher cannot wait for thousands of interrupts to be read. */
+/* How much to read. Starting a program must not wait for thousands of interrupts to be read. */
 enum nml_depth {
     NML_DEPTH_CPUS,
     NML_DEPTH_DEVICES,

@@ -20,7 +20,7 @@ static const struct {
     {0x1200, NML_DEVICE_GPU},     /* processing accelerator */
 };
 
-/* Makers whose VGA function is a console, of a BMC or a hypervisor. Source: pci.ids. */
+/* Vendors whose VGA function is the console of a BMC or a hypervisor. Source: pci.ids. */
 static const unsigned console_vendors[] = {
     0x1013, /* Cirrus Logic */
     0x102b, /* Matrox */

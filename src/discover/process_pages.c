@@ -1,4 +1,4 @@
-/* Where a process's memory is, from numa_maps. Libraries and other files' caches are everyone's. */
+/* Where a process's memory is, from numa_maps. Cached files are shared, so they do not count. */
 #include "discover/processes.h"
 
 #include <string.h>
@@ -24,7 +24,7 @@ struct tally {
     int64_t by_policy[NML_POLICY_LOCAL + 1];
 };
 
-static bool is_its_own(const char *line)
+static bool is_process_memory(const char *line)
 {
     static const char *const marks[] = {" anon=",      " huge",         " file=/dev/shm/",
                                         " file=/SYSV", " file=/memfd:", " file=/dev/zero"};
@@ -49,7 +49,7 @@ static void count_mapping(const char *line, int64_t huge_page_bytes, struct tall
         policy =
             nml_scan(nml_scan(policy_name, " "), policies[i].word) ? policies[i].policy : policy;
     }
-    /* Linux 3.10 does not say. */
+    /* Linux 3.10 does not print the page size. */
     if (nml_scan(strstr(line, " kernelpagesize_kB="), " kernelpagesize_kB=%d", &number)) {
         page_bytes = number * NML_KIB;
     }
@@ -101,7 +101,7 @@ int nml_read_pages(const struct nml_root *root, struct nml_process *process)
     rc = nml_root_read(root, nml_process_file(process->pid, "numa_maps").text, &text);
     cursor = text.data;
     for (const char *line; (line = nml_take_line(&cursor));) {
-        if (is_its_own(line)) {
+        if (is_process_memory(line)) {
             count_mapping(line, huge_page_bytes, &tally);
         }
     }

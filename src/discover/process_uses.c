@@ -9,7 +9,7 @@
 #include "os/files.h"
 #include "os/tasks.h"
 
-/* A server's later descriptors are more of the same connections. */
+/* Beyond this many, a server's descriptors are just more connections on the same interfaces. */
 #define MOST_DESCRIPTORS 16384
 #define ADDRESS_WORD_DIGITS 8
 
@@ -158,7 +158,7 @@ static int read_socket_table(struct scan *scan, const char *name, struct nml_add
             if (rc == 0 && known->interface[0] &&
                 memcmp(known->address.s6_addr, address.s6_addr, sizeof(address.s6_addr)) == 0) {
                 rc = add_use(scan, NML_USE_SOCKET, known->interface);
-                /* Once is enough. */
+                /* Marks the interface as done. */
                 known->interface[0] = '\0';
             }
         }

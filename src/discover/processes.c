@@ -1,4 +1,5 @@
-/* Watches processes for a moment: which threads work, where, and how much they move. */
+/* Watches processes for a moment: which threads are busy, on which CPUs, and how much I/O they do.
+ */
 #include "discover/processes.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ int nml_read_process(const struct nml_root *root, int pid, struct nml_process *p
     nml_record_init(&nml_process_schema, process);
     process->pid = pid;
     if (rc == 0 && task.inert) {
-        return NML_FAIL(error, -ESRCH, "process %d is a kernel thread, or has ended", pid);
+        return NML_FAIL(error, -ESRCH, "process %d is a kernel thread or has exited", pid);
     }
     rc = rc < 0 ? rc : nml_string_set(&process->name, task.name);
     rc = rc < 0 ? rc : read_threads(root, process);

@@ -12,32 +12,37 @@ static const char *const outputs[] = {
     NML_SOS_DIRECTORY "/infiniband/ibstat",       NML_SOS_DIRECTORY "/filesys/mount_-l",
 };
 
-static int note(struct nml_strings *notes, const char *path, const char *text)
+static int note(struct nml_strings *notes, const char *path, const char *preface, const char *text)
 {
-    return nml_strings_add(notes, nml_phrase_of("%s: %s", path, text).text);
+    struct nml_text whole = {0};
+    int rc;
+
+    nml_text_printf(&whole, "%s%s: %s", path, preface, text);
+    rc = nml_strings_add(notes, nml_text_string(&whole));
+    return nml_text_release(&whole) < 0 ? -ENOMEM : rc;
 }
 
-/* All of a report is about one machine, so a file that does not fit is only left out. */
+/* A report describes one machine, so a file that contradicts the rest is ignored, not an error. */
 static int read_output(const struct nml_root *root, const char *path, struct nml_snapshot *snapshot,
                        struct nml_strings *notes)
 {
     struct nml_snapshot *part = nml_snapshot_new();
-    struct nml_strings remarks = {0};
+    struct nml_strings own_notes = {0};
     struct nml_error error = {{0}};
     struct nml_text content = {0};
     int rc = part ? nml_root_read(root, path, &content) : -ENOMEM;
 
     rc = rc < 0 ? rc : nml_decode_text(&content);
-    rc = rc < 0 ? rc : nml_import(&content, part, &remarks, &error);
+    rc = rc < 0 ? rc : nml_import(&content, part, &own_notes, &error);
     rc = rc < 0 ? rc : nml_snapshot_merge(snapshot, part, &error);
-    NML_FOR_EACH (remark, remarks) {
-        rc = rc < 0 ? rc : note(notes, path, *remark);
+    NML_FOR_EACH (text, own_notes) {
+        rc = rc < 0 ? rc : note(notes, path, "", *text);
     }
     if (rc == -EINVAL) {
-        rc = note(notes, path, nml_phrase_of("left out: %s", error.message).text);
+        rc = note(notes, path, " is ignored", error.message);
     }
     nml_text_release(&content);
-    nml_strings_release(&remarks);
+    nml_strings_release(&own_notes);
     nml_snapshot_free(part);
     return rc == -ENOMEM ? rc : 0;
 }
@@ -72,7 +77,7 @@ int nml_sosreport_discover(const struct nml_root *root, struct nml_snapshot *sna
     if (rc == 0 && notes->count == 0 && snapshot->machine.counts.cpus < 0) {
         return NML_FAIL(
             error, -EINVAL,
-            "the sosreport says nothing of the processors; make one with: sos report -o "
+            "the sosreport has no processor information; make a new one with: sos report -o "
             "processor,numa,hardware,kernel,filesys,infiniband");
     }
     return rc;

@@ -9,7 +9,7 @@
 #include "os/cpu.h"
 #include "os/tasks.h"
 
-#define GLANCE_NS (100 * NML_MS)
+#define SAMPLE_NS (100 * NML_MS)
 #define MOST_BUSIEST 10
 #define MOST_CHOSEN 64
 
@@ -58,9 +58,9 @@ static int compare_busiest_first(const void *left, const void *right)
                : (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-static void glance(const struct nml_root *root, struct candidates *candidates)
+static void rank_by_cpu_time(const struct nml_root *root, struct candidates *candidates)
 {
-    nml_sleep_ns(GLANCE_NS);
+    nml_sleep_ns(SAMPLE_NS);
     NML_FOR_EACH (candidate, *candidates) {
         struct nml_task task;
 
@@ -72,8 +72,8 @@ static void glance(const struct nml_root *root, struct candidates *candidates)
 }
 
 /* An RDMA server is idle until its client comes, and by then it is too late to move its pages. */
-static bool waits_on_a_device(const struct nml_root *root, const struct nml_machine *machine,
-                              int pid)
+static bool is_pinned_device_user(const struct nml_root *root, const struct nml_machine *machine,
+                                  int pid)
 {
     struct nml_process process;
     bool waits;
@@ -140,14 +140,14 @@ int nml_survey_processes(const struct nml_root *root, enum nml_survey survey,
     int rc = survey != NML_SURVEY_INSTANT || has_devices ? list_candidates(root, &candidates) : 0;
 
     if (rc == 0 && survey != NML_SURVEY_INSTANT) {
-        glance(root, &candidates);
+        rank_by_cpu_time(root, &candidates);
     }
     for (size_t i = 0; rc == 0 && i < candidates.count && count < MOST_CHOSEN; i++) {
         const struct candidate *candidate = &candidates.items[i];
-        const bool busy = (double)candidate->recent_ns >= NML_BUSY_SHARE * (double)GLANCE_NS;
+        const bool busy = (double)candidate->recent_ns >= NML_BUSY_SHARE * (double)SAMPLE_NS;
 
         if ((i < MOST_BUSIEST && (busy || survey == NML_SURVEY_FULL)) ||
-            (has_devices && waits_on_a_device(root, &snapshot->machine, candidate->pid))) {
+            (has_devices && is_pinned_device_user(root, &snapshot->machine, candidate->pid))) {
             chosen[count++] = candidate->pid;
         }
     }

@@ -19,7 +19,7 @@ static const char *base_name(const char *path)
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-/* Climbs to the PCI function: virtio's own device, for one, has no node. */
+/* Climbs to the PCI function, since some devices below it, such as virtio's, have no node. */
 void nml_trace_hardware(const struct nml_root *root, const char *path, struct nml_trace *trace)
 {
     struct nml_phrase link;
@@ -58,8 +58,7 @@ static void descend(const struct nml_root *root, tracer *follow, const char *nam
     }
 }
 
-/* Follows each entry that has the prefix, which `strip` takes off. Returns whether there was one.
- */
+/* Follows each entry that has the prefix; `strip` removes it. Returns whether there was one. */
 static bool follow_entries(const struct nml_root *root, const char *directory, const char *prefix,
                            bool strip, tracer *follow, struct nml_trace *trace)
 {
@@ -113,7 +112,7 @@ void nml_trace_rdma(const struct nml_root *root, const char *name, struct nml_tr
     }
 }
 
-/* One over a fabric is virtual, and leads nowhere. */
+/* An NVMe-oF controller is virtual, and leads to no hardware. */
 static void trace_controller(const struct nml_root *root, const char *name, struct nml_trace *trace)
 {
     nml_trace_hardware(root, nml_phrase_of("sys/class/nvme/%s", name).text, trace);

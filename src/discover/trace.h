@@ -1,5 +1,4 @@
-/* Follows a name through bonds, VLANs, bridges, partitions, md and the like, down to the hardware.
- */
+/* Follows a name through bonds, VLANs, bridges, partitions and RAID, down to the hardware. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,16 +8,18 @@
 
 /* Starts as {0}. Each function adds what it finds. */
 struct nml_trace {
+    /* The number of hardware devices found. */
     int ends;
+    /* Their names, as a label for people. A very long list ends in "...". */
     struct nml_phrase names;
-    /* The PCI function of the last, if it has one. */
+    /* The PCI function of the last device, if it has one. */
     struct nml_phrase pci;
-    /* Of those ends whose node is known. */
+    /* The nodes of those devices whose node is known. */
     struct nml_idset nodes;
     int depth;
 };
 
-/* The entry of sysfs at path, which must be a link into devices/, and no virtual one. */
+/* Adds the sysfs entry at path if it is a link into devices/, but not into devices/virtual/. */
 void nml_trace_hardware(const struct nml_root *root, const char *path, struct nml_trace *trace);
 
 void nml_trace_interface(const struct nml_root *root, const char *name, struct nml_trace *trace);
@@ -34,5 +35,5 @@ struct nml_phrase nml_disk_name(const struct nml_root *root, dev_t device);
 /* The RDMA device behind /dev/infiniband/uverbsN; empty for any other path. */
 struct nml_phrase nml_rdma_name(const struct nml_root *root, const char *path);
 
-/* The nodes as the model wants them: unknown rather than empty. */
+/* The nodes found; unknown if there are none. */
 struct nml_idset nml_trace_nodes(const struct nml_trace *trace);

@@ -1,4 +1,4 @@
-/* Names for processors and platforms that do not spell out what they are. */
+/* Identifies processors and virtual machines from the ids and names that firmware gives. */
 #pragma once
 
 #include "base/common.h"

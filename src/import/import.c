@@ -55,15 +55,18 @@ static int add_part(struct nml_paste *paste, struct nml_snapshot *snapshot, stru
     if (++tally->parts > MOST_PARTS || snapshot->machine.devices.count > MOST_DEVICES ||
         snapshot->measurements.count + paste->part->measurements.count > NML_MOST_MEASUREMENTS) {
         return nml_paste_refuse(paste,
-                                "more than %d outputs, %d devices or %d tables; split the input",
+                                "the input has more than %d outputs, %d devices or %d tables; "
+                                "split it into smaller files",
                                 MOST_PARTS, MOST_DEVICES, NML_MOST_MEASUREMENTS);
     }
     rc = nml_snapshot_merge(snapshot, paste->part, paste->error);
     if (rc == -EINVAL) {
-        return NML_FAIL(paste->error, rc,
-                        "%s describes another machine than what comes before it: %s; give each "
-                        "machine, and each state of one, a run of its own",
-                        describe_part(paste).text, paste->error->message);
+        return NML_FAIL(
+            paste->error, rc,
+            "%s seems to come from another machine than the text before it: %s; put each "
+            "machine (or its output before and after a change) in a separate file, and run "
+            "numalens on each",
+            describe_part(paste).text, paste->error->message);
     }
     if (tally->parts <= MOST_PARTS_LISTED) {
         nml_text_printf(&tally->listed, "%s%s", tally->parts > 1 ? ", " : "recognised ",
@@ -107,6 +110,24 @@ static int read_parts(struct nml_paste *paste, struct nml_snapshot *snapshot, st
     return rc;
 }
 
+static int add_notes(const struct nml_paste *paste, const struct tally *tally,
+                     struct nml_strings *notes)
+{
+    int rc = nml_strings_add(notes, nml_text_string(&tally->listed));
+
+    NML_FOR_EACH (note, paste->notes) {
+        rc = rc < 0 ? rc : nml_strings_add(notes, *note);
+    }
+    if (rc == 0 && paste->omitted_notes > 0) {
+        rc = nml_strings_add(
+            notes, nml_phrase_of(NML_PLURAL("%d more note is not shown",
+                                            "%d more notes are not shown", paste->omitted_notes),
+                                 paste->omitted_notes)
+                       .text);
+    }
+    return rc;
+}
+
 int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
                struct nml_strings *notes, struct nml_error *error)
 {
@@ -125,15 +146,12 @@ int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
     }
     if (rc == 0) {
         rc = tally.parts > 0
-                 ? nml_strings_add(notes, nml_text_string(&tally.listed))
+                 ? add_notes(&paste, &tally, notes)
                  : NML_FAIL(error, -ENODATA, "its content is not recognised (%s)",
                             paste.number > 2 ? nml_phrase_of("lines 1-%d", paste.number - 1).text
                                              : "line 1");
     }
-    NML_FOR_EACH (remark, paste.remarks) {
-        rc = rc < 0 ? rc : nml_strings_add(notes, *remark);
-    }
-    nml_strings_release(&paste.remarks);
+    nml_strings_release(&paste.notes);
     nml_text_release(&lines);
     return nml_text_release(&tally.listed) < 0 ? -ENOMEM : rc;
 }

@@ -4,9 +4,9 @@
 #include "model/snapshot.h"
 
 /*
- * Adds what the text says to a settled snapshot. notes gets what was recognised on which lines, and
- * remarks on it; those depend on the text's layout, which is why the snapshot does not hold them.
- * -ENODATA if nothing was recognised; -EINVAL for two machines, or a table cut short.
+ * Adds the text's facts to a settled snapshot. notes gets what was recognised on which lines, and
+ * what was missing. Notes depend on the text's layout, so they are not part of the snapshot.
+ * -ENODATA if nothing was recognised; -EINVAL for two machines or an incomplete table.
  */
 int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
                struct nml_strings *notes, struct nml_error *error);

@@ -1,9 +1,8 @@
 #include "import/paste.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#define MOST_REMARKS 20
+#define MOST_NOTES 20
 
 const struct nml_importer *nml_importer_at(size_t index)
 {
@@ -83,7 +82,7 @@ static struct nml_phrase locate(const struct nml_paste *paste, const char *forma
 {
     struct nml_phrase message;
 
-    vsnprintf(message.text, sizeof(message.text), format, arguments);
+    nml_format_within(message.text, sizeof(message.text), format, arguments);
     return nml_phrase_of("line %d (%s): %s", paste->last_used ? paste->last_used : paste->number,
                          paste->importer->name, message.text);
 }
@@ -98,29 +97,44 @@ int nml_paste_refuse(struct nml_paste *paste, const char *format, ...)
     return -EINVAL;
 }
 
-int nml_paste_remark(struct nml_paste *paste, const char *format, ...)
+int nml_paste_note(struct nml_paste *paste, const char *format, ...)
 {
     va_list arguments;
     int rc = 0;
 
     va_start(arguments, format);
-    if (paste->remarks.count < MOST_REMARKS) {
-        rc = nml_strings_add(&paste->remarks, locate(paste, format, arguments).text);
+    if (paste->notes.count < MOST_NOTES) {
+        rc = nml_strings_add(&paste->notes, locate(paste, format, arguments).text);
+    } else {
+        paste->omitted_notes++;
     }
     va_end(arguments);
     return rc;
 }
 
-int nml_paste_cut_short(struct nml_paste *paste, const char *lack)
+int nml_paste_incomplete(struct nml_paste *paste, const char *reason)
 {
-    return nml_paste_refuse(paste, "it is cut short: %s; paste all of it, or leave it out", lack);
+    return nml_paste_refuse(
+        paste, "the output is incomplete: %s; paste all of it, or remove it from the input",
+        reason);
 }
 
-int nml_paste_check_id(struct nml_paste *paste, const char *noun, int64_t id, int limit)
+int nml_paste_check_cpu(struct nml_paste *paste, int64_t cpu)
 {
-    return id < limit ? 0
-                      : nml_paste_refuse(paste, "it goes beyond the %d %ss that Linux can have",
-                                         limit, noun);
+    return cpu < NML_MAX_CPUS
+               ? 0
+               : nml_paste_refuse(
+                     paste, "a CPU number or count is too large: Linux supports at most %d CPUs",
+                     NML_MAX_CPUS);
+}
+
+int nml_paste_check_node(struct nml_paste *paste, int64_t node)
+{
+    return node < NML_MAX_NODES
+               ? 0
+               : nml_paste_refuse(
+                     paste, "a node number or count is too large: Linux supports at most %d nodes",
+                     NML_MAX_NODES);
 }
 
 struct nml_measurement *nml_paste_add_measurement(struct nml_paste *paste,
@@ -146,8 +160,9 @@ int nml_paste_add_point(struct nml_paste *paste, struct nml_measurement *measure
 
     if (++paste->point_count > NML_MOST_POINTS ||
         paste->part->measurements.count > NML_MOST_MEASUREMENTS) {
-        return nml_paste_refuse(paste, "more than %zu figures, or %d tables; split the input",
-                                NML_MOST_POINTS, NML_MOST_MEASUREMENTS);
+        return nml_paste_refuse(
+            paste, "the input has more than %zu figures or %d tables; split it into smaller files",
+            NML_MOST_POINTS, NML_MOST_MEASUREMENTS);
     }
     if (point->value <= 0) {
         measurement->incomplete = true;

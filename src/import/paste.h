@@ -1,6 +1,7 @@
 /*
- * What an importer works with. It is called at a line that it claims, and reads on into a snapshot
- * of its own, passing over what it does not know, until another importer claims a line.
+ * The interface for importers. An importer is called at a line that it claims. It reads into its
+ * own snapshot, `part`, and skips lines that it does not know, until another importer claims a
+ * line.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 #include "model/snapshot.h"
 
 struct nml_paste {
-    /* Clean and never empty, but at the end of the text; so is the one before, but at its start. */
+    /* Cleaned lines. `line` is empty only at the end of the text, `previous` only at its start. */
     const char *line;
     const char *previous;
     int number;
@@ -20,7 +21,8 @@ struct nml_paste {
     /* The rest belongs to paste.c and import.c. */
     const char *end;
     const struct nml_importer *importer;
-    struct nml_strings remarks;
+    struct nml_strings notes;
+    int omitted_notes;
     int first_used;
     int last_used;
     size_t point_count;
@@ -44,39 +46,41 @@ extern const struct nml_importer nml_c2c_csv_importer;
 extern const struct nml_importer nml_cmdline_importer;
 extern const struct nml_importer nml_mounts_importer;
 
-/* Each in turn, then NULL. */
+/* NULL after the last importer. */
 const struct nml_importer *nml_importer_at(size_t index);
 
-/* The importer that claims the line, or NULL. The one that is reading has the first say. */
+/* The importer that claims the line, or NULL. The one that is reading is asked first. */
 const struct nml_importer *nml_paste_claimant(const struct nml_paste *paste);
 
-/* Moves on a line. False at the end of the text, and at a line that another importer claims. */
+/* Steps to the next line. False at the end of the text, and at a line that another importer claims.
+ */
 bool nml_paste_next(struct nml_paste *paste);
 
-/* The line that many further on; empty past the end. */
+/* A later non-empty line, counted from this one; empty past the end. */
 const char *nml_paste_peek(const struct nml_paste *paste, int ahead);
 
 /* Counts the line as recognised. */
 void nml_paste_use(struct nml_paste *paste);
 
-/* Both say which line they are about. nml_paste_refuse returns -EINVAL. */
+/* Both put the line number and the tool in front. nml_paste_refuse returns -EINVAL. */
 int nml_paste_refuse(struct nml_paste *paste, const char *format, ...) NML_PRINTF(2);
-int nml_paste_remark(struct nml_paste *paste, const char *format, ...) NML_PRINTF(2);
+int nml_paste_note(struct nml_paste *paste, const char *format, ...) NML_PRINTF(2);
 
-/* Refuses a table that lacks something, and says what. */
-int nml_paste_cut_short(struct nml_paste *paste, const char *lack);
+/* Refuses incomplete output. `reason` is a clause that says what is missing. */
+int nml_paste_incomplete(struct nml_paste *paste, const char *reason);
 
-/* Refuses a CPU or node number that is limit or more. */
-int nml_paste_check_id(struct nml_paste *paste, const char *noun, int64_t id, int limit);
+/* These refuse a CPU or node number that Linux cannot have. */
+int nml_paste_check_cpu(struct nml_paste *paste, int64_t cpu);
+int nml_paste_check_node(struct nml_paste *paste, int64_t node);
 
 /* Adds a measurement to the part. The earlier ones may move. NULL: no memory. */
 struct nml_measurement *nml_paste_add_measurement(struct nml_paste *paste,
                                                   enum nml_measurement_kind kind,
                                                   const char *source);
 
-/* Appends a copy of a point that owns nothing yet; one whose value is 0 is left out. */
+/* Appends a copy of a point that has no strings yet. A point whose value is 0 is left out. */
 int nml_paste_add_point(struct nml_paste *paste, struct nml_measurement *measurement,
                         const struct nml_point *point);
 
-/* A point of which only the value is known. */
+/* A point with a value and everything else unknown. */
 struct nml_point nml_point_of(double value);

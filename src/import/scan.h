@@ -13,7 +13,7 @@ const char *nml_scan(const char *text, const char *pattern, ...);
 /* Whether a match ended at a space or at the end of the line. */
 bool nml_ends_word(const char *rest);
 
-/* A whole word that is a number with a decimal point. Its lack shows a figure that was cut. */
+/* Reads a word that is a number with a decimal point. Without the point, it was cut off. */
 const char *nml_scan_figure(const char *text, double *value);
 
 /* Whether the line stands for lines that were left out: "...", "[...]", "(snip)". */

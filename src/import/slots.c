@@ -44,14 +44,14 @@ static const struct {
     {CHANNEL, false, "()^DIMM[0-9]([0-9])[0-2]( |$)"},
 };
 
-static const char *if_said(const struct nml_phrase *text)
+static const char *known_text(const struct nml_phrase *text)
 {
     static const char fillers[] = "Not Specified|Unknown|None|Other|<OUT OF SPEC>|<BAD INDEX>";
 
     return text->text[0] && !nml_string_has_word(fillers, "|", text->text) ? text->text : NULL;
 }
 
-static int speed_if_said(int64_t mts)
+static int known_speed(int64_t mts)
 {
     return mts > 0 && mts < FASTEST_MTS ? (int)mts : NML_UNKNOWN;
 }
@@ -70,8 +70,8 @@ int nml_add_slot(struct nml_machine *machine, const struct nml_slot_record *reco
         return -ERANGE;
     }
     dimm = nml_record_add(&nml_dimm_schema, &machine->dimms);
-    if (!dimm || nml_string_set(&dimm->locator, if_said(&record->locator)) < 0 ||
-        nml_string_set(&dimm->bank, if_said(&record->bank)) < 0) {
+    if (!dimm || nml_string_set(&dimm->locator, known_text(&record->locator)) < 0 ||
+        nml_string_set(&dimm->bank, known_text(&record->bank)) < 0) {
         return -ENOMEM;
     }
     dimm->size_bytes = record->size_bytes <= 1024 * NML_GIB * 64 ? record->size_bytes : NML_UNKNOWN;
@@ -80,13 +80,13 @@ int nml_add_slot(struct nml_machine *machine, const struct nml_slot_record *reco
     }
     dimm->persistent = record->persistent;
     dimm->ranks = record->ranks > 0 && record->ranks < 16 ? (int)record->ranks : NML_UNKNOWN;
-    dimm->rated_mts = speed_if_said(record->rated_mts);
-    dimm->speed_mts = speed_if_said(record->speed_mts);
-    /* Older firmware gives the clock, which is half the rate; that cannot be told from a fault. */
+    dimm->rated_mts = known_speed(record->rated_mts);
+    dimm->speed_mts = known_speed(record->speed_mts);
+    /* Older firmware gives the clock, half the transfer rate, which would look like a slow DIMM. */
     if (2 * dimm->speed_mts <= dimm->rated_mts + 2) {
         dimm->speed_mts = NML_UNKNOWN;
     }
-    return nml_string_set(&dimm->type, if_said(&record->type));
+    return nml_string_set(&dimm->type, known_text(&record->type));
 }
 
 static int apply_naming(size_t row, const regex_t *pattern, struct nml_dimm *dimm, int *least)
@@ -153,24 +153,24 @@ static int socket_by_letter(const struct nml_dimm *dimm)
                : NML_UNKNOWN;
 }
 
-/* A reading that leaves some slots out, or crowds a channel, is a wrong reading. */
+/* The names were misread if some slots got no result, or a channel got too many slots. */
 static void drop_implausible(struct nml_dimms *dimms)
 {
-    bool sockets_hold = true;
-    bool channels_hold = true;
+    bool sockets_valid = true;
+    bool channels_valid = true;
 
     NML_FOR_EACH (dimm, *dimms) {
-        sockets_hold = sockets_hold && dimm->socket >= 0;
-        channels_hold = channels_hold && dimm->channel &&
-                        nml_channel_of(dimms, dimm).slots <= MOST_SLOTS_IN_CHANNEL;
+        sockets_valid = sockets_valid && dimm->socket >= 0;
+        channels_valid = channels_valid && dimm->channel &&
+                         nml_channel_of(dimms, dimm).slots <= MOST_SLOTS_IN_CHANNEL;
     }
     NML_FOR_EACH (dimm, *dimms) {
-        if (!channels_hold) {
+        if (!channels_valid) {
             free(dimm->channel);
             dimm->channel = NULL;
         }
-        if (!sockets_hold) {
-            dimm->socket = channels_hold ? NML_UNKNOWN : socket_by_letter(dimm);
+        if (!sockets_valid) {
+            dimm->socket = channels_valid ? NML_UNKNOWN : socket_by_letter(dimm);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* SMBIOS memory devices, however they came: from the table, from udev or from dmidecode. */
+/* DIMM slots from SMBIOS records, whether read from the table, from udev or from dmidecode. */
 #pragma once
 
 #include "model/host/machine.h"
@@ -8,7 +8,7 @@ struct nml_slot_record {
     struct nml_phrase locator;
     struct nml_phrase bank;
     struct nml_phrase type;
-    /* 0 for an empty slot; NML_UNKNOWN. */
+    /* 0 for an empty slot; NML_UNKNOWN if not given. */
     int64_t size_bytes;
     int64_t ranks;
     int64_t speed_mts;
@@ -16,9 +16,8 @@ struct nml_slot_record {
     bool persistent;
 };
 
-/* Passes over what is no DIMM slot, such as a flash chip. -ERANGE: too many. */
+/* Skips a record that is not a DIMM slot, such as a flash chip. -ERANGE: too many slots. */
 int nml_add_slot(struct nml_machine *machine, const struct nml_slot_record *record);
 
-/* Works out the sockets and channels from the names of all the slots. Where they do not tell,
- * unknown. */
+/* Works out each slot's socket and channel from the slots' names, or leaves them unknown. */
 int nml_place_slots(struct nml_machine *machine);

@@ -43,8 +43,8 @@ for file in "$corpus"/sysfs/*.tar.bz2 "$corpus"/xml/*.xml; do
     subject=$name
     expect "the facts $known" jq_holds "$known as \$facts | $facts"
     case $name in
-    *buggy-numa* | *conflicting*) says 'contradicts itself' ;;
-    *offline-cpu0* | *2990wx*) says 'CPUs without a node' ;;
+    *buggy-numa* | *conflicting*) says 'the topology is inconsistent' ;;
+    *offline-cpu0* | *2990wx*) says 'some CPUs belong to no NUMA node' ;;
     *with-comments*) says 'lists no cores or CPUs' ;;
     *) says_nothing ;;
     esac

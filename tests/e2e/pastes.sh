@@ -1,5 +1,5 @@
 #!/bin/sh
-# A ticket with every tool's output in it, as it arrives after each kind of mishandling.
+# A ticket with every tool's output in it, in each encoding and with each kind of damage.
 # shellcheck disable=SC2317 # the functions that make a mess are called through eval
 . "$(dirname "$0")/../support/harness.sh"
 ticket=$tests/fixtures/ticket.txt
@@ -23,6 +23,8 @@ mess() { "$@" <"$ticket" >"$work/messy"; }
 fenced() { echo '```text' && cat && echo '```'; }
 marked() { printf '\357\273\277' && cat; }
 from_windows() { sed 's/$/\r/' | iconv -f UTF-8 -t "$1"; }
+with_emoji() { sed '1s/$/ 😀/' | from_windows "$1"; }
+full_width_gbk() { sed 's/ /　/g; s/:/：/g; s/(/（/g; s/1/１/g' | from_windows GBK; }
 while read -r how; do
     eval "mess $how"
     run 0 --json --from "$work/messy"
@@ -31,8 +33,12 @@ while read -r how; do
 done <<END
 from_windows UTF-8
 from_windows UTF-16
+from_windows UTF-16LE
 from_windows UTF-16BE
+with_emoji UTF-16
+with_emoji UTF-16BE
 from_windows GBK
+full_width_gbk
 marked
 fenced
 expand
@@ -50,6 +56,16 @@ sed '/[0-9]\$/s|\$|   <-- 2 times too slow|'
 sed '1s/^/{code}\n/'
 sed '1s/^/<admin> /'
 END
+
+run 0 --json --from "$tests/fixtures/lscpu-pt.txt"
+holds '.machine | .cpu_flags == "fpu sse2 aes avx2 hypervisor" and .cpu_family == 25
+    and .counts.cores == 4 and [.nodes[].cpus] == ["0-3", "4-7"]'
+cp "$work/out" "$work/portuguese.json"
+for space in ' ' "$nbsp"; do
+    sed "s/ /$space/g" "$tests/fixtures/lscpu-pt.txt" | from_windows CP1252 >"$work/messy"
+    run 0 --json --from "$work/messy"
+    same_as "$work/portuguese.json"
+done
 
 run 0 --json --from "$work/clean.json"
 same_as "$work/clean.json"
@@ -79,9 +95,9 @@ shows 'passed   numa-off'
 shows 'skipped  cpu-frequency-scaling'
 
 sed '46s/ 200.0//' "$ticket" >"$work/cut"
-refuses 2 'line 46 (Intel MLC): it is cut short' --from "$work/cut"
+refuses 2 'line 46 (Intel MLC): the output is incomplete: the row has no complete figure for node 1' --from "$work/cut"
 { cat "$ticket" && echo 'available: 8 nodes (0-7)'; } >"$work/two"
-refuses 2 'describes another machine' --from "$work/two"
+refuses 2 'seems to come from another machine' --from "$work/two"
 
 report=$work/report/sosreport-db-2026
 mkdir -p "$report/proc" "$report/sys/devices/system/cpu"
@@ -95,12 +111,12 @@ says 'sos_commands/hardware/dmidecode: recognised dmidecode'
 holds '[.findings[].id] == ["node-memory-uneven", "channels-unpopulated", "boost-off", "mitigations-off",
     "crypto-missing"]'
 
-# The snippet that the manual gives must bring back what this host shows of itself.
+# The snippet that the manual gives must give the same facts as reading this host directly.
 sed -n '/^    (export LC_ALL/,/^$/p' "$tests/../docs/inputs.md" | sh >"$work/own" 2>&1
 run 0 topo --json
 cp "$work/out" "$work/live.json"
 run 0 --json --from "$work/own"
 for key in settings.kernel_command_line settings.mounts machine.cpus machine.cpu_flags machine.counts.cores; do
-    holds ".$key == $(jq -c ".$key" "$work/live.json")"
+    holds ".$key | . != null and . == $(jq -c ".$key" "$work/live.json")"
 done
 finish

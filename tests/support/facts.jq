@@ -1,4 +1,4 @@
-# The corpus's facts about a tool's output, as a snapshot has them.
+# The corpus's facts about a tool's output, read from a snapshot.
 include "snapshot";
 
 def listed: if . == [] then "none" else map(tostring) | join(",") end;
@@ -81,7 +81,7 @@ def c2c_facts($given): points | ([.[].cpu_b] | max) as $last | map(select(.cpu_a
     cell_last_0: $first[-1].value,
     nearest_to_cpu0: $first | min_by(.value).cpu_b};
 
-# To the digits that the text has.
+# Numbers are compared to as many digits as the text has.
 def is($text):
     if type == "number" then
         (. - ($text | tonumber) | fabs) <= 0.51 * pow(10; -($text | split(".")[1] // "" | length))

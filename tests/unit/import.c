@@ -39,7 +39,7 @@ TEST(it_says_what_it_recognised_and_where)
                    -ENODATA, "not recognised");
 }
 
-TEST(a_table_cut_short_is_refused_with_its_line)
+TEST(an_incomplete_table_is_refused_with_its_line)
 {
     static const char *const pastes[] = {
         MATRIX "0 80.1 130.2\n1 130.0",
@@ -62,19 +62,20 @@ TEST(a_table_cut_short_is_refused_with_its_line)
 
     for (size_t i = 0; i < NML_COUNT(pastes); i++) {
         expect_message(pastes[i], -EINVAL, "line 4 (");
-        expect_message(pastes[i], -EINVAL, "cut short");
+        expect_message(pastes[i], -EINVAL, "the output is incomplete");
     }
 }
 
-TEST(what_may_be_whole_is_read_with_a_remark)
+TEST(output_that_may_be_incomplete_is_read_with_a_note)
 {
-    expect_message(MATRIX "0 80.1 130.2\n", 0, "line 3 (Intel MLC): no row for node 1");
+    expect_message(MATRIX "0 80.1 130.2\n", 0,
+                   "line 3 (Intel MLC): the table has no row for node 1: that node");
     expect_message("available: 2 nodes (0-1)\nnode 0 cpus: 0\nnode 0 size: 9 MB\n...\n" DISTANCES
                    "0: 10 20\n...",
-                   0, "nothing is assumed of node 1");
+                   0, "the CPUs and memory of node 1 are unknown");
     expect_message(LSCPU "NUMA node0 CPU(s): 0-1", 0, "only 1 of the 2 nodes");
-    expect_message("Size: 8 GB\nLocator: A1\nMemory Device\nSize: 8 GB", 0, "begins within a slot");
-    expect_message("core:0\n64.00000 100.000\ncore:6", 0, "no figure follows");
+    expect_message("Size: 8 GB\nLocator: A1\nMemory Device\nSize: 8 GB", 0, "begins in the middle");
+    expect_message("core:0\n64.00000 100.000\ncore:6", 0, "no latency follows");
 }
 
 TEST(two_machines_are_refused)
@@ -92,14 +93,15 @@ TEST(two_machines_are_refused)
         expect_message(both.text, -EINVAL, "another machine");
         expect_message(both.text, -EINVAL, " 8");
     }
-    expect_message("node 0 size: 900 MB\nnode 0 size: 450 MB", -EINVAL, "line 2 describes another");
+    expect_message("node 0 size: 900 MB\nnode 0 size: 450 MB", -EINVAL,
+                   "line 2 seems to come from another");
     expect_message("BOOT_IMAGE=/a ro\nBOOT_IMAGE=/a ro numa=off", -EINVAL, "command line");
     expect_message(MATRIX "0 1.0 2.0\n1 2.0 1.0\nNuma node 0\n0 5000.0", -EINVAL,
                    "another machine");
     expect_message(LSCPU LSCPU, 0, "lscpu on lines 1-4, lscpu on lines 5-8");
 }
 
-TEST(counts_beyond_linuxs_are_refused)
+TEST(counts_above_the_limits_of_linux_are_refused)
 {
     static const char *const pastes[] = {
         "CPU(s): 99999999999999999999",
@@ -112,11 +114,11 @@ TEST(counts_beyond_linuxs_are_refused)
     };
 
     for (size_t i = 0; i < NML_COUNT(pastes); i++) {
-        expect_message(pastes[i], -EINVAL, "that Linux can have");
+        expect_message(pastes[i], -EINVAL, "Linux supports at most");
     }
 }
 
-TEST(lscpu_speaks_several_languages_and_encodings)
+TEST(lscpu_is_read_in_several_languages_and_encodings)
 {
     static const char *const pastes[] = {
         "Architecture: x86_64\nCPU(s): 16\n Thread(s) per core: 2\n Core(s) per socket: 4\n "
@@ -134,6 +136,22 @@ TEST(lscpu_speaks_several_languages_and_encodings)
         "Processeur(s)\xa0: 16\nThread(s) par c\x9cur\xa0: 2\nC\x9cur(s) par socket\xa0: "
         "4\nSocket(s)\xa0: 2\n"
         "Nom de mod\xe8le\xa0: Chip\nN\x9cud NUMA 1 de processeur(s)\xa0: 8-15",
+        "CPU(s): 16\nThread(s) per n\xfa"
+        "cleo: 2\nN\xfa"
+        "cleo(s) por soquete: 4\nSoquete(s): 2\n"
+        "Nome do modelo: Chip\nCPU(s) de n\xf3"
+        "1 NUMA:\xa0"
+        "8\x96"
+        "15",
+        "CPU(s): 16\nHilo(s) de procesamiento por n\xfa"
+        "cleo: 2\nN\xfa"
+        "cleo(s) por\xa0\xabsocket\xbb: 4\n"
+        "\xabSocket(s)\xbb:\xa0"
+        "2\nNombre del modelo: Chip\nCPU(s) del nodo NUMA 1: 8-15",
+        /* Windows-1252, GBK and UTF-8 together. The second byte of GBK's "ー" is a backquote. */
+        "CPU(s): 16\nThread(s) par c\x9cur：2\n每个座的核数\xa3\xba\xa1\xa1\xa3\xb4\n座:\xa0"
+        "2\n"
+        "Model name: Chip\nNUMA \xa5\xce\xa9`\xa5\xc9 1 CPU: 8-15",
         "CPU: 16\nコアあたりのスレッド数:2\nソケットあたりのコア数:4\nソケット数: 2\nモデル名: "
         "Chip\nNUMA ノード 1 CPU: 8-15",
         "> CPU(s): 16 // all\n> > Thread(s) per core: 2(SMT)\nCore(s) per socket: 4 # "
@@ -154,7 +172,59 @@ TEST(lscpu_speaks_several_languages_and_encodings)
     }
 }
 
-TEST(each_layout_means_something_else_by_the_l3s_size)
+TEST(portuguese_in_windows_1252_is_not_taken_for_gbk)
+{
+    struct nml_snapshot *snapshot =
+        snapshot_of_paste("Arquitetura: x86_64\nAumento de frequ\xeancia: desabilitado\n"
+                          "Op\xe7\xf5"
+                          "es: fpu hypervisor\n"
+                          "CPU NODE ONLINE\n0 0 sim\n1 0 n\xe3o\n");
+
+    assert_string_equal(snapshot->machine.cpu_flags, "fpu hypervisor");
+    assert_int_equal(snapshot->settings.boost, NML_NO);
+    assert_ids(&snapshot->machine.offline_cpus, "1");
+    nml_snapshot_free(snapshot);
+}
+
+TEST(other_legacy_text_becomes_replacement_characters)
+{
+    /* "数据" in GBK, whose last byte and the full-width space's first are valid UTF-8 together. */
+    struct nml_snapshot *snapshot =
+        snapshot_of_paste("/dev/a /\xca\xfd\xbe\xdd\xa1\xa1xfs rw 0 0\n/dev/b /ÿ长数据 xfs rw 0 0");
+    const struct nml_mount *mounts = snapshot->settings.mounts.items;
+
+    assert_int_equal(snapshot->settings.mounts.count, 2);
+    assert_string_equal(mounts[0].path, "/\ufffd\ufffd");
+    assert_string_equal(mounts[1].path, "/ÿ长数据");
+    nml_snapshot_free(snapshot);
+}
+
+TEST(a_long_mount_is_kept_whole)
+{
+    struct nml_snapshot *snapshot =
+        snapshot_of_paste("/dev/a /a\\040%0600d xfs rw,x=%0600d,nobarrier 0 0\n"
+                          "/dev/b on /b %0600d type xfs (rw,x=%0600d,nobarrier)",
+                          1, 2, 3, 4);
+
+    assert_int_equal(snapshot->settings.mounts.count, 2);
+    NML_FOR_EACH (mount, snapshot->settings.mounts) {
+        assert_int_equal(strlen(mount->path), 603);
+        assert_int_equal(mount->path[2], ' ');
+        assert_string_equal(mount->options + 605, ",nobarrier");
+    }
+    nml_snapshot_free(snapshot);
+}
+
+TEST(notes_that_are_not_shown_are_counted)
+{
+    struct nml_text paste = {0};
+
+    nml_text_repeat(&paste, MATRIX "0 80.1 130.2\n", 23);
+    expect_message(paste.data, 0, "3 more notes are not shown");
+    nml_text_release(&paste);
+}
+
+TEST(the_meaning_of_the_l3_size_depends_on_the_layout)
 {
     static const struct {
         const char *line;
@@ -190,7 +260,7 @@ TEST(the_table_of_cpus_gives_every_group)
     nml_snapshot_free(snapshot);
 }
 
-TEST(mlc_without_titles_is_told_by_magnitude)
+TEST(an_untitled_mlc_table_is_identified_by_its_figures)
 {
     struct nml_snapshot *snapshot = snapshot_of_paste(
         MATRIX
@@ -204,7 +274,7 @@ TEST(mlc_without_titles_is_told_by_magnitude)
     expect_message(MATRIX "0 100.0 9000.0\n1 9000.0 100.0", -EINVAL, "ns or MB/s");
 }
 
-TEST(mlcs_flags_are_its_conditions)
+TEST(mlc_flags_become_conditions)
 {
     struct nml_snapshot *snapshot = snapshot_of_paste(
         "Intel(R) Memory Latency Checker - v3.9a\nCommand line parameters: --latency_matrix -e\n"
@@ -241,7 +311,7 @@ TEST(a_log_of_whole_sweeps_gives_each_cores_last_figure)
     nml_snapshot_free(snapshot);
 }
 
-TEST(a_spreadsheets_csv_reads_like_the_tools)
+TEST(a_csv_saved_by_a_spreadsheet_is_read)
 {
     struct nml_snapshot *snapshot = snapshot_of_paste(";;\n\"25,5\";;\n1,25E+02;90;\n");
     const struct nml_point *points = snapshot->measurements.items->points.items;
@@ -250,7 +320,7 @@ TEST(a_spreadsheets_csv_reads_like_the_tools)
     nml_snapshot_free(snapshot);
 }
 
-TEST(perftests_megabyte_is_binary)
+TEST(a_perftest_megabyte_is_a_mebibyte)
 {
     static const struct {
         const char *unit;
@@ -294,18 +364,22 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_says_what_it_recognised_and_where),
-        cmocka_unit_test(a_table_cut_short_is_refused_with_its_line),
-        cmocka_unit_test(what_may_be_whole_is_read_with_a_remark),
+        cmocka_unit_test(an_incomplete_table_is_refused_with_its_line),
+        cmocka_unit_test(output_that_may_be_incomplete_is_read_with_a_note),
         cmocka_unit_test(two_machines_are_refused),
-        cmocka_unit_test(counts_beyond_linuxs_are_refused),
-        cmocka_unit_test(lscpu_speaks_several_languages_and_encodings),
-        cmocka_unit_test(each_layout_means_something_else_by_the_l3s_size),
+        cmocka_unit_test(counts_above_the_limits_of_linux_are_refused),
+        cmocka_unit_test(lscpu_is_read_in_several_languages_and_encodings),
+        cmocka_unit_test(portuguese_in_windows_1252_is_not_taken_for_gbk),
+        cmocka_unit_test(other_legacy_text_becomes_replacement_characters),
+        cmocka_unit_test(a_long_mount_is_kept_whole),
+        cmocka_unit_test(notes_that_are_not_shown_are_counted),
+        cmocka_unit_test(the_meaning_of_the_l3_size_depends_on_the_layout),
         cmocka_unit_test(the_table_of_cpus_gives_every_group),
-        cmocka_unit_test(mlc_without_titles_is_told_by_magnitude),
-        cmocka_unit_test(mlcs_flags_are_its_conditions),
+        cmocka_unit_test(an_untitled_mlc_table_is_identified_by_its_figures),
+        cmocka_unit_test(mlc_flags_become_conditions),
         cmocka_unit_test(a_log_of_whole_sweeps_gives_each_cores_last_figure),
-        cmocka_unit_test(a_spreadsheets_csv_reads_like_the_tools),
-        cmocka_unit_test(perftests_megabyte_is_binary),
+        cmocka_unit_test(a_csv_saved_by_a_spreadsheet_is_read),
+        cmocka_unit_test(a_perftest_megabyte_is_a_mebibyte),
         cmocka_unit_test(a_wrapped_command_line_is_joined),
         cmocka_unit_test(only_ports_that_are_up_have_a_rate),
     };

@@ -102,7 +102,22 @@ TEST(more_than_1024_cpus)
     nml_snapshot_free(snapshot);
 }
 
-TEST(contradictions_are_shown_and_warned_of)
+TEST(a_warning_has_the_whole_list_of_cpus)
+{
+    struct nml_snapshot *snapshot;
+
+    for (int cpu = 0; cpu <= 600; cpu += 2) {
+        write_cpu(*state, cpu, "0", nml_phrase_of("%d", cpu).text, NULL);
+    }
+    write_node(*state, 0, "0", 1024, "10");
+    snapshot = discover(*state);
+    assert_int_equal(snapshot->warnings.count, 1);
+    assert_contains(snapshot->warnings.items[0], "affected CPUs: 2,4,");
+    assert_contains(snapshot->warnings.items[0], ",598,600");
+    nml_snapshot_free(snapshot);
+}
+
+TEST(an_inconsistent_topology_is_shown_with_warnings)
 {
     struct nml_snapshot *snapshot;
 
@@ -115,8 +130,8 @@ TEST(contradictions_are_shown_and_warned_of)
     assert_true(snapshot->machine.nodes.items[0].distances.unknown);
     assert_int_equal(snapshot->warnings.count, 3);
     assert_contains(snapshot->warnings.items[0], "distances of node 0");
-    assert_contains(snapshot->warnings.items[1], "CPUs without a node");
-    assert_contains(snapshot->warnings.items[2], "L3 groups overlap on CPUs: 1");
+    assert_contains(snapshot->warnings.items[1], "some CPUs belong to no NUMA node");
+    assert_contains(snapshot->warnings.items[2], "several L3 groups; affected CPUs: 1");
     nml_snapshot_free(snapshot);
 }
 
@@ -129,7 +144,7 @@ static enum nml_core_kind kind_of_second_core(const struct tree *tree)
     return kind;
 }
 
-TEST(a_lower_clock_alone_makes_no_efficiency_core)
+TEST(a_lower_clock_alone_does_not_make_an_efficiency_core)
 {
     write_small_machine(*state);
     tree_write(*state, "5000000", CPU "cpu0/cpufreq/cpuinfo_max_freq");
@@ -207,8 +222,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tree_test(odd_nodes_and_offline_cpus_come_out_right),
         tree_test(more_than_1024_cpus),
-        tree_test(contradictions_are_shown_and_warned_of),
-        tree_test(a_lower_clock_alone_makes_no_efficiency_core),
+        tree_test(a_warning_has_the_whole_list_of_cpus),
+        tree_test(an_inconsistent_topology_is_shown_with_warnings),
+        tree_test(a_lower_clock_alone_does_not_make_an_efficiency_core),
         tree_test(devices_are_traced_to_their_pci_functions),
         tree_test(processor_and_limits_come_from_proc),
     };

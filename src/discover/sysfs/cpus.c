@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "discover/core_kinds.h"
+#include "discover/finish.h"
 
 #define MOST_CACHES_PER_CPU 16
 
@@ -35,14 +36,17 @@ static int read_online(const struct nml_root *root, struct nml_machine *machine,
             }
         }
     } else if (rc == -ERANGE) {
-        return NML_FAIL(error, -EINVAL, "%s names a CPU above %d, which Linux cannot have",
+        return NML_FAIL(error, -EINVAL,
+                        "%s lists a CPU number above %d, the highest that Linux supports",
                         NML_CPU_DIRECTORY, NML_MAX_CPUS - 1);
+    } else if (rc == -EINVAL) {
+        return NML_FAIL(error, rc, "%s/online is not a list of CPUs, such as 0-7",
+                        NML_CPU_DIRECTORY);
     } else if (rc < 0) {
-        return NML_FAIL(error, rc, "%s/online: %s", NML_CPU_DIRECTORY,
-                        rc == -EINVAL ? "not a list of CPUs" : strerror(-rc));
+        return NML_FAIL(error, rc, "cannot read %s/online: %s", NML_CPU_DIRECTORY, strerror(-rc));
     }
     if (nml_idset_is_empty(&machine->cpus)) {
-        return NML_FAIL(error, -EINVAL, "%s shows no online CPU; copy all of that directory",
+        return NML_FAIL(error, -EINVAL, "%s lists no online CPU; copy that whole directory",
                         NML_CPU_DIRECTORY);
     }
     nml_root_read_list(root, NML_CPU_DIRECTORY "/present", &present);
@@ -85,7 +89,7 @@ static int read_packages(const struct nml_root *root, struct nml_machine *machin
         const int64_t id =
             nml_root_number(root, cpu_file(cpu, "topology/physical_package_id").text);
 
-        /* POWER partitions say -1. A count of the rest would be a wrong count. */
+        /* POWER partitions say -1. Counting only the others would be wrong. */
         if (id < 0 || id > INT_MAX) {
             nml_records_clear(&nml_package_schema, &machine->packages);
             machine->packages.unknown = true;
@@ -132,7 +136,7 @@ static int read_caches(const struct nml_root *root, struct nml_machine *machine,
         if (level < 0) {
             break;
         }
-        /* The caches are described, so having no L3 group is a fact from here on. */
+        /* The caches are described, so an empty list now means that there is no L3 cache. */
         machine->l3_groups.unknown = false;
         if (nml_root_read_word(root, cache_file(cpu, index, "type").text, &word) == 0 &&
             strcmp(word.text, "Instruction") == 0) {
@@ -184,13 +188,10 @@ static int read_cores(const struct nml_root *root, struct nml_snapshot *snapshot
             }
         }
     }
-    if (nml_idset_is_empty(&undescribed)) {
-        return 0;
-    }
-    return nml_snapshot_warn(snapshot,
-                             "the core and caches of these online CPUs are not described, so the "
-                             "counts leave them out: %s",
-                             nml_idset_phrase(&undescribed).text);
+    return nml_warn_about_cpus(snapshot,
+                               "sysfs does not describe the cores and caches of some online CPUs, "
+                               "so the counts of cores and L3 groups leave them out",
+                               &undescribed);
 }
 
 static int read_core_kinds(const struct nml_root *root, struct nml_machine *machine)

@@ -137,7 +137,7 @@ static int read_edac_entry(const struct nml_root *root, const char *controller, 
     if (nml_scan(strstr(location.text, "channel"), "channel %d", &number)) {
         channel = nml_phrase_of("%s.%lld", controller, (long long)number);
     }
-    /* Ranks do not say which module they are on, so a channel's make one entry. */
+    /* Ranks do not say which module they are on, so the ranks of a channel make one entry. */
     dimm = nml_string_starts_with(entry, "rank") ? find_channel(machine, channel.text) : NULL;
     if (dimm) {
         dimm->size_bytes += mib * NML_MIB;

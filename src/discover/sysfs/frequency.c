@@ -1,4 +1,4 @@
-/* Who sets the clocks, and whether they may boost. */
+/* CPU frequency governors and drivers, and whether boost is on. */
 #include "discover/sysfs/sysfs.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@ static struct nml_phrase policy_file(int cpu, const char *name)
     return nml_phrase_of("%s/cpu%d/cpufreq/%s", NML_CPU_DIRECTORY, cpu, name);
 }
 
-static bool is(const char *known, const struct nml_phrase *word)
+static bool equals(const char *known, const struct nml_phrase *word)
 {
     return strcmp(known ? known : "", word->text) == 0;
 }
@@ -27,8 +27,8 @@ static int read_policy(const struct nml_root *root, int cpu, struct nml_settings
     nml_root_read_word(root, policy_file(cpu, "scaling_driver").text, &driver);
     nml_root_read_word(root, policy_file(cpu, "energy_performance_preference").text, &preference);
     NML_FOR_EACH (known, settings->frequency_policies) {
-        if (is(known->governor, &governor) && is(known->driver, &driver) &&
-            is(known->energy_preference, &preference)) {
+        if (equals(known->governor, &governor) && equals(known->driver, &driver) &&
+            equals(known->energy_preference, &preference)) {
             nml_idset_add(&known->cpus, cpu);
             return 0;
         }

@@ -7,7 +7,7 @@
 #include "import/scan.h"
 #include "model/host/topology.h"
 
-/* Wider than this is what a sleeping device's registers read as. */
+/* A sleeping device's registers read as a wider link than this. */
 #define WIDEST_LINK 32
 #define MOST_VECTORS 2048
 
@@ -140,7 +140,7 @@ static int add_irq(const struct nml_root *root, int64_t id, struct nml_device *d
     irq->id = (int)id;
     irq->allowed_cpus = allowed;
     read_affinity(root, id, "effective_affinity", &irq->effective_cpus);
-    /* A copy's mode says nothing. */
+    /* In a dump, a file's permissions are not the kernel's. */
     irq->managed =
         root->live &&
         nml_root_is_read_only(root, nml_phrase_of("proc/irq/%d/smp_affinity_list", irq->id).text);

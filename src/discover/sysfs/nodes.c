@@ -20,7 +20,7 @@ static void read_cpus(const struct nml_root *root, const struct nml_machine *mac
     const bool listed = nml_root_read_mask(root, node_file(node->id, "cpumap").text, &cpus) == 0 ||
                         nml_root_read_list(root, node_file(node->id, "cpulist").text, &cpus) == 0;
 
-    /* Some dumps keep only the links to the CPUs, and there having none proves nothing. */
+    /* Some dumps keep only the links to the CPUs, so finding no links proves nothing. */
     if (!listed) {
         nml_root_list_ids(root, node_file(node->id, "").text, "cpu", NML_MAX_CPUS, &cpus);
     }
@@ -31,7 +31,7 @@ static void read_cpus(const struct nml_root *root, const struct nml_machine *mac
 
 /* The file has one figure per online node, in order and without their ids. */
 static int read_distances(const struct nml_root *root, const struct nml_idset *ids,
-                          struct nml_node *node, struct nml_idset *misfits)
+                          struct nml_node *node, struct nml_idset *mismatched)
 {
     struct nml_text content = {0};
     const char *cursor;
@@ -52,7 +52,7 @@ static int read_distances(const struct nml_root *root, const struct nml_idset *i
     if (!fits || cursor[strspn(cursor, " \r\n")] != '\0') {
         free(node->distances.items);
         node->distances = (struct nml_distances){.unknown = true};
-        nml_idset_add(misfits, node->id);
+        nml_idset_add(mismatched, node->id);
     }
     nml_text_release(&content);
     return rc;
@@ -62,14 +62,14 @@ static int read_listed_nodes(const struct nml_root *root, const struct nml_idset
                              struct nml_snapshot *snapshot)
 {
     struct nml_idset with_memory = *ids;
-    struct nml_idset misfits = {0};
+    struct nml_idset mismatched = {0};
 
     nml_root_read_list(root, NML_NODE_DIRECTORY "/has_memory", &with_memory);
     NML_FOR_EACH_ID (id, ids) {
         struct nml_node *node = nml_machine_add_node(&snapshot->machine, id);
         const int64_t memory_bytes = nml_node_meminfo_bytes(root, id, "MemTotal");
 
-        if (!node || read_distances(root, ids, node, &misfits) < 0) {
+        if (!node || read_distances(root, ids, node, &mismatched) < 0) {
             return -ENOMEM;
         }
         read_cpus(root, &snapshot->machine, node);
@@ -79,13 +79,13 @@ static int read_listed_nodes(const struct nml_root *root, const struct nml_idset
             node->memory_bytes = 0;
         }
     }
-    if (nml_idset_is_empty(&misfits)) {
+    if (nml_idset_is_empty(&mismatched)) {
         return 0;
     }
     return nml_snapshot_warn(snapshot,
-                             "the topology contradicts itself: the distances of %s do not match "
-                             "the list of nodes, and are left out",
-                             nml_idset_named("node", &misfits).text);
+                             "the topology is inconsistent: the distances of %s do not match the "
+                             "list of nodes, so they are ignored",
+                             nml_idset_named("node", &mismatched).text);
 }
 
 /* A kernel built without NUMA treats the whole machine as node 0. */
@@ -111,7 +111,8 @@ int nml_sysfs_read_nodes(const struct nml_root *root, struct nml_snapshot *snaps
     const int rc = nml_root_list_ids(root, NML_NODE_DIRECTORY, "node", NML_MAX_NODES, &ids);
 
     if (rc == -ERANGE) {
-        return NML_FAIL(error, -EINVAL, "%s names a node above %d, which Linux cannot have",
+        return NML_FAIL(error, -EINVAL,
+                        "%s lists a node number above %d, the highest that Linux supports",
                         NML_NODE_DIRECTORY, NML_MAX_NODES - 1);
     }
     if (rc == -ENOMEM) {
@@ -121,18 +122,24 @@ int nml_sysfs_read_nodes(const struct nml_root *root, struct nml_snapshot *snaps
         if (root->live) {
             return assume_one_node(root, snapshot);
         }
-        /* In a dump the directory may simply not have been copied. A sosreport has lscpu's word. */
+        /* A dump may just lack the directory. A sosreport gets its nodes from lscpu instead. */
         return nml_root_has(root, NML_SOS_DIRECTORY)
                    ? 0
-                   : nml_snapshot_warn(snapshot, "the dump has no %s: its nodes are unknown",
+                   : nml_snapshot_warn(snapshot,
+                                       "the dump has no %s, so its NUMA nodes are unknown",
                                        NML_NODE_DIRECTORY);
     }
     snapshot->settings.kernel_numa = NML_YES;
     nml_root_read_list(root, NML_NODE_DIRECTORY "/online", &online);
     missing = nml_idset_minus(&online, &ids);
     if (!nml_idset_is_empty(&missing) &&
-        nml_snapshot_warn(snapshot, "listed as online but not described, and left out: %s",
-                          nml_idset_named("node", &missing).text) < 0) {
+        nml_snapshot_warn(
+            snapshot,
+            NML_PLURAL(
+                "%s is listed as online but has no directory in sysfs, so it is left out",
+                "%s are listed as online but have no directories in sysfs, so they are left out",
+                nml_idset_count(&missing)),
+            nml_idset_named("node", &missing).text) < 0) {
         return -ENOMEM;
     }
     return read_listed_nodes(root, &ids, snapshot);

@@ -3,7 +3,7 @@
 
 #include "model/host/settings.h"
 
-/* How many proximity domains hold an enabled CPU; NML_UNKNOWN if the table is malformed. */
+/* How many proximity domains have an enabled CPU; NML_UNKNOWN if the table is malformed. */
 int nml_srat_count_cpu_domains(const unsigned char *table, size_t length);
 
 /* Leaves slit unknown if the table is malformed. */

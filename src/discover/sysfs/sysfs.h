@@ -1,5 +1,4 @@
-/* Fills a snapshot from sys/ and proc/, of this host or of a dump, with the kernel's plain facts.
- */
+/* Fills a snapshot from the sys/ and proc/ of this host or of a dump, without correcting them. */
 #pragma once
 
 #include "discover/live.h"

@@ -6,7 +6,7 @@
 #include "discover/pci.h"
 #include "model/host/topology.h"
 
-/* One GPU appears under each of its programming interfaces; operators know the first best. */
+/* A GPU has a name for each programming interface. The most familiar comes first. */
 static const char *const gpu_name_prefixes[] = {"nvml", "cuda", "rsmi", "card"};
 
 static struct nml_idset find_nodes(hwloc_topology_t topology, struct hwloc_obj *device,
@@ -17,7 +17,7 @@ static struct nml_idset find_nodes(hwloc_topology_t topology, struct hwloc_obj *
     const struct nml_idset nodes = nml_nodes_of_cpus(machine, &cpus);
     const struct nml_idset all = nml_nodes_with_cpus(machine);
 
-    /* hwloc hangs a device of unknown place under the whole machine. */
+    /* hwloc attaches a device to the whole machine if its node is unknown. */
     if (nml_idset_is_empty(&nodes) ||
         (nml_idset_count(&all) > 1 && nml_idset_equals(&nodes, &all))) {
         return (struct nml_idset){.unknown = true};

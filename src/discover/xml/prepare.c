@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* hwloc parses by recursion. */
+/* hwloc parses by recursion, so deeper nesting could overflow its stack. */
 #define MOST_DEPTH 128
 
 static const char root_tag[] = "<topology";
@@ -23,7 +23,9 @@ static int copy_without_comments(const char *xml, struct nml_text *out, struct n
         const char *end = strstr(comment, "-->");
 
         if (!end) {
-            return NML_FAIL(error, -EINVAL, "an XML comment never ends; was the file cut short?");
+            return NML_FAIL(
+                error, -EINVAL,
+                "an XML comment has no end, so the file was probably cut short; copy it again");
         }
         nml_text_add(out, xml, (size_t)(comment - xml));
         /* Its newlines stay, so that line numbers in messages are the file's own. */
@@ -53,7 +55,7 @@ static bool tag_has(const char *tag, const char *text)
     return memmem(tag, strcspn(tag + 1, "<>") + 1, text, strlen(text)) != NULL;
 }
 
-/* hwloc takes these for granted, and crashes on an object that lacks one. */
+/* hwloc does not check for these, and crashes on an object that lacks one. */
 static const char *missing_attribute(const char *tag)
 {
     static const struct {
@@ -86,11 +88,17 @@ static int check_objects(const char *xml, struct nml_error *error)
 
         depth += opens && tag[strcspn(tag + 1, "<>")] != '/';
         depth -= nml_string_starts_with(tag, "</object");
-        if (missing || depth > MOST_DEPTH) {
+        if (missing) {
             return NML_FAIL(error, -EINVAL,
-                            "the object on line %zu %s%s; export it again with lstopo FILE.xml",
-                            count_newlines(xml, tag) + 1,
-                            missing ? "has no " : "is nested too deeply", missing ? missing : "");
+                            "the object on line %zu has no %s attribute; export the XML again with "
+                            "lstopo FILE.xml",
+                            count_newlines(xml, tag) + 1, missing);
+        }
+        if (depth > MOST_DEPTH) {
+            return NML_FAIL(error, -EINVAL,
+                            "the object on line %zu is nested more than %d levels deep; export the "
+                            "XML again with lstopo FILE.xml",
+                            count_newlines(xml, tag) + 1, MOST_DEPTH);
         }
     }
     return 0;
@@ -104,9 +112,12 @@ int nml_xml_prepare(const char *xml, struct nml_text *plain, int *version, struc
 
     if (rc == 0 && !root) {
         rc = NML_FAIL(error, -EINVAL,
-                      "this XML has no <topology>; write one with hwloc's lstopo FILE.xml");
+                      "this is not hwloc XML, since it has no <topology> element; export the "
+                      "topology with lstopo FILE.xml");
     } else if (rc == 0 && !strstr(root, "</topology>")) {
-        rc = NML_FAIL(error, -EINVAL, "the XML has no </topology>; was the file cut short?");
+        rc = NML_FAIL(
+            error, -EINVAL,
+            "the XML has no </topology>, so the file was probably cut short; copy it again");
     } else if (rc == 0) {
         *version = read_version(root);
         nml_text_printf(plain, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n%s", root);

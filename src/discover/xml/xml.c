@@ -207,7 +207,8 @@ static int read_topology(hwloc_topology_t topology, struct nml_snapshot *snapsho
     if (exceeds(hwloc_topology_get_topology_cpuset(topology), NML_MAX_CPUS) ||
         exceeds(hwloc_topology_get_topology_nodeset(topology), NML_MAX_NODES)) {
         return NML_FAIL(error, -EINVAL,
-                        "it names a CPU above %d or a node above %d, which Linux cannot have",
+                        "the XML has a CPU number above %d or a node number above %d, the highest "
+                        "that Linux supports",
                         NML_MAX_CPUS - 1, NML_MAX_NODES - 1);
     }
     if (read_identity(topology, snapshot) < 0 || read_cpus(topology, machine) < 0 ||
@@ -219,7 +220,10 @@ static int read_topology(hwloc_topology_t topology, struct nml_snapshot *snapsho
         nml_idset_of_bitmap(hwloc_topology_get_allowed_nodeset(topology));
     if (!nml_idset_is_empty(&machine->cpus)) {
         machine->allowed.cpus = nml_idset_of_bitmap(hwloc_topology_get_allowed_cpuset(topology));
-    } else if (nml_snapshot_warn(snapshot, "the XML lists no cores or CPUs: it was trimmed") < 0) {
+    } else if (nml_snapshot_warn(
+                   snapshot,
+                   "the XML lists no cores or CPUs; they were probably removed from the file") <
+               0) {
         return -ENOMEM;
     }
     return nml_discovery_finish(snapshot);
@@ -254,8 +258,8 @@ int nml_xml_discover(const char *xml, struct nml_snapshot *snapshot, struct nml_
         rc = load(topology, &plain)
                  ? read_topology(topology, snapshot, error)
                  : NML_FAIL(error, -EINVAL,
-                            "hwloc rejects this XML; export it again with lstopo FILE.xml, or see "
-                            "why with HWLOC_XML_VERBOSE=1");
+                            "hwloc rejects this XML; export it again with lstopo FILE.xml, or set "
+                            "HWLOC_XML_VERBOSE=1 to see the reason");
         hwloc_topology_destroy(topology);
     }
     nml_text_release(&plain);

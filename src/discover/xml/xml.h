@@ -10,7 +10,7 @@ int nml_xml_discover(const char *xml, struct nml_snapshot *snapshot, struct nml_
 
 /* Its steps. */
 
-/* Checks the document, and rewrites it in the plain form that hwloc's own parser insists on. */
+/* Checks the document, and rewrites it in the plain form that hwloc's own parser requires. */
 int nml_xml_prepare(const char *xml, struct nml_text *plain, int *version, struct nml_error *error);
 
 int nml_xml_read_nodes(struct hwloc_topology *topology, struct nml_machine *machine);

@@ -63,7 +63,7 @@ static size_t count_cpus(const char *line)
     return count;
 }
 
-/* CPU 0's row is empty, so an editor may have dropped it. Without it, ask for more proof. */
+/* CPU 0's row is empty, so an editor may have dropped it. Without it, require more columns. */
 static bool claims(const struct nml_paste *paste)
 {
     const bool after_empty_row =
@@ -84,8 +84,9 @@ static int read_row(struct nml_paste *paste, struct nml_measurement *c2c, int cp
         text = take_field(text, separator, &point.value);
         /* The diagonal's empty field follows even the last figure. */
         if (!text || point.value <= 0 || *text++ != separator) {
-            return nml_paste_cut_short(
-                paste, nml_phrase_of("the row of CPU %d has %d of its figures", cpu, other).text);
+            return nml_paste_incomplete(
+                paste,
+                nml_phrase_of("the row of CPU %d has no latency to CPU %d", cpu, other).text);
         }
         point.value = nml_round_figure(point.value);
         point.cpu_a = other;
@@ -103,12 +104,13 @@ static int read_csv(struct nml_paste *paste)
     int rc = c2c ? 0 : -ENOMEM;
 
     if (cpus > MOST_CPUS) {
-        return nml_paste_refuse(paste, "it has %zu CPUs, and the limit is %d", cpus, MOST_CPUS);
+        return nml_paste_refuse(paste, "the table has %zu CPUs, and numalens reads at most %d",
+                                cpus, MOST_CPUS);
     }
     for (int cpu = 1; rc == 0 && cpu < (int)cpus; cpu++) {
         if (!*paste->line || !strchr("0123456789\"", *paste->line)) {
-            return nml_paste_cut_short(paste,
-                                       nml_phrase_of("it has %d of its %zu rows", cpu, cpus).text);
+            return nml_paste_incomplete(
+                paste, nml_phrase_of("the table has only %d of its %zu rows", cpu, cpus).text);
         }
         nml_paste_use(paste);
         rc = read_row(paste, c2c, cpu, separator);

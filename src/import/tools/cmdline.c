@@ -1,5 +1,4 @@
-/* /proc/cmdline. A boot loader's configuration looks like it, but says nothing of what is running.
- */
+/* /proc/cmdline. A boot loader's configuration looks similar, but may not be what is running. */
 #include "import/paste.h"
 
 #include <ctype.h>
@@ -68,7 +67,7 @@ static int read_cmdline(struct nml_paste *paste)
     const char *part = find_options(paste);
     int rc = 0;
 
-    /* Mail wraps it, and a lost numa=off would turn the verdict. */
+    /* Mail wraps long lines, and losing a numa=off would change the verdict. */
     do {
         nml_paste_use(paste);
         nml_text_printf(&options, "%s%s", options.length ? " " : "", part);
@@ -79,7 +78,7 @@ static int read_cmdline(struct nml_paste *paste)
                    : NULL;
     } while (part);
     if (strstr(nml_text_string(&options), "...")) {
-        rc = nml_paste_cut_short(paste, "options are left out");
+        rc = nml_paste_incomplete(paste, "some options were replaced by '...'");
     } else {
         rc = nml_string_set(&paste->part->settings.kernel_command_line, nml_text_string(&options));
     }

@@ -52,7 +52,7 @@ struct reading {
     int sockets;
 };
 
-static bool begins_record(const char *line)
+static bool is_record_start(const char *line)
 {
     return (nml_scan(line, "Handle 0x") && strstr(line, "DMI type")) ||
            nml_scan(line, "# dmidecode");
@@ -70,7 +70,7 @@ static bool is_grepped_size(const struct nml_paste *paste)
 
 static bool claims(const struct nml_paste *paste)
 {
-    return begins_record(paste->line) || strcmp(paste->line, record_titles[DEVICE]) == 0 ||
+    return is_record_start(paste->line) || strcmp(paste->line, record_titles[DEVICE]) == 0 ||
            is_grepped_size(paste);
 }
 
@@ -108,7 +108,7 @@ static void read_device_field(const char *key, const char *value, struct reading
     } else if (strcmp(key, "Speed") == 0 || (nml_scan(key, "Configured") && strstr(key, "Speed"))) {
         int64_t mts;
 
-        /* The unit, MHz or MT/s, shows that the figure is whole. */
+        /* The unit, MHz or MT/s, shows that the figure was not cut off. */
         if (nml_scan(value, "%d M", &mts)) {
             *(*key == 'S' ? &slot->rated_mts : &slot->speed_mts) = mts;
         }
@@ -173,17 +173,21 @@ static int end_device(struct nml_paste *paste, struct reading *reading)
 
     if (reading->titled &&
         (!reading->has_size || (reading->earlier_had_type && !reading->has_type))) {
-        return nml_paste_cut_short(paste, "a memory device lacks its size or its type");
+        return nml_paste_incomplete(paste, "a Memory Device record has no Size or Type line");
     }
     reading->earlier_had_type = reading->has_type;
     reading->records++;
     rc = nml_add_slot(&paste->part->machine, slot);
-    return rc == -ERANGE ? nml_paste_refuse(paste, "it has more than %d slots", NML_MOST_DIMMS)
-                         : rc;
+    return rc == -ERANGE
+               ? nml_paste_refuse(
+                     paste,
+                     "the output lists more than %d DIMM slots, the most that numalens reads",
+                     NML_MOST_DIMMS)
+               : rc;
 }
 
-static int turn_to(struct nml_paste *paste, struct reading *reading, enum record_type type,
-                   bool titled)
+static int begin_record(struct nml_paste *paste, struct reading *reading, enum record_type type,
+                        bool titled)
 {
     const int rc = reading->type == DEVICE ? end_device(paste, reading) : 0;
 
@@ -204,17 +208,17 @@ static int read_line(struct nml_paste *paste, struct reading *reading)
     const char *value = nml_split_field(paste->line, &key);
     int rc = 0;
 
-    if (titled || begins_record(paste->line)) {
-        rc = turn_to(paste, reading, titled, true);
+    if (titled || is_record_start(paste->line)) {
+        rc = begin_record(paste, reading, titled, true);
     } else if (!value) {
         return 0;
     } else if (reading->type == DEVICE
                    ? (strcmp(key.text, "Size") == 0 && reading->has_size) ||
                          (strcmp(key.text, "Locator") == 0 && reading->slot.locator.text[0])
                    : is_grepped_size(paste)) {
-        rc = turn_to(paste, reading, DEVICE, false);
+        rc = begin_record(paste, reading, DEVICE, false);
     }
-    if (titled || begins_record(paste->line) || reading->type != OTHER) {
+    if (titled || is_record_start(paste->line) || reading->type != OTHER) {
         nml_paste_use(paste);
     }
     return rc < 0 || !value || reading->type == OTHER ? rc
@@ -235,17 +239,19 @@ static int conclude(struct nml_paste *paste, const struct reading *reading)
     }
     if (rc == 0 && reading->began_mid_record) {
         machine->dimms_listed = NML_SOME_SLOTS;
-        rc = nml_paste_remark(paste, "it is cut short: it begins within a slot's record");
+        rc = nml_paste_note(paste, "the output begins in the middle of a Memory Device record, so "
+                                   "some slots may be missing");
     } else if (rc == 0 && reading->records > 0 &&
                (reading->records < reading->declared_slots || !sizes_known)) {
         machine->dimms_listed = NML_SOME_SLOTS;
-        rc =
-            sizes_known
-                ? nml_paste_remark(paste,
-                                   "it is cut short, or firmware omits slots: it declares "
-                                   "%d and lists %d",
-                                   (int)NML_MIN(reading->declared_slots, INT_MAX), reading->records)
-                : nml_paste_remark(paste, "some slots have no size; paste dmidecode -t 17 whole");
+        rc = sizes_known
+                 ? nml_paste_note(paste,
+                                  "the output lists only %d of %d DIMM slots; it is incomplete, or "
+                                  "the firmware omits some slots",
+                                  reading->records, (int)NML_MIN(reading->declared_slots, INT_MAX))
+                 : nml_paste_note(
+                       paste,
+                       "some DIMM slots have no size; paste the whole output of dmidecode -t 17");
     }
     return rc;
 }
@@ -268,7 +274,7 @@ static int read_dmidecode(struct nml_paste *paste)
         }
         rc = read_line(paste, &reading);
     } while (rc == 0 && nml_paste_next(paste));
-    rc = rc < 0 ? rc : turn_to(paste, &reading, OTHER, false);
+    rc = rc < 0 ? rc : begin_record(paste, &reading, OTHER, false);
     return rc < 0 ? rc : conclude(paste, &reading);
 }
 

@@ -33,7 +33,7 @@ static bool claims(const struct nml_paste *paste)
 
 static int end_port(struct nml_device *device, struct port *port)
 {
-    /* A paste that was trimmed to the rate is about a port in use. */
+    /* If only the rate was pasted, assume that the port is in use. */
     const bool active = port->active != NML_NO;
     const int rc =
         port->active || port->rate_gbit > 0

@@ -10,7 +10,8 @@
 #define SIZE_DECIMALS 5
 #define LATENCY_DECIMALS 3
 #define SIZE_STEP_BYTES 64
-/* A real ladder has about 200. */
+#define LARGEST_MIB 1e8
+/* A real sweep has about 200. */
 #define MOST_ROWS 4096
 
 struct row {
@@ -25,7 +26,7 @@ struct reading {
     int cpu;
     struct row rows[MOST_ROWS];
     size_t count;
-    /* The index of the latency-by-cpu that is being filled, and the CPUs that it has. */
+    /* The index of the latency-by-cpu that is being filled, and the CPUs in it. */
     size_t by_cpu;
     struct nml_idset cpus;
 };
@@ -110,7 +111,7 @@ static int add_row(struct nml_paste *paste, struct nml_measurement *measurement,
     return measurement ? nml_paste_add_point(paste, measurement, &point) : -ENOMEM;
 }
 
-/* A core's figure is that of its largest size. Those of different sizes cannot be compared. */
+/* A core's latency is that of its largest size. Different sizes go into different tables. */
 static int add_to_cores(struct nml_paste *paste, struct reading *reading)
 {
     const struct row last = reading->rows[reading->count - 1];
@@ -151,10 +152,13 @@ static int read_row(struct nml_paste *paste, struct reading *reading)
     int rc = 0;
 
     if (!is_whole_row(paste->line) || !nml_scan(paste->line, "%f %f", &mib, &row.ns)) {
-        return nml_paste_cut_short(paste, "the row lacks its latency");
+        return nml_paste_incomplete(paste, "the row has a size but no complete latency");
     }
-    if (mib > 1e8 || reading->count == MOST_ROWS) {
-        return nml_paste_refuse(paste, "no run of it is that large");
+    if (mib > LARGEST_MIB || reading->count == MOST_ROWS) {
+        return nml_paste_refuse(paste,
+                                "the size is above %.0f MiB, or the sweep has more than %d rows; "
+                                "lat_mem_rd prints neither",
+                                LARGEST_MIB, MOST_ROWS);
     }
     /* 512 bytes are printed as 0.00049. */
     row.size_bytes = SIZE_STEP_BYTES * NML_MAX(llround(mib * (double)NML_MIB / SIZE_STEP_BYTES), 1);
@@ -185,7 +189,7 @@ static int read_heading(struct nml_paste *paste, struct reading *reading)
     }
     read_label(paste->line, &number);
     reading->cpu = (int)NML_MIN(number, NML_MAX_CPUS);
-    return rc < 0 ? rc : nml_paste_check_id(paste, "CPU", number, NML_MAX_CPUS);
+    return rc < 0 ? rc : nml_paste_check_cpu(paste, number);
 }
 
 static int read_lat_mem_rd(struct nml_paste *paste)
@@ -194,7 +198,7 @@ static int read_lat_mem_rd(struct nml_paste *paste)
     int64_t cpu;
     int rc = 0;
 
-    /* Not the rows, which are many and which prose that names the program never needs. */
+    /* The rows stay uninitialised: clearing them for each mention in prose would be slow. */
     reading.pattern = NML_PATTERN_UNKNOWN;
     reading.stride_bytes = NML_UNKNOWN;
     reading.cpu = NML_UNKNOWN;
@@ -211,7 +215,8 @@ static int read_lat_mem_rd(struct nml_paste *paste)
             rc = read_heading(paste, &reading);
         } else if (follows && read_label(paste->line, &cpu)) {
             nml_paste_use(paste);
-            rc = nml_paste_remark(paste, "it is cut short: no figure follows for that core");
+            rc = nml_paste_note(paste,
+                                "no latency follows for this core; the output may be incomplete");
         }
     } while (rc == 0 && nml_paste_next(paste));
     return rc < 0 ? rc : end_block(paste, &reading);

@@ -10,7 +10,7 @@
 #include "import/tools/lscpu_keys.h"
 #include "model/host/topology.h"
 
-/* The longest run of lines in lscpu's output that hold nothing for us. */
+/* The longest run of lines in lscpu's output that numalens does not use. */
 #define MOST_IDLE_LINES 12
 
 struct reading {
@@ -33,8 +33,8 @@ static bool is_vulnerability(const struct nml_lscpu_field *field)
     return false;
 }
 
-/* Whether a key that prose may have too comes with a value that only lscpu would give it. */
-static bool has_telling_value(const struct nml_lscpu_field *field)
+/* For a key that also occurs in prose: whether its value is one that only lscpu prints. */
+static bool has_lscpu_value(const struct nml_lscpu_field *field)
 {
     const size_t digits = strspn(field->value, "0123456789");
 
@@ -53,7 +53,7 @@ static bool has_telling_value(const struct nml_lscpu_field *field)
 
 static bool is_sure(const struct nml_lscpu_field *field)
 {
-    return field->key && (!field->ambiguous || has_telling_value(field));
+    return field->key && (!field->ambiguous || has_lscpu_value(field));
 }
 
 static bool claims(const struct nml_paste *paste)
@@ -105,9 +105,9 @@ static int read_cpu_list(struct nml_paste *paste, const char *value, struct nml_
         return -ENOMEM;
     }
     if (rc == -ERANGE) {
-        return nml_paste_check_id(paste, "CPU", NML_MAX_CPUS, NML_MAX_CPUS);
+        return nml_paste_check_cpu(paste, NML_MAX_CPUS);
     }
-    return rc < 0 ? nml_paste_cut_short(paste, "the list of CPUs does not end") : 0;
+    return rc < 0 ? nml_paste_incomplete(paste, "the list of CPUs is cut off or shortened") : 0;
 }
 
 static int read_node(struct nml_paste *paste, const struct nml_lscpu_field *field,
@@ -115,7 +115,7 @@ static int read_node(struct nml_paste *paste, const struct nml_lscpu_field *fiel
 {
     struct nml_node *node;
 
-    if (nml_paste_check_id(paste, "node", field->node, NML_MAX_NODES) < 0) {
+    if (nml_paste_check_node(paste, field->node) < 0) {
         return -EINVAL;
     }
     nml_idset_add(&reading->nodes, (int)field->node);
@@ -155,17 +155,16 @@ static int read_count(struct nml_paste *paste, const struct nml_lscpu_field *fie
                       struct reading *reading)
 {
     const bool nodes = field->key == NML_LSCPU_NODES;
-    const int limit = nodes ? NML_MAX_NODES : NML_MAX_CPUS;
     const char *digits = field->value;
     int64_t number = NML_UNKNOWN;
 
-    /* Arm has "-" for its sockets, and POWER a model that is no number. */
+    /* Arm has "-" for its sockets, and POWER a model that is not a number. */
     if (nml_string_take_number(&digits, &number) == -ERANGE) {
         number = INT64_MAX;
     }
     if (field->key == NML_LSCPU_FAMILY || field->key == NML_LSCPU_MODEL) {
         number = number <= INT_MAX ? number : NML_UNKNOWN;
-    } else if (nml_paste_check_id(paste, nodes ? "node" : "CPU", number - 1, limit) < 0) {
+    } else if ((nodes ? nml_paste_check_node : nml_paste_check_cpu)(paste, number - 1) < 0) {
         return -EINVAL;
     } else if (number == 0) {
         number = NML_UNKNOWN;
@@ -187,8 +186,7 @@ static int read_field(struct nml_paste *paste, const struct nml_lscpu_field *fie
     case NML_LSCPU_VENDOR:
         return has_word ? nml_string_set(&machine->vendor, word.text) : 0;
     case NML_LSCPU_MODEL_NAME:
-        return has_word ? nml_string_set(&machine->model, nml_phrase_of("%s", field->value).text)
-                        : 0;
+        return has_word ? nml_string_set(&machine->model, field->value) : 0;
     case NML_LSCPU_ONLINE:
         return has_word ? read_cpu_list(paste, field->value, &machine->cpus) : 0;
     case NML_LSCPU_OFFLINE:
@@ -239,9 +237,9 @@ static int conclude(struct nml_paste *paste, const struct reading *reading)
     count_parts(reading, machine);
     if (reading->numbers[NML_LSCPU_CPUS] > machine->counts.cpus &&
         !reading->seen[NML_LSCPU_OFFLINE] && !reading->seen[NML_LSCPU_THREADS] && !*paste->line) {
-        return nml_paste_cut_short(paste, "the online CPUs are fewer than the count");
+        return nml_paste_incomplete(paste, "the list of online CPUs is shorter than the CPU count");
     }
-    /* Elsewhere, "Model" is a revision. */
+    /* Without a CPU family, as on Arm and POWER, "Model" is a revision. */
     if (reading->numbers[NML_LSCPU_FAMILY] >= 0) {
         machine->cpu_family = (int)reading->numbers[NML_LSCPU_FAMILY];
         machine->cpu_model = (int)reading->numbers[NML_LSCPU_MODEL];
@@ -258,12 +256,16 @@ static int conclude(struct nml_paste *paste, const struct reading *reading)
         package->cpus = machine->cpus;
     }
     if (machine->counts.nodes >= 0 && listed > machine->counts.nodes) {
-        return nml_paste_refuse(paste, "it counts %d nodes but lists %d: is this two machines?",
+        return nml_paste_refuse(paste,
+                                "the node count is %d, but %d nodes are listed; if this is the "
+                                "output of two machines, put each in a separate file",
                                 machine->counts.nodes, listed);
     }
     return listed > 0 && listed < machine->counts.nodes
-               ? nml_paste_remark(paste, "it is cut short: only %d of the %d nodes are listed",
-                                  listed, machine->counts.nodes)
+               ? nml_paste_note(
+                     paste,
+                     "the output is incomplete: it lists the CPUs of only %d of the %d nodes",
+                     listed, machine->counts.nodes)
                : 0;
 }
 

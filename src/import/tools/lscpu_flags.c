@@ -10,7 +10,7 @@
 
 static const char flag_characters[] = "abcdefghijklmnopqrstuvwxyz0123456789_ ";
 
-/* A line may break within a flag or between two. Knowing the usual ones tells which. */
+/* A line may break inside a flag or between two. This list of usual flags shows which it was. */
 static const char usual_flags[] =
     "3dnow 3dnowext 3dnowprefetch abm acpi adx aes amd_dcm amd_lbr_v2 amd_ppin amx_bf16 amx_int8 "
     "amx_tile aperfmperf apic arat arch_capabilities arch_lbr arch_perfmon art asimd asimddp "
@@ -48,8 +48,8 @@ static bool continues(const char *line, const char *next, size_t width)
 }
 
 /*
- * For the others: lscpu breaks a line at its last column. Where that was next to a space, the space
- * has been trimmed away, which leaves one of the two lines a character short.
+ * For flags that are not listed: lscpu breaks a line at its last column. Where that was next to a
+ * space, the space has been trimmed away, which leaves one of the two lines a character short.
  */
 static bool splits_a_flag(const char *line, size_t length, const char *next, bool next_is_last,
                           size_t width)
@@ -94,7 +94,7 @@ int nml_lscpu_read_flags(struct nml_paste *paste, const char *first)
     if (nml_has_cpu_flag(machine, "hypervisor")) {
         machine->virtual_machine = NML_YES;
     } else if (nml_has_cpu_flag(machine, "lahf_lm") && machine->virtual_machine == NML_MAYBE) {
-        /* The kernel lists that one next, so the line was not cut before it. */
+        /* The kernel lists lahf_lm right after "hypervisor", so that flag was not cut off. */
         machine->virtual_machine = NML_NO;
     }
     return nml_text_release(&flags) < 0 ? -ENOMEM : rc;

@@ -2,6 +2,5 @@
 
 #include "import/paste.h"
 
-/* Reads the CPU flags that begin with first, and go on over as many lines as the terminal needed.
- */
+/* Reads the CPU flags in `first`, and in the following lines if the terminal wrapped them. */
 int nml_lscpu_read_flags(struct nml_paste *paste, const char *first);

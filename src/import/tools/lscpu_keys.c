@@ -4,7 +4,10 @@
 
 #define MOST_SPELLINGS 9
 
-/* English, Chinese, French, German, Spanish, Portuguese and Japanese, as util-linux prints them. */
+/*
+ * English, Chinese, French, German, Spanish, Portuguese and Japanese, as util-linux prints them.
+ * The build takes the non-ASCII words of this file for import/legacy_words.h.
+ */
 static const char *const spellings[NML_LSCPU_KEY_COUNT][MOST_SPELLINGS] = {
     [NML_LSCPU_ARCHITECTURE] = {"Architecture", "架构", "Architektur", "Arquitectura",
                                 "Arquitetura", "アーキテクチャ"},

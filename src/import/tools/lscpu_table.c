@@ -100,15 +100,18 @@ static int read_row(struct nml_paste *paste, const struct header *header, struct
         }
     }
     if (!rest || row.ids[CPU] < 0) {
-        return nml_paste_cut_short(paste, "the row lacks columns");
+        return nml_paste_incomplete(paste, "the row has fewer columns than the header");
     }
-    if (nml_paste_check_id(paste, "CPU", row.ids[CPU], NML_MAX_CPUS) < 0 ||
-        nml_paste_check_id(paste, "node", row.ids[NODE], NML_MAX_NODES) < 0) {
+    if (nml_paste_check_cpu(paste, row.ids[CPU]) < 0 ||
+        nml_paste_check_node(paste, row.ids[NODE]) < 0) {
         return -EINVAL;
     }
     cpu = (int)row.ids[CPU];
     if (nml_idset_has(&machine->cpus, cpu) || nml_idset_has(&machine->offline_cpus, cpu)) {
-        return nml_paste_refuse(paste, "CPU %d is listed twice: is this two machines?", cpu);
+        return nml_paste_refuse(paste,
+                                "CPU %d is listed twice; if this is the output of two machines, "
+                                "put each in a separate file",
+                                cpu);
     }
     if (row.ids[ONLINE] == 0 || (row.ids[NODE] < 0 && row.ids[SOCKET] < 0 && row.ids[CORE] < 0)) {
         nml_idset_add(&machine->offline_cpus, cpu);
@@ -160,7 +163,7 @@ static int add_groups(struct nml_machine *machine, const struct rows *rows, enum
             continue;
         }
         for (const struct row *other = row; other < rows->items + rows->count; other++) {
-            /* With --physical, each socket numbers its cores afresh. */
+            /* With --physical, each socket numbers its cores from 0. */
             if (other->ids[column] == row->ids[column] &&
                 (column != CORE || other->ids[SOCKET] == row->ids[SOCKET])) {
                 nml_idset_add(&cpus, (int)other->ids[CPU]);
@@ -194,7 +197,7 @@ static int read_table(struct nml_paste *paste)
             rc = read_row(paste, &header, &rows);
         } else if (nml_is_ellipsis(paste->line)) {
             nml_paste_use(paste);
-            rc = nml_paste_cut_short(paste, "rows are left out");
+            rc = nml_paste_incomplete(paste, "some rows were left out");
         } else if (!is_row(nml_paste_peek(paste, 1))) {
             break;
         }

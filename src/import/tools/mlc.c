@@ -1,4 +1,4 @@
-/* Intel's Memory Latency Checker: its titles, and the tables that are no matrices. */
+/* Intel's Memory Latency Checker: its titles, and the tables that are not matrices. */
 #include "import/tools/mlc.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ static const char command_line[] = "Command line parameters:";
 static const char buffer[] = "Using buffer size of %f M";
 static const char idle_result[] = "Each iteration took";
 
-/* The first that matches counts. A later title overrules an earlier one, but for the weak ones. */
+/* The first match counts. A later title replaces an earlier one, unless the later one is weak. */
 static const struct title {
     const char *start;
     enum nml_measurement_kind kind;
@@ -116,7 +116,7 @@ struct nml_measurement *nml_mlc_measurement(struct nml_paste *paste,
     if (kind == NML_LATENCY_MATRIX || kind == NML_LATENCY_BY_CPU || kind == NML_LOADED_LATENCY) {
         measurement->conditions.pattern = context->pattern;
     }
-    /* MLC goes in sequence only once it has turned them off, unless -e forbids it to. */
+    /* For sequential access MLC turns the prefetchers off, unless -e was given. */
     if (measurement->conditions.pattern == NML_PATTERN_SEQUENTIAL) {
         measurement->conditions.prefetchers_off = nml_tristate_of(!was_given(context, "-e"));
     }
@@ -172,7 +172,7 @@ static bool note_context(const char *line, struct nml_mlc_context *context)
     return true;
 }
 
-/* A row whose coordinates the last table has already begins the next. */
+/* A row that repeats one of the last table begins a new table. */
 static int add_row(struct nml_paste *paste, const struct nml_mlc_context *context,
                    enum nml_measurement_kind kind, const struct nml_point *point)
 {
@@ -192,7 +192,7 @@ static int add_row(struct nml_paste *paste, const struct nml_mlc_context *contex
 
 static int cut_figure(struct nml_paste *paste)
 {
-    return nml_paste_cut_short(paste, "the row lacks a figure");
+    return nml_paste_incomplete(paste, "a figure in this row is missing or cut off");
 }
 
 static int read_mix_row(struct nml_paste *paste, struct nml_mlc_context *context)
@@ -216,7 +216,7 @@ static int read_idle_result(struct nml_paste *paste, const struct nml_mlc_contex
         return cut_figure(paste);
     }
     nml_scan(context->arguments ? strstr(context->arguments, " -c") : NULL, " -c%d", &cpu);
-    if (nml_paste_check_id(paste, "CPU", cpu, NML_MAX_CPUS) < 0) {
+    if (nml_paste_check_cpu(paste, cpu) < 0) {
         return -EINVAL;
     }
     point.cpu = (int)cpu;
@@ -257,9 +257,9 @@ static int read_loaded_row(struct nml_paste *paste, const struct nml_mlc_context
         point.delay = (int)delay;
         return add_row(paste, context, NML_LOADED_LATENCY, &point);
     }
-    /* With -T nothing times the latency. */
+    /* With -T, MLC does not measure latency. */
     if (!context->traffic) {
-        return nml_paste_remark(paste, "a row without a latency is left out");
+        return nml_paste_note(paste, "this row is ignored because it has no latency");
     }
     point = nml_point_of(point.bandwidth_gbs);
     point.traffic = context->traffic;
@@ -306,7 +306,8 @@ static int read_mlc(struct nml_paste *paste)
             measurement->kind == NML_BANDWIDTH_MIX && measurement->points.count < MIX_ROWS;
     }
     return rc == 0 && paste->part->measurements.count == 0
-               ? nml_paste_remark(paste, "it is cut short: no figures follow")
+               ? nml_paste_note(paste,
+                                "no results follow the heading; the output may be incomplete")
                : rc;
 }
 

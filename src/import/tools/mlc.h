@@ -16,13 +16,13 @@ struct nml_mlc_context {
     enum nml_transfer transfer;
 };
 
-/* A new measurement under the context's conditions, or with `more` the last if it is of the kind.
+/* Adds a measurement with the context's conditions. With `more`, reuses the last if of that kind.
  */
 struct nml_measurement *nml_mlc_measurement(struct nml_paste *paste,
                                             const struct nml_mlc_context *context,
                                             enum nml_measurement_kind kind, bool more);
 
-/* The node numbers of a matrix's header, or NULL if the line is none. */
+/* The node numbers of a matrix's header, or NULL if the line is not a header. */
 const char *nml_mlc_matrix_header(const struct nml_paste *paste);
 
 int nml_mlc_read_matrix(struct nml_paste *paste, const struct nml_mlc_context *context);

@@ -7,13 +7,13 @@
 
 #include "import/tools/node_table.h"
 
-/* No memory takes 2 microseconds, and no node's own gives less than 2 GB/s. */
+/* Memory latency is always below 2,000 ns, and local bandwidth above 2,000 MB/s. */
 #define LARGEST_LATENCY 2000
 
 struct matrix {
     struct nml_node_columns columns;
     struct nml_idset rows;
-    /* The columns that hold a figure; the others are all dashes. */
+    /* The columns that have a figure; the others are all dashes. */
     struct nml_idset filled;
     NML_LIST(struct nml_point) cells;
     double largest;
@@ -79,7 +79,9 @@ static int read_row(struct nml_paste *paste, struct matrix *matrix, int node, co
             matrix->least_local = fmin(matrix->least_local, point.value);
         }
         if (matrix->cells.count == NML_MOST_POINTS) {
-            return nml_paste_refuse(paste, "no server has a table that large");
+            return nml_paste_refuse(
+                paste, "the table has more than %zu figures, the most that numalens reads",
+                NML_MOST_POINTS);
         }
         if (!NML_LIST_ADD(&matrix->cells)) {
             return -ENOMEM;
@@ -107,11 +109,11 @@ static int read_rows(struct nml_paste *paste, struct matrix *matrix)
         rc = cells ? read_row(paste, matrix, node, cells) : 0;
     }
     return rc == 0 && nml_idset_is_empty(&matrix->rows)
-               ? nml_paste_cut_short(paste, "the table has no rows")
+               ? nml_paste_incomplete(paste, "the table has no rows")
                : rc;
 }
 
-/* A row's node has CPUs, and a column of dashes no memory. A node without a row is left open. */
+/* A node with a row has CPUs; without one, that is unknown. A column of dashes means no memory. */
 static int describe_nodes(struct nml_paste *paste, const struct matrix *matrix)
 {
     struct nml_machine *machine = &paste->part->machine;
@@ -119,9 +121,9 @@ static int describe_nodes(struct nml_paste *paste, const struct matrix *matrix)
 
     if (machine->counts.nodes >= 0 && (machine->counts.nodes != matrix->columns.count ||
                                        machine->counts.nodes != (int)machine->nodes.count)) {
-        return nml_paste_refuse(paste,
-                                "the table's nodes are those of another machine than the one "
-                                "before it; give each machine a run of its own");
+        return nml_paste_refuse(
+            paste, "this table has different nodes from the table before it, so it seems to come "
+                   "from another machine; put each machine in a separate file");
     }
     machine->counts.nodes = matrix->columns.count;
     NML_FOR_EACH (node, machine->nodes) {
@@ -134,8 +136,13 @@ static int describe_nodes(struct nml_paste *paste, const struct matrix *matrix)
     }
     return matrix->by_cpu || nml_idset_is_empty(&rowless)
                ? 0
-               : nml_paste_remark(paste, "no row for %s: no CPUs there, or the table is cut short",
-                                  nml_idset_named("node", &rowless).text);
+               : nml_paste_note(paste,
+                                NML_PLURAL("the table has no row for %s: that node has no CPUs, or "
+                                           "the table is incomplete",
+                                           "the table has no rows for %s: those nodes have no "
+                                           "CPUs, or the table is incomplete",
+                                           nml_idset_count(&rowless)),
+                                nml_idset_named("node", &rowless).text);
 }
 
 static int add_cells(struct nml_paste *paste, const struct nml_mlc_context *context,
@@ -198,8 +205,8 @@ static int add_matrix(struct nml_paste *paste, const struct nml_mlc_context *con
     }
     if (kind != NML_LATENCY_MATRIX && kind != NML_BANDWIDTH_MATRIX) {
         if (matrix->largest >= LARGEST_LATENCY && matrix->least_local < LARGEST_LATENCY) {
-            return nml_paste_refuse(paste,
-                                    "the table's figures could be ns or MB/s; paste its title");
+            return nml_paste_refuse(paste, "cannot tell whether the table is in ns or MB/s; paste "
+                                           "it with its 'Measuring ...' title");
         }
         kind = matrix->largest < LARGEST_LATENCY ? NML_LATENCY_MATRIX : NML_BANDWIDTH_MATRIX;
     }
@@ -219,7 +226,8 @@ int nml_mlc_read_matrix(struct nml_paste *paste, const struct nml_mlc_context *c
     } else if (rc == 0) {
         rc = context->transfer
                  ? add_cells(paste, context, &matrix, NML_CACHE_TRANSFER)
-                 : nml_paste_remark(paste, "without its title, the table of transfers is left out");
+                 : nml_paste_note(paste, "the table of cache-to-cache latencies is ignored because "
+                                         "its 'Remote Socket ...' title is missing");
     }
     free(matrix.cells.items);
     return rc;

@@ -1,32 +1,58 @@
 /* /proc/mounts, and mount. Unlike those in fstab, their options begin with "rw" or "ro". */
 #include "import/tools/mounts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "import/paste.h"
 
-struct fields {
-    struct nml_phrase device;
-    struct nml_phrase path;
-    struct nml_phrase type;
-    struct nml_phrase options;
+/* Pieces of the line, since a path or the options can be longer than a phrase. */
+struct piece {
+    const char *start;
+    size_t length;
 };
 
-/* "/dev/sda1 on /my data type ext4 (rw,noatime) [label]" */
+struct fields {
+    struct piece device;
+    struct piece path;
+    struct piece type;
+    struct piece options;
+    bool escaped;
+};
+
+/* Takes the next word, which ends at any of `ends`. Returns the rest, or NULL if there is none. */
+static const char *take_word(const char *text, const char *ends, struct piece *word)
+{
+    text = nml_scan(text, " ");
+    *word = (struct piece){text, text ? strcspn(text, ends) : 0};
+    return word->length > 0 ? text + word->length : NULL;
+}
+
+/* mount: "/dev/sda1 on /my data type ext4 (rw,noatime) [label]" */
 static bool split_sentence(const char *line, struct fields *fields)
 {
     const char *path = strstr(line, " on /");
     const char *type = path ? strstr(path, " type ") : NULL;
-    const char *options = nml_scan(type, " type %w (", &fields->type);
+    const char *rest = take_word(nml_scan(type, " type"), " ", &fields->type);
 
-    if (!path || !options) {
+    if (!path || !take_word(nml_scan(rest, " ("), ") ", &fields->options)) {
         return false;
     }
-    fields->device = nml_phrase_of("%.*s", (int)(path - line), line);
+    fields->device = (struct piece){line, (size_t)(path - line)};
     path += strlen(" on ");
-    fields->path = nml_phrase_of("%.*s", (int)(type - path), path);
-    fields->options = nml_phrase_of("%.*s", (int)strcspn(options, ") "), options);
+    fields->path = (struct piece){path, (size_t)(type - path)};
+    fields->escaped = false;
     return true;
+}
+
+/* /proc/mounts: "/dev/sda1 /my\040data ext4 rw,noatime 0 0" */
+static bool split_columns(const char *line, struct fields *fields)
+{
+    line = take_word(line, " ", &fields->device);
+    line = take_word(line, " ", &fields->path);
+    line = take_word(line, " ", &fields->type);
+    fields->escaped = true;
+    return take_word(line, " ", &fields->options);
 }
 
 /* The kernel writes a space in a path as \040. */
@@ -47,37 +73,54 @@ static void unescape(char *path)
 
 static bool split(const char *line, struct fields *fields)
 {
-    const char *options = fields->options.text;
+    const struct piece *options = &fields->options;
 
-    if (!strstr(line, " /")) {
-        return false;
-    }
-    if (!split_sentence(line, fields)) {
-        if (!nml_scan(line, "%w %w %w %w", &fields->device, &fields->path, &fields->type,
-                      &fields->options)) {
-            return false;
-        }
-        unescape(fields->path.text);
-    }
-    return fields->path.text[0] == '/' && (nml_scan(options, "rw") || nml_scan(options, "ro")) &&
-           (options[2] == ',' || options[2] == '\0') && !strchr(fields->type.text, '=');
+    return strstr(line, " /") && (split_sentence(line, fields) || split_columns(line, fields)) &&
+           fields->path.start[0] == '/' &&
+           (nml_scan(options->start, "rw") || nml_scan(options->start, "ro")) &&
+           (options->length == 2 || options->start[2] == ',') &&
+           !memchr(fields->type.start, '=', fields->type.length);
+}
+
+/* The piece as a string, within a copy of its line. */
+static char *string_of(struct piece piece, const char *line, char *copy)
+{
+    char *string = copy + (piece.start - line);
+
+    string[piece.length] = '\0';
+    return string;
 }
 
 int nml_read_mount_line(const char *line, struct nml_settings *settings)
 {
     struct fields fields;
+    char *copy;
+    char *path;
+    int rc;
 
-    return split(line, &fields)
-               ? nml_settings_add_mount(settings, fields.device.text, fields.path.text,
-                                        fields.type.text, fields.options.text)
-               : -EINVAL;
+    if (!split(line, &fields)) {
+        return -EINVAL;
+    }
+    copy = strdup(line);
+    if (!copy) {
+        return -ENOMEM;
+    }
+    path = string_of(fields.path, line, copy);
+    if (fields.escaped) {
+        unescape(path);
+    }
+    rc = nml_settings_add_mount(settings, string_of(fields.device, line, copy), path,
+                                string_of(fields.type, line, copy),
+                                string_of(fields.options, line, copy));
+    free(copy);
+    return rc;
 }
 
 static bool claims(const struct nml_paste *paste)
 {
     struct fields fields;
 
-    /* Nor is a line that fstab has commented out a mount. */
+    /* A line that begins with "#" is commented out, as in fstab. */
     return *paste->line != '#' && split(paste->line, &fields);
 }
 

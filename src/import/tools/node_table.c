@@ -10,11 +10,11 @@ int nml_read_node_columns(struct nml_paste *paste, const char *ids,
     columns->count = 0;
     columns->set = (struct nml_idset){0};
     while ((ids = nml_scan(ids, " %d", &id))) {
-        if (nml_paste_check_id(paste, "node", id, NML_MAX_NODES) < 0) {
+        if (nml_paste_check_node(paste, id) < 0) {
             return -EINVAL;
         }
         if (nml_idset_has(&columns->set, (int)id)) {
-            return nml_paste_refuse(paste, "node %d has two columns", (int)id);
+            return nml_paste_refuse(paste, "the header lists node %d twice", (int)id);
         }
         if (!nml_machine_node(&paste->part->machine, (int)id)) {
             return -ENOMEM;
@@ -38,11 +38,12 @@ int nml_check_row_length(struct nml_paste *paste, const struct nml_node_columns 
     double extra;
 
     if (cells < columns->count) {
-        return nml_paste_cut_short(
-            paste, nml_phrase_of("the row has %d of its %d figures", cells, columns->count).text);
+        return nml_paste_incomplete(
+            paste,
+            nml_phrase_of("the row has no complete figure for node %d", columns->ids[cells]).text);
     }
     rest = nml_scan(rest, " %f", &extra);
     return rest && !rest[strspn(rest, "0123456789.- ")]
-               ? nml_paste_cut_short(paste, "the header has fewer columns than this row")
+               ? nml_paste_incomplete(paste, "the header has fewer columns than this row")
                : 0;
 }

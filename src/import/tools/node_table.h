@@ -9,13 +9,13 @@ struct nml_node_columns {
     struct nml_idset set;
 };
 
-/* Reads the node numbers that ids holds, and adds those nodes to the machine. */
+/* Reads the node numbers in ids, and adds those nodes to the machine. */
 int nml_read_node_columns(struct nml_paste *paste, const char *ids,
                           struct nml_node_columns *columns);
 
 /* Whether text is whole numbers and nothing else; at least one. */
 bool nml_is_number_row(const char *text);
 
-/* Refuses a row that has fewer cells than the header, or more than it where rest holds another. */
+/* Refuses a row with fewer or more cells than the header. rest is the text after those read. */
 int nml_check_row_length(struct nml_paste *paste, const struct nml_node_columns *columns, int cells,
                          const char *rest);

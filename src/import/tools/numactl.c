@@ -45,10 +45,10 @@ static int read_available(struct nml_paste *paste, const char *list, int64_t cou
     rc = nml_idset_parse_list(nml_text_string(&ids), &nodes);
     nml_text_release(&ids);
     if (count > NML_MAX_NODES || nml_idset_next(&nodes, NML_MAX_NODES - 1) >= 0) {
-        return nml_paste_check_id(paste, "node", NML_MAX_NODES, NML_MAX_NODES);
+        return nml_paste_check_node(paste, NML_MAX_NODES);
     }
     if (rc < 0 || nml_idset_count(&nodes) != count) {
-        return nml_paste_cut_short(paste, "the list of nodes does not match their count");
+        return nml_paste_incomplete(paste, "the list of nodes does not match the node count");
     }
     machine->counts.nodes = (int)count;
     NML_FOR_EACH_ID (id, &nodes) {
@@ -62,11 +62,11 @@ static int add_cpus(struct nml_paste *paste, const char *list, struct nml_idset 
     int64_t cpu;
 
     while (nml_ends_word(list = nml_scan(list, " %d", &cpu))) {
-        if (nml_paste_check_id(paste, "CPU", cpu, NML_MAX_CPUS) < 0) {
+        if (nml_paste_check_cpu(paste, cpu) < 0) {
             return -EINVAL;
         }
         if (nml_idset_next(cpus, (int)cpu - 1) >= 0) {
-            return nml_paste_cut_short(paste, "the CPUs are not in rising order");
+            return nml_paste_incomplete(paste, "the CPU numbers are not in ascending order");
         }
         nml_idset_add(cpus, (int)cpu);
     }
@@ -97,10 +97,11 @@ static int read_size(struct nml_paste *paste, const char *value, struct nml_node
     int64_t mib;
 
     if (!nml_scan(value, "%d MB", &mib)) {
-        return nml_paste_cut_short(paste, "the size does not end in MB");
+        return nml_paste_incomplete(paste, "the node's size does not end in MB");
     }
     if (mib > NML_LARGEST_NODE_BYTES / NML_MIB) {
-        return nml_paste_refuse(paste, "no node is that large");
+        return nml_paste_refuse(paste, "the node's size is above %s, which no real node has",
+                                nml_size_phrase(NML_LARGEST_NODE_BYTES).text);
     }
     node->memory_bytes = mib * NML_MIB;
     return 0;
@@ -119,7 +120,8 @@ static int read_distance_row(struct nml_paste *paste, const struct nml_node_colu
             break;
         }
         if (distance > LARGEST_DISTANCE) {
-            return nml_paste_refuse(paste, "a distance cannot be above %d", LARGEST_DISTANCE);
+            return nml_paste_refuse(paste, "a distance is above %d, the largest that Linux reports",
+                                    LARGEST_DISTANCE);
         }
         if (nml_node_add_distance(node, columns->ids[count], distance) < 0) {
             return -ENOMEM;
@@ -154,15 +156,15 @@ static int read_distances(struct nml_paste *paste)
         }
     }
     if (rc == 0 && !abridged && !nml_idset_is_empty(&missing)) {
-        return nml_paste_cut_short(paste, nml_phrase_of("there are no distances from %s",
-                                                        nml_idset_named("node", &missing).text)
-                                              .text);
+        return nml_paste_incomplete(paste, nml_phrase_of("the distances from %s are missing",
+                                                         nml_idset_named("node", &missing).text)
+                                               .text);
     }
     machine->counts.nodes = machine->counts.nodes < 0 ? columns.count : machine->counts.nodes;
     return rc;
 }
 
-/* A line that says again what this listing has said belongs to the next one. */
+/* A line that repeats a fact of this listing belongs to the next listing. */
 static bool is_repeated(const struct nml_paste *paste)
 {
     const struct nml_machine *machine = &paste->part->machine;
@@ -200,7 +202,7 @@ static int read_line(struct nml_paste *paste)
     if (!cpus && !size) {
         return is_distance_header(paste) ? read_distances(paste) : 0;
     }
-    if (nml_paste_check_id(paste, "node", id, NML_MAX_NODES) < 0) {
+    if (nml_paste_check_node(paste, id) < 0) {
         return -EINVAL;
     }
     node = nml_machine_node(&paste->part->machine, (int)id);
@@ -219,7 +221,9 @@ static int conclude(struct nml_paste *paste)
 
     machine->nodes_partial = NML_YES;
     if (machine->counts.nodes >= 0 && (int)machine->nodes.count > machine->counts.nodes) {
-        return nml_paste_refuse(paste, "it counts %d nodes but lists %zu: is this two machines?",
+        return nml_paste_refuse(paste,
+                                "the node count is %d, but %zu nodes are listed; if this is the "
+                                "output of two machines, put each in a separate file",
                                 machine->counts.nodes, machine->nodes.count);
     }
     NML_FOR_EACH (node, machine->nodes) {
@@ -240,8 +244,9 @@ static int conclude(struct nml_paste *paste)
     }
     return nml_idset_is_empty(&undescribed)
                ? 0
-               : nml_paste_remark(paste, "it is cut short or abridged: nothing is assumed of %s",
-                                  nml_idset_named("node", &undescribed).text);
+               : nml_paste_note(
+                     paste, "the output is incomplete, so the CPUs and memory of %s are unknown",
+                     nml_idset_named("node", &undescribed).text);
 }
 
 static int read_numactl(struct nml_paste *paste)

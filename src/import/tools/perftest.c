@@ -38,7 +38,7 @@ struct run {
     /* The first address that each end gives: its LID or, on Ethernet, its GID. */
     struct nml_phrase addresses[2];
     enum end last_end;
-    bool named_itself;
+    bool to_localhost;
     bool bidirectional;
     bool gpu_memory;
     double unit_gbs;
@@ -105,7 +105,7 @@ static bool note_setting(const char *line, struct run *run)
     run->gpu_memory |= strstr(line, "allocated GPU buffer") || strstr(line, "initializing CUDA") ||
                        strstr(line, "--use_cuda") || strstr(line, "--use_rocm");
     if (test) {
-        run->named_itself |= strstr(line, "localhost") || strstr(line, " 127.");
+        run->to_localhost |= strstr(line, "localhost") || strstr(line, " 127.");
         run->bidirectional |= strstr(line, "Bidirectional") != NULL;
         return strstr(line, "BW Test");
     }
@@ -130,9 +130,9 @@ static int begin_measurement(struct nml_paste *paste, struct run *run)
     conditions = &run->measurement->conditions;
     conditions->bidirectional = run->test ? nml_tristate_of(run->bidirectional) : NML_MAYBE;
     conditions->gpu_memory = run->gpu_memory ? NML_YES : NML_MAYBE;
-    if (run->named_itself || (addresses[LOCAL].text[0] && addresses[REMOTE].text[0])) {
+    if (run->to_localhost || (addresses[LOCAL].text[0] && addresses[REMOTE].text[0])) {
         conditions->loopback = nml_tristate_of(
-            run->named_itself || strcmp(addresses[LOCAL].text, addresses[REMOTE].text) == 0);
+            run->to_localhost || strcmp(addresses[LOCAL].text, addresses[REMOTE].text) == 0);
     }
     if (!run->link.text[0]) {
         return 0;
@@ -156,7 +156,9 @@ static int add_row(struct nml_paste *paste, struct run *run, const struct nml_po
         }
     }
     if (count == MOST_SIZES) {
-        return nml_paste_refuse(paste, "no run of it has more than %d sizes", MOST_SIZES);
+        return nml_paste_refuse(
+            paste, "the run has more than %d message sizes, the most that numalens reads",
+            MOST_SIZES);
     }
     rc = nml_paste_add_point(paste, measurement, point);
     return rc < 0 || measurement->points.count == count || !run->device.text[0]
@@ -173,12 +175,12 @@ static int read_row(struct nml_paste *paste, struct run *run)
     const char *rest = nml_scan(paste->line, "%d %d", &point.message_bytes, &iterations);
     int rc = 0;
 
-    /* The message rate proves that the average before it is whole. */
+    /* The message rate proves that the average before it was not cut off. */
     if (!nml_scan(nml_scan_figure(nml_scan_figure(rest, &peak), &point.value), " %f", &rate)) {
-        return nml_paste_cut_short(paste, "the row lacks a figure");
+        return nml_paste_incomplete(paste, "a figure in this row is missing or cut off");
     }
     if (point.message_bytes > LARGEST_MESSAGE_BYTES) {
-        return nml_paste_refuse(paste, "no message is that large");
+        return nml_paste_refuse(paste, "the message size is above 1 TiB, which no real test uses");
     }
     point.test = run->test;
     point.value *= run->unit_gbs;
@@ -197,7 +199,7 @@ static bool is_row(const struct nml_paste *paste, const struct run *run)
     int64_t bytes;
     const char *rest = nml_scan(paste->line, "%d", &bytes);
 
-    /* Only warnings about the clock, and rules, come between rows. */
+    /* Only warnings about the clock, and lines of dashes, come between rows. */
     return run->unit_gbs > 0 && paste->idle_lines <= 3 && nml_ends_word(rest) &&
            (nml_scan(rest, " %d", &bytes) || (!*rest && paste->idle_lines == 1));
 }
@@ -221,7 +223,9 @@ static int read_perftest(struct nml_paste *paste)
         }
     } while (rc == 0 && nml_paste_next(paste));
     return rc == 0 && paste->first_used > 0 && !run.measurement
-               ? nml_paste_remark(paste, "it is cut short, or failed: no figures follow")
+               ? nml_paste_note(
+                     paste,
+                     "no results follow the heading; the test failed, or the output is incomplete")
                : rc;
 }
 
