@@ -1,42 +1,45 @@
-#include "cli/manual.h"
+#include "cli/completions.h"
 
 #include <string.h>
 
 #include "cli/help.h"
-#include "cli/options.h"
 
-/* An option, or a stand-in's long flag, as a shell needs to know it. */
+/* An option, or a stand-in's long flag, as a shell needs to know it. Starts as {0}. */
 struct offer {
     const char *name;
     char letter;
     bool takes_value;
     bool takes_path;
-    struct nml_phrase choices;
-    struct nml_phrase meaning;
+    struct nml_text choices;
+    struct nml_text meaning;
+
+    struct option_cursor cursor;
+    size_t next_flag;
 };
 
-/* Steps *index to the command's next offer. */
-static bool next_offer(const struct command *command, size_t *index, struct offer *offer)
+/* Steps to the command's next offer. After the last, nothing is left to release. */
+static bool next_offer(const struct command *command, struct offer *offer, struct nml_text *out)
 {
-    while (command->stand_in ? flag_of(command, *index) != NULL : *index < OPTION_COUNT) {
-        const struct flag *flag = flag_of(command, *index);
-        const enum option_id id = (enum option_id)(*index)++;
+    out->failed |= nml_text_release(&offer->choices) < 0;
+    out->failed |= nml_text_release(&offer->meaning) < 0;
+    if (next_option(command, &offer->cursor)) {
+        const struct option_spec *spec = offer->cursor.spec;
 
-        if (flag && nml_string_starts_with(flag->name, "--")) {
-            *offer = (struct offer){.name = flag->name + 2,
-                                    .meaning = nml_phrase_of("%s", TR(flag->help))};
-            return true;
-        }
-        if (!flag && command->options >> id & 1) {
-            const struct option_spec *spec = &option_specs[id];
+        offer->name = spec->name;
+        offer->letter = spec->letter;
+        offer->takes_value = spec->value_name != NULL;
+        offer->takes_path =
+            spec->value_name && nml_string_has_word("PATH FILE DIRECTORY", " ", spec->value_name);
+        option_write_choices(spec, command, " ", &offer->choices);
+        write_option_meaning(command, spec, &offer->meaning);
+        return true;
+    }
+    while (flag_of(command, offer->next_flag)) {
+        const struct flag *flag = flag_of(command, offer->next_flag++);
 
-            *offer = (struct offer){spec->name,
-                                    spec->letter,
-                                    spec->value_name != NULL,
-                                    spec->value_name && nml_string_has_word("PATH FILE DIRECTORY",
-                                                                            " ", spec->value_name),
-                                    option_choices(command, id, " "),
-                                    option_meaning(command, id)};
+        if (nml_string_starts_with(flag->name, "--")) {
+            offer->name = flag->name + 2;
+            nml_text_puts(&offer->meaning, TR(flag->help));
             return true;
         }
     }
@@ -61,18 +64,16 @@ static void put_command_names(struct nml_text *out)
 
 static void put_bash_command(struct nml_text *out, const struct command *command)
 {
-    struct offer offer;
-
-    for (size_t at = 0; next_offer(command, &at, &offer);) {
+    for (struct offer offer = {0}; next_offer(command, &offer, out);) {
         if (offer.takes_value) {
             nml_text_printf(
                 out, "    %s,--%s%s) words='%s' ;;\n", command->name, offer.name,
                 offer.letter ? nml_phrase_of(" | %s,-%c", command->name, offer.letter).text : "",
-                offer.choices.text);
+                nml_text_string(&offer.choices));
         }
     }
     nml_text_printf(out, "    %s,*) words='", command->name);
-    for (size_t at = 0; next_offer(command, &at, &offer);) {
+    for (struct offer offer = {0}; next_offer(command, &offer, out);) {
         nml_text_printf(out, " --%s", offer.name);
     }
     nml_text_printf(out, "'%s ;;\n", command == command_at(0) ? "$commands" : "");
@@ -103,31 +104,28 @@ void write_bash_completion(struct nml_text *out)
 static void put_zsh_command(struct nml_text *out, const struct command *command)
 {
     static const char *const operands[] = {
-        [NO_OPERAND] = "",
-        [OPTIONAL_PID] = " '1:process:_pids'",
-        [REQUIRED_PID] = " '1:process:_pids'",
-        [PROGRAM] = " '*::program:_normal'",
-        [DEVICE] = " '1:device: '",
-        [TWO_INPUTS] = " '*:input:_files'",
-        [INPUTS] = " '*:input:_files'",
+        [OPERAND_NONE] = "",
+        [OPERAND_PID] = " '1:process:_pids'",
+        [OPERAND_NAME] = " '1:name: '",
+        [OPERAND_PATHS] = " '*:input:_files'",
+        [OPERAND_PROGRAM] = " '*::program:_normal'",
     };
-    struct offer offer;
 
     nml_text_printf(out, "%s) _arguments -S", command->name);
-    for (size_t at = 0; next_offer(command, &at, &offer);) {
+    for (struct offer offer = {0}; next_offer(command, &offer, out);) {
         nml_text_printf(out, " \\\n    '*'%s'[",
                         offer.letter ? nml_phrase_of("{-%c,--%s}", offer.letter, offer.name).text
                                      : nml_phrase_of("--%s", offer.name).text);
-        put_quoted(out, offer.meaning.text, "[]:\\");
+        put_quoted(out, nml_text_string(&offer.meaning), "[]:\\");
         nml_text_puts(out, offer.takes_value ? "]:value:" : "]");
-        if (offer.choices.text[0]) {
-            nml_text_printf(out, "(%s)", offer.choices.text);
+        if (offer.choices.length > 0) {
+            nml_text_printf(out, "(%s)", nml_text_string(&offer.choices));
         } else if (offer.takes_value) {
             nml_text_puts(out, offer.takes_path ? "_files" : " ");
         }
         nml_text_puts(out, "'");
     }
-    nml_text_printf(out, "%s ;;\n", operands[command->operand]);
+    nml_text_printf(out, "%s ;;\n", operands[command->operands.kind]);
 }
 
 void write_zsh_completion(struct nml_text *out)
@@ -150,14 +148,12 @@ void write_zsh_completion(struct nml_text *out)
 
 static void put_fish_command(struct nml_text *out, const struct command *command)
 {
-    struct offer offer;
-
     nml_text_printf(
         out, "complete -c numalens -f -n \"not __fish_seen_subcommand_from $commands\" -a %s -d '",
         command->name);
     put_quoted(out, TR(command->summary), "\\");
     nml_text_puts(out, "'\n");
-    for (size_t at = 0; next_offer(command, &at, &offer);) {
+    for (struct offer offer = {0}; next_offer(command, &offer, out);) {
         nml_text_printf(out, "complete -c numalens -n \"__fish_seen_subcommand_from %s%s\" -l %s",
                         command->name,
                         command == command_at(0) ? "; or not __fish_seen_subcommand_from $commands"
@@ -166,10 +162,10 @@ static void put_fish_command(struct nml_text *out, const struct command *command
         nml_text_puts(out, offer.letter ? nml_phrase_of(" -s %c", offer.letter).text : "");
         if (offer.takes_value) {
             nml_text_printf(out, " %s -a '%s'", offer.takes_path ? "-r -F" : "-x",
-                            offer.choices.text);
+                            nml_text_string(&offer.choices));
         }
         nml_text_puts(out, " -d '");
-        put_quoted(out, offer.meaning.text, "\\");
+        put_quoted(out, nml_text_string(&offer.meaning), "\\");
         nml_text_puts(out, "'\n");
     }
 }

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
-#include "cli/options.h"
+#include <string.h>
+
 #include "view/text/layout.h"
 
 #define COMMAND_COLUMN 14
@@ -9,47 +10,43 @@
 
 struct nml_phrase usage_phrase(const struct command *command)
 {
-    static const char *const operands[] = {
-        [NO_OPERAND] = "",
-        [OPTIONAL_PID] = " [PID]",
-        [REQUIRED_PID] = " PID",
-        [PROGRAM] = " -- PROGRAM [ARGUMENT]...",
-        [DEVICE] = " DEVICE",
-        [TWO_INPUTS] = " BEFORE AFTER",
-        [INPUTS] = " FILE-OR-DIRECTORY...",
-    };
+    const char *operands = command->operands.usage;
 
-    return command->stand_in ? nml_phrase_of("%s", command->stand_in->operands)
-                             : nml_phrase_of("[OPTION]...%s", operands[command->operand]);
+    return command->stand_in
+               ? nml_phrase_of("%s", command->stand_in->usage)
+               : nml_phrase_of("[OPTION]...%s%s", operands ? " " : "", operands ? operands : "");
 }
 
-struct nml_phrase option_label(enum option_id id)
+struct nml_phrase option_label(const struct option_spec *spec)
 {
-    const struct option_spec *spec = &option_specs[id];
-
     return nml_phrase_of("%s--%s%s%s",
                          spec->letter ? nml_phrase_of("-%c, ", spec->letter).text : "", spec->name,
                          spec->value_name ? " " : "", spec->value_name ? spec->value_name : "");
 }
 
-struct nml_phrase option_meaning(const struct command *command, enum option_id id)
+void write_option_meaning(const struct command *command, const struct option_spec *spec,
+                          struct nml_text *out)
 {
-    const struct option_spec *spec = &option_specs[id];
-    const char *help =
-        command_places(command) && spec->placing_help ? spec->placing_help : spec->help;
+    const char *help = spec->help;
 
-    help = command->option_help && command->option_help[id] ? command->option_help[id] : help;
-    return id == OPTION_FORMAT || id == OPTION_AS
-               ? nml_phrase_of(TR("%s: %s"), TR(help), option_choices(command, id, ", ").text)
-               : nml_phrase_of("%s", TR(help));
+    for (const struct option_help *other = command->option_help; other && other->name; other++) {
+        help = strcmp(other->name, spec->name) == 0 ? other->help : help;
+    }
+    if (spec->lists_choices) {
+        nml_text_printf(out, TR("%s: %s"), TR(help), "");
+        option_write_choices(spec, command, ", ", out);
+    } else {
+        nml_text_puts(out, TR(help));
+    }
 }
 
 const char *exit_statuses_of(const struct command *command)
 {
-    return command->passes_status ? TR("Exit status: the program's own; 125 could not place it, "
-                                       "126 cannot execute it, 127 not found.")
-                                  : TR("Exit status: 0 done, 1 could not do it, 2 bad usage or "
-                                       "input, 3 --fail-on matched, 130 interrupted.");
+    return command->passes_status
+               ? TR("Exit status: the program's own; or 125 if it could not be placed, 126 if it "
+                    "cannot be executed, 127 if it was not found.")
+               : TR("Exit status: 0 done, 1 failed, 2 bad usage or input, 3 --fail-on matched, 130 "
+                    "interrupted.");
 }
 
 static void write_commands(const struct nml_page *page)
@@ -64,11 +61,9 @@ static void write_commands(const struct nml_page *page)
     nml_text_printf(page->out, TR("\nOptions of %s, the default command:\n"), command_at(0)->name);
 }
 
-void write_help(const struct nml_page *page, const struct invocation *invocation)
+void write_help(const struct nml_page *page, const struct command *command, bool is_named)
 {
-    const struct command *command = invocation->command;
-
-    if (invocation->command_named) {
+    if (is_named) {
         nml_text_printf(page->out, "%s numalens %s %s\n\n", TR("Usage:"), command->name,
                         usage_phrase(command).text);
         nml_put_paragraph(page, NML_PLAIN, 0, TR(command->summary));
@@ -76,11 +71,13 @@ void write_help(const struct nml_page *page, const struct invocation *invocation
     } else {
         write_commands(page);
     }
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (command->options >> id & 1) {
-            nml_put_labelled(page, nml_phrase_of("  %s", option_label(id).text).text, OPTION_COLUMN,
-                             option_meaning(command, id).text);
-        }
+    for (struct option_cursor at = {0}; next_option(command, &at);) {
+        struct nml_text meaning = {0};
+
+        write_option_meaning(command, at.spec, &meaning);
+        nml_put_labelled(page, nml_phrase_of("  %s", option_label(at.spec).text).text,
+                         OPTION_COLUMN, nml_text_string(&meaning));
+        page->out->failed |= nml_text_release(&meaning) < 0;
     }
     for (size_t i = 0; flag_of(command, i); i++) {
         const struct flag *flag = flag_of(command, i);

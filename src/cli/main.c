@@ -2,32 +2,9 @@
 #include <unistd.h>
 
 #include "cli/help.h"
-#include "cli/options.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
-
-const struct command *command_at(size_t index)
-{
-    static const struct command *const commands[] = {
-        &doctor_command, &topo_command,  &latency_command, &bandwidth_command,  &c2c_command,
-        &tune_command,   &plan_command,  &run_command,     &pin_command,        &inspect_command,
-        &queue_command,  &trial_command, &stat_command,    &rdma_command,       &report_command,
-        &diff_command,   &fleet_command, &mlc_command,     &lat_mem_rd_command, &manual_command,
-    };
-
-    return index < NML_COUNT(commands) ? commands[index] : NULL;
-}
-
-const struct command *command_named(const char *name)
-{
-    size_t index = 0;
-
-    while (command_at(index) && strcmp(command_at(index)->name, name) != 0) {
-        index++;
-    }
-    return command_at(index);
-}
 
 static int describe_program(const struct invocation *invocation, struct nml_error *error)
 {
@@ -35,8 +12,8 @@ static int describe_program(const struct invocation *invocation, struct nml_erro
     const struct nml_page page = {&text, terminal_style(STDOUT_FILENO)};
     int rc;
 
-    if (invocation->given & OPTION(HELP)) {
-        write_help(&page, invocation);
+    if (invocation->common.help) {
+        write_help(&page, invocation->command, invocation->command_named);
     } else {
         nml_text_puts(&text, "numalens " NUMALENS_VERSION "\n");
     }
@@ -45,7 +22,7 @@ static int describe_program(const struct invocation *invocation, struct nml_erro
     return rc;
 }
 
-/* Called by a stand-in's name, or with that as the first word. Returns the words that follow. */
+/* A stand-in is named by the program's name or by the first word. Returns the words after it. */
 static char **find_stand_in(char **argv, const struct command **command)
 {
     for (int i = 0; i < 2 && argv[i]; i++) {
@@ -63,7 +40,7 @@ static int run_stand_in(struct invocation *invocation, char **words, struct nml_
 {
     for (char **word = words; *word; word++) {
         if (strcmp(*word, "--help") == 0) {
-            invocation->given = OPTION(HELP);
+            invocation->common.help = true;
             terminal_choose_language(0, true);
             return describe_program(invocation, error);
         }
@@ -71,12 +48,11 @@ static int run_stand_in(struct invocation *invocation, char **words, struct nml_
     return invocation->command->stand_in->run(words, error);
 }
 
-/* What a program reads must not change with the locale of whoever starts it. */
+/* Output for programs must not change with the locale of whoever starts it. */
 static bool is_for_people(const struct invocation *invocation)
 {
-    return invocation->given & OPTION(HELP) ||
-           ((invocation->format == FORMAT_TEXT || invocation->format == FORMAT_HTML) &&
-            !invocation->syntax_name && !(invocation->given & OPTION(JSON)));
+    return invocation->common.help || invocation->common.version ||
+           (invocation->common.format->for_people && !invocation->format_replaced);
 }
 
 static int run_command_line(int argc, char **argv, struct invocation *invocation,
@@ -92,8 +68,8 @@ static int run_command_line(int argc, char **argv, struct invocation *invocation
     if (rc < 0) {
         return rc;
     }
-    terminal_choose_language(invocation->language, is_for_people(invocation));
-    return invocation->given & (OPTION(HELP) | OPTION(VERSION))
+    terminal_choose_language(invocation->common.language, is_for_people(invocation));
+    return invocation->common.help || invocation->common.version
                ? describe_program(invocation, error)
                : session_run(invocation, error);
 }
@@ -104,7 +80,7 @@ static int status_of_failure(const struct command *command, int rc)
         return EXIT_LAUNCH_FAILED;
     }
     if (rc == -EINVAL) {
-        return command->stand_in ? command->stand_in->misuse_status : EXIT_BAD_INPUT;
+        return command->stand_in ? command->stand_in->bad_usage_status : EXIT_BAD_INPUT;
     }
     return rc == -EINTR ? EXIT_INTERRUPTED : EXIT_FAILED;
 }

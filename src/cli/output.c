@@ -67,7 +67,7 @@ static int complain(const char *path, int rc, struct nml_error *error)
     }
     return NML_FAIL(error, -EIO, "cannot write %s: %s%s",
                     path ? nml_string_shell_word(path).text : "the output", strerror(-rc),
-                    path ? "; give another place with -o" : "");
+                    path ? "; give another path with -o" : "");
 }
 
 int output_check(const char *path, struct nml_error *error)

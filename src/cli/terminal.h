@@ -25,5 +25,5 @@ struct nml_observer terminal_begin_measuring(void);
 /* Wipes the progress line, and returns whether Ctrl-C was pressed. */
 bool terminal_end_measuring(void);
 
-/* From here on only SIGKILL ends the program: what it changes, it must get to report. */
+/* From here on only SIGKILL ends the program, so that it can report what it changes. */
 void terminal_finish_undisturbed(void);

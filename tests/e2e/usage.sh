@@ -33,9 +33,13 @@ refuses 2 'choose one' latency --sweep --loaded
 refuses 2 'each traffic in turn' bandwidth --mix --traffic copy
 refuses 2 'windowed, random or sequential' latency --pattern zigzag
 refuses 2 'nothing is measured' latency --from "$xml" --size 1G
-refuses 2 '--json cannot go with' --json --format csv
-refuses 2 'topo makes none' topo --format csv
-refuses 2 'split-l3' --ignore split
+refuses 2 '--json cannot be used with' --json --format csv
+refuses 2 'topo has no csv format (it has: text, json, prometheus)' topo --format csv
+refuses 2 'numalens report writes a page' --format html
+refuses 2 'crypto-missing' --ignore split
+refuses 2 '--sweep is not an option of topo' --sweep topo
+refuses 2 '--json cannot be used with --as' plan --as omp --json
+refuses 125 '--smt cannot be used with --pid' stat --pid 1 --smt
 refuses 2 'not in this machine' latency --cpus 8191
 refuses 2 'this machine has only' latency --nodes 1023
 for size in 0 1 -5 abc 1X 1e9 99999999999999999999 ''; do
@@ -43,6 +47,38 @@ for size in 0 1 -5 abc 1X 1e9 99999999999999999999 ''; do
 done
 refuses 2 '--threads takes' bandwidth --threads 0
 refuses 2 '--budget takes' --budget 0
+
+# The suffix of -o chooses the format in every command, unless an option does.
+snapshot=$tests/fixtures/numalens-1.json
+while read -r suffix format arguments <&3; do
+    # shellcheck disable=SC2086 # a command and its options
+    set -- $arguments
+    run 0 "$@" --format "$format"
+    cp "$work/out" "$work/expected"
+    run 0 "$@" -o "$work/result.$suffix"
+    expect "$format" cmp "$work/expected" "$work/result.$suffix"
+done 3<<END
+json json doctor --from $snapshot
+csv csv doctor --from $snapshot
+prom prometheus doctor --from $snapshot
+JSON json topo --from $snapshot
+prom prometheus inspect --from $snapshot
+csv csv c2c --from $snapshot
+json json plan --from $snapshot
+json json report --from $snapshot
+html html report --from $snapshot
+txt html report --from $snapshot
+csv csv diff $snapshot $snapshot
+html html fleet $snapshot
+json json fleet $snapshot
+log text latency --from $snapshot
+END
+run 0 topo --from "$xml" --format text -o "$work/result.json"
+expect '--format to win' grep -q '^Cores' "$work/result.json"
+run 0 plan --from "$xml" --threads 1 --as cpulist -o "$work/result.json"
+expect '--as to win' grep -qx '[0-9,]*' "$work/result.json"
+run 0 topo --from "$xml" -o "$work/result.html"
+says 'warning: the file is written as text, because topo has no html format'
 
 run 0 topo --from "$xml"
 cp "$work/out" "$work/expected"

@@ -1,17 +1,29 @@
-#include "cli/session.h"
-
 #include <string.h>
 
+#include "cli/measuring.h"
 #include "diagnose/diagnose.h"
+
+struct options {
+    struct nml_request request;
+};
+
+static const struct options defaults;
+
+static const struct option_spec options[] = {
+    {"all", NULL, TR_LATER("measure every pair of CPUs, instead of a sample"),
+     OPTION_FLAG(options, request.all_pairs), .measures = true},
+    {0},
+};
+
+static const struct option_group group = {.options = options};
 
 static int run(struct session *session)
 {
-    static const struct mode modes[] = {{0, NML_C2C}, {0, NML_CACHE_TRANSFER}};
-    int rc = session_show_mode(session, modes, NML_COUNT(modes));
+    static const enum nml_measurement_kind kinds[] = {NML_C2C, NML_CACHE_TRANSFER, 0};
+    const struct options *own = session->invocation->options;
+    int rc = session_show_selection(session, &own->request, &(struct selection){.kinds = kinds});
 
-    if (rc == 0) {
-        rc = nml_diagnose(session->snapshot);
-    }
+    rc = rc < 0 ? rc : nml_diagnose(session->snapshot);
     NML_FOR_EACH (finding, session->snapshot->findings) {
         if (rc == 0 && strcmp(finding->id, "topology-contradicted") == 0) {
             nml_view_finding(&session->page, finding);
@@ -25,8 +37,13 @@ const struct command c2c_command = {
     .summary = TR_LATER("Measure latency between cores, and check the L3 groups against it."),
     .examples = "  numalens c2c\n"
                 "  numalens c2c --all --cpus 0-31\n",
-    .options = COMMON_OPTIONS | OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) |
-               OPTION(MEMORY_NODES) | OPTION(BUDGET) | OPTION(FORCE) | OPTION(ALL),
-    .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+    COMMAND_OPTIONS(defaults),
+    .groups = {{.group = &group},
+               MEASURING_OPTIONS(options, request,
+                                 "cpus nodes cpu-nodes memory-nodes budget force"),
+               INPUT_OPTIONS,
+               OUTPUT_OPTIONS},
+    .discovery = DISCOVER_ALL,
+    .contents = MEASURED_CONTENTS,
     .run = run,
 };

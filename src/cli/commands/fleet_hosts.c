@@ -1,5 +1,4 @@
-/* Collects a fleet's snapshots, and saves each as it comes. */
-#include "cli/commands/fleet.h"
+#include "cli/commands/fleet_hosts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "fleet/collect.h"
@@ -17,69 +15,83 @@
 #define TIMEOUT_NS (60 * NML_SECOND)
 #define MEASURING_TIMEOUT_NS (180 * NML_SECOND)
 
-struct harvest {
+struct progress {
     struct session *session;
-    struct profiles *profiles;
+    const struct hosts_request *request;
+    struct nml_load_options options;
+    struct nml_profiles *profiles;
     struct nml_observer observer;
     int delivered;
     int hosts;
 };
 
-/* With NULL, it only finds out whether it could. */
-static int save(const struct session *session, const char *host,
-                const struct nml_snapshot *snapshot)
+/* Given no text, it only checks that the file could be written. */
+static int save(const struct progress *progress, const char *host, const struct nml_text *json)
 {
+    struct nml_error *error = progress->session->error;
     struct nml_text path = {0};
-    struct nml_text json = {0};
-    int rc = snapshot ? nml_snapshot_write_json(snapshot, &json) : 0;
+    int rc = 0;
 
-    nml_text_printf(&path, "%s/%s.json", session->invocation->save_path, host);
-    if (rc == 0 && !path.failed) {
-        rc = snapshot ? output_write(path.data, NML_UNKNOWN, &json, session->error)
-                      : output_check(path.data, session->error);
+    nml_text_printf(&path, "%s/%s.json", progress->request->save_path, host);
+    if (!path.failed) {
+        rc = json ? output_write(path.data, NML_UNKNOWN, json, error)
+                  : output_check(path.data, error);
     }
-    nml_text_release(&json);
     return nml_text_release(&path) < 0 ? -ENOMEM : rc;
 }
 
-/* -EINVAL, with the reason in flaw, if what came is no snapshot. */
-static int take_snapshot(struct harvest *harvest, const char *host, const struct nml_text *text,
-                         struct nml_error *flaw)
+/* The host's snapshot as it is saved: with the name that reached it, and its own findings. */
+static int add_name(const char *host, const struct nml_text *text, struct nml_text *json,
+                    struct nml_error *cause)
 {
-    struct session *session = harvest->session;
-    struct nml_profile *profile = &harvest->profiles->items[harvest->delivered];
     struct nml_snapshot *snapshot = nml_snapshot_new();
-    int rc = snapshot ? nml_snapshot_read_json(nml_text_string(text), text->length, snapshot, flaw)
+    int rc = snapshot ? nml_snapshot_read_json(nml_text_string(text), text->length, snapshot, cause)
                       : -ENOMEM;
 
     rc = rc < 0 ? rc : nml_string_set(&snapshot->host.collected_as, host);
-    rc = rc < 0 || !session->invocation->save_path ? rc : save(session, host, snapshot);
-    rc = rc < 0 ? rc : input_judge(session->invocation, snapshot);
-    rc = rc < 0 ? rc : nml_profile_make(snapshot, host, profile, flaw);
+    rc = rc < 0 ? rc : nml_snapshot_write_json(snapshot, json);
+    nml_snapshot_free(snapshot);
+    return rc;
+}
+
+/* -EINVAL, with the reason in cause, if the text is not a snapshot. */
+static int take_snapshot(struct progress *progress, const char *host, const struct nml_text *text,
+                         struct nml_error *cause)
+{
+    struct nml_profile *profile = &progress->profiles->items[progress->delivered];
+    struct nml_snapshot *snapshot = NULL;
+    struct nml_text json = {0};
+    int rc = add_name(host, text, &json, cause);
+
+    rc = rc < 0 || !progress->request->save_path ? rc : save(progress, host, &json);
+    rc =
+        rc < 0 ? rc : nml_load_buffer(json.data, json.length, &progress->options, &snapshot, cause);
+    rc = rc < 0 ? rc : nml_profile_make(snapshot, host, profile, cause);
     if (rc < 0) {
         nml_profile_release(profile);
     }
     nml_snapshot_free(snapshot);
+    nml_text_release(&json);
     return rc;
 }
 
 static int deliver(void *context, const char *host, const struct nml_text *text,
                    const char *failure)
 {
-    struct harvest *harvest = context;
-    struct nml_error flaw = {{0}};
-    const int rc = failure ? -EINVAL : take_snapshot(harvest, host, text, &flaw);
+    struct progress *progress = context;
+    struct nml_error cause = {{0}};
+    const int rc = failure ? -EINVAL : take_snapshot(progress, host, text, &cause);
 
-    nml_observe(&harvest->observer, "hosts", ++harvest->delivered, harvest->hosts);
+    nml_observe(&progress->observer, "hosts", ++progress->delivered, progress->hosts);
     return rc != -EINVAL ? rc
-                         : nml_fleet_leave_out(&harvest->session->snapshot->fleet, host,
-                                               failure ? failure : flaw.message);
+                         : nml_fleet_leave_out(&progress->session->snapshot->fleet, host,
+                                               failure ? failure : cause.message);
 }
 
-static int prepare(struct session *session, const struct nml_strings *hosts,
-                   struct profiles *profiles)
+static int prepare(struct progress *progress, const struct nml_strings *hosts)
 {
-    const char *directory = session->invocation->save_path;
+    struct nml_profiles *profiles = progress->profiles;
+    const char *directory = progress->request->save_path;
 
     profiles->items = calloc(hosts->count, sizeof(*profiles->items));
     if (!profiles->items) {
@@ -87,43 +99,46 @@ static int prepare(struct session *session, const struct nml_strings *hosts,
     }
     profiles->count = hosts->count;
     if (directory && mkdir(directory, 0777) < 0 && errno != EEXIST) {
-        return NML_FAIL(session->error, -EIO, "cannot make %s: %s; give another --save",
+        return NML_FAIL(progress->session->error, -EIO,
+                        "cannot create %s: %s; give another directory with --save",
                         nml_string_shell_word(directory).text, strerror(errno));
     }
-    return directory ? save(session, hosts->items[0], NULL) : 0;
+    return directory ? save(progress, hosts->items[0], NULL) : 0;
 }
 
-int fleet_collect(struct session *session, struct profiles *profiles)
+int fleet_collect(struct session *session, const struct hosts_request *request,
+                  const struct nml_strings *ignored, struct nml_profiles *profiles)
 {
-    const struct invocation *invocation = session->invocation;
     const struct nml_phrase self = nml_phrase_of("/proc/%d/exe", getpid());
-    struct harvest harvest = {.session = session, .profiles = profiles};
+    struct progress progress = {.session = session,
+                                .request = request,
+                                .options = {.diagnose = true, .ignored = ignored},
+                                .profiles = profiles};
     struct nml_collection collection = {
-        .hosts = invocation->hosts,
-        .measure = invocation->given & OPTION(MEASURE),
-        .binary_path = invocation->given & OPTION(COPY) ? self.text : NULL,
-        .timeout_ns = invocation->timeout_ns,
+        .hosts = request->hosts,
+        .measure = request->measure,
+        .binary_path = request->copy ? self.text : NULL,
+        .timeout_ns = request->timeout_ns,
         .deliver = deliver,
-        .context = &harvest,
+        .context = &progress,
     };
     struct nml_strings hosts = {0};
     int rc;
 
     /* Only a program with a dynamic loader has that loader's address. */
     if (collection.binary_path && getauxval(AT_BASE) != 0) {
-        return NML_FAIL(
-            session->error, -EINVAL,
-            "--copy lends this binary, which needs this host's libraries; run the static "
-            "one, from a package or from ./dev package");
+        return NML_FAIL(session->error, -EINVAL,
+                        "--copy needs the static binary, and this one uses shared libraries; get "
+                        "it from a package, or build it with ./dev package");
     }
-    if (collection.timeout_ns < 0) {
+    if (collection.timeout_ns == 0) {
         collection.timeout_ns = collection.measure ? MEASURING_TIMEOUT_NS : TIMEOUT_NS;
     }
-    harvest.observer = terminal_begin_measuring();
-    collection.stop = harvest.observer.stop;
+    progress.observer = terminal_begin_measuring();
+    collection.stop = progress.observer.stop;
     rc = nml_collection_list_hosts(&collection, &hosts, session->error);
-    harvest.hosts = (int)hosts.count;
-    rc = rc < 0 ? rc : prepare(session, &hosts, profiles);
+    progress.hosts = (int)hosts.count;
+    rc = rc < 0 ? rc : prepare(&progress, &hosts);
     rc = rc < 0 ? rc : nml_collect(&collection, &hosts, session->error);
     session->interrupted = terminal_end_measuring();
     nml_strings_release(&hosts);

@@ -1,8 +1,13 @@
-#include "cli/session.h"
-
+#include "cli/findings.h"
 #include "view/text/process.h"
 
-/* A saved snapshot may have others too. */
+struct options {
+    struct finding_options findings;
+};
+
+static const struct options defaults;
+
+/* A saved snapshot may have other processes too. */
 static int keep_only(struct session *session, int pid)
 {
     struct nml_snapshot *snapshot = session->snapshot;
@@ -22,18 +27,19 @@ static int keep_only(struct session *session, int pid)
 static int run(struct session *session)
 {
     struct nml_snapshot *snapshot = session->snapshot;
+    const struct options *own = session->invocation->options;
     const int pid = session->invocation->pid;
     int rc = session_survey(session, NML_SURVEY_FULL);
 
     if (rc == 0 && snapshot->processes.unknown) {
         return NML_FAIL(
             session->error, -EINVAL, "%s",
-            session->invocation->inputs.count
-                ? "the input has no processes; run numalens inspect --json on that machine"
-                : "cannot list the processes; is /proc mounted?");
+            session->live
+                ? "cannot list the processes; is /proc mounted?"
+                : "the input has no processes; on that machine, run: numalens inspect --json");
     }
     rc = rc < 0 || !pid ? rc : keep_only(session, pid);
-    rc = rc < 0 ? rc : session_diagnose(session, NML_CATEGORY_PROCESSES);
+    rc = rc < 0 ? rc : session_diagnose(session, &own->findings, NML_CATEGORY_PROCESSES);
     if (rc < 0) {
         return rc;
     }
@@ -50,11 +56,13 @@ static int run(struct session *session)
 const struct command inspect_command = {
     .name = "inspect",
     .summary = TR_LATER(
-        "Show where a process's threads, pages and devices are; or the busiest processes."),
+        "Show where a process's threads, pages and devices are, or list the busiest processes."),
     .examples = "  numalens inspect\n"
                 "  numalens inspect 4242 --verbose\n",
-    .options = COMMON_OPTIONS | OPTION(FAIL_ON) | OPTION(IGNORE),
-    .operand = OPTIONAL_PID,
-    .formats = HOST_FORMATS,
+    COMMAND_OPTIONS(defaults),
+    .groups = {FINDING_OPTIONS(options, findings, NULL), INPUT_OPTIONS, OUTPUT_OPTIONS},
+    .operands = {.kind = OPERAND_PID, .usage = "[PID]"},
+    .discovery = DISCOVER_ALL,
+    .contents = PLAIN_CONTENTS | NML_CONTENT_METRICS,
     .run = run,
 };

@@ -1,131 +1,74 @@
-#include "cli/placement.h"
-
+#include "cli/placing.h"
 #include "cli/terminal.h"
 #include "view/text/moves.h"
 
-#define SIZING_OPTIONS                                                                   \
-    (OPTION(THREADS) | OPTION(NEAR) | OPTION(CPUS) | OPTION(NODES) | OPTION(CPU_NODES) | \
-     OPTION(INSTANCES))
-
-struct job {
-    struct session *session;
-    struct nml_root root;
-    struct nml_pin_request request;
-    struct nml_process before;
-    struct nml_moves moves;
+struct options {
+    struct nml_pin_request pin;
+    struct nml_place_request request;
 };
 
-static int count_threads(const struct job *job, int *count)
-{
-    struct nml_phrase names = {{0}};
+/* Ctrl-C must not leave half of the threads moved, with no word on how to undo it. */
+static const struct options defaults = {.pin.before_moving = terminal_finish_undisturbed};
 
-    *count = 0;
-    NML_FOR_EACH (thread, job->before.threads) {
-        *count += nml_thread_matches(&job->request, thread->name);
-        if (!nml_string_has_word(names.text, " ", thread->name)) {
-            nml_phrase_append(&names, " ", thread->name);
-        }
-    }
-    return *count > 0
-               ? 0
-               : NML_FAIL(
-                     job->session->error, -EINVAL,
-                     "no thread of process %d matches %s; their names, cut to 15 bytes, are: %s",
-                     job->request.pid, nml_string_shell_word(job->request.match).text, names.text);
+static const struct option_spec options[] = {
+    {"each", NULL, TR_LATER("give each thread a core of its own"), OPTION_FLAG(options, pin.each)},
+    {"match", "GLOB", TR_LATER("move only the threads whose names match"),
+     OPTION_TEXT(options, pin.match)},
+    {"migrate", NULL, TR_LATER("move the pages too, and count them afterwards"),
+     OPTION_FLAG(options, pin.migrate)},
+    {"dry-run", NULL, TR_LATER("show what would be done"), OPTION_FLAG(options, pin.dry_run)},
+    {0},
+};
+
+static const struct option_conflict conflicts[] = {
+    {"each", "threads", "--each uses as many cores as the process has threads"},
+    {0},
+};
+
+static const struct option_group group = {.options = options, .conflicts = conflicts};
+
+static int check(const struct invocation *invocation, struct nml_error *error)
+{
+    const struct options *own = invocation->options;
+
+    return placing_check(invocation, &own->request, error);
 }
 
-static int plan_move(struct job *job)
+static void say_undo(const struct nml_moves *moves, int pid)
 {
-    const struct invocation *invocation = job->session->invocation;
-    const struct nml_node_pages *home = nml_fullest_node(&job->before, NULL);
-    struct nml_plan_request request = placement_request(invocation);
-    int count;
-    const int rc = count_threads(job, &count);
-
-    if (job->request.each || !(invocation->given & SIZING_OPTIONS)) {
-        request.threads = count;
-        request.at_most = !job->request.each;
-    }
-    /* Near its memory, so that few pages are left behind, or have to move. */
-    if (home && !request.near && !(invocation->given & OPTION(INSTANCE))) {
-        request.home_node = home->node;
-    }
-    return rc < 0 ? rc : placement_make(job->session, &request);
-}
-
-static int move_threads(struct job *job)
-{
-    struct nml_error *error = job->session->error;
     struct nml_text undo = {0};
-    int rc;
 
-    /* Ctrl-C must not leave half of the threads moved, or the way back untold. */
-    terminal_finish_undisturbed();
-    rc = nml_pin(&job->root, &job->request, &job->session->snapshot->plan.instances.items->cpus,
-                 &job->moves, error);
-    if (rc < 0 && job->moves.threads.count > 0 && !job->request.dry_run) {
-        nml_write_undo(&undo, &job->moves, job->request.pid, false);
-        terminal_say("these threads were moved and could not be put back; to undo: %s",
-                     nml_text_string(&undo));
-        nml_text_release(&undo);
-    } else if (rc < 0) {
-        nml_error_set(error, "%s; every thread is where it was", error->message);
-    }
-    return rc;
-}
-
-/* The process as it is now becomes the snapshot's, for --json. */
-static int report(struct job *job)
-{
-    struct session *session = job->session;
-    const struct nml_instance *instance = session->snapshot->plan.instances.items;
-    const bool migrates = (session->invocation->given & OPTION(MIGRATE)) && !job->request.dry_run;
-    struct nml_process *after = NML_LIST_ADD(&session->snapshot->processes);
-    int rc;
-
-    if (migrates && nml_migrate(&job->before, &instance->memory_nodes, session->error) < 0) {
-        terminal_say("the threads have moved, but %s", session->error->message);
-        session->fell_short = true;
-    }
-    rc = after ? nml_read_process(&job->root, job->request.pid, after, session->error) : -ENOMEM;
-    if (rc == 0 && (migrates || session->invocation->format == FORMAT_JSON)) {
-        rc = nml_read_pages(&job->root, after);
-    }
-    if (rc == 0) {
-        nml_view_moves(&session->page,
-                       &(struct nml_pin_report){&job->request, instance,
-                                                session->invocation->placement.near, &job->moves,
-                                                &job->before, migrates ? after : NULL});
-    }
-    return rc;
+    nml_write_undo(&undo, moves, pid, false);
+    terminal_say("some threads were moved and could not be put back; to undo that, run: %s",
+                 nml_text_string(&undo));
+    nml_text_release(&undo);
 }
 
 static int run(struct session *session)
 {
-    const struct invocation *invocation = session->invocation;
-    struct job job = {
-        .session = session,
-        .request = {invocation->pid, invocation->match, invocation->given & OPTION(EACH),
-                    invocation->given & OPTION(DRY_RUN)},
-    };
-    int rc = nml_root_open_live(&job.root);
+    struct options own = *(const struct options *)session->invocation->options;
+    struct nml_snapshot *snapshot = session->snapshot;
+    struct nml_pin_result result = {0};
+    struct nml_strings warnings = {0};
+    int rc;
 
-    if (rc < 0) {
-        return rc;
-    }
-    rc = nml_read_process(&job.root, invocation->pid, &job.before, session->error);
-    rc = rc < 0 ? rc : nml_read_pages(&job.root, &job.before);
+    own.pin.pid = session->invocation->pid;
+    own.pin.count_pages = session->invocation->common.format->contents & NML_CONTENT_SNAPSHOT;
+    own.request.warnings = &warnings;
+    rc = nml_place_process(snapshot, &own.request, &own.pin, &result, session->error);
+    placing_say_warnings(&warnings);
     if (rc == 0) {
-        const int turn = placement_wait_turn(session);
+        const bool migrated = own.pin.migrate && !own.pin.dry_run;
 
-        rc = plan_move(&job);
-        rc = rc < 0 ? rc : move_threads(&job);
-        placement_end_turn(turn);
+        session->failed_partly = result.migration_failed;
+        nml_view_moves(&session->page, &(struct nml_pin_report){
+                                           &own.pin, snapshot->plan.instances.items,
+                                           own.request.plan.near, &result.moves, &result.before,
+                                           migrated ? snapshot->processes.items : NULL});
+    } else if (result.moves.threads.count > 0 && !own.pin.dry_run) {
+        say_undo(&result.moves, own.pin.pid);
     }
-    rc = rc < 0 ? rc : report(&job);
-    nml_moves_release(&job.moves);
-    nml_record_release(&nml_process_schema, &job.before);
-    nml_root_close(&job.root);
+    nml_pin_result_release(&result);
     return rc;
 }
 
@@ -134,8 +77,23 @@ const struct command pin_command = {
     .summary = TR_LATER("Move a running process's threads, and its pages, and say how to undo it."),
     .examples = "  numalens pin 4242 --near mlx5_0 --migrate\n"
                 "  numalens pin 4242 --match 'worker-*' --each --dry-run\n",
-    .options = (COMMON_OPTIONS & ~OPTION(FROM)) | PLACING_OPTIONS | OPTION(EACH) | OPTION(MATCH) |
-               OPTION(MIGRATE) | OPTION(DRY_RUN),
-    .operand = REQUIRED_PID,
+    COMMAND_OPTIONS(defaults),
+    /* All but --memory: only a process itself can set its memory policy. */
+    .groups = {PLACING_OPTIONS(options, request,
+                               "threads instances instance smt goal near cpus nodes cpu-nodes "
+                               "memory-nodes avoid sample-load measurements"),
+               {.group = &group},
+               OUTPUT_OPTIONS},
+    .option_help =
+        (const struct option_help[]){
+            {"threads",
+             TR_LATER("use N whole cores, in the fewest L3 groups (default: all the cores of "
+                      "--near, --cpus or --nodes; without those, one for each thread)")},
+            {0},
+        },
+    .operands = {OPERAND_PID, "PID", "a process id"},
+    .discovery = DISCOVER_CPUS,
+    .contents = PLAIN_CONTENTS,
+    .check = check,
     .run = run,
 };

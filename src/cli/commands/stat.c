@@ -1,12 +1,52 @@
-#include "cli/placement.h"
-
 #include <signal.h>
 
 #include "analyze/trust.h"
+#include "cli/placing.h"
 #include "cli/terminal.h"
 #include "os/spawn/paused_child.h"
 #include "place/bind.h"
 #include "workload/fills.h"
+
+struct options {
+    int pid;
+    int64_t budget_ns;
+    struct nml_place_request request;
+};
+
+static const struct options defaults;
+
+static const struct option_spec options[] = {
+    {"pid", "PID", TR_LATER("watch a running process until it ends, or until Ctrl-C or --budget"),
+     OPTION_INT(options, pid, 1, INT_MAX)},
+    {"budget", "TIME", TR_LATER("with --pid: count for this long"),
+     OPTION_TIME(options, budget_ns)},
+    {0},
+};
+
+static const struct option_group group = {.options = options};
+
+static int check(const struct invocation *invocation, struct nml_error *error)
+{
+    const struct options *own = invocation->options;
+    const char *placing = first_given_of(invocation, &placing_options);
+
+    if (own->pid && placing) {
+        return NML_FAIL(error, -EINVAL,
+                        "--%s cannot be used with --pid: to move a running process, use pin",
+                        placing);
+    }
+    if (own->pid && invocation->program) {
+        return NML_FAIL(error, -EINVAL, "--pid cannot be used with a program: choose one");
+    }
+    if (!own->pid && !invocation->program) {
+        return NML_FAIL(error, -EINVAL, "stat needs a program, after --, or --pid");
+    }
+    if (invocation->program && own->budget_ns) {
+        return NML_FAIL(error, -EINVAL,
+                        "--budget needs --pid, since a program is watched until it ends");
+    }
+    return placing_check(invocation, &own->request, error);
+}
 
 struct launch {
     struct nml_paused_child child;
@@ -25,7 +65,7 @@ static void pass_on(int signal_number)
     errno = code;
 }
 
-/* The terminal's signals reach the program by themselves; we stay, to report. */
+/* The terminal's signals reach the program directly. We ignore them, to report after it ends. */
 static void leave_signals_to(int pid)
 {
     const struct sigaction passing = {.sa_handler = pass_on, .sa_flags = SA_RESTART};
@@ -49,17 +89,19 @@ static int release(void *context)
 static int watch_program(struct session *session, struct nml_fills_request *request)
 {
     const struct invocation *invocation = session->invocation;
-    const bool places = invocation->given & (PLACING_OPTIONS | OPTION(MEMORY));
+    const struct options *own = invocation->options;
     struct nml_snapshot *snapshot = session->snapshot;
     struct launch launch = {0};
     struct nml_error ignored;
-    int rc = places ? placement_bind_self(session) : 0;
+    int rc = first_given_of(invocation, &placing_options)
+                 ? placing_bind_self(session, &own->request)
+                 : 0;
 
     rc = rc < 0 ? rc : nml_paused_child_start(&launch.child, invocation->program, session->error);
     if (rc < 0) {
         return rc;
     }
-    /* Our own looks need not share the program's CPUs. */
+    /* Our own sampling need not take time from the program's CPUs. */
     nml_bind_cpus(0, &snapshot->machine.allowed.cpus, &ignored);
     leave_signals_to(launch.child.pid);
     request->pid = launch.child.pid;
@@ -69,17 +111,17 @@ static int watch_program(struct session *session, struct nml_fills_request *requ
     rc = nml_watch_fills(snapshot, request, session->error);
     session->program_status = nml_paused_child_finish(&launch.child);
     program_pid = 0;
-    return launch.exec_errno ? placement_refuse_program(session, launch.exec_errno) : rc;
+    return launch.exec_errno ? placing_exec_failed(session, launch.exec_errno) : rc;
 }
 
 static int watch_process(struct session *session, struct nml_fills_request *request)
 {
-    const int64_t budget_ns = session->invocation->request.budget_ns;
+    const struct options *own = session->invocation->options;
     const struct nml_observer observer = terminal_begin_measuring();
     int rc;
 
-    request->limits =
-        (struct nml_limits){observer.stop, budget_ns > 0 ? nml_now_ns() + budget_ns : INT64_MAX};
+    request->limits = (struct nml_limits){
+        observer.stop, own->budget_ns > 0 ? nml_now_ns() + own->budget_ns : INT64_MAX};
     nml_observe(&observer, "counting; Ctrl-C ends it", 0, 1);
     rc = nml_watch_fills(session->snapshot, request, session->error);
     terminal_end_measuring();
@@ -89,16 +131,13 @@ static int watch_process(struct session *session, struct nml_fills_request *requ
 static int run(struct session *session)
 {
     const struct invocation *invocation = session->invocation;
-    struct nml_fills_request request = {.pid = invocation->pid,
+    const struct options *own = invocation->options;
+    struct nml_fills_request request = {.pid = own->pid,
                                         .events = nml_fill_events_of(&session->snapshot->machine),
                                         .limits.deadline_ns = INT64_MAX};
-    int rc;
+    const int rc =
+        invocation->program ? watch_program(session, &request) : watch_process(session, &request);
 
-    if (invocation->program && (invocation->given & OPTION(BUDGET))) {
-        return NML_FAIL(session->error, -EINVAL,
-                        "--budget goes with --pid; a program is watched until it ends");
-    }
-    rc = invocation->program ? watch_program(session, &request) : watch_process(session, &request);
     if (rc == 0) {
         session_show_measurement(session, nml_latest_measurement(session->snapshot, NML_FILLS));
     }
@@ -111,19 +150,21 @@ const struct command stat_command = {
     .examples = "  numalens stat -- ./pipeline\n"
                 "  numalens stat --threads 3 -- ./pipeline\n"
                 "  numalens stat --pid 4242 --budget 10s\n",
-    .options = (COMMON_OPTIONS & ~OPTION(FROM)) | PLACING_OPTIONS | OPTION(MEMORY) | OPTION(PID) |
-               OPTION(BUDGET),
-    .operand = PROGRAM,
-    .passes_status = true,
+    COMMAND_OPTIONS(defaults),
+    .groups = {{.group = &group}, PLACING_OPTIONS(options, request, NULL), OUTPUT_OPTIONS},
     .option_help =
-        (const char *const[OPTION_COUNT]){
-            [OPTION_THREADS] =
-                TR_LATER("place it as run would, on this many cores (default: leave it unpinned)"),
-            [OPTION_BUDGET] = TR_LATER("with --pid: count for this long"),
-            [OPTION_OUTPUT] = TR_LATER(
-                "write the result to FILE (default: standard error; with --pid, standard output)"),
-            [OPTION_VERBOSE] = TR_LATER("add perf's code for each event"),
+        (const struct option_help[]){
+            {"threads",
+             TR_LATER("place the program on N cores, as run does (default: do not pin it)")},
+            {"output", TR_LATER("write the result to FILE, in the format that its suffix names "
+                                "(default: standard error; with --pid, standard output)")},
+            {"verbose", TR_LATER("also show perf's code for each event")},
+            {0},
         },
-    .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+    .operands = {.kind = OPERAND_PROGRAM, .usage = PROGRAM_USAGE},
+    .discovery = DISCOVER_ALL,
+    .contents = MEASURED_CONTENTS,
+    .passes_status = true,
+    .check = check,
     .run = run,
 };

@@ -12,7 +12,11 @@ const struct command topo_command = {
     .summary = TR_LATER("Show the sockets, nodes, L3 groups, cores, DIMMs and devices."),
     .examples = "  numalens topo\n"
                 "  numalens topo --from server.xml --verbose\n",
-    .options = COMMON_OPTIONS,
-    .formats = HOST_FORMATS,
+    .groups = {INPUT_OPTIONS, OUTPUT_OPTIONS},
+    .option_help =
+        (const struct option_help[]){{"verbose", TR_LATER("show every node, core, DIMM and link")},
+                                     {0}},
+    .discovery = DISCOVER_ALL,
+    .contents = PLAIN_CONTENTS | NML_CONTENT_METRICS,
     .run = run,
 };

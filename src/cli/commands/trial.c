@@ -1,42 +1,67 @@
-#include "cli/placement.h"
+#include "workload/trial.h"
 
 #include <stdlib.h>
 
+#include "analyze/ranking.h"
+#include "cli/placing.h"
 #include "cli/terminal.h"
 
-static int list_candidates(struct session *session, struct nml_candidates *candidates)
-{
-    const struct nml_plan_request request = placement_request(session->invocation);
-    const int rc = placement_prepare(session, &request);
+struct options {
+    struct nml_trial_request trial;
+    struct nml_place_request request;
+};
 
-    return rc < 0 ? rc
-                  : nml_list_candidates(session->snapshot, &request, candidates, session->error);
+static const struct options defaults = {
+    .trial = {.rounds = NML_UNKNOWN, .timeout_ns = NML_UNKNOWN}};
+
+static const struct option_spec options[] = {
+    {"metric", "REGEX",
+     TR_LATER("compare a number in the program's output, instead of wall time: the last match of "
+              "REGEX (as for grep -E), or of its first group"),
+     OPTION_TEXT(options, trial.metric)},
+    {"higher-is-better", NULL, TR_LATER("a higher --metric is better, as with requests per second"),
+     OPTION_FLAG(options, trial.higher_is_better)},
+    {"rounds", "N",
+     TR_LATER("run each placement N times (default: 10 to 50, fewer for a slow program)"),
+     OPTION_INT(options, trial.rounds, NML_LEAST_ROUNDS, NML_MOST_ROUNDS)},
+    {"timeout", "TIME",
+     TR_LATER("kill a run after this long (default: 50 times the first run, and at least 1m)"),
+     OPTION_TIME(options, trial.timeout_ns)},
+    {0},
+};
+
+static const struct option_group group = {.options = options};
+
+static int check(const struct invocation *invocation, struct nml_error *error)
+{
+    const struct options *own = invocation->options;
+
+    return own->trial.higher_is_better && !own->trial.metric
+               ? NML_FAIL(
+                     error, -EINVAL,
+                     "--higher-is-better needs a --metric, since less wall time is always better")
+               : 0;
 }
 
 static int run(struct session *session)
 {
-    const struct invocation *invocation = session->invocation;
-    struct nml_trial_request request = invocation->trial;
+    struct options own = *(const struct options *)session->invocation->options;
+    struct nml_snapshot *snapshot = session->snapshot;
     struct nml_candidates candidates = {0};
-    int rc;
+    int rc = nml_place_prepare(snapshot, &own.request, session->error);
 
-    request.words = invocation->program;
-    request.timeout_ns = invocation->timeout_ns;
-    request.higher_is_better = invocation->given & OPTION(HIGHER_IS_BETTER);
-    if (request.higher_is_better && !request.metric) {
-        return NML_FAIL(session->error, -EINVAL,
-                        "--higher-is-better needs a --metric: less wall time is better");
-    }
-    rc = list_candidates(session, &candidates);
+    own.trial.words = session->invocation->program;
+    rc =
+        rc < 0 ? rc : nml_list_candidates(snapshot, &own.request.plan, &candidates, session->error);
     if (rc == 0) {
         const struct nml_observer observer = terminal_begin_measuring();
 
-        rc = nml_run_trial(session->snapshot, &candidates, &request, &observer, session->error);
+        rc = nml_run_trial(snapshot, &candidates, &own.trial, &observer, session->error);
         session->interrupted = terminal_end_measuring();
     }
     free(candidates.items);
-    NML_FOR_EACH (measurement, session->snapshot->measurements) {
-        session->fell_short = measurement->incomplete && !session->interrupted;
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        session->failed_partly = measurement->incomplete && !session->interrupted;
     }
     session_show_all(session);
     return rc == -EINTR ? 0 : rc;
@@ -44,20 +69,24 @@ static int run(struct session *session)
 
 const struct command trial_command = {
     .name = "trial",
-    .summary = TR_LATER("Run a program in each placement, again and again, and say which is best."),
+    .summary = TR_LATER("Run a program many times in each placement, and say which is best."),
     .examples = "  numalens trial --threads 3 -- ./pipeline\n"
                 "  numalens trial --near eth0 --metric '([0-9.]+) requests per second' \\\n"
                 "      --higher-is-better -- redis-benchmark -h db07 -t get -q\n",
-    .options = (COMMON_OPTIONS & ~OPTION(FROM)) | OPTION(THREADS) | OPTION(SMT) | OPTION(NEAR) |
-               OPTION(CPUS) | OPTION(NODES) | OPTION(AVOID) | OPTION(SAMPLE_LOAD) | OPTION(METRIC) |
-               OPTION(HIGHER_IS_BETTER) | OPTION(ROUNDS) | OPTION(TIMEOUT),
-    .operand = PROGRAM,
+    COMMAND_OPTIONS(defaults),
+    .groups = {{.group = &group},
+               PLACING_OPTIONS(options, request, "threads smt near cpus nodes avoid sample-load"),
+               OUTPUT_OPTIONS},
     .option_help =
-        (const char *const[OPTION_COUNT]){
-            [OPTION_THREADS] =
-                TR_LATER("the cores that each placement has (default: a whole L3 group, or node)"),
-            [OPTION_NEAR] = TR_LATER("also try next to this device, and far from it"),
+        (const struct option_help[]){
+            {"threads",
+             TR_LATER("give each placement N cores (default: a whole L3 group, or a whole node)")},
+            {"near", TR_LATER("also try next to this device, and far from it")},
+            {0},
         },
-    .formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+    .operands = {OPERAND_PROGRAM, PROGRAM_USAGE, "a program, after --"},
+    .discovery = DISCOVER_ALL,
+    .contents = MEASURED_CONTENTS,
+    .check = check,
     .run = run,
 };

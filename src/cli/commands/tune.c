@@ -1,7 +1,6 @@
-#include "cli/session.h"
-
 #include <stdlib.h>
 
+#include "cli/findings.h"
 #include "cli/terminal.h"
 #include "view/export/tune.h"
 
@@ -13,16 +12,32 @@ enum syntax {
 static const char *const syntaxes[] = {[AS_SHELL] = "sh", [AS_TUNED] = "tuned"};
 static const struct nml_names syntax_names = NML_NAMES(syntaxes);
 
+struct options {
+    enum syntax syntax;
+    struct finding_options findings;
+};
+
+static const struct options defaults = {.syntax = AS_SHELL};
+
+static const struct option_spec options[] = {
+    {"as", "SYNTAX", TR_LATER("print a shell script (default) or a profile for tuned"),
+     OPTION_SYNTAX(options, syntax, syntax_names)},
+    {0},
+};
+
+static const struct option_group group = {.options = options};
+
 static int run(struct session *session)
 {
+    const struct options *own = session->invocation->options;
     struct nml_tunables tunables = {0};
-    int rc = session_diagnose(session, NML_CATEGORY_UNKNOWN);
+    int rc = session_diagnose(session, &own->findings, NML_CATEGORY_UNKNOWN);
 
     if (rc == 0) {
         rc = nml_find_tunables(session->snapshot, &tunables);
     }
     if (rc == 0) {
-        (session->invocation->syntax == AS_TUNED ? nml_view_tuned_profile : nml_view_tune_script)(
+        (own->syntax == AS_TUNED ? nml_view_tuned_profile : nml_view_tune_script)(
             session->page.out, session->snapshot, &tunables);
     }
     if (rc == 0 && tunables.count == 0) {
@@ -35,10 +50,15 @@ static int run(struct session *session)
 const struct command tune_command = {
     .name = "tune",
     .summary =
-        TR_LATER("Print a script that sets the governor, boost and IRQs, and saves its own undo."),
+        TR_LATER("Print a script that sets the governor, boost and IRQs, and can be undone."),
     .examples = "  numalens tune -o tune.sh         # read it, then: sudo sh tune.sh\n"
                 "  numalens tune --as tuned --ignore boost-off\n",
-    .options = COMMON_OPTIONS | OPTION(AS) | OPTION(IGNORE),
-    .syntaxes = &syntax_names,
+    COMMAND_OPTIONS(defaults),
+    .groups = {FINDING_OPTIONS(options, findings, "ignore"),
+               {.group = &group},
+               INPUT_OPTIONS,
+               OUTPUT_OPTIONS},
+    .discovery = DISCOVER_ALL,
+    .contents = PLAIN_CONTENTS,
     .run = run,
 };

@@ -3,26 +3,27 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cli/cli.h"
-#include "cli/live.h"
+#include "cli/command.h"
+#include "cli/compat/measure.h"
 #include "cli/output.h"
+#include "load/load.h"
 #include "view/export/compat.h"
 
-#define OPERANDS "[-P <parallelism>] [-W <warmup>] [-N <repetitions>] [-t] len [stride...]"
-#define MISUSE_STATUS 255
-#define USUAL_REPETITIONS 11
-#define USUAL_STRIDE_BYTES 64
+#define USAGE "[-P <parallelism>] [-W <warmup>] [-N <repetitions>] [-t] len [stride...]"
+#define BAD_USAGE_STATUS 255
+#define DEFAULT_REPETITIONS 11
+#define DEFAULT_STRIDE_BYTES 64
 #define SMALLEST_SIZE_BYTES 512
-/* Its slots are counted in 32 bits. */
+/* The slots of a chain are counted in 32 bits. */
 #define MOST_SLOTS INT64_C(4000000000)
 
 static const struct flag flags[] = {
-    {"-P", " N", TR_LATER("chase on so many CPUs at once, each in a buffer of its own")},
-    {"-W", " N", TR_LATER("microseconds of warming up at each size")},
-    {"-N", " N", TR_LATER("repetitions, of which the fastest counts (default: 11)")},
+    {"-P", " N", TR_LATER("measure on N CPUs at once, each with its own buffer")},
+    {"-W", " N", TR_LATER("warm up for N microseconds at each size")},
+    {"-N", " N", TR_LATER("repeat N times, and report the fastest (default: 11)")},
     {"-t", NULL, TR_LATER("defeat the prefetchers and the TLB")},
     {"len", NULL, TR_LATER("the largest size, in MiB or with K, M or G")},
-    {"stride", NULL, TR_LATER("in bytes, or with k or m (default: 64)")},
+    {"stride", NULL, TR_LATER("the distance between loads, in bytes or with k or m (default: 64)")},
 };
 
 static const struct flag *flag_at(size_t index)
@@ -39,7 +40,7 @@ static int read_number(char letter, const char *text, struct nml_request *reques
 
     if (nml_string_take_number(&digits, &number) < 0 || *digits || number < least ||
         number > INT_MAX) {
-        return NML_FAIL(error, -EINVAL, "-%c takes a number from %d, not '%s'", letter, least,
+        return NML_FAIL(error, -EINVAL, "-%c takes a number of %d or more, not '%s'", letter, least,
                         text);
     }
     if (letter == 'W') {
@@ -58,7 +59,7 @@ static int read_flags(int count, char **words, struct nml_request *request, stru
     for (int code; rc == 0 && (code = getopt(count, words, ":P:W:N:t")) >= 0;) {
         if (code == ':' || code == '?') {
             return NML_FAIL(error, -EINVAL, "-%c %s", optopt,
-                            code == ':' ? "needs a value" : "is no option");
+                            code == ':' ? "needs a value" : "is not an option");
         }
         request->stride.thrash |= code == 't';
         rc = code == 't' ? 0 : read_number((char)code, optarg, request, error);
@@ -75,7 +76,7 @@ static int read_length(const char *text, struct nml_request *request, struct nml
             nml_phrase_of("%s%s", text, text[strspn(text, "0123456789.")] ? "" : "M").text,
             &request->size_bytes) < 0 ||
         request->size_bytes < SMALLEST_SIZE_BYTES) {
-        return NML_FAIL(error, -EINVAL, "'%s' is no length, such as 64, 512K or 1G", text);
+        return NML_FAIL(error, -EINVAL, "'%s' is not a length such as 64, 512K or 1G", text);
     }
     return 0;
 }
@@ -86,9 +87,10 @@ static int read_stride(const char *text, struct nml_request *request, struct nml
 
     if (nml_parse_size(text, bytes) < 0 || *bytes == 0 || *bytes % (int64_t)sizeof(void *) ||
         *bytes > request->size_bytes || request->size_bytes / *bytes > MOST_SLOTS) {
-        return NML_FAIL(error, -EINVAL,
-                        "'%s' is no stride: give a multiple of %zu bytes, up to the length", text,
-                        sizeof(void *));
+        return NML_FAIL(
+            error, -EINVAL,
+            "'%s' is not a valid stride: give a multiple of %zu bytes, up to the length", text,
+            sizeof(void *));
     }
     return 0;
 }
@@ -98,7 +100,7 @@ static int sweep(struct nml_snapshot *snapshot, const struct nml_request *reques
 {
     const struct nml_measurement *result;
     struct nml_text out = {0};
-    int rc = live_measure_whole(snapshot, request, nml_measure_stride_sweep, &result, error);
+    int rc = measure_completely(snapshot, request, nml_measure_stride_sweep, &result, error);
 
     if (rc == 0) {
         nml_view_lat_mem_rd(&out, result);
@@ -118,7 +120,7 @@ static int read_arguments(char **words, struct nml_request *request, char ***str
     while (words[count - 1]) {
         count++;
     }
-    /* getopt passes over the first word, which is the command's name. */
+    /* getopt skips the first word, which is the command's name. */
     rc = read_flags(count, words - 1, request, error);
     rc = rc < 0 ? rc : read_length(words[optind - 1], request, error);
     *strides = words + optind;
@@ -136,18 +138,18 @@ static int run(char **words, struct nml_error *error)
     int rc;
 
     request.threads = 1;
-    request.stride_bytes = USUAL_STRIDE_BYTES;
-    request.stride.repetitions = USUAL_REPETITIONS;
+    request.stride_bytes = DEFAULT_STRIDE_BYTES;
+    request.stride.repetitions = DEFAULT_REPETITIONS;
     if (read_arguments(words, &request, &strides, error) < 0) {
         struct nml_text usage = {0};
         struct nml_error ignored;
 
-        nml_text_puts(&usage, "Usage: lat_mem_rd " OPERANDS "\n");
+        nml_text_puts(&usage, "Usage: lat_mem_rd " USAGE "\n");
         output_write(NULL, STDERR_FILENO, &usage, &ignored);
         nml_text_release(&usage);
         return -EINVAL;
     }
-    rc = live_discover(&snapshot, error);
+    rc = nml_load_live(NML_DEPTH_CPUS, &snapshot, error);
     if (rc == 0 && !*strides) {
         rc = sweep(snapshot, &request, "", error);
     }
@@ -159,11 +161,11 @@ static int run(char **words, struct nml_error *error)
     return rc;
 }
 
-static const struct stand_in stand_in = {OPERANDS, flag_at, run, MISUSE_STATUS};
+static const struct stand_in stand_in = {USAGE, flag_at, run, BAD_USAGE_STATUS};
 
 const struct command lat_mem_rd_command = {
     .name = "lat_mem_rd",
-    .summary = TR_LATER("Stand in for lmbench's lat_mem_rd, with its flags and its output."),
+    .summary = TR_LATER("Replace lmbench's lat_mem_rd: the same flags and the same output layout."),
     .examples = "  numactl -C 6 -m 0 numalens lat_mem_rd -W 5 -N 5 -t 64M\n",
     .stand_in = &stand_in,
 };

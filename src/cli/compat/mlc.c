@@ -3,9 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/live.h"
+#include "cli/compat/measure.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "load/load.h"
 #include "measure/probes/probes.h"
 #include "model/host/topology.h"
 #include "view/export/compat.h"
@@ -48,27 +49,14 @@ static int flush(struct job *job)
     return rc;
 }
 
-/* The experiments give their advice in the native options. */
-static void reword(struct nml_error *error)
-{
-    static const char native[] = "--size";
-    const char *found = strstr(error->message, native);
-
-    if (found) {
-        nml_error_set(error, "%.*s-b%s", (int)(found - error->message), error->message,
-                      found + strlen(native));
-    }
-}
-
 static int run_section(struct job *job, enum mlc_mode mode, char **words)
 {
     struct nml_mlc_result result = {&job->snapshot->machine, NULL, &job->requests[mode], 0};
     const int rc =
-        live_measure_whole(job->snapshot, result.request, nml_experiment_of(sections[mode].kind),
+        measure_completely(job->snapshot, result.request, nml_experiment_of(sections[mode].kind),
                            &result.measurement, job->error);
 
     if (rc < 0) {
-        reword(job->error);
         return rc;
     }
     if (job->has_written) {
@@ -88,11 +76,11 @@ static void say_what_is_left_out(const struct nml_machine *machine)
     const struct nml_idset nodes = nml_idset_minus(&with_memory, &machine->allowed.memory_nodes);
 
     if (!machine->allowed.cpus.unknown && !nml_idset_is_empty(&cpus)) {
-        terminal_say("left out, as beyond this process's affinity: %s",
+        terminal_say("this process's affinity excludes %s from the measurements",
                      nml_idset_named("CPU", &cpus).text);
     }
     if (!machine->allowed.memory_nodes.unknown && !nml_idset_is_empty(&nodes)) {
-        terminal_say("left out, as beyond this process's cpuset: the memory of %s",
+        terminal_say("this process's cpuset excludes the memory of %s from the measurements",
                      nml_idset_named("node", &nodes).text);
     }
 }
@@ -100,7 +88,7 @@ static void say_what_is_left_out(const struct nml_machine *machine)
 static int run_sections(struct job *job, char **words)
 {
     int status = EXIT_DONE;
-    int rc = live_discover(&job->snapshot, job->error);
+    int rc = nml_load_live(NML_DEPTH_CPUS, &job->snapshot, job->error);
 
     /* Every flag is checked before anything is measured. */
     for (enum mlc_mode mode = 0; rc == 0 && mode < NML_COUNT(sections); mode++) {
@@ -145,8 +133,8 @@ static const struct stand_in stand_in = {"[MODE] [FLAG]...", mlc_flag_at, run, E
 
 const struct command mlc_command = {
     .name = "mlc",
-    .summary =
-        TR_LATER("Stand in for Intel's Memory Latency Checker, with its flags and its output."),
+    .summary = TR_LATER(
+        "Replace Intel's Memory Latency Checker: the same flags and the same output layout."),
     .examples = "  numalens mlc --latency_matrix\n"
                 "  numalens mlc --loaded_latency -d0 -T -W3 -k1-7 -t10\n",
     .stand_in = &stand_in,

@@ -1,7 +1,8 @@
 /* MLC's command line. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/command.h"
+#include "measure/request.h"
 
 /* The first five make the default run, in this order. */
 enum mlc_mode {
@@ -33,5 +34,5 @@ int mlc_make_request(const struct mlc_arguments *arguments, enum mlc_mode mode,
                      struct nml_error *error);
 void mlc_release_request(struct nml_request *request);
 
-/* The flag's value if it was given and the mode heeds it, or NULL. */
+/* The flag's value if it was given and the mode uses it, or NULL. */
 const char *mlc_value(const struct mlc_arguments *arguments, enum mlc_mode mode, char letter);

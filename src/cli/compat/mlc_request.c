@@ -21,7 +21,7 @@ struct translation {
     struct nml_idset usable;
     struct nml_request *request;
     struct nml_error *error;
-    /* The first failure; what follows it does nothing. */
+    /* The first failure. After it, the other steps do nothing. */
     int rc;
 };
 
@@ -54,7 +54,7 @@ static int64_t number_of(struct translation *job, char letter, int64_t least, in
     return job->rc < 0 ? NML_UNKNOWN : number;
 }
 
-static bool only_chases(enum mlc_mode mode)
+static bool measures_only_latency(enum mlc_mode mode)
 {
     return mode == MLC_LATENCY_MATRIX || mode == MLC_IDLE;
 }
@@ -68,9 +68,9 @@ static void translate_buffers(struct translation *job)
     if (size && nml_mlc_parse_size(size, &request->size_bytes) < 0) {
         refuse(job, 'b', "give 4 KiB or more, as in -b512, -b64m or -b1g");
     }
-    request->thread_bytes = only_chases(job->mode) ? NML_UNKNOWN : request->size_bytes;
+    request->thread_bytes = measures_only_latency(job->mode) ? NML_UNKNOWN : request->size_bytes;
     request->stride_bytes = number_of(job, 'l', NML_LINE_BYTES, WIDEST_STRIDE_BYTES);
-    if (request->stride_bytes > NML_LINE_BYTES && !only_chases(job->mode)) {
+    if (request->stride_bytes > NML_LINE_BYTES && !measures_only_latency(job->mode)) {
         refuse(job, 'l', "for load threads only a stride of 64 is implemented");
     }
     if (request->stride_bytes % NML_LINE_BYTES > 0) {
@@ -134,7 +134,7 @@ static void read_file(struct translation *job, char letter,
 
 static void translate_delays(struct translation *job)
 {
-    /* Up to where a core of a full socket begins to get less. */
+    /* With longer delays, the cores of a full socket begin to get less bandwidth. */
     static const int short_delays[] = {8, 15, 30, 60};
     struct nml_load_request *load = &job->request->load;
     const int64_t delay = number_of(job, 'd', 0, NML_LONGEST_MLC_DELAY);
@@ -157,7 +157,7 @@ static void check_memory_node(struct translation *job, char letter, int node)
     nodes = allowed->unknown ? nodes : nml_idset_and(&nodes, allowed);
     if (!nml_idset_has(&nodes, node)) {
         refuse(job, letter,
-               nml_phrase_of("node %d has no memory to use; there is some on %s", node,
+               nml_phrase_of("node %d has no usable memory; use %s", node,
                              nml_idset_named("node", &nodes).text)
                    .text);
     }
@@ -221,17 +221,17 @@ static void choose_probe(struct translation *job, const struct nml_idset *loader
     struct nml_load_request *load = &job->request->load;
     const struct nml_idset idle = nml_idset_minus(&job->usable, loaders);
     const int cpu = (int)number_of(job, 'c', 0, NML_MAX_CPUS - 1);
-    const int toucher = (int)number_of(job, 'i', 0, NML_MAX_CPUS - 1);
+    const int home_cpu = (int)number_of(job, 'i', 0, NML_MAX_CPUS - 1);
     const int node = (int)number_of(job, 'j', 0, NML_MAX_NODES - 1);
 
     load->probe_cpu = cpu >= 0 ? cpu : nml_idset_first(&idle);
     if (job->rc == 0 && (load->probe_cpu < 0 || nml_idset_has(loaders, cpu))) {
-        job->rc = NML_FAIL(job->error, -EINVAL,
-                           "the load leaves no CPU for timing the latency; leave that one out of "
-                           "it, or give -T");
+        job->rc = NML_FAIL(
+            job->error, -EINVAL,
+            "no CPU is free to measure the latency; leave one out of the load, or give -T");
     }
     load->probe_node = home_of(job, 'c', load->probe_cpu);
-    load->probe_node = toucher >= 0 ? home_of(job, 'i', toucher) : load->probe_node;
+    load->probe_node = home_cpu >= 0 ? home_of(job, 'i', home_cpu) : load->probe_node;
     if (node >= 0) {
         check_memory_node(job, 'j', node);
         load->probe_node = node;
@@ -271,6 +271,7 @@ int mlc_make_request(const struct mlc_arguments *arguments, enum mlc_mode mode,
         job.usable = nml_idset_and(&machine->cpus, &machine->allowed.cpus);
     }
     *request = nml_request_default();
+    request->size_option = "-b";
     request->force = arguments->force || (forced && strcmp(forced, "1") == 0);
     translate_buffers(&job);
     translate_timing(&job);

@@ -1,9 +1,7 @@
-#include "cli/suggest.h"
+#include "cli/options/suggest.h"
 
 #include <ctype.h>
 #include <string.h>
-
-#include "cli/options.h"
 
 #define LONGEST_WORD 40
 #define LEAST_PREFIX 3
@@ -44,7 +42,7 @@ static struct guess begin(const char *word)
     const char *name = word + strspn(word, "-");
     const size_t length = strcspn(name, "=");
 
-    /* Beyond a third of its letters, it is another word. */
+    /* If over a third of its letters differ, it is another word. */
     return (struct guess){.typed = nml_phrase_of("%.*s", (int)length, name),
                           .distance = (length + 1) / 3 + 1};
 }
@@ -63,12 +61,10 @@ static void consider(struct guess *guess, const char *dashes, const char *name)
     }
 }
 
-static void consider_options(struct guess *guess, option_set options)
+static void consider_options(struct guess *guess, const struct command *command)
 {
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (options >> id & 1) {
-            consider(guess, "--", option_specs[id].name);
-        }
+    for (struct option_cursor at = {0}; next_option(command, &at);) {
+        consider(guess, "--", at.spec->name);
     }
 }
 
@@ -79,7 +75,7 @@ struct nml_phrase suggest_command(const char *word)
     for (size_t i = 0; command_at(i); i++) {
         consider(&guess, "", command_at(i)->name);
     }
-    consider_options(&guess, command_at(0)->options);
+    consider_options(&guess, command_at(0));
     return guess.best;
 }
 
@@ -87,7 +83,11 @@ struct nml_phrase suggest_option(const struct command *command, const char *word
 {
     struct guess guess = begin(word);
 
-    consider_options(&guess, command ? command->options : ~(option_set)0);
+    for (size_t i = 0; command_at(i); i++) {
+        if (!command || command_at(i) == command) {
+            consider_options(&guess, command_at(i));
+        }
+    }
     for (size_t i = 0; command && flag_of(command, i); i++) {
         if (nml_string_starts_with(flag_of(command, i)->name, "--")) {
             consider(&guess, "--", flag_of(command, i)->name + 2);

@@ -1,17 +1,15 @@
-/* Reads a fleet's files on several threads, keeping only each host's profile. */
-#include "cli/commands/fleet.h"
+#include "fleet/read_files.h"
 
 #include <dirent.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/input.h"
-#include "load/source.h"
 #include "os/binding.h"
 
-/* Also what ends a loop of links. */
+/* This also ends a loop of symbolic links. */
 #define DEEPEST_DIRECTORY 4
 #define MOST_THREADS 8
 
@@ -22,7 +20,7 @@ struct file {
 };
 
 struct reading {
-    const struct invocation *invocation;
+    struct nml_load_options options;
     NML_LIST(struct file) files;
     struct nml_profile *profiles;
     atomic_size_t next;
@@ -74,25 +72,27 @@ static int add_path(struct reading *reading, const char *path, int depth)
         return add_file(reading, path, NULL);
     }
     if (S_ISDIR(status.st_mode)) {
-        return depth < DEEPEST_DIRECTORY ? add_directory(reading, path, depth)
-                                         : add_file(reading, path, "it lies too deep; name it");
+        return depth < DEEPEST_DIRECTORY
+                   ? add_directory(reading, path, depth)
+                   : add_file(reading, path,
+                              "the directory is nested too deeply; give it as an argument");
     }
-    /* A pipe that nobody named may never be written. */
-    return add_file(reading, path, depth > 0 ? "it is no regular file" : NULL);
+    /* Reading a pipe that was only found in a directory could block forever. */
+    return add_file(reading, path, depth > 0 ? "it is not a regular file" : NULL);
 }
 
 static int read_file(const struct reading *reading, struct file *file, struct nml_profile *profile)
 {
     struct nml_snapshot *snapshot = NULL;
     struct nml_error error = {{0}};
-    int rc = input_read(file->path, false, &snapshot, &error);
+    const char *path = file->path;
+    int rc = nml_load_paths(&path, 1, &reading->options, &snapshot, &error);
 
-    rc = rc < 0 ? rc : input_judge(reading->invocation, snapshot);
     rc = rc < 0 ? rc : nml_profile_make(snapshot, file->path, profile, &error);
     nml_snapshot_free(snapshot);
     if (rc < 0) {
         const struct nml_phrase lead =
-            nml_phrase_of("cannot read %s: ", input_name(file->path).text);
+            nml_phrase_of("cannot read %s: ", nml_input_name(file->path).text);
 
         nml_profile_release(profile);
         return rc == -ENOMEM ? rc
@@ -138,20 +138,21 @@ static int read_all(struct reading *reading)
     return reading->out_of_memory ? -ENOMEM : 0;
 }
 
-int fleet_read_files(struct session *session, struct profiles *profiles)
+int nml_fleet_read_files(const char *const *paths, size_t count, const struct nml_strings *ignored,
+                         struct nml_profiles *profiles, struct nml_fleet *fleet)
 {
-    struct reading reading = {.invocation = session->invocation};
+    struct reading reading = {.options = {.diagnose = true, .ignored = ignored}};
     int rc = 0;
 
-    NML_FOR_EACH (path, session->invocation->inputs) {
-        rc = rc < 0 ? rc : add_path(&reading, *path, 0);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        rc = add_path(&reading, paths[i], 0);
     }
     reading.profiles = calloc(reading.files.count + 1, sizeof(*reading.profiles));
-    *profiles = (struct profiles){reading.profiles, reading.profiles ? reading.files.count : 0};
+    *profiles = (struct nml_profiles){reading.profiles, reading.profiles ? reading.files.count : 0};
     rc = rc < 0 || !reading.profiles ? -ENOMEM : read_all(&reading);
     NML_FOR_EACH (file, reading.files) {
         if (rc == 0 && file->failure) {
-            rc = nml_fleet_leave_out(&session->snapshot->fleet, file->path, file->failure);
+            rc = nml_fleet_leave_out(fleet, file->path, file->failure);
         }
         free(file->path);
         free(file->failure);

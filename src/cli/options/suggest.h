@@ -1,7 +1,7 @@
 /* What a mistyped word was meant to be: " (did you mean topo?)", or nothing. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/command.h"
 
 struct nml_phrase suggest_command(const char *word);
 

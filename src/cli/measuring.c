@@ -1,0 +1,131 @@
+#include "cli/measuring.h"
+
+#include "cli/terminal.h"
+
+static int read_nodes(const struct option_spec *spec, const char *value, void *member,
+                      struct nml_error *error)
+{
+    struct nml_request *request = member;
+    const int rc = option_read_idset(spec, value, &request->cpu_nodes, error);
+
+    request->memory_nodes = request->cpu_nodes;
+    return rc;
+}
+
+static const struct option_spec options[] = {
+    {"cpus", "LIST", TR_LATER("measure only from these CPUs, as in 0-3,8"),
+     OPTION_IDSET(nml_request, cpus), .measures = true},
+    {"nodes", "LIST", TR_LATER("use only the CPUs and memory of these nodes"), .read = read_nodes,
+     .measures = true},
+    {"cpu-nodes", "LIST", TR_LATER("use only the CPUs of these nodes"),
+     OPTION_IDSET(nml_request, cpu_nodes), .measures = true},
+    {"memory-nodes", "LIST", TR_LATER("use only the memory of these nodes"),
+     OPTION_IDSET(nml_request, memory_nodes), .measures = true},
+    {"size", "SIZE",
+     TR_LATER("the buffer size, as in 512M or 2G (default: 8 times the cache size)"),
+     OPTION_SIZE(nml_request, size_bytes), .measures = true},
+    {"pages", "KIND", TR_LATER("the page size: huge (default, if the kernel has them) or small"),
+     OPTION_ENUM(nml_request, pages, nml_pages_names), .measures = true},
+    {"budget", "TIME", TR_LATER("finish within this time, as in 500ms, 10s or 2m"),
+     OPTION_TIME(nml_request, budget_ns)},
+    {"force", NULL, TR_LATER("measure bandwidth even if that slows other running work"),
+     OPTION_FLAG(nml_request, force)},
+    {0},
+};
+
+static const struct option_conflict conflicts[] = {
+    {"nodes", "cpu-nodes memory-nodes", "--nodes already sets both lists"},
+    {0},
+};
+
+static void set_defaults(void *values)
+{
+    *(struct nml_request *)values = nml_request_default();
+}
+
+const struct option_group measuring_options = {options, conflicts, .init = set_defaults};
+
+int option_read_mode(const struct option_spec *spec, const char *value, void *member,
+                     struct nml_error *error)
+{
+    struct mode *mode = member;
+
+    (void)value;
+    if (mode->option && mode->option != spec->name) {
+        return NML_FAIL(error, -EINVAL, "--%s cannot be used with --%s: choose one", mode->option,
+                        spec->name);
+    }
+    *mode = (struct mode){(enum nml_measurement_kind)spec->least, spec->name};
+    return 0;
+}
+
+int measure_live(struct nml_snapshot *snapshot, const struct nml_request *request,
+                 nml_experiment *experiment, struct nml_error *error)
+{
+    struct nml_observer observer;
+    struct nml_runner runner;
+    struct nml_live_backend live;
+    int rc = nml_live_backend_open(&live);
+
+    if (rc < 0) {
+        return rc;
+    }
+    nml_volunteer_for_oom_kill();
+    observer = terminal_begin_measuring();
+    rc = nml_runner_start(&runner, &live.backend, snapshot, request, &observer, error);
+    rc = rc < 0 ? rc : experiment(&runner);
+    nml_live_backend_close(&live);
+    return terminal_end_measuring() ? NML_FAIL(error, -EINTR, "interrupted") : rc;
+}
+
+int session_measure(struct session *session, const struct nml_request *request,
+                    nml_experiment *experiment)
+{
+    const int rc =
+        session->live ? measure_live(session->snapshot, request, experiment, session->error) : 0;
+
+    session->interrupted = rc == -EINTR;
+    return session->interrupted ? 0 : rc;
+}
+
+static void show_kind(struct session *session, const struct selection *selection,
+                      enum nml_measurement_kind kind)
+{
+    NML_FOR_EACH (measurement, session->snapshot->measurements) {
+        const struct nml_conditions *conditions = &measurement->conditions;
+
+        if (measurement->kind == kind &&
+            (!selection->pattern || conditions->pattern == selection->pattern) &&
+            (!selection->traffic || conditions->traffic == selection->traffic)) {
+            session_show_measurement(session, measurement);
+        }
+    }
+}
+
+int session_show_selection(struct session *session, const struct nml_request *request,
+                           const struct selection *selection)
+{
+    const char *option = selection->mode.option;
+    const enum nml_measurement_kind kind = option ? selection->mode.kind : selection->kinds[0];
+    const int rc = session_measure(session, request, nml_experiment_of(kind));
+
+    if (rc < 0) {
+        return rc;
+    }
+    nml_view_heading(&session->page, &session->snapshot->machine);
+    show_kind(session, selection, kind);
+    if (session->result.measurements.count == 0 && !option) {
+        for (size_t i = 1; selection->kinds[i]; i++) {
+            show_kind(session, selection, selection->kinds[i]);
+        }
+    }
+    if (session->result.measurements.count > 0 || session->interrupted) {
+        return 0;
+    }
+    return NML_FAIL(session->error, -EINVAL,
+                    "the input has no %s measurement%s, and --from measures nothing; on that "
+                    "machine, run: numalens %s%s%s --json",
+                    nml_kind_of(kind)->name,
+                    selection->pattern || selection->traffic ? " of that type" : "",
+                    session->invocation->command->name, option ? " --" : "", option ? option : "");
+}
