@@ -1,5 +1,6 @@
 #include "measure/mlc_terms.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -89,17 +90,16 @@ int nml_mlc_read_delays(const struct nml_strings *lines, struct nml_load_request
     return load->delays.count ? 0 : NML_FAIL(error, -EINVAL, "it has no delay; give one a line");
 }
 
-/* Returns NULL, or what is wrong with the line. */
-static const char *read_team(const char *line, struct nml_load_team *team)
+/* cpus is the line's first word, and rest what follows it. Returns NULL, or what is wrong. */
+static const char *read_team(const char *cpus, const char *rest, struct nml_load_team *team)
 {
-    struct nml_phrase cpus;
     struct nml_phrase type;
     struct nml_phrase order;
     struct nml_phrase size;
     int64_t number = 0;
     int64_t nodes[2] = {0};
     int64_t percent = 0;
-    const char *place = nml_scan(line, "%w %w %w %w", &cpus, &type, &order, &size);
+    const char *place = nml_scan(rest, " %w %w %w", &type, &order, &size);
     const char *second = nml_scan(place, " dram %d", &nodes[0]);
     const bool two_nodes = second && *second;
     const char *end = two_nodes ? nml_scan(second, " dram %d %d", &nodes[1], &percent) : second;
@@ -108,7 +108,7 @@ static const char *read_team(const char *line, struct nml_load_team *team)
         return "pmem is not implemented";
     }
     if (!end || *end || percent > 100 || NML_MAX(nodes[0], nodes[1]) >= NML_MAX_NODES ||
-        nml_idset_parse_list(cpus.text, &team->cpus) < 0 || nml_idset_is_empty(&team->cpus) ||
+        nml_idset_parse_list(cpus, &team->cpus) < 0 || nml_idset_is_empty(&team->cpus) ||
         nml_mlc_parse_size(size.text, &team->thread_bytes) < 0) {
         return "write CPUS TYPE seq KIB dram NODE, as in 0-7 R seq 40000 dram 1";
     }
@@ -135,11 +135,18 @@ int nml_mlc_read_teams(const struct nml_strings *lines, struct nml_load_request 
     for (size_t i = 0; i < lines->count; i++) {
         struct nml_load_team team = {0};
         const char *fault;
+        char *cpus;
 
         if (!lines->items[i][0] || lines->items[i][0] == '#') {
             continue;
         }
-        fault = read_team(lines->items[i], &team);
+        /* A list such as 0,2,4,... can be too long for a phrase. */
+        cpus = strndup(lines->items[i], strcspn(lines->items[i], " "));
+        if (!cpus) {
+            return -ENOMEM;
+        }
+        fault = read_team(cpus, lines->items[i] + strlen(cpus), &team);
+        free(cpus);
         if (fault || nml_idset_meets(&taken, &team.cpus)) {
             return NML_FAIL(error, -EINVAL, "line %zu: %s", i + 1,
                             fault ? fault : "an earlier line has one of its CPUs");

@@ -8,7 +8,7 @@
 
 #include "base/stats.h"
 #include "base/units.h"
-#include "os/spawn/child.h"
+#include "workload/command.h"
 
 #define PMUS "sys/bus/event_source/devices"
 #define NAP_NS (5 * NML_MS)
@@ -273,8 +273,7 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
                       request->pid);
     }
     if (rc == 0 && request->words) {
-        rc = nml_string_set(&watch.result.conditions.command,
-                            nml_command_phrase(request->words).text);
+        rc = nml_record_command(&watch.result.conditions, request->words);
     }
     rc = rc < 0 ? rc : list_threads(&watch);
     rc = rc < 0 ? rc : open_counters(&watch);

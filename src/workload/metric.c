@@ -1,10 +1,12 @@
 #include "workload/metric.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/string.h"
+#include "os/spawn/child.h"
 
 #define DIGITS "0123456789"
 
@@ -32,21 +34,24 @@ void nml_metric_close(struct nml_metric *metric)
     regfree(&metric->pattern);
 }
 
-/* "1,234,567.8" has separators; "3,14" has a decimal comma. */
-static double read_number(const char *text)
+/*
+ * "1,234,567.8" has thousands separators; "3,14" has a decimal comma. The text is rewritten in
+ * place, into the form that strtod reads.
+ */
+static double read_number(char *text)
 {
-    struct nml_phrase plain = {{0}};
     size_t length = 0;
 
-    for (; *text && strchr(DIGITS ",.eE+-", *text); text++) {
-        if (*text != ',') {
-            plain.text[length++] = *text;
-        } else if (strspn(text + 1, DIGITS) != 3 || strcmp(plain.text, "0") == 0 ||
-                   strchr(plain.text, '.')) {
-            plain.text[length++] = '.';
+    for (const char *in = text; *in && strchr(DIGITS ",.eE+-", *in); in++) {
+        if (*in != ',') {
+            text[length++] = *in;
+        } else if (strspn(in + 1, DIGITS) != 3 || (length == 1 && text[0] == '0') ||
+                   memchr(text, '.', length)) {
+            text[length++] = '.';
         }
     }
-    return strtod(plain.text, NULL);
+    text[length] = '\0';
+    return strtod(text, NULL);
 }
 
 void nml_metric_read_line(void *metric, const char *line)
@@ -54,18 +59,19 @@ void nml_metric_read_line(void *metric, const char *line)
     struct nml_metric *self = metric;
     regmatch_t matches[2];
     const regmatch_t *match = &matches[self->pattern.re_nsub > 0];
-    struct nml_phrase found;
-    const char *number;
+    char found[NML_LONGEST_LINE];
+    char *number;
 
     if (regexec(&self->pattern, line, NML_COUNT(matches), matches, 0) != 0 || match->rm_so < 0) {
         return;
     }
-    found = nml_phrase_of("%.*s", (int)(match->rm_eo - match->rm_so), line + match->rm_so);
-    number = strpbrk(found.text, DIGITS);
+    snprintf(found, sizeof(found), "%.*s", (int)(match->rm_eo - match->rm_so), line + match->rm_so);
+    number = strpbrk(found, DIGITS);
     if (number) {
-        number -= number > found.text && number[-1] == '.' &&
-                  (number - 1 == found.text || number[-2] != '.');
-        number -= number == found.text + 1 && number[-1] == '-';
+        /* Include a decimal point before it, unless that ends a row of dots, and a leading minus.
+         */
+        number -= number > found && number[-1] == '.' && (number - 1 == found || number[-2] != '.');
+        number -= number == found + 1 && number[-1] == '-';
         self->figure = read_number(number);
     }
 }

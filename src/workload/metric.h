@@ -14,5 +14,8 @@ struct nml_metric {
 int nml_metric_open(struct nml_metric *metric, const char *pattern, struct nml_error *error);
 void nml_metric_close(struct nml_metric *metric);
 
-/* Takes the first number in the pattern's first group or, without one, in its match. */
+/*
+ * Takes the first number in the pattern's first group, or in the whole match if it has no group.
+ * The line comes from an nml_child, so it is shorter than NML_LONGEST_LINE.
+ */
 void nml_metric_read_line(void *metric, const char *line);

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "os/spawn/child.h"
 #include "place/bind.h"
+#include "workload/command.h"
 #include "workload/metric.h"
 
 /* Without --rounds: as many as fit in this time, within these bounds. Never by how the figures
@@ -214,9 +215,7 @@ static int file_result(struct trial *trial)
     result.incomplete = result.points.count < trial->count;
     rc = rc < 0 ? rc : nml_string_set(&result.unit, request->metric ? "metric" : "s");
     rc = rc < 0 ? rc : nml_string_set(&result.conditions.metric, request->metric);
-    rc = rc < 0
-             ? rc
-             : nml_string_set(&result.conditions.command, nml_command_phrase(request->words).text);
+    rc = rc < 0 ? rc : nml_record_command(&result.conditions, request->words);
     if (rc == 0 && result.points.count == 0) {
         rc = NML_FAIL(trial->error, -ECHILD, "the program failed in every placement");
     }

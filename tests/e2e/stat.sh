@@ -32,6 +32,14 @@ for refused in nothing perf_event_open; do
 done
 holds '.measurements[0] | .points == [] and .usage.migrations_sampled != false'
 
+# A long command is saved whole, and a shell reads the same words back.
+long=$(seq -f "it's \"word\" \$%g;" 400 | tr -d '\n')
+printf '<%s>' true "$long" '' last >"$work/words"
+run 0 stat --json -o "$work/saved.json" -- true "$long" '' last
+run 0 --json --from "$work/saved.json"
+attempt sh -c "printf '<%s>' $(jq -r '.measurements[0].conditions.command' "$work/out")"
+same_as "$work/words"
+
 "$SUBJECT" 2 1 1 >/dev/null &
 started=$!
 run 0 stat --pid $started --budget 300ms --json

@@ -28,6 +28,15 @@ cp "$work/out" "$work/saved.json"
 run 0 --from "$work/saved.json"
 shows 'No difference'
 
+# A long command and a long metric are saved whole, and a shell reads the same words back.
+long=$(seq -f "it's \"word\" \$%g;" 400 | tr -d '\n')
+metric="tps ([0-9]+)$(seq -f "|it's not %g" 100 | tr -d '\n')"
+printf '<%s>' sh -c 'echo tps 42' "$long" >"$work/words"
+run 0 trial --rounds 5 --metric "$metric" --json -- sh -c 'echo tps 42' "$long"
+holds ".measurements[0].conditions.metric == \"$metric\""
+attempt sh -c "printf '<%s>' $(jq -r '.measurements[0].conditions.command' "$work/out")"
+same_as "$work/words"
+
 # Nothing is left behind: not after a hang, a daemon, Ctrl-C, or our own death.
 stubborn='trap "" TERM; setsid sleep 300 & echo $! >"$0"; sleep 300'
 refuses 1 'had not ended after 500 ms' trial --timeout 500ms -- sh -c "$stubborn" "$work/hung"

@@ -1,4 +1,5 @@
 #include "import/import.h"
+#include "measure/mlc_terms.h"
 #include "measure/probes/chain.h"
 #include "measure/probes/stride_chain.h"
 #include "support/check.h"
@@ -134,6 +135,27 @@ TEST(a_point_is_sampled_for_as_long_as_was_asked)
     simulator_free(simulator);
 }
 
+TEST(a_thread_file_may_list_many_cpus_one_by_one)
+{
+    struct nml_load_request load = {0};
+    struct nml_strings lines = {0};
+    struct nml_text line = {0};
+    struct nml_error error;
+
+    for (int cpu = 0; cpu < 2048; cpu += 2) {
+        nml_text_printf(&line, "%s%d", cpu > 0 ? "," : "", cpu);
+    }
+    nml_text_puts(&line, " R seq 4000 dram 1");
+    assert_ok(nml_strings_add(&lines, nml_text_string(&line)));
+    assert_ok(nml_mlc_read_teams(&lines, &load, &error));
+    assert_int_equal(nml_idset_count(&load.teams.items[0].cpus), 1024);
+    assert_true(nml_idset_has(&load.teams.items[0].cpus, 2046));
+    assert_int_equal(load.teams.items[0].nodes[0], 1);
+    free(load.teams.items);
+    nml_strings_release(&lines);
+    nml_text_release(&line);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +164,7 @@ int main(void)
         cmocka_unit_test(a_wider_stride_touches_only_its_own_lines),
         cmocka_unit_test(transfers_are_laid_out_by_writer_and_reader_and_read_back),
         cmocka_unit_test(a_point_is_sampled_for_as_long_as_was_asked),
+        cmocka_unit_test(a_thread_file_may_list_many_cpus_one_by_one),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

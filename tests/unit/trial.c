@@ -119,6 +119,26 @@ TEST(a_metric_is_the_number_in_its_match)
     assert_int_equal(nml_metric_open(&metric, "(\\d+)", &error), -EINVAL);
 }
 
+TEST(a_metric_is_found_at_the_end_of_a_long_match)
+{
+    struct nml_metric metric;
+    struct nml_error error;
+
+    assert_ok(nml_metric_open(&metric, "tps:(.*)", &error));
+    /* The second number lies across the end of what a phrase can hold. */
+    for (size_t i = 0; i < 2; i++) {
+        struct nml_text line = {0};
+
+        nml_text_puts(&line, "tps:");
+        nml_text_repeat(&line, " ", i == 0 ? 4000 : 505);
+        nml_text_printf(&line, "%zu", 12345678 + i);
+        nml_metric_read_line(&metric, nml_text_string(&line));
+        assert_near(metric.figure, 12345678 + (double)i, 0);
+        nml_text_release(&line);
+    }
+    nml_metric_close(&metric);
+}
+
 static struct nml_phrase candidates_of(struct server_shape shape, int threads, int device_node)
 {
     struct nml_snapshot *server = server_new(shape);
@@ -166,6 +186,7 @@ int main(void)
         cmocka_unit_test(identical_candidates_show_no_difference_and_unlike_ones_do),
         cmocka_unit_test(the_statistics_agree_with_printed_tables),
         cmocka_unit_test(a_metric_is_the_number_in_its_match),
+        cmocka_unit_test(a_metric_is_found_at_the_end_of_a_long_match),
         cmocka_unit_test(candidates_are_distinct_and_fit_the_request),
     };
 

@@ -20,6 +20,9 @@
 #define RUN_NS (30 * NML_MS)
 #define PILOT_ITEMS 200000
 
+_Static_assert(NML_MOST_STAGES * sizeof("8191") <= sizeof(struct nml_phrase),
+               "the CPUs of the longest chain must fit in a phrase");
+
 struct cell {
     const struct nml_stages *chain;
     enum nml_ring_kind ring;

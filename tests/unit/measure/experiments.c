@@ -155,6 +155,23 @@ TEST(a_mix_uses_every_core_and_a_buffer_on_each_node_with_memory)
     simulator_free(simulator);
 }
 
+TEST(a_point_lists_all_of_1024_scattered_cpus)
+{
+    struct simulator *simulator =
+        simulator_new(server_new((struct server_shape){1, 1, 1, 2048, false}));
+    struct nml_idset saved;
+
+    simulator->request.cpus = (struct nml_idset){0};
+    for (int cpu = 0; cpu < 2048; cpu += 2) {
+        nml_idset_add(&simulator->request.cpus, cpu);
+    }
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
+    assert_ok(nml_idset_parse_list(
+        simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items[0].cpus, &saved));
+    assert_true(nml_idset_equals(&saved, &simulator->request.cpus));
+    simulator_free(simulator);
+}
+
 TEST(a_figure_during_which_a_vcpu_moved_is_marked)
 {
     struct simulator *simulator =
@@ -182,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_loaded_curve_has_a_knee_only_if_it_saturates),
         cmocka_unit_test(scaling_finds_how_many_threads_saturate_a_group_and_a_node),
         cmocka_unit_test(a_mix_uses_every_core_and_a_buffer_on_each_node_with_memory),
+        cmocka_unit_test(a_point_lists_all_of_1024_scattered_cpus),
         cmocka_unit_test(a_figure_during_which_a_vcpu_moved_is_marked),
     };
 
