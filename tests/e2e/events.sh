@@ -1,5 +1,5 @@
 #!/bin/sh
-# The codes of stat against the tables in perf, which is made to believe in each processor in turn.
+# Checks stat's event codes against perf's tables. PERF_CPUID selects each processor in turn.
 . "$(dirname "$0")/../support/harness.sh"
 
 : "${PERF:=perf}"

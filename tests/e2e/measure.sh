@@ -1,5 +1,5 @@
 #!/bin/sh
-# Every experiment on this host. What is asserted is shape and conditions, never speed.
+# Every experiment on this host. It checks the shape and conditions of results, never their speed.
 . "$(dirname "$0")/../support/harness.sh"
 
 run 0 --force --json
@@ -18,7 +18,7 @@ done
 for traffic in read write copy triad 2:1; do
     run 0 bandwidth --force --traffic "$traffic" --threads 1 --size 64K --json
     holds ".measurements[0].conditions | .traffic == \"$traffic\" and .streams >= 1"
-    holds 'points | all(.threads == 1 and .size_bytes == 65536 and .undersized)'
+    holds 'points | length > 0 and all(.threads == 1 and .size_bytes == 65536 and .undersized)'
 done
 
 run 0 latency --sweep --size 100K --json
@@ -32,7 +32,7 @@ shows 'L1     1.25    4.00  4 KiB  16 KiB'
 
 run 0 --full --force --json
 holds '(.measurements | length) == (if .machine.allowed.cpus | ids | length > 1 then 10 else 8 end)'
-holds '(.measurements | all(.incomplete | not)) and (points | all(.value > 0))'
+holds '.measurements | length > 0 and all(.incomplete == false and (.points | length > 0 and all(.value > 0)))'
 cp "$work/out" "$work/full.json"
 run 0 --json --from "$work/full.json"
 same_as "$work/full.json"
@@ -43,5 +43,5 @@ for mode in 'latency --by-cpu' 'latency --distribution' 'bandwidth --mix' 'bandw
     shows '##'
 done
 run 0 --format csv --from "$work/full.json"
-expect 'as many fields in every row' [ "$(awk -F , '{ print NF }' "$work/out" | sort -u | wc -l)" -eq 1 ]
+expect 'the same number of fields in every row' [ "$(awk -F , '{ print NF }' "$work/out" | sort -u | wc -l)" -eq 1 ]
 finish

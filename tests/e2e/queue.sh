@@ -1,5 +1,5 @@
 #!/bin/sh
-# queue on this host. What is asserted is shape, never speed.
+# queue on this host. It checks the shape of results, never their speed.
 . "$(dirname "$0")/../support/harness.sh"
 
 refuses 2 'different CPUs in order' queue --chain 0,0

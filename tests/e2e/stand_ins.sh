@@ -6,6 +6,8 @@
 links=$(dirname "$NUMALENS")/libexec
 export NUMALENS_FORCE=1
 "$NUMALENS" topo --json >"$work/out"
+holds '.machine | .counts.cores >= 1 and (.allowed.cpus | length > 0) and (.cpus | length > 0)
+    and (.nodes | length > 0 and all(has("memory_bytes")))'
 fact() { jq -r -L "$tests/support" "include \"snapshot\"; .machine | $1" "$work/out"; }
 cpu=$(fact '.allowed.cpus | ids[0]')
 node=$(fact '.allowed.memory_nodes | ids[0]')
@@ -81,7 +83,7 @@ attempt "$links/lat_mem_rd" -W 5 -N 1 -t 64M
 exits 0
 shows_nothing
 expect 'the 107 sizes' [ "$(grep -cE '^[0-9]+[.][0-9]{5} [0-9]+[.][0-9]{3}$' "$work/err")" -eq 107 ]
-expect 'the ends of the ladder' [ "$(grep -v warning "$work/err" | sed -n '1p; 2p; 108p' | cut -d ' ' -f 1 | tr '\n' ' ')" = '"stride=64 0.00049 64.00000 ' ]
+expect 'the header, and the first and last size' [ "$(grep -v warning "$work/err" | sed -n '1p; 2p; 108p' | cut -d ' ' -f 1 | tr '\n' ' ')" = '"stride=64 0.00049 64.00000 ' ]
 expect 'no empty line' [ "$(grep -c '^$' "$work/err")" -eq 0 ]
 run 0 lat_mem_rd -N 1 4k 128 2k
 expect 'a block for each stride' [ "$(grep -v warning "$work/err" | cut -d ' ' -f 1 | tr '\n' ' ')" = \

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/harness.sh"
 
 # shellcheck disable=SC2317 # called through expect
-is_gone() { ! kill -0 "$(cat "$1")" 2>/dev/null; }
+is_gone() { [ -s "$1" ] && ! kill -0 "$(cat "$1")" 2>/dev/null; }
 await() {
     for _ in $(seq 100); do
         "$@" && return
@@ -23,7 +23,7 @@ refuses 1 'signal 9' trial -- sh -c 'kill -9 $$'
 refuses 1 'found no number' trial --metric 'tps (.*)' -- echo finished
 
 run 0 trial --rounds 5 --metric 'tps (.*)' --json -- sh -c 'cat; seq 50000; printf "tps 1\rtps 42"'
-holds 'points | length >= 2 and all(.value == 42 and .samples == 5 and .standing != "worse")'
+holds 'points | length >= 2 and all(.value == 42 and .samples == 5 and (.standing == "best" or .standing == "tied"))'
 cp "$work/out" "$work/saved.json"
 run 0 --from "$work/saved.json"
 shows 'No difference'

@@ -8,8 +8,8 @@ mount -t tracefs tracefs $trace
 echo 'comm == "numalens"' >$trace/events/sched/sched_process_exit/filter
 echo 1 >$trace/events/sched/sched_process_exit/enable
 
-# watched NAME ARGUMENT...: also keeps the CPUs on which its threads ended, and the nodes that held
-# pages of a bound buffer. A look at the pages can come too late, so it may take another run.
+# watched NAME ARGUMENT...: runs numalens, and saves the CPUs on which its threads ended and the
+# nodes that had pages of a bound buffer. It runs again if it ended before any page was seen.
 watched() {
     name=$1
     shift
@@ -39,7 +39,7 @@ END
 # placed NAME CPUS NODES: no thread or page was seen elsewhere, and some were seen.
 placed() {
     recall "$1"
-    holds '.measurements[0] | .conditions.placement_verified and (.incomplete | not)'
+    holds '.measurements[0] | .conditions.placement_verified and .incomplete == false and (.points | length > 0)'
     expect "threads on CPUs $2 only" grep -qxE "([$2],?)+" "$work/steps/$1.cpus"
     expect "pages on nodes $3 only" grep -qxE "([$3],?)+" "$work/steps/$1.nodes"
 }

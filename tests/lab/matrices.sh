@@ -14,7 +14,7 @@ holds '[.findings[0, 1].subject] == ["node:0,2,4,6", "node:1,7"]'
 holds '.machine.counts | .packages == 2 and .cores == 8 and .cpus == 16 and .nodes == 8'
 recall matrices
 holds 'has_matrices([range(8)]; [1, 3, 5, 7])'
-holds '.measurements | all(.conditions | .placement == "mbind" and .placement_check == "move_pages")'
+holds '.measurements | length > 0 and all(.conditions | .placement == "mbind" and .placement_check == "move_pages")'
 recall column
 holds '[points[] | [.cpu_node, .memory_node]] == [[0, 5], [2, 5]]'
 recall no_memory 2

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Where queue, trial and stat really put things, and what they make of it.
+# Where queue, trial, stat and rdma really put threads and pages, and what they report.
 . "$(dirname "$0")/../support/guest.sh"
 
 boot multi-l3 <<'END'
@@ -31,11 +31,11 @@ same_as "$work/expected"
 recall remote 124
 holds '.measurements[0].usage | .remote_page_share > 0.95 and .memory_bytes >= 32 * 1048576'
 recall local 124
-holds '.measurements[0].usage.remote_page_share < 0.05'
+holds '.measurements[0].usage.remote_page_share | . >= 0 and . < 0.05'
 
 command -v ib_write_bw >/dev/null || finish
 boot epyc-nic <<'END'
-# In front of perftest: notes what the kernel says of each end, and claims to be a newer release.
+# A wrapper for perftest: it records each end's CPUs and memory policy, and acts as a newer release.
 mkdir /run/bin
 cat >/run/bin/ib_write_bw <<'EOF'
 #!/bin/sh
