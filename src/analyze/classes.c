@@ -4,7 +4,7 @@
 
 #include "base/stats.h"
 
-/* CCXs of one die differ by a few per cent; the next die is a fifth further or more. */
+/* CCXs of one die differ by a few per cent; another die is at least 20 % slower. */
 #define NEW_CLASS_RATIO 1.10
 
 static int add_class(struct nml_measurement *by_cpu, double *values, size_t count)

@@ -13,7 +13,7 @@ struct nml_distance_class {
     double most_ratio;
 };
 
-/* Moves on to the next larger distance that has sound cells. Start with NML_LOCAL_DISTANCE. */
+/* Advances to the next larger distance with reliable cells. Start with NML_LOCAL_DISTANCE. */
 bool nml_next_distance_class(const struct nml_machine *machine,
                              const struct nml_measurement *latency,
                              struct nml_distance_class *class);

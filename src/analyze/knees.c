@@ -3,7 +3,7 @@
 /* A curve whose latency never rises this much was not saturated, and has no knee. */
 #define SATURATED_RATIO 1.2
 
-/* So much of the best bandwidth counts as all of it. */
+/* This share of the best bandwidth counts as saturated. */
 #define NEARLY_ALL 0.9
 
 /* Where bandwidth divided by latency peaks: beyond it, latency grows faster than bandwidth. */
@@ -29,7 +29,7 @@ void nml_find_load_knee(struct nml_measurement *loaded)
     }
 }
 
-/* The fewest threads that get nearly all; but the most threads prove no saturation. */
+/* The fewest threads that saturate. If that is the last point, saturation is not shown. */
 static void find_scaling_knee(struct nml_measurement *scaling, enum nml_domain domain)
 {
     struct nml_point *knee = NULL;

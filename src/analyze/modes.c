@@ -1,5 +1,4 @@
-/* The peaks of a smoothed histogram. The points are evenly spaced percentiles, so weigh the same.
- */
+/* Finds the peaks of a smoothed histogram. The points are percentiles, so have equal weight. */
 #include "analyze/analyze.h"
 
 #include <math.h>
@@ -9,11 +8,13 @@
 
 #define GRID 400
 
-/* As shares of the latency: lines of one bank of memory differ by a few per cent anyway. */
+/* The smoothing width, as a share of the latency. Lines of one node differ by a few per cent. */
 #define LEAST_BLUR 0.035
 #define BLUR_PER_TIMER_STEP 0.6
 
-/* Two peaks are two modes only with a dip this deep between them, and each this much of the whole.
+/*
+ * Two peaks are separate modes only if the dip between them is below this share of the lower peak.
+ * A mode must contain at least LEAST_SHARE of the points.
  */
 #define DEEPEST_DIP 0.7
 #define LEAST_SHARE 0.05

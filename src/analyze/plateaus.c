@@ -9,9 +9,9 @@
 
 /* Within a level, TLB misses and noise add less than this; between levels the step is larger. */
 #define FLAT_RATIO 1.25
-/* A stretch this close to the one before is the same level, further up its slope. */
+/* A stretch within this ratio of the previous one belongs to the same level. */
 #define NEW_LEVEL_RATIO 1.6
-/* No cache is this slow; memory behind growing page walks can look flat at twice this. */
+/* No cache is this slow. Memory with growing page walks can look flat at twice this latency. */
 #define SLOWEST_CACHE_NS 80
 /* With no size known, only a buffer this large is surely beyond the caches. */
 #define SURELY_MEMORY_BYTES (256 * NML_MIB)
@@ -160,8 +160,10 @@ static int add_levels(struct nml_measurement *sweep, const struct curve *curve,
     return rc < 0 ? rc : add_plateau(sweep, curve, memory, NML_LEVEL_MEMORY, memory_ns);
 }
 
-/* The fastest flat stretch well inside each level: bandwidth's steps are too low to find without
- * the sizes. */
+/*
+ * Finds the fastest flat stretch well inside each cache size. The steps in bandwidth are too small
+ * to find from the curve alone.
+ */
 static int add_bandwidth_levels(struct nml_measurement *sweep, const struct curve *curve,
                                 const struct nml_cache_sizes *caches, int64_t threads)
 {

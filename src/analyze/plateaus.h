@@ -1,4 +1,4 @@
-/* Reads the levels of the memory hierarchy off a sweep. */
+/* Finds the levels of the memory hierarchy in a sweep. */
 #pragma once
 
 #include "model/host/machine.h"
@@ -13,7 +13,8 @@ struct nml_cache_sizes nml_cache_sizes_of(const struct nml_machine *machine,
                                           const struct nml_idset *cpus);
 
 /*
- * Replaces a sorted sweep's plateaus. The figures decide where the flat stretches are; the
- * claimed sizes only name them, so a cache that a virtual machine merely claims gets no plateau.
+ * Replaces a sorted sweep's plateaus. The measured values decide where the flat stretches are, and
+ * the reported cache sizes only name them. So a cache that a virtual machine reports but does not
+ * get has no plateau.
  */
 int nml_find_plateaus(struct nml_measurement *sweep, const struct nml_cache_sizes *caches);

@@ -6,7 +6,7 @@
 
 /* How often a trial of identical candidates may call any of them worse. */
 #define FALSE_ALARMS 0.005
-/* A smaller difference is none, however sure. */
+/* A smaller relative difference counts as a tie, even if it is statistically significant. */
 #define LEAST_DIFFERENCE 0.01
 
 static void estimate(const struct nml_rounds *rounds, size_t count, struct nml_point *point)
@@ -21,7 +21,7 @@ static void estimate(const struct nml_rounds *rounds, size_t count, struct nml_p
     point->samples = (int)count;
 }
 
-/* Round by round, so that a machine's drift cancels. */
+/* A paired test, round by round, so that the machine's drift cancels. */
 static bool is_surely_above(const struct nml_rounds *a, const struct nml_rounds *b, size_t count,
                             double probability, double least)
 {
@@ -32,8 +32,10 @@ static bool is_surely_above(const struct nml_rounds *a, const struct nml_rounds 
         gaps[i] = a->figures[i] - b->figures[i];
     }
     gap = nml_trimmed_mean(gaps, count);
-    /* Whole-number figures can agree by chance, and then show no spread at all: ask for a run of
-     * signs. */
+    /*
+     * Whole-number results can agree by chance, and then have no spread. In that case require every
+     * round to have the same sign (gaps is now sorted).
+     */
     if (gap.standard_error <= 1e-9 * fabs(gap.mean)) {
         return gap.mean > least && gaps[0] > 0;
     }
@@ -46,7 +48,7 @@ void nml_judge_trial(struct nml_measurement *trial, const struct nml_rounds *rou
     struct nml_point *points = trial->points.items;
     const size_t candidates = trial->points.count;
     const bool higher = trial->conditions.higher_is_better == NML_YES;
-    /* Any pair could have ended up as the best and the worst, so all share the allowance. */
+    /* Any pair could be the best and the worst, so FALSE_ALARMS is divided among all pairs. */
     const double pairs = (double)candidates * ((double)candidates - 1) / 2;
     size_t best = 0;
 

@@ -1,9 +1,9 @@
-/* Which candidates of a trial the figures tell apart. */
+/* Ranks the candidates of a trial. */
 #pragma once
 
 #include "model/measurement.h"
 
-/* Fewer support no verdict. */
+/* With fewer rounds, no candidate is ranked. */
 #define NML_LEAST_ROUNDS 5
 #define NML_MOST_ROUNDS 1000
 
@@ -12,7 +12,7 @@ struct nml_rounds {
 };
 
 /*
- * Gives each of a trial's points its value, 95 % confidence interval and standing, from the first
- * `count` figures of the rounds with the same index. count is at least 2.
+ * Sets the value, 95 % confidence interval and standing of each point i from the first `count`
+ * figures of rounds[i]. count is at least 2.
  */
 void nml_judge_trial(struct nml_measurement *trial, const struct nml_rounds *rounds, size_t count);

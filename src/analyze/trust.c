@@ -18,7 +18,7 @@ const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snap
 
     NML_FOR_EACH (measurement, snapshot->measurements) {
         const struct nml_conditions *conditions = &measurement->conditions;
-        /* Other work takes its share of the bandwidth without ever taking our CPUs. */
+        /* On a busy host, other programs use memory bandwidth even if they run on other CPUs. */
         const bool shared = kind == NML_BANDWIDTH_MATRIX && conditions->host_busy == NML_YES;
         /* With the prefetchers on, a sequential chase times them and not memory. */
         const bool prefetched =

@@ -1,4 +1,4 @@
-/* Which of a snapshot's measurements to go by. */
+/* Selects the measurements of a snapshot that rules and plans may rely on. */
 #pragma once
 
 #include "model/snapshot.h"
@@ -6,6 +6,6 @@
 const struct nml_measurement *nml_latest_measurement(const struct nml_snapshot *snapshot,
                                                      enum nml_measurement_kind kind);
 
-/* The latest matrix of a kind that says what memory costs here, or NULL. */
+/* The latest matrix of a kind that reflects the real cost of memory, or NULL. */
 const struct nml_measurement *nml_trusted_matrix(const struct nml_snapshot *snapshot,
                                                  enum nml_measurement_kind kind);

@@ -17,7 +17,7 @@ static bool has_two_cpus(const struct nml_runner *runner)
     return nml_idset_count(&runner->scope.cpus) > 1;
 }
 
-static bool hides_sockets(const struct nml_runner *runner)
+static bool has_one_node_on_several_sockets(const struct nml_runner *runner)
 {
     return runner->machine->counts.nodes == 1 &&
            nml_count_packages(runner->machine, &runner->scope.cpus) > 1;
@@ -42,30 +42,32 @@ static const struct entry {
     enum nml_measurement_kind kind;
     /* Its share of a set's time, relative to the others. */
     int weight;
-    /* The command that runs it alone. */
-    const char *command;
+    /* Its name in warnings and progress lines. It must read well after "the". */
+    const char *title;
     nml_experiment *run;
     /* When the quick set and the full set include it; NULL for never. */
     bool (*quick)(const struct nml_runner *runner);
     bool (*full)(const struct nml_runner *runner);
 } entries[] = {
-    {NML_LATENCY_MATRIX, 3, "latency", nml_measure_latency_matrix, always, always},
-    {NML_LATENCY_BY_CPU, 1, "latency --by-cpu", nml_measure_latency_by_cpu, hides_sockets, always},
-    {NML_LATENCY_SWEEP, 2, "latency --sweep", nml_measure_latency_sweep, NULL, always},
-    {NML_LATENCY_DISTRIBUTION, 1, "latency --distribution", nml_measure_latency_distribution, NULL,
+    {NML_LATENCY_MATRIX, 3, "latency matrix", nml_measure_latency_matrix, always, always},
+    {NML_LATENCY_BY_CPU, 1, "latency-by-CPU test", nml_measure_latency_by_cpu,
+     has_one_node_on_several_sockets, always},
+    {NML_LATENCY_SWEEP, 2, "latency sweep", nml_measure_latency_sweep, NULL, always},
+    {NML_LATENCY_DISTRIBUTION, 1, "latency distribution test", nml_measure_latency_distribution,
+     NULL, always},
+    {NML_C2C, 1, "core-to-core latency test", nml_measure_c2c, has_two_cpus, has_two_cpus},
+    {NML_BANDWIDTH_MATRIX, 5, "bandwidth matrix", nml_measure_bandwidth_matrix, always, always},
+    {NML_BANDWIDTH_MIX, 2, "bandwidth mix test", nml_measure_bandwidth_mix, NULL, always},
+    {NML_BANDWIDTH_SCALING, 3, "bandwidth scaling test", nml_measure_bandwidth_scaling, NULL,
      always},
-    {NML_C2C, 1, "c2c", nml_measure_c2c, has_two_cpus, has_two_cpus},
-    {NML_BANDWIDTH_MATRIX, 5, "bandwidth", nml_measure_bandwidth_matrix, always, always},
-    {NML_BANDWIDTH_MIX, 2, "bandwidth --mix", nml_measure_bandwidth_mix, NULL, always},
-    {NML_BANDWIDTH_SCALING, 3, "bandwidth --scaling", nml_measure_bandwidth_scaling, NULL, always},
-    {NML_BANDWIDTH_SWEEP, 2, "bandwidth --sweep", nml_measure_bandwidth_sweep, NULL, always},
-    {NML_LOADED_LATENCY, 2, "latency --loaded", nml_measure_loaded_latency, NULL, has_two_cpus},
-    {NML_QUEUE, 0, "queue", nml_measure_queue, NULL, NULL},
-    {NML_CACHE_TRANSFER, 0, "mlc --c2c_latency", nml_measure_cache_transfer, NULL, NULL},
+    {NML_BANDWIDTH_SWEEP, 2, "bandwidth sweep", nml_measure_bandwidth_sweep, NULL, always},
+    {NML_LOADED_LATENCY, 2, "loaded latency test", nml_measure_loaded_latency, NULL, has_two_cpus},
+    {NML_QUEUE, 0, "queue test", nml_measure_queue, NULL, NULL},
+    {NML_CACHE_TRANSFER, 0, "cache-to-cache latency test", nml_measure_cache_transfer, NULL, NULL},
     /* These run other programs, and so are in workload/. */
-    {.kind = NML_RDMA},
-    {.kind = NML_TRIAL},
-    {.kind = NML_FILLS},
+    {.kind = NML_RDMA, .title = "RDMA bandwidth test"},
+    {.kind = NML_TRIAL, .title = "trial"},
+    {.kind = NML_FILLS, .title = "count of cache fills"},
 };
 _Static_assert(NML_COUNT(entries) == NML_KIND_COUNT - 1, "every kind of measurement needs a row");
 
@@ -84,6 +86,11 @@ nml_experiment *nml_experiment_of(enum nml_measurement_kind kind)
     return entry_of(kind)->run;
 }
 
+const char *nml_experiment_title(enum nml_measurement_kind kind)
+{
+    return entry_of(kind)->title;
+}
+
 static int weight_in(const struct nml_runner *runner, const struct entry *entry, bool full)
 {
     bool (*const applies)(const struct nml_runner *) = full ? entry->full : entry->quick;
@@ -97,7 +104,7 @@ static int run_entry(struct nml_runner *runner, const struct entry *entry)
 
     return rc == 0 || rc == -EINTR || rc == -EINVAL
                ? rc
-               : nml_snapshot_warn(runner->snapshot, "%s was skipped: %s", entry->command,
+               : nml_snapshot_warn(runner->snapshot, "the %s was skipped: %s", entry->title,
                                    runner->error->message);
 }
 

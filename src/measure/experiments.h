@@ -8,11 +8,14 @@ typedef int nml_experiment(struct nml_runner *runner);
 /* NULL for a kind that the runner does not measure. */
 nml_experiment *nml_experiment_of(enum nml_measurement_kind kind);
 
-/* A latency-sweep by lat_mem_rd's method. */
+/* The name of a kind in messages, such as "latency sweep". It reads well after "the". */
+const char *nml_experiment_title(enum nml_measurement_kind kind);
+
+/* A latency sweep by lat_mem_rd's method. */
 nml_experiment nml_measure_stride_sweep;
 
-/* Several in turn. One that cannot be done becomes a warning, since a verdict needs none. */
+/* Sets of experiments. One that cannot run is skipped with a warning. */
 nml_experiment nml_measure_quick_set;
 nml_experiment nml_measure_full_set;
-/* The full set, and the queues. */
+/* The full set, followed by the queue test. */
 nml_experiment nml_measure_report_set;

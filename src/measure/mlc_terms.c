@@ -9,11 +9,11 @@
 #define MOST_DELAYS 1000
 #define LARGEST_BUFFER_BYTES (NML_GIB << 14)
 
-/* MLC counts an ordinary store as a read and a write; ours read the line themselves. */
+/* MLC counts an ordinary store as a read and a write; our kernels make that read explicitly. */
 static const struct {
     int type;
     enum nml_traffic traffic;
-    /* In an -o file, the same over two nodes. */
+    /* The type that an -o file uses for the same traffic over two nodes. */
     int two_node_type;
 } types[] = {
     {2, NML_TRAFFIC_2_1, 0},    {3, NML_TRAFFIC_3_1, 23},   {5, NML_TRAFFIC_1_1, 0},
@@ -80,14 +80,17 @@ int nml_mlc_read_delays(const struct nml_strings *lines, struct nml_load_request
         }
         if (!rest || *rest || delay > NML_LONGEST_MLC_DELAY || load->delays.count == MOST_DELAYS) {
             return NML_FAIL(error, -EINVAL,
-                            "line %zu: give one delay a line, from 0 to %d, and at most %d of them",
+                            "line %zu: each line must be one delay from 0 to %d, and the file may "
+                            "have at most %d delays",
                             i + 1, NML_LONGEST_MLC_DELAY, MOST_DELAYS);
         }
         if (nml_mlc_add_delay(load, delay) < 0) {
             return -ENOMEM;
         }
     }
-    return load->delays.count ? 0 : NML_FAIL(error, -EINVAL, "it has no delay; give one a line");
+    return load->delays.count
+               ? 0
+               : NML_FAIL(error, -EINVAL, "the file has no delays; write one on each line");
 }
 
 /* cpus is the line's first word, and rest what follows it. Returns NULL, or what is wrong. */
@@ -110,7 +113,7 @@ static const char *read_team(const char *cpus, const char *rest, struct nml_load
     if (!end || *end || percent > 100 || NML_MAX(nodes[0], nodes[1]) >= NML_MAX_NODES ||
         nml_idset_parse_list(cpus, &team->cpus) < 0 || nml_idset_is_empty(&team->cpus) ||
         nml_mlc_parse_size(size.text, &team->thread_bytes) < 0) {
-        return "write CPUS TYPE seq KIB dram NODE, as in 0-7 R seq 40000 dram 1";
+        return "expected 'CPUS TYPE seq KIB dram NODE', such as '0-7 R seq 40000 dram 1'";
     }
     if (strcmp(order.text, "seq") != 0) {
         return "only seq is implemented, not rand";
@@ -121,10 +124,9 @@ static const char *read_team(const char *cpus, const char *rest, struct nml_load
     team->nodes[0] = (int)nodes[percent == 100];
     team->nodes[1] = (int)nodes[1];
     team->second_percent = (int)percent % 100;
-    return team->traffic
-               ? NULL
-               : "that type is not implemented; there are R, W with " NML_MLC_TRAFFIC_TYPES
-                 ", and for two nodes W21, W23 and W27";
+    return team->traffic ? NULL
+                         : "this traffic type is not implemented; use R, or W followed "
+                           "by " NML_MLC_TRAFFIC_TYPES "; with two nodes, use W21, W23 or W27";
 }
 
 int nml_mlc_read_teams(const struct nml_strings *lines, struct nml_load_request *load,
@@ -149,7 +151,7 @@ int nml_mlc_read_teams(const struct nml_strings *lines, struct nml_load_request 
         free(cpus);
         if (fault || nml_idset_meets(&taken, &team.cpus)) {
             return NML_FAIL(error, -EINVAL, "line %zu: %s", i + 1,
-                            fault ? fault : "an earlier line has one of its CPUs");
+                            fault ? fault : "one of these CPUs is already used on an earlier line");
         }
         taken = nml_idset_or(&taken, &team.cpus);
         if (!NML_LIST_ADD(&load->teams)) {
@@ -157,5 +159,9 @@ int nml_mlc_read_teams(const struct nml_strings *lines, struct nml_load_request 
         }
         load->teams.items[load->teams.count - 1] = team;
     }
-    return load->teams.count ? 0 : NML_FAIL(error, -EINVAL, "it describes no thread");
+    return load->teams.count
+               ? 0
+               : NML_FAIL(
+                     error, -EINVAL,
+                     "the file lists no threads; write lines such as '0-7 R seq 40000 dram 1'");
 }

@@ -1,4 +1,4 @@
-/* MLC's delays, traffic types and files, in the terms of a request. */
+/* Converts MLC's delays, traffic types and input files into a request. */
 #pragma once
 
 #include "base/error.h"
@@ -10,10 +10,10 @@
 
 int nml_mlc_add_delay(struct nml_load_request *load, int64_t delay);
 
-/* The 19 that it sweeps by default. */
+/* Adds the 19 delays that MLC uses by default. */
 int nml_mlc_usual_delays(struct nml_load_request *load);
 
-/* The number after -W. Unknown for one that has no kernel here. */
+/* The traffic for the number after -W; unknown if numalens has no kernel for it. */
 enum nml_traffic nml_mlc_traffic(int64_t type);
 
 #define NML_MLC_TRAFFIC_TYPES "2, 3, 5, 6, 7, 8, 10 or 11"
@@ -21,7 +21,7 @@ enum nml_traffic nml_mlc_traffic(int64_t type);
 /* KiB, unless a suffix says otherwise. -EINVAL below 4 KiB, which is never rounded up. */
 int nml_mlc_parse_size(const char *text, int64_t *bytes);
 
-/* The lines of a -g file, and of an -o file. The message names the line. */
+/* Read the lines of a -g file and of an -o file. An error message names the line. */
 int nml_mlc_read_delays(const struct nml_strings *lines, struct nml_load_request *load,
                         struct nml_error *error);
 int nml_mlc_read_teams(const struct nml_strings *lines, struct nml_load_request *load,

@@ -7,36 +7,36 @@
 #define NML_SMALLEST_BUFFER_BYTES 4096
 
 struct nml_queue_request {
-    /* Unknown: both. */
+    /* Unknown selects both models, or both rings. */
     enum nml_queue_model model;
     enum nml_ring_kind ring;
-    /* For these two, NML_UNKNOWN is the default. */
+    /* For stages and items, NML_UNKNOWN selects the default. */
     int stages;
     int64_t items;
     int64_t work_ns;
-    /* Without CPUs: a chain for each distance that the machine has. */
+    /* If it has no CPUs, one chain is run for each distance between CPUs that the machine has. */
     struct nml_stages chain;
 };
 
-/* Threads that load memory in one way. */
+/* A group of load threads with the same traffic and the same memory nodes. */
 struct nml_load_team {
     struct nml_idset cpus;
     enum nml_traffic traffic;
-    /* So many per cent of their traffic go to the second node, and the rest to the first. */
+    /* second_percent of the traffic goes to the second node, and the rest to the first. */
     int nodes[2];
     int second_percent;
     int64_t thread_bytes;
 };
 
 struct nml_load_request {
-    /* Cycles to wait after each KiB. With none, each experiment has its own. */
+    /* Cycles to wait after each KiB. If empty, the experiment uses its defaults. */
     NML_LIST(size_t) delays;
-    /* With none, every core loads its local memory. */
+    /* If empty, every core loads its local memory. */
     NML_LIST(struct nml_load_team) teams;
     /* The CPU whose latency is timed, and its memory; NML_UNKNOWN leaves them to the runner. */
     int probe_cpu;
     int probe_node;
-    /* Time no latency, only the load. */
+    /* Measure only the load's bandwidth, and no latency. */
     bool alone;
 };
 
@@ -47,7 +47,7 @@ struct nml_stride_request {
     int64_t warmup_ns;
 };
 
-/* For threads: SMT siblings too. */
+/* A value for `threads`: one thread on every CPU, SMT siblings included. */
 #define NML_EVERY_CPU INT_MAX
 
 struct nml_request {
@@ -57,14 +57,14 @@ struct nml_request {
     struct nml_idset memory_nodes;
     /* For these, NML_UNKNOWN leaves the choice to the runner. */
     int64_t size_bytes;
-    /* In place of size_bytes, for traffic: what a thread reads, and as much again if it writes. */
+    /* Replaces size_bytes in bandwidth tests: the size of each thread's read or write buffer. */
     int64_t thread_bytes;
     int64_t stride_bytes;
     int64_t window_bytes;
     /* Reserved huge pages of this size, in place of transparent ones. */
     int64_t reserved_page_bytes;
     int64_t budget_ns;
-    /* How long to sample each point, or how many loads to time at least; 0 loads is one lap. */
+    /* The time to sample each point, or the minimum number of loads (0: each line once). */
     int64_t point_ns;
     int64_t point_loads;
     int threads;
@@ -77,7 +77,7 @@ struct nml_request {
     bool all_pairs;
     /* In the latency matrix, a row for each CPU. */
     bool row_per_cpu;
-    /* The mixes that MLC has, which leave out pure writes. */
+    /* Leave the write-only mix out, as MLC does. */
     bool without_writes;
     /* The name of the one set of kernels to use, or NULL. */
     const char *kernels;
@@ -88,7 +88,7 @@ struct nml_request {
     struct nml_stride_request stride;
 };
 
-/* Of thread_bytes each: one to read and one to write, unless the traffic needs only one. */
+/* How many buffers of thread_bytes a thread needs: one, or one to read and one to write. */
 static inline int nml_buffers_per_thread(enum nml_traffic traffic)
 {
     return nml_traffic_shape_of(traffic).arrays > 1 ? 2 : 1;

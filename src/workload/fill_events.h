@@ -1,4 +1,4 @@
-/* The events with which each processor tells where the lines of its L1 came from. */
+/* For each processor, the events that count where its L1 cache lines came from. */
 #pragma once
 
 #include "model/host/machine.h"
@@ -11,20 +11,19 @@ struct nml_fill_event {
     /* Unknown ends the list. Events of one origin follow each other, and are added up. */
     enum nml_origin origin;
     struct nml_event event;
-    /* perf's. */
+    /* The event's name in perf. */
     const char *name;
 };
 
 struct nml_fill_events {
     const struct nml_fill_event *items;
-    /* perf has no table for this processor, so they are those of a relative. */
+    /* perf has no table for this processor, so the events are those of a related one. */
     bool assumed;
     /* They count retired loads, not fills. */
     bool counts_loads;
-    /* A core may lack any of them, and would then count nothing without a word; sysfs lists those
-     * it has. */
+    /* A core may lack any of them, and would then silently count 0. sysfs lists those it has. */
     bool optional;
 };
 
-/* Without items if none are known. */
+/* items is NULL if no events are known for this processor. */
 struct nml_fill_events nml_fill_events_of(const struct nml_machine *machine);

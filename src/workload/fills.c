@@ -11,10 +11,12 @@
 #include "workload/command.h"
 
 #define PMUS "sys/bus/event_source/devices"
-#define NAP_NS (5 * NML_MS)
+#define POLL_NS (5 * NML_MS)
 #define LONGEST_GAP_NS (500 * NML_MS)
-/* Reading a process's pages holds up its faults, so looks get at most this part of the time. */
-#define GAP_PER_LOOK 50
+/*
+ * Reading a process's pages blocks its page faults, so wait this many times as long between reads.
+ */
+#define GAP_PER_SAMPLE_COST 50
 
 enum software_event {
     CPU_NS,
@@ -76,33 +78,38 @@ static bool core_pmu_has(const struct nml_root *root, const char *event)
     return found;
 }
 
-static struct nml_phrase explain(const struct watch *watch, int rc)
+static struct nml_phrase why_no_counters(const struct watch *watch, int rc)
 {
-    const int64_t paranoia = nml_root_number(&watch->root, "proc/sys/kernel/perf_event_paranoid");
+    const int64_t paranoid = nml_root_number(&watch->root, "proc/sys/kernel/perf_event_paranoid");
 
     if (nml_root_has(&watch->root, PMUS) && !core_pmu_has(&watch->root, NULL)) {
-        return nml_phrase_of(
-            "%s", watch->snapshot->machine.virtual_machine == NML_YES
-                      ? "the hypervisor gives this virtual machine no performance counters; turn "
-                        "its vPMU on"
-                      : "the kernel has found no performance counters on this processor");
+        return nml_phrase_of("%s",
+                             watch->snapshot->machine.virtual_machine == NML_YES
+                                 ? "this virtual machine has no performance counters; enable its "
+                                   "virtual PMU in the hypervisor"
+                                 : "the kernel found no performance counters on this processor");
     }
-    if (rc == -EACCES && paranoia > 2) {
+    if (rc == -EACCES && paranoid > 2) {
         return nml_phrase_of("kernel.perf_event_paranoid is %d; run as root, or set it to 2",
-                             (int)paranoia);
+                             (int)paranoid);
     }
     if (rc == -EACCES) {
-        return nml_phrase_of("counting another user's process needs root");
+        return nml_phrase_of("only root can count the events of another user's process");
     }
     if (rc == -EPERM || rc == -ENOSYS) {
         return nml_phrase_of("perf_event_open is refused, as in a container without CAP_PERFMON");
     }
     if (rc == -EMFILE) {
-        return nml_phrase_of("%zu threads need more descriptors than ulimit -Hn allows",
+        return nml_phrase_of(NML_PLURAL("counting %zu thread needs more file descriptors than "
+                                        "ulimit -Hn allows; raise that limit",
+                                        "counting %zu threads needs more file descriptors than "
+                                        "ulimit -Hn allows; raise that limit",
+                                        watch->threads.count),
                              watch->threads.count);
     }
-    return rc == 0 ? nml_phrase_of("numalens knows no such events for this processor")
-                   : nml_phrase_of("the kernel refuses the events (%s)", strerror(-rc));
+    return rc == 0 ? nml_phrase_of("numalens does not know the cache fill events of this processor")
+                   : nml_phrase_of("the kernel refused to count the cache fill events (%s)",
+                                   strerror(-rc));
 }
 
 static void close_hardware(struct watch *watch)
@@ -126,16 +133,16 @@ static int open_counters(struct watch *watch)
             any = true;
         }
     }
-    /* Shares of only some origins would mislead. */
+    /* With some origins missing, the shares of the others would mislead. */
     if (rc < 0) {
         close_hardware(watch);
     }
     for (size_t i = 0; i < NML_COUNT(software_events); i++) {
         nml_counter_open(&watch->software[i], &software_events[i], &watch->threads, at_exec);
     }
-    return any && rc == 0
-               ? 0
-               : nml_string_set(&watch->result.conditions.why_no_counters, explain(watch, rc).text);
+    return any && rc == 0 ? 0
+                          : nml_string_set(&watch->result.conditions.why_no_counters,
+                                           why_no_counters(watch, rc).text);
 }
 
 static bool is_running(const struct watch *watch)
@@ -145,33 +152,33 @@ static bool is_running(const struct watch *watch)
     return nml_read_task(&watch->root, watch->request->pid, 0, &task) == 0 && !task.inert;
 }
 
-static int look(struct watch *watch)
+static int sample_footprint(struct watch *watch)
 {
-    return nml_footprint_look(&watch->footprint, &watch->root, &watch->snapshot->machine);
+    return nml_footprint_sample(&watch->footprint, &watch->root, &watch->snapshot->machine);
 }
 
 static int follow(struct watch *watch)
 {
     const int64_t start_ns = nml_now_ns();
-    int64_t next_look_ns = start_ns;
+    int64_t next_sample_ns = start_ns;
     int rc = 0;
 
     while (rc == 0 && is_running(watch) &&
            nml_limits_check(&watch->request->limits, nml_now_ns()) == 0) {
         int64_t now_ns;
 
-        nml_sleep_ns(NAP_NS);
+        nml_sleep_ns(POLL_NS);
         now_ns = nml_now_ns();
-        if (now_ns >= next_look_ns) {
+        if (now_ns >= next_sample_ns) {
             const int64_t cpu_ns = nml_thread_cpu_ns();
             const int64_t gap_ns = NML_MIN((now_ns - start_ns) / 2, LONGEST_GAP_NS);
             int64_t cost_ns;
 
-            rc = look(watch);
+            rc = sample_footprint(watch);
             cost_ns = nml_thread_cpu_ns() - cpu_ns;
-            /* However dear they are, one look falls in the second half of the program's life. */
-            next_look_ns =
-                now_ns + NML_MAX(gap_ns, NML_MIN(GAP_PER_LOOK * cost_ns, now_ns - start_ns));
+            /* However slow sampling is, one sample must fall in the second half of the run. */
+            next_sample_ns =
+                now_ns + NML_MAX(gap_ns, NML_MIN(GAP_PER_SAMPLE_COST * cost_ns, now_ns - start_ns));
         }
     }
     watch->result.usage.seconds = nml_round_figure((double)(nml_now_ns() - start_ns) / NML_SECOND);
@@ -225,10 +232,11 @@ static int read_hardware(struct watch *watch)
         return 0;
     }
     nml_records_clear(&nml_point_schema, &result->points);
-    return nml_string_set(
-        &result->conditions.why_no_counters,
-        isnan(sum) ? "some events never got a counter; run for longer, or stop other profilers"
-                   : "every event read 0; the process was idle, or a hypervisor hides them");
+    return nml_string_set(&result->conditions.why_no_counters,
+                          isnan(sum) ? "some events were never counted, because all counters were "
+                                       "in use; run for longer, or stop other profilers"
+                                     : "every count was 0; either the process was idle, or the "
+                                       "hypervisor hides these events");
 }
 
 static int64_t read_software(const struct watch *watch, enum software_event event)
@@ -238,7 +246,7 @@ static int64_t read_software(const struct watch *watch, enum software_event even
                : NML_UNKNOWN;
 }
 
-static int file_result(struct watch *watch)
+static int save_result(struct watch *watch)
 {
     struct nml_usage *usage = &watch->result.usage;
     const int64_t cpu_ns = read_software(watch, CPU_NS);
@@ -248,7 +256,7 @@ static int file_result(struct watch *watch)
     usage->page_faults = read_software(watch, PAGE_FAULTS);
     usage->migrations = read_software(watch, MIGRATIONS);
     usage->migrations_sampled = usage->migrations < 0 ? NML_MAYBE : NML_NO;
-    rc = rc < 0 ? rc : look(watch);
+    rc = rc < 0 ? rc : sample_footprint(watch);
     nml_footprint_report(&watch->footprint, usage);
     watch->result.points.unknown = false;
     return rc < 0 ? rc : nml_snapshot_add_own_measurement(watch->snapshot, &watch->result);
@@ -268,9 +276,10 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
     nml_record_init(&nml_measurement_schema, &watch.result);
     watch.result.kind = NML_FILLS;
     if (!is_running(&watch)) {
-        rc = NML_FAIL(error, -ESRCH,
-                      "there is no process %d, or it is a kernel thread, or /proc hides it",
-                      request->pid);
+        rc = NML_FAIL(
+            error, -ESRCH,
+            "cannot watch process %d: it does not exist, is a kernel thread, or is hidden in /proc",
+            request->pid);
     }
     if (rc == 0 && request->words) {
         rc = nml_record_command(&watch.result.conditions, request->words);
@@ -278,10 +287,10 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
     rc = rc < 0 ? rc : list_threads(&watch);
     rc = rc < 0 ? rc : open_counters(&watch);
     watch.footprint.counts_migrations = watch.software[MIGRATIONS].descriptors.count == 0;
-    rc = rc < 0 ? rc : look(&watch);
+    rc = rc < 0 ? rc : sample_footprint(&watch);
     rc = rc < 0 || !request->release ? rc : request->release(request->context);
     rc = rc < 0 ? rc : follow(&watch);
-    rc = rc < 0 ? rc : file_result(&watch);
+    rc = rc < 0 ? rc : save_result(&watch);
     close_hardware(&watch);
     for (size_t i = 0; i < NML_COUNT(watch.software); i++) {
         nml_counter_close(&watch.software[i]);

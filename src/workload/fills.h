@@ -1,5 +1,4 @@
-/* Watches a process, with its threads and descendants, and counts where its cache lines come from.
- */
+/* Counts where the cache lines of a process, its threads and its descendants come from. */
 #pragma once
 
 #include "measure/runner/backend.h"
@@ -8,13 +7,13 @@
 
 struct nml_fills_request {
     int pid;
-    /* What our own child has yet to exec; NULL for any running process. */
+    /* The command that our paused child will run; NULL for a process that is already running. */
     char *const *words;
     /* Called once the counters are ready; may be NULL. A failure ends the watch. */
     int (*release)(void *context);
     void *context;
     struct nml_fill_events events;
-    /* The watch ends with the process, which is not reaped, or with these. */
+    /* Counting ends at these limits, or when the process exits. The process is not reaped. */
     struct nml_limits limits;
 };
 

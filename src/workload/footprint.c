@@ -9,8 +9,8 @@
 
 static int compare_threads(const void *left, const void *right)
 {
-    return ((const struct nml_thread_moves *)left)->thread -
-           ((const struct nml_thread_moves *)right)->thread;
+    return ((const struct nml_thread_migrations *)left)->thread -
+           ((const struct nml_thread_migrations *)right)->thread;
 }
 
 static int count_migrations(struct nml_footprint *footprint, const struct nml_root *root, int pid)
@@ -22,8 +22,8 @@ static int count_migrations(struct nml_footprint *footprint, const struct nml_ro
 
     nml_list_tasks(root, pid, &threads);
     NML_FOR_EACH (thread, threads) {
-        struct nml_thread_moves seen = {.thread = *thread};
-        struct nml_thread_moves *known =
+        struct nml_thread_migrations seen = {.thread = *thread};
+        struct nml_thread_migrations *known =
             sorted ? bsearch(&seen, footprint->moves.items, sorted, sizeof(seen), compare_threads)
                    : NULL;
 
@@ -33,7 +33,7 @@ static int count_migrations(struct nml_footprint *footprint, const struct nml_ro
         if (seen.last < 0) {
             continue;
         }
-        seen.first = footprint->looks == 0 ? seen.last : 0;
+        seen.first = footprint->samples == 0 ? seen.last : 0;
         seen.first = known ? NML_MIN(known->first, seen.last) : seen.first;
         known = known ? known : NML_LIST_ADD(&footprint->moves);
         if (!known) {
@@ -48,7 +48,7 @@ static int count_migrations(struct nml_footprint *footprint, const struct nml_ro
     return rc;
 }
 
-/* Threads that have hardly run, such as a main thread that only waits, make no node local. */
+/* Ignores threads that have hardly run, such as a main thread that only waits. */
 static struct nml_idset working_cpus(const struct nml_process *process)
 {
     struct nml_idset cpus = {0};
@@ -84,8 +84,8 @@ static int count_pages(const struct nml_root *root, const struct nml_machine *ma
     return rc == -ENOMEM ? rc : 0;
 }
 
-int nml_footprint_look(struct nml_footprint *footprint, const struct nml_root *root,
-                       const struct nml_machine *machine)
+int nml_footprint_sample(struct nml_footprint *footprint, const struct nml_root *root,
+                         const struct nml_machine *machine)
 {
     struct nml_task_ids family = {0};
     int64_t bytes = 0;
@@ -102,16 +102,18 @@ int nml_footprint_look(struct nml_footprint *footprint, const struct nml_root *r
         faults += task.page_faults;
         rc = footprint->counts_migrations ? count_migrations(footprint, root, *pid) : 0;
         /* Before its exec, a program's pages are still ours. */
-        if (rc == 0 && (footprint->attached || footprint->looks > 0)) {
+        if (rc == 0 && (footprint->attached || footprint->samples > 0)) {
             rc = count_pages(root, machine, *pid, &bytes, &remote_bytes);
         }
     }
-    /* The latest look that saw about the most: pages move, and a program frees them as it ends. */
+    /*
+     * Keep the latest sample near the peak size: pages move, and a program frees them as it ends.
+     */
     if (bytes > 0 && bytes >= footprint->most_bytes - footprint->most_bytes / 20) {
         footprint->most_bytes = NML_MAX(footprint->most_bytes, bytes);
         footprint->remote_share = (double)remote_bytes / (double)bytes;
     }
-    footprint->first_faults = footprint->looks++ == 0 ? faults : footprint->first_faults;
+    footprint->first_faults = footprint->samples++ == 0 ? faults : footprint->first_faults;
     footprint->last_faults = NML_MAX(footprint->last_faults, faults);
     free(family.items);
     return rc == -ENOMEM ? rc : 0;

@@ -17,8 +17,9 @@ int nml_metric_open(struct nml_metric *metric, const char *pattern, struct nml_e
 
     /* POSIX has no such class, and would silently look for the letter. */
     if (strstr(pattern, "\\d")) {
-        return NML_FAIL(error, -EINVAL,
-                        "--metric is a pattern as for grep -E: write [0-9] for \\d");
+        return NML_FAIL(
+            error, -EINVAL,
+            "--metric uses the syntax of grep -E, which has no \\d; write [0-9] instead");
     }
     code = regcomp(&metric->pattern, pattern, REG_EXTENDED);
     metric->figure = NAN;
@@ -26,7 +27,9 @@ int nml_metric_open(struct nml_metric *metric, const char *pattern, struct nml_e
         return 0;
     }
     regerror(code, &metric->pattern, why.text, sizeof(why.text));
-    return NML_FAIL(error, -EINVAL, "--metric is no pattern as for grep -E: %s", why.text);
+    return NML_FAIL(error, -EINVAL,
+                    "--metric is not a valid regular expression (%s); use the syntax of grep -E",
+                    why.text);
 }
 
 void nml_metric_close(struct nml_metric *metric)

@@ -1,4 +1,4 @@
-/* A figure in a program's output. */
+/* Finds a number in a program's output. */
 #pragma once
 
 #include <regex.h>
@@ -7,7 +7,7 @@
 
 struct nml_metric {
     regex_t pattern;
-    /* Of the last line that matched; NaN before that. */
+    /* From the last line that matched; NaN if none has. */
     double figure;
 };
 

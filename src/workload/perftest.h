@@ -11,9 +11,9 @@ struct nml_rdma_request {
     const char *device;
     enum nml_rdma_test test;
     int64_t message_bytes;
-    /* Where the other end is served; NULL for this host. */
+    /* The host that runs the server; NULL for this host. */
     const char *peer;
-    /* The TCP port on which the two ends meet. */
+    /* The TCP port that the client connects to. */
     int port;
     /* For each run. */
     int64_t timeout_ns;
@@ -30,20 +30,25 @@ struct nml_perftest_end {
     struct nml_text output;
 };
 
-/* Tries the program, and names its package if it is missing. */
+/* Checks that the program runs. If it is missing, the error names its package. */
 int nml_perftest_open(struct nml_perftest *perftest, const struct nml_rdma_request *request,
                       struct nml_error *error);
 
 const char *nml_perftest_program(enum nml_rdma_test test);
 
-/* A client of host or, given NULL, a server. place may be NULL. end must be zeroed or closed. */
+/*
+ * Starts a client of host, or a server if host is NULL. place may be NULL. end must be zeroed or
+ * closed.
+ */
 int nml_perftest_start(const struct nml_perftest *perftest, const char *host,
                        const struct nml_instance *place, struct nml_perftest_end *end,
                        struct nml_error *error);
 
-/* Ends it if need be. Harmless on a zeroed or closed one. */
+/* Kills the program if it is still running. Harmless if end is zeroed or closed. */
 void nml_perftest_close(struct nml_perftest_end *end);
 
-/* Whether any program here listens on a TCP port. It only looks: connecting would use a server up.
+/*
+ * Whether any program here listens on a TCP port. It reads /proc, because a perftest server exits
+ * after one connection.
  */
 bool nml_port_is_taken(int port);

@@ -1,19 +1,17 @@
-/* RDMA bandwidth from each node in turn. The snapshot must know where the device is, if anything
- * does. */
+/* RDMA bandwidth from each node in turn. The snapshot must include the host's devices. */
 #pragma once
 
 #include "measure/runner/runner.h"
 #include "workload/perftest.h"
 
 /*
- * Adds a measurement of the nodes, or of all if that is unknown. After a failure or -EINTR it has
- * the nodes that were finished, if any.
+ * Adds a measurement from each of the nodes, or from all if the set is unknown. After a failure or
+ * -EINTR, the measurement has the nodes that were finished, if any.
  */
 int nml_measure_rdma(struct nml_snapshot *snapshot, const struct nml_rdma_request *request,
                      const struct nml_idset *nodes, const struct nml_observer *observer,
                      struct nml_error *error);
 
-/* Serves one run after another from the adapter's node, until it is stopped. Tells the observer of
- * each. */
+/* Runs a server on the adapter's node until stopped. Calls the observer before each run. */
 int nml_serve_rdma(struct nml_snapshot *snapshot, const struct nml_rdma_request *request,
                    const struct nml_observer *observer, struct nml_error *error);

@@ -11,21 +11,23 @@
 #include "workload/command.h"
 #include "workload/metric.h"
 
-/* Without --rounds: as many as fit in this time, within these bounds. Never by how the figures
- * look. */
+/*
+ * Without --rounds, run as many rounds as fit in this time, within these bounds. The results never
+ * decide when to stop, because that would bias the test.
+ */
 #define TARGET_NS (10 * NML_SECOND)
 #define LEAST_DEFAULT_ROUNDS 10
 #define MOST_DEFAULT_ROUNDS 50
 
-/* Without --timeout: for the first run; and for the others, by the first. */
+/* Without --timeout: the first run's limit. Later runs get a multiple of the time it took. */
 #define FIRST_TIMEOUT_NS (3600 * NML_SECOND)
 #define LEAST_TIMEOUT_NS (60 * NML_SECOND)
 #define TIMEOUT_MULTIPLE 50
 
-/* The most that a snapshot holds, with room for a confidence interval. */
+/* The largest value that a snapshot accepts, less room for a confidence interval. */
 #define LARGEST_FIGURE 1e13
 
-struct entrant {
+struct entry {
     const struct nml_candidate *candidate;
     int64_t last_run_ns;
     bool failed;
@@ -38,8 +40,8 @@ struct trial {
     const struct nml_observer *observer;
     struct nml_error *error;
     struct nml_metric metric;
-    struct entrant *entrants;
-    /* Indexes into those, in the order of this round. */
+    struct entry *entries;
+    /* Indexes into entries, in the order of this round. */
     size_t *order;
     size_t count;
     int64_t timeout_ns;
@@ -55,19 +57,24 @@ static int take_figure(struct trial *trial, const struct nml_child *child, doubl
     }
     *figure = trial->metric.figure;
     if (isnan(*figure)) {
-        return NML_FAIL(trial->error, -ECHILD, "--metric found no number in its output%s%s",
-                        child->last_words.text[0] ? ", which ended with: " : "",
-                        child->last_words.text);
+        return child->last_words.text[0]
+                   ? NML_FAIL(
+                         trial->error, -ECHILD,
+                         "--metric found no number in the program's output; the last line was: %s",
+                         child->last_words.text)
+                   : NML_FAIL(trial->error, -ECHILD,
+                              "--metric found no number in the program's output");
     }
     return *figure >= 0 && *figure <= LARGEST_FIGURE
                ? 0
-               : NML_FAIL(trial->error, -ECHILD, "--metric found %g, and takes from 0 to %g",
-                          *figure, LARGEST_FIGURE);
+               : NML_FAIL(trial->error, -ECHILD,
+                          "--metric found %g, but the value must be from 0 to %g", *figure,
+                          LARGEST_FIGURE);
 }
 
-static int run_once(struct trial *trial, struct entrant *entrant, double *figure)
+static int run_once(struct trial *trial, struct entry *entry, double *figure)
 {
-    const struct nml_candidate *candidate = entrant->candidate;
+    const struct nml_candidate *candidate = entry->candidate;
     const struct nml_launch launch = {trial->request->words, nml_bind_launch,
                                       candidate->arrangement == NML_UNPINNED ? NULL
                                                                              : &candidate->place,
@@ -81,50 +88,50 @@ static int run_once(struct trial *trial, struct entrant *entrant, double *figure
     rc = nml_child_start(&child, &launch, trial->error);
     rc = rc < 0 ? rc : nml_child_wait(&child, start_ns + trial->timeout_ns, trial->observer->stop);
     nml_child_stop(&child);
-    entrant->last_run_ns = nml_now_ns() - start_ns;
+    entry->last_run_ns = nml_now_ns() - start_ns;
     if (rc == -ETIME) {
         return NML_FAIL(trial->error, -ECHILD,
-                        "it had not ended after %s, and was killed; --timeout allows more",
+                        "it did not finish within %s and was killed; give a longer --timeout",
                         nml_duration_phrase(trial->timeout_ns).text);
     }
     rc = rc < 0 ? rc : nml_child_judge(&child, trial->error);
     if (rc == 0 && child.outcome.rc > 0 && trial->snapshot->machine.counts.nodes > 1) {
-        rc = nml_snapshot_warn(
-            trial->snapshot,
-            "memory policies are refused here, so pages came from the node that ran each thread");
+        rc = nml_snapshot_warn(trial->snapshot,
+                               "memory policies cannot be set here, so each page came from the "
+                               "node of the thread that first used it");
     }
     return rc < 0 ? rc : take_figure(trial, &child, figure);
 }
 
-/* One failure rules a candidate out: its other runs would be only those that were lucky. */
-static int run_entrant(struct trial *trial, struct entrant *entrant, double *figure)
+/* One failure rules a candidate out: using only its successful runs would bias its result. */
+static int run_entry(struct trial *trial, struct entry *entry, double *figure)
 {
-    const int rc = entrant->failed ? 0 : run_once(trial, entrant, figure);
+    const int rc = entry->failed ? 0 : run_once(trial, entry, figure);
 
     if (rc == 0 || rc == -EINTR || rc == -ENOMEM) {
         return rc;
     }
-    entrant->failed = true;
+    entry->failed = true;
     return nml_snapshot_warn(
-        trial->snapshot, "%s is left out: %s",
-        nml_arrangement_phrase(entrant->candidate->arrangement, entrant->candidate->node).text,
+        trial->snapshot, "the placement '%s' is left out because the program failed: %s",
+        nml_arrangement_phrase(entry->candidate->arrangement, entry->candidate->node).text,
         trial->error->message);
 }
 
-/* What the runs of this round take, from one of them on. */
+/* The expected time of this round's runs, from position `from` on. */
 static int64_t time_of_runs_ns(const struct trial *trial, size_t from)
 {
     int64_t sum_ns = 0;
 
     for (size_t i = from; i < trial->count; i++) {
-        const struct entrant *entrant = &trial->entrants[trial->order[i]];
+        const struct entry *entry = &trial->entries[trial->order[i]];
 
-        sum_ns += entrant->failed ? 0 : entrant->last_run_ns;
+        sum_ns += entry->failed ? 0 : entry->last_run_ns;
     }
     return sum_ns;
 }
 
-/* If the program fails as it is, placing it will not help. */
+/* The unpinned run comes first: if the program fails there, no placement will help. */
 static int warm_up(struct trial *trial)
 {
     const struct nml_trial_request *request = trial->request;
@@ -133,19 +140,21 @@ static int warm_up(struct trial *trial)
 
     nml_observe(trial->observer, "trial, warming up", 0, (int)trial->count);
     trial->timeout_ns = request->timeout_ns > 0 ? request->timeout_ns : FIRST_TIMEOUT_NS;
-    rc = run_once(trial, &trial->entrants[0], &figure);
+    rc = run_once(trial, &trial->entries[0], &figure);
     if (rc < 0) {
-        return rc == -EINTR ? rc
-                            : NML_FAIL(trial->error, -ECHILD, "the first run, unpinned, failed: %s",
-                                       trial->error->message);
+        return rc == -EINTR
+                   ? rc
+                   : NML_FAIL(trial->error, -ECHILD,
+                              "the program failed in its first run, before any pinning: %s",
+                              trial->error->message);
     }
     if (request->timeout_ns <= 0) {
         trial->timeout_ns =
-            NML_MAX(LEAST_TIMEOUT_NS, TIMEOUT_MULTIPLE * trial->entrants[0].last_run_ns);
+            NML_MAX(LEAST_TIMEOUT_NS, TIMEOUT_MULTIPLE * trial->entries[0].last_run_ns);
     }
     for (size_t i = 1; rc == 0 && i < trial->count; i++) {
         nml_observe(trial->observer, "trial, warming up", (int)i, (int)trial->count);
-        rc = run_entrant(trial, &trial->entrants[i], &figure);
+        rc = run_entry(trial, &trial->entries[i], &figure);
     }
     trial->rounds = (int)NML_MIN(TARGET_NS / (time_of_runs_ns(trial, 0) + 1), MOST_DEFAULT_ROUNDS);
     trial->rounds =
@@ -166,17 +175,17 @@ static int run_round(struct trial *trial)
         trial->order[i - 1] = moved;
     }
     for (size_t i = 0; rc == 0 && i < trial->count; i++) {
-        struct entrant *entrant = &trial->entrants[trial->order[i]];
+        struct entry *entry = &trial->entries[trial->order[i]];
         const int64_t left_ns =
             time_of_runs_ns(trial, i) +
             (trial->rounds - trial->rounds_done - 1) * time_of_runs_ns(trial, 0);
 
         nml_observe(trial->observer,
-                    nml_phrase_of("trial, %s left",
+                    nml_phrase_of("trial, about %s left",
                                   nml_duration_phrase((left_ns / NML_SECOND + 1) * NML_SECOND).text)
                         .text,
                     trial->rounds_done, trial->rounds);
-        rc = run_entrant(trial, entrant, &entrant->rounds.figures[trial->rounds_done]);
+        rc = run_entry(trial, entry, &entry->rounds.figures[trial->rounds_done]);
     }
     trial->rounds_done += rc == 0;
     return rc;
@@ -196,7 +205,7 @@ static int add_point(struct nml_measurement *result, const struct nml_candidate 
                : nml_point_set_cpus(point, &candidate->place.cpus);
 }
 
-static int file_result(struct trial *trial)
+static int save_result(struct trial *trial)
 {
     const struct nml_trial_request *request = trial->request;
     struct nml_rounds *rounds = calloc(trial->count, sizeof(*rounds));
@@ -207,9 +216,9 @@ static int file_result(struct trial *trial)
     result.kind = NML_TRIAL;
     result.conditions.higher_is_better = nml_tristate_of(request->higher_is_better);
     for (size_t i = 0; rc == 0 && i < trial->count; i++) {
-        if (!trial->entrants[i].failed) {
-            rounds[result.points.count] = trial->entrants[i].rounds;
-            rc = add_point(&result, trial->entrants[i].candidate);
+        if (!trial->entries[i].failed) {
+            rounds[result.points.count] = trial->entries[i].rounds;
+            rc = add_point(&result, trial->entries[i].candidate);
         }
     }
     result.incomplete = result.points.count < trial->count;
@@ -236,9 +245,9 @@ static int run_all(struct trial *trial)
         rc = run_round(trial);
     }
     if ((rc == 0 || rc == -EINTR) && trial->rounds_done >= 2) {
-        const int filed = file_result(trial);
+        const int saved = save_result(trial);
 
-        return filed < 0 ? filed : rc;
+        return saved < 0 ? saved : rc;
     }
     return rc;
 }
@@ -257,15 +266,15 @@ int nml_run_trial(struct nml_snapshot *snapshot, const struct nml_candidates *ca
     if (rc < 0) {
         return rc;
     }
-    trial.entrants = calloc(trial.count, sizeof(*trial.entrants));
+    trial.entries = calloc(trial.count, sizeof(*trial.entries));
     trial.order = calloc(trial.count, sizeof(*trial.order));
-    rc = trial.entrants && trial.order ? 0 : -ENOMEM;
+    rc = trial.entries && trial.order ? 0 : -ENOMEM;
     for (size_t i = 0; rc == 0 && i < trial.count; i++) {
-        trial.entrants[i].candidate = &candidates->items[i];
+        trial.entries[i].candidate = &candidates->items[i];
         trial.order[i] = i;
     }
     rc = rc < 0 ? rc : run_all(&trial);
-    free(trial.entrants);
+    free(trial.entries);
     free(trial.order);
     if (request->metric) {
         nml_metric_close(&trial.metric);

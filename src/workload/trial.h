@@ -1,4 +1,4 @@
-/* The user's own program under each candidate placement. */
+/* Runs the user's program in each candidate placement, and compares the results. */
 #pragma once
 
 #include "measure/runner/runner.h"
@@ -16,7 +16,8 @@ struct nml_trial_request {
 
 /*
  * Adds a trial to the snapshot. A candidate that ever fails is left out with a warning, and makes
- * the measurement incomplete. After -EINTR there may be one too, of the rounds that were finished.
+ * the measurement incomplete. After -EINTR, the finished rounds are saved if there are at least
+ * two.
  */
 int nml_run_trial(struct nml_snapshot *snapshot, const struct nml_candidates *candidates,
                   const struct nml_trial_request *request, const struct nml_observer *observer,

@@ -12,11 +12,11 @@ refuses 2 'has no queue' queue --from "$tests/fixtures/server.xml"
 
 run 0 topo --json
 cpus=$(jq -r -L "$tests/support" 'include "snapshot"; .machine.allowed.cpus | ids[:2] | reverse | join(",")' "$work/out")
-refuses 1 'never stacked' queue --cpus "${cpus%,*}"
+refuses 1 'needs 2 CPUs, one for each thread' queue --cpus "${cpus%,*}"
 case $cpus in *,*) ;; *) finish ;; esac
 
 run 0 queue --cpus "$cpus" --items 300_001 --json
-says 'pipeline needs 3 CPUs'
+says 'the pipeline model needs 3 CPUs'
 holds 'points | map([.model, .ring, .items]) == [["route-worker", "classic", 300001], ["route-worker", "tuned", 300001]]'
 cp "$work/out" "$work/saved.json"
 run 0 queue --from "$work/saved.json" --json

@@ -77,7 +77,7 @@ refuses 1 'give a smaller -b' mlc --idle_latency -b9000g
 refuses 2 'must come first' -v mlc
 echo '0 R rand 4000 dram 0' >"$work/teams"
 refuses 2 'line 1: only seq is implemented' mlc --loaded_latency -o"$work/teams"
-refuses 2 'line 1: give one delay a line' mlc --loaded_latency -g"$work/teams"
+refuses 2 'line 1: each line must be one delay' mlc --loaded_latency -g"$work/teams"
 
 attempt "$links/lat_mem_rd" -W 5 -N 1 -t 64M
 exits 0
@@ -93,7 +93,7 @@ says '1024.00000 '
 # shellcheck disable=SC2016 # expanded by the inner shell
 attempt sh -c 'ulimit -v 200000 && exec "$0" -t 512' "$links/lat_mem_rd"
 exits 1
-says 'ulimit -v leaves'
+says 'ulimit -v allows only'
 for misuse in '' '-P 0 1' '-q 1' '1X' '1 12' '-N'; do
     # shellcheck disable=SC2086 # several words
     refuses 255 'Usage: lat_mem_rd' lat_mem_rd $misuse

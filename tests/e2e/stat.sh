@@ -10,7 +10,7 @@ says 'Page faults'
 run 143 stat -- sh -c 'kill $$'
 refuses 127 'cannot run' stat -- ./absent
 refuses 126 'cannot run' stat -- "$work/input"
-refuses 125 'no process 4194304' stat --pid 4194304
+refuses 125 'cannot watch process 4194304' stat --pid 4194304
 refuses 125 'choose one' stat --pid 1 -- true
 refuses 125 'use pin' stat --pid 1 --threads 2
 run 0 stat --threads 1 -- nproc

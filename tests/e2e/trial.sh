@@ -39,7 +39,7 @@ same_as "$work/words"
 
 # Nothing is left behind: not after a hang, a daemon, Ctrl-C, or our own death.
 stubborn='trap "" TERM; setsid sleep 300 & echo $! >"$0"; sleep 300'
-refuses 1 'had not ended after 500 ms' trial --timeout 500ms -- sh -c "$stubborn" "$work/hung"
+refuses 1 'did not finish within 500 ms' trial --timeout 500ms -- sh -c "$stubborn" "$work/hung"
 expect 'the hung run to be gone' is_gone "$work/hung"
 run 0 trial --rounds 5 -- sh -c 'setsid sleep 300 & echo $! >"$0"' "$work/daemon"
 expect 'the daemon to be gone' is_gone "$work/daemon"
@@ -59,6 +59,6 @@ expect 'a pinned placement to win' grep -qE 'numalens run --cpus [0-9]+ -- CMD' 
 run 0 trial --threads 1 --rounds 5 --metric '.*' --higher-is-better -- nproc
 shows 'Winner: unpinned'
 run 1 trial --threads 1 --rounds 5 --json -- sh -c '[ "$(nproc)" -gt 1 ]'
-says 'is left out: it exited with 1'
+says 'is left out because the program failed: it exited with 1'
 holds '.measurements[0].incomplete and (points | map([.placement, .standing]) == [["unpinned", null]])'
 finish

@@ -30,7 +30,7 @@ holds 'has_matrices([0, 1]; [0, 1]) and all(matrix("latency", "bandwidth").point
 holds 'any(.skipped_checks[]; .id == "node-bandwidth-uneven")'
 says "the cgroup's memory limit"
 recall tiny 1
-says "the cgroup's memory limit leaves"
+says "the cgroup's memory limit allows only"
 recall half
 holds 'has_matrices([1]; [1]) and .machine.allowed == {cpus: "2-3", memory_nodes: "1"}'
 holds '.machine.counts.cpus == 4 and problems == []'

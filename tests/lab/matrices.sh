@@ -18,7 +18,7 @@ holds '.measurements | length > 0 and all(.conditions | .placement == "mbind" an
 recall column
 holds '[points[] | [.cpu_node, .memory_node]] == [[0, 5], [2, 5]]'
 recall no_memory 2
-says 'there is some on nodes 1, 3, 5 and 7'
+says 'choose from nodes 1, 3, 5 and 7'
 
 boot cxl-like <<'END'
 step verdict numalens --no-measure --json

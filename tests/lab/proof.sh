@@ -75,12 +75,12 @@ for client in '0-1 prefer:0' '8-9 prefer:4' '14-15 prefer:7'; do
 done >"$work/expected"
 same_as "$work/expected"
 recall hang 1
-says 'had not ended after 2 s'
+says 'did not finish within 2 s'
 recall left 1
 recall missing 1
 says 'install the package perftest'
 recall unknown 2
-says 'there are: rxe0'
+says 'this host has rxe0'
 recall unserved 1
 says 'nothing answers on port 19000'
 recall peer

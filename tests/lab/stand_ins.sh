@@ -63,13 +63,13 @@ expect 'both tables of remote transfers' [ "$(grep -c "^            [01].*$(prin
 has_pages touched 'bind:1 N1=4096'
 has_pages named 'bind:0 N0=4096'
 recall too_large 1
-says 'no room'
+says 'not enough memory'
 recall reserved
-expect 'reserved pages' lacks 'stand in' "$work/err"
+expect 'reserved pages' lacks 'transparent huge pages were used' "$work/err"
 recall unreserved
-says 'transparent ones stand in'
+says 'transparent huge pages were used instead'
 recall gigantic 1
-says 'free pages of 1 GiB'
+says 'not enough free 1 GiB huge pages'
 
 boot cxl-like <<END
 $watching$modes

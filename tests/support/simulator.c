@@ -57,8 +57,8 @@ static int map(struct nml_backend *backend, size_t size_bytes, int node, enum nm
     assert_true((int64_t)size_bytes <= simulator->room_bytes[node]);
     *mapping = (struct nml_mapping){data,  size_bytes, node,      !simulator->refuses_mbind,
                                     false, data,       size_bytes};
-    simulator->buffers_held++;
-    simulator->most_buffers_held = NML_MAX(simulator->most_buffers_held, simulator->buffers_held);
+    simulator->open_buffers++;
+    simulator->most_open_buffers = NML_MAX(simulator->most_open_buffers, simulator->open_buffers);
     simulator->read_remotely = false;
     return 0;
 }
@@ -77,7 +77,7 @@ static struct nml_residence locate(struct nml_backend *backend, const struct nml
 
 static void unmap(struct nml_backend *backend, struct nml_mapping *mapping)
 {
-    of(backend)->buffers_held--;
+    of(backend)->open_buffers--;
     nml_mapping_close(mapping);
 }
 
@@ -115,7 +115,7 @@ double simulator_latency_ns(const struct simulator *simulator, int cpu_node, int
     return 10.0 * (double)nml_node_distance(node, memory_node);
 }
 
-/* What threads get that each ask for at most most_gbs; with several nodes, each from its own. */
+/* The total bandwidth of threads that each ask for at most most_gbs from local memory. */
 static double bandwidth_gbs(const struct simulator *simulator, const struct nml_idset *cpus,
                             double latency_ns, double most_gbs)
 {
@@ -158,7 +158,7 @@ static struct nml_sample true_sample(struct simulator *simulator, const struct n
 
 static bool next_is_clean(struct simulator *simulator)
 {
-    return simulator->samples++ % 10 >= simulator->dirty_in_ten;
+    return simulator->samples++ % 10 >= simulator->disturbed_in_ten;
 }
 
 static int sample(struct nml_backend *backend, const struct nml_idset *cpus,
@@ -206,8 +206,7 @@ static int time_chunks(struct nml_backend *backend, int cpu, struct nml_timings 
     return 0;
 }
 
-/* Lines differ by 12 ns either way, one load in ten meets a refresh, and one in 500 an interrupt.
- */
+/* Lines vary by up to 12 ns. One load in 10 meets a refresh, and one in 500 an interrupt. */
 static int time_lines(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                       struct nml_error *error)
 {
@@ -256,8 +255,7 @@ static int ping_pong(struct nml_backend *backend, int cpu_a, int cpu_b, struct n
     return 0;
 }
 
-/* A modified line takes a hop, and a clean one 5 ns less; 10 more if its home is not the writer's.
- */
+/* A modified line takes one hop, a clean one 5 ns less. A remote home node adds 10 ns. */
 static int time_transfers(struct nml_backend *backend, int writer, int reader, bool modified,
                           struct nml_timings *timings, struct nml_error *error)
 {
@@ -316,7 +314,7 @@ struct simulator *simulator_new(struct nml_snapshot *server)
 
 void simulator_free(struct simulator *simulator)
 {
-    assert_int_equal(simulator->buffers_held, 0);
+    assert_int_equal(simulator->open_buffers, 0);
     nml_snapshot_free(simulator->server);
     free(simulator->places);
     free(simulator);

@@ -1,6 +1,6 @@
 /*
- * A backend that stands for any server, on a virtual clock. It runs no thread and touches no page,
- * so it tests what the runner decides, never what a machine does.
+ * A backend that simulates any server, on a virtual clock. It runs no thread and touches no page,
+ * so it tests the runner's decisions, never a machine's behaviour.
  */
 #pragma once
 
@@ -22,9 +22,9 @@ struct simulator {
     int spilling_node;
     /* Unbound pages migrate once another node has read them. */
     bool balancing;
-    /* Of each ten samples, so many lose their CPU, and run at half speed. */
-    int dirty_in_ten;
-    /* What one L3 group, and one node's memory, can carry. */
+    /* This many samples in ten lose their CPU, and run at half speed. */
+    int disturbed_in_ten;
+    /* The bandwidth limits of one L3 group, and of one node's memory. */
     double group_gbs;
     double node_gbs;
     /* A replayed matrix of one-way latencies, by CPU; NULL for figures that follow the topology. */
@@ -34,8 +34,7 @@ struct simulator {
     /* Line by line, memory is at one of these latencies; the list ends with 0. */
     double mixture_ns[5];
     double timer_step_ns;
-    /* With so many hidden nodes, chunks lie on each in turn, at mixture_ns[cpu's node ^ chunk's].
-     */
+    /* Chunks rotate over this many hidden nodes, at mixture_ns[CPU's node ^ chunk's node]. */
     int hidden_nodes;
     /* Ctrl-C comes at this time. */
     int64_t interrupt_ns;
@@ -43,8 +42,8 @@ struct simulator {
     /* What happened. */
     int64_t now_ns;
     atomic_bool stop;
-    int buffers_held;
-    int most_buffers_held;
+    int open_buffers;
+    int most_open_buffers;
     int most_threads;
     int samples;
     uint64_t draws;
@@ -58,8 +57,7 @@ void simulator_free(struct simulator *simulator);
 
 int simulator_run(struct simulator *simulator, nml_experiment *experiment);
 
-/* Its figures: latency is ten times firmware's distance, and each thread gets 400 / latency GB/s.
- */
+/* Latency is ten times the firmware's distance, and each thread gets 400 / latency GB/s. */
 double simulator_latency_ns(const struct simulator *simulator, int cpu_node, int memory_node);
 
 /* The latest measurement of a kind, which must be there. */

@@ -1,5 +1,4 @@
-/* list_events VENDOR FAMILY MODEL: the name, event and umask of each fill event of that processor.
- */
+/* list_events VENDOR FAMILY MODEL: prints the name, event and umask of each fill event. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* The counting path, for real: the kernel's software events stand in for a processor's. */
+/* Tests real counting, with the kernel's software events in place of a processor's events. */
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -25,7 +25,7 @@ static void *fault(void *nothing)
     return nothing;
 }
 
-/* Once when it is let go, once in a new thread, and once in a child. */
+/* Starts a process that waits at the gate, then faults pages in two threads and a child. */
 static int start_faulting(int gate)
 {
     const int pid = fork();
@@ -101,7 +101,7 @@ TEST(a_count_is_scaled_to_the_whole_time)
     assert_true(isnan(nml_scaled_count((struct nml_reading){0, 1000, 0})));
 }
 
-TEST(only_published_codes_go_unmarked)
+TEST(unpublished_event_codes_are_marked_as_assumed)
 {
     static const struct {
         const char *vendor;
@@ -136,7 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_children_are_counted_and_events_of_one_origin_added),
         cmocka_unit_test(a_count_is_scaled_to_the_whole_time),
-        cmocka_unit_test(only_published_codes_go_unmarked),
+        cmocka_unit_test(unpublished_event_codes_are_marked_as_assumed),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

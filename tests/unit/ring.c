@@ -16,7 +16,7 @@ static int begin(struct ring *ring)
     return numalens_ring_init(ring->storage, sizeof(ring->storage), &ring->writer, &ring->reader);
 }
 
-TEST(each_item_is_there_at_once_and_the_promised_room_is_too)
+TEST(items_arrive_at_once_and_the_capacity_is_as_documented)
 {
     struct ring ring;
     uint64_t pushed = 0;
@@ -64,7 +64,7 @@ TEST(the_reserved_item_and_bad_storage_are_refused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_item_is_there_at_once_and_the_promised_room_is_too),
+        cmocka_unit_test(items_arrive_at_once_and_the_capacity_is_as_documented),
         cmocka_unit_test(the_reserved_item_and_bad_storage_are_refused),
     };
 

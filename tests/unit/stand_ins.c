@@ -27,7 +27,7 @@ static void do_job(struct nml_setup_job job)
     job.run(job.state, 0, job.size_bytes);
 }
 
-TEST(every_ring_of_lat_mem_rd_visits_each_of_its_slots)
+TEST(every_chain_of_lat_mem_rd_visits_each_of_its_slots)
 {
     const struct nml_mapping buffer = {.data = calloc(BUFFER_BYTES, 1), .size_bytes = BUFFER_BYTES};
     const size_t strides[] = {8, 64, 256, 8192};
@@ -159,7 +159,7 @@ TEST(a_thread_file_may_list_many_cpus_one_by_one)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_ring_of_lat_mem_rd_visits_each_of_its_slots),
+        cmocka_unit_test(every_chain_of_lat_mem_rd_visits_each_of_its_slots),
         cmocka_unit_test(thrashing_changes_page_with_every_load_and_reverses_the_slots),
         cmocka_unit_test(a_wider_stride_touches_only_its_own_lines),
         cmocka_unit_test(transfers_are_laid_out_by_writer_and_reader_and_read_back),

@@ -63,7 +63,7 @@ static int count_verdicts(enum noise noise, size_t candidates, size_t count, dou
     return verdicts;
 }
 
-TEST(identical_candidates_show_no_difference_and_unlike_ones_do)
+TEST(identical_candidates_tie_and_different_ones_do_not)
 {
     static const size_t shapes[][2] = {{2, 5}, {2, 10}, {2, 50}, {5, 10}, {12, 10}};
 
@@ -183,7 +183,7 @@ TEST(candidates_are_distinct_and_fit_the_request)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(identical_candidates_show_no_difference_and_unlike_ones_do),
+        cmocka_unit_test(identical_candidates_tie_and_different_ones_do_not),
         cmocka_unit_test(the_statistics_agree_with_printed_tables),
         cmocka_unit_test(a_metric_is_the_number_in_its_match),
         cmocka_unit_test(a_metric_is_found_at_the_end_of_a_long_match),

@@ -13,7 +13,7 @@ static int prepare(void *state, struct nml_runner *runner, const struct nml_buff
     const struct nml_setup_job filling = nml_traffic_filling(&buffer->mapping);
 
     (void)state;
-    return nml_runner_work(runner, &buffer->crew, &filling);
+    return nml_runner_work(runner, &buffer->setup_cpus, &filling);
 }
 
 static int measure(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,
@@ -24,7 +24,7 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
     const size_t used_bytes = nml_buffer_used_bytes(runner, buffer, cpus, source.traffic);
     int rc = nml_buffer_share(runner, buffer, used_bytes, cpus, cpus, &source);
 
-    /* Once, on the first cell: with one method for all cells, they can be compared. */
+    /* Calibrate only on the first cell: cells are comparable only if they use the same kernel. */
     if (rc == 0 && !tuning->kernels) {
         rc = nml_calibrate(runner, cpus, &source, nml_runner_time_left_ns(runner) / 3);
         rc = rc < 0 ? rc : nml_record_tuning(runner, &source);

@@ -1,4 +1,4 @@
-/* What the whole machine gets from local memory, at each ratio of reads to writes. */
+/* The whole machine's local memory bandwidth, at each ratio of reads to writes. */
 #include "measure/experiments.h"
 
 #include "base/units.h"
@@ -12,7 +12,7 @@ static const enum nml_traffic mixes[] = {
     NML_TRAFFIC_1_1,  NML_TRAFFIC_WRITE, NML_TRAFFIC_TRIAD,
 };
 
-/* Past saturation a memory controller can do worse, so a short wait may move more. */
+/* An overloaded memory controller can slow down, so a short delay may raise the bandwidth. */
 static int try_delays(struct nml_runner *runner, const struct nml_idset *cpus,
                       struct nml_traffic_source *source, struct nml_point *best)
 {
@@ -37,7 +37,7 @@ static int measure_mix(struct nml_runner *runner, const struct nml_local_memory 
 {
     struct nml_traffic_source source = {.traffic = traffic};
     struct nml_point point;
-    int rc = nml_local_feed(runner, local, &local->cpus, &source);
+    int rc = nml_local_assign(runner, local, &local->cpus, &source);
 
     rc = rc < 0 ? rc : nml_calibrate_and_sample(runner, &local->cpus, &source, &sampling, &point);
     rc = rc < 0 ? rc : try_delays(runner, &local->cpus, &source, &point);

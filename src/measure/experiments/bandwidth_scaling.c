@@ -13,7 +13,7 @@ struct series {
     int most_threads;
 };
 
-/* Every count up to 8, then steps of about a quarter, and the most. */
+/* Every count up to 8, then steps of about 25 %, and finally the maximum. */
 static int next_count(int threads, int most)
 {
     const int next = threads + (threads < 8 ? 1 : threads / 8 * 2);
@@ -67,7 +67,7 @@ int nml_measure_bandwidth_scaling(struct nml_runner *runner)
          nml_neighbours_of(runner->machine, &home.cpus, nml_idset_first(&home.cpus)), 0},
         {NML_DOMAIN_NODE, home.cpus, 0},
     };
-    /* Where the node is one group, one series says it all. */
+    /* If the node is a single L3 group, the two series are the same; skip the first. */
     const size_t first = nml_idset_equals(&series[0].cpus, &home.cpus);
     struct nml_buffer buffer;
     struct nml_setup_job filling;
@@ -88,7 +88,7 @@ int nml_measure_bandwidth_scaling(struct nml_runner *runner)
     rc = nml_buffer_open(runner, home.memory_node, nml_buffer_wanted_bytes(runner, &home.cpus),
                          &buffer);
     filling = nml_traffic_filling(&buffer.mapping);
-    rc = rc < 0 ? rc : nml_runner_work(runner, &buffer.crew, &filling);
+    rc = rc < 0 ? rc : nml_runner_work(runner, &buffer.setup_cpus, &filling);
     for (size_t i = first; i < NML_COUNT(series); i++) {
         const int most = series[i].most_threads;
 

@@ -35,7 +35,7 @@ static int measure_size(void *state, int64_t size_bytes)
     }
     point.cpu_node = sweep->home.cpu_node;
     nml_buffer_mark(runner, &sweep->buffer, &sweep->cpus, &point);
-    /* Here the caches are the point. */
+    /* A sweep measures the caches on purpose, so no size is too small. */
     point.size_bytes = size_bytes;
     point.undersized = false;
     return nml_runner_add_point(runner, &point, &sweep->cpus);
@@ -65,7 +65,7 @@ int nml_measure_bandwidth_sweep(struct nml_runner *runner)
     runner->measurement.conditions.traffic = runner->request->traffic;
     rc = nml_buffer_open(runner, sweep.home.memory_node, sizes.top_bytes, &sweep.buffer);
     filling = nml_traffic_filling(&sweep.buffer.mapping);
-    rc = rc < 0 ? rc : nml_runner_work(runner, &sweep.buffer.crew, &filling);
+    rc = rc < 0 ? rc : nml_runner_work(runner, &sweep.buffer.setup_cpus, &filling);
     rc = rc < 0 ? rc : nml_buffer_flush(runner, &sweep.buffer);
     rc =
         rc < 0 ? rc : nml_sweep_sizes_for_each(runner, &sizes, &sweep.buffer, measure_size, &sweep);

@@ -11,7 +11,7 @@
 #include "measure/runner/sampler.h"
 #include "model/host/topology.h"
 
-/* A sample has this many CPUs at least, so that groups that the system hides can show. */
+/* Sample at least this many CPUs, to reveal groups that the system does not report. */
 #define LEAST_SAMPLED_CPUS 16
 #define MOST_CPUS 1024
 
@@ -19,7 +19,9 @@
 #define MOST_SAMPLES 4096
 #define MOST_EXTRA_BATCHES 3
 
-/* What all pairs together may spend beyond their least; few pairs are watched long enough to move.
+/*
+ * The time for extra samples, shared by all pairs. With few pairs, it is long enough to catch a
+ * hypervisor moving a vCPU.
  */
 #define WATCH_NS (400 * NML_MS)
 #define NS_PER_SAMPLE (NML_MS / 10)
@@ -39,7 +41,7 @@ static void add_evenly(const struct nml_idset *cores, int count, struct nml_idse
     }
 }
 
-static int count_neighbourhoods(const struct nml_runner *runner)
+static int count_groups(const struct nml_runner *runner)
 {
     struct nml_idset left = runner->scope.cpus;
     int count = 0;
@@ -53,11 +55,11 @@ static int count_neighbourhoods(const struct nml_runner *runner)
     return count;
 }
 
-/* Two or more cores of every L3 group, which makes pairs of every class; and one SMT sibling. */
+/* Two or more cores of every L3 group, and one SMT sibling, which covers every distance. */
 static int sample_cpus(const struct nml_runner *runner, struct nml_idset *chosen)
 {
-    const int neighbourhoods = count_neighbourhoods(runner);
-    const int each = NML_MAX(2, LEAST_SAMPLED_CPUS / NML_MAX(neighbourhoods, 1));
+    const int groups = count_groups(runner);
+    const int each = NML_MAX(2, LEAST_SAMPLED_CPUS / NML_MAX(groups, 1));
     struct nml_idset left = runner->scope.cpus;
 
     while (!nml_idset_is_empty(&left)) {
@@ -129,7 +131,9 @@ static int measure_pair(struct nml_runner *runner, const struct nml_buffer *buff
     return nml_runner_add_point(runner, &point, NULL);
 }
 
-/* The pairs whose first CPU is on the node, over memory near it: a line's home is part of its path.
+/*
+ * Measures the pairs whose first CPU is on the node. It uses memory near that node, because the
+ * latency depends on the home node of the cache line.
  */
 static int measure_node(struct nml_runner *runner, const struct nml_idset *cpus,
                         const struct nml_idset *firsts, int node)
@@ -164,13 +168,19 @@ int nml_measure_c2c(struct nml_runner *runner)
         return -ENOMEM;
     }
     count = nml_idset_count(&cpus);
-    if (count < 2 || count > MOST_CPUS) {
+    if (count < 2) {
         return NML_FAIL(runner->error, -ENOTSUP,
-                        "c2c takes from 2 to %d CPUs, not %d; choose others with --cpus, or "
-                        "widen this process's affinity",
+                        "core-to-core latency needs two CPUs, but only one is usable; choose more "
+                        "with --cpus, or widen this process's CPU affinity");
+    }
+    if (count > MOST_CPUS) {
+        return NML_FAIL(runner->error, -ENOTSUP,
+                        "core-to-core latency can be measured on at most %d CPUs, not %d; choose "
+                        "fewer with --cpus",
                         MOST_CPUS, count);
     }
     nml_runner_begin(runner, NML_C2C, count * (count - 1) / 2);
+    runner->shortcut = count > 2 ? "measure fewer CPUs with --cpus" : NULL;
     left = cpus;
     NML_FOR_EACH_ID (node, &runner->scope.cpu_nodes) {
         const struct nml_idset firsts = nml_cpus_on_node(runner->machine, &left, node);

@@ -1,7 +1,8 @@
 /*
- * One buffer, left in place and read from CPU after CPU. Where the kernel hides nodes, a buffer is
- * scattered over them and reads flat; so each physically contiguous chunk is timed by itself, and
- * only the chunks that behave alike, and are therefore in one place, make the figure.
+ * The latency of one buffer from each CPU in turn. If the kernel hides nodes, the buffer is
+ * scattered over them and its average latency is the same from every CPU. So each physically
+ * contiguous chunk is timed separately, and the result uses only chunks with similar latencies,
+ * which must be on the same hidden node.
  */
 #include "measure/experiments.h"
 
@@ -18,8 +19,8 @@
 #define CHUNKS 24
 #define MOST_ROUNDS 3
 
-/* Two chunks are in one place if, on average over the CPUs, their latencies differ by less. */
-#define ALIKE_LOG_RATIO 0.06
+/* Two chunks are on the same hidden node if their mean log ratio over the CPUs is below this. */
+#define SIMILAR_LOG_RATIO 0.06
 #define LEAST_HUGE_SHARE 0.9
 
 struct row {
@@ -28,7 +29,7 @@ struct row {
     double ns[CHUNKS];
 };
 
-struct survey {
+struct experiment {
     struct nml_runner *runner;
     struct nml_buffer buffer;
     NML_LIST(struct row) rows;
@@ -63,9 +64,9 @@ static void link_chunk(const void *state, size_t from_byte, size_t to_byte)
     linking.run(linking.state, 0, linking.size_bytes);
 }
 
-static int survey_cpu(struct survey *survey, int cpu, int cpus_left)
+static int measure_cpu(struct experiment *experiment, int cpu, int cpus_left)
 {
-    struct nml_runner *runner = survey->runner;
+    struct nml_runner *runner = experiment->runner;
     const int64_t end_ns = nml_runner_now_ns(runner) + nml_runner_time_left_ns(runner) / cpus_left;
     struct row row = {.cpu = cpu};
     struct row *slot;
@@ -73,7 +74,8 @@ static int survey_cpu(struct survey *survey, int cpu, int cpus_left)
     for (int round = 0; round < MOST_ROUNDS && (round == 0 || nml_runner_now_ns(runner) < end_ns);
          round++) {
         double ns[CHUNKS];
-        struct nml_timings timings = {.buffer = &survey->buffer.mapping, .count = CHUNKS, .ns = ns};
+        struct nml_timings timings = {
+            .buffer = &experiment->buffer.mapping, .count = CHUNKS, .ns = ns};
         int rc = nml_runner_check(runner);
 
         rc = rc < 0 ? rc
@@ -85,29 +87,29 @@ static int survey_cpu(struct survey *survey, int cpu, int cpus_left)
             row.ns[i] = round == 0 ? ns[i] : fmin(row.ns[i], ns[i]);
         }
     }
-    slot = NML_LIST_ADD(&survey->rows);
+    slot = NML_LIST_ADD(&experiment->rows);
     if (slot) {
         *slot = row;
     }
     return slot ? 0 : -ENOMEM;
 }
 
-static bool are_alike(const struct survey *survey, size_t a, size_t b)
+static bool are_similar(const struct experiment *experiment, size_t a, size_t b)
 {
     double sum = 0;
     int count = 0;
 
-    NML_FOR_EACH (row, survey->rows) {
+    NML_FOR_EACH (row, experiment->rows) {
         const double difference = fabs(log(row->ns[a] / row->ns[b]));
 
         sum += isnan(difference) ? 0 : difference;
         count += !isnan(difference);
     }
-    return count > 0 && sum <= ALIKE_LOG_RATIO * count;
+    return count > 0 && sum <= SIMILAR_LOG_RATIO * count;
 }
 
-/* The chunk that has the most others like it. */
-static size_t find_typical_chunk(const struct survey *survey)
+/* The chunk that is similar to the most other chunks. */
+static size_t find_typical_chunk(const struct experiment *experiment)
 {
     size_t typical = 0;
     int most = 0;
@@ -116,7 +118,7 @@ static size_t find_typical_chunk(const struct survey *survey)
         int count = 0;
 
         for (size_t b = 0; b < CHUNKS; b++) {
-            count += are_alike(survey, a, b);
+            count += are_similar(experiment, a, b);
         }
         typical = count > most ? a : typical;
         most = NML_MAX(most, count);
@@ -124,16 +126,16 @@ static size_t find_typical_chunk(const struct survey *survey)
     return typical;
 }
 
-static int add_points(const struct survey *survey)
+static int add_points(const struct experiment *experiment)
 {
-    const size_t typical = find_typical_chunk(survey);
-    bool alike[CHUNKS];
+    const size_t typical = find_typical_chunk(experiment);
+    bool similar[CHUNKS];
     int rc = 0;
 
     for (size_t i = 0; i < CHUNKS; i++) {
-        alike[i] = are_alike(survey, typical, i);
+        similar[i] = are_similar(experiment, typical, i);
     }
-    NML_FOR_EACH (row, survey->rows) {
+    NML_FOR_EACH (row, experiment->rows) {
         double ns[CHUNKS];
         size_t wanted = 0;
         size_t clean;
@@ -141,46 +143,47 @@ static int add_points(const struct survey *survey)
 
         for (size_t i = 0; i < CHUNKS; i++) {
             ns[wanted] = row->ns[i];
-            wanted += alike[i];
+            wanted += similar[i];
         }
         clean = nml_keep_clean(ns, wanted);
         if (rc == 0 && clean == 0) {
-            nml_error_set(survey->runner->error, "CPU %d was never free for long enough", row->cpu);
+            nml_error_set(experiment->runner->error,
+                          "CPU %d was too busy to measure; try again when it is idle", row->cpu);
         } else if (rc == 0) {
             nml_point_of_samples(ns, clean, &point);
             point.cpu = row->cpu;
-            point.memory_node = survey->buffer.mapping.node;
+            point.memory_node = experiment->buffer.mapping.node;
             point.dropped_samples = (int)(wanted - clean);
             point.disturbed = 2 * clean < wanted || clean < 2;
-            rc = nml_runner_add_point(survey->runner, &point, NULL);
+            rc = nml_runner_add_point(experiment->runner, &point, NULL);
         }
     }
-    return rc == 0 && survey->runner->points_done == 0 ? -EBUSY : rc;
+    return rc == 0 && experiment->runner->points_done == 0 ? -EBUSY : rc;
 }
 
-static int prepare(struct survey *survey)
+static int prepare(struct experiment *experiment)
 {
-    struct nml_runner *runner = survey->runner;
-    const struct nml_mapping *mapping = &survey->buffer.mapping;
+    struct nml_runner *runner = experiment->runner;
+    const struct nml_mapping *mapping = &experiment->buffer.mapping;
     const struct nml_setup_job linking = {link_chunk, mapping, CHUNKS * NML_CHUNK_BYTES};
     int rc =
         nml_buffer_open_fixed(runner, nml_scope_home(runner->machine, &runner->scope).memory_node,
-                              linking.size_bytes, &survey->buffer);
+                              linking.size_bytes, &experiment->buffer);
 
     runner->measurement.conditions.pattern = NML_PATTERN_WINDOWED;
     if (rc == 0 && runner->measurement.conditions.huge_page_share < LEAST_HUGE_SHARE) {
         rc = nml_snapshot_warn(runner->snapshot,
-                               "without huge pages a chunk may be scattered over hidden nodes, so "
-                               "a flat latency by CPU proves nothing");
+                               "the latency-by-CPU test got too few huge pages, so it may miss "
+                               "hidden nodes: equal latency from all CPUs does not rule them out");
     }
-    return rc < 0 ? rc : nml_runner_work(runner, &survey->buffer.crew, &linking);
+    return rc < 0 ? rc : nml_runner_work(runner, &experiment->buffer.setup_cpus, &linking);
 }
 
 nml_experiment nml_measure_latency_by_cpu;
 
 int nml_measure_latency_by_cpu(struct nml_runner *runner)
 {
-    struct survey survey = {.runner = runner};
+    struct experiment experiment = {.runner = runner};
     struct nml_idset cpus;
     int rc = nml_runner_needs_flush(runner);
 
@@ -189,17 +192,18 @@ int nml_measure_latency_by_cpu(struct nml_runner *runner)
         return rc;
     }
     nml_runner_begin(runner, NML_LATENCY_BY_CPU, nml_idset_count(&cpus));
-    rc = prepare(&survey);
+    rc = prepare(&experiment);
     NML_FOR_EACH_ID (cpu, &cpus) {
-        rc =
-            rc < 0 ? rc : survey_cpu(&survey, cpu, runner->points_planned - (int)survey.rows.count);
+        rc = rc < 0 ? rc
+                    : measure_cpu(&experiment, cpu,
+                                  runner->points_planned - (int)experiment.rows.count);
     }
-    if (survey.rows.count > 0) {
-        const int added = add_points(&survey);
+    if (experiment.rows.count > 0) {
+        const int added = add_points(&experiment);
 
         rc = rc < 0 ? rc : added;
     }
-    nml_buffer_close(runner, &survey.buffer);
-    free(survey.rows.items);
+    nml_buffer_close(runner, &experiment.buffer);
+    free(experiment.rows.items);
     return nml_runner_finish(runner, rc);
 }

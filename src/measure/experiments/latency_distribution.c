@@ -14,10 +14,10 @@
 #define LEAST_ROUNDS 5
 #define PERCENTILES 99
 
-/* A refresh adds half as much again or more, and an interrupt far more. */
-#define USUAL_RATIO 1.25
+/* A DRAM refresh adds 50 % or more to a load, and an interrupt far more. */
+#define OUTLIER_RATIO 1.25
 
-struct survey {
+struct experiment {
     struct nml_runner *runner;
     struct nml_buffer buffer;
     struct nml_idset cpus;
@@ -27,63 +27,63 @@ struct survey {
     size_t rounds;
 };
 
-/* Rounds come one after another, so that a refresh or an interrupt hits a line in only a few. */
-static int take_rounds(struct survey *survey)
+/* Each round times every line once, so a refresh or interrupt hits a line in few rounds. */
+static int take_rounds(struct experiment *experiment)
 {
-    struct nml_runner *runner = survey->runner;
+    struct nml_runner *runner = experiment->runner;
     struct nml_conditions *conditions = &runner->measurement.conditions;
     double steps_ns[MOST_ROUNDS];
     int rc = 0;
 
-    while (rc == 0 && survey->rounds < MOST_ROUNDS && (rc = nml_runner_check(runner)) == 0) {
-        survey->timings.ns = survey->ns + survey->rounds * survey->timings.count;
-        rc = runner->backend->time_lines(runner->backend, nml_idset_first(&survey->cpus),
-                                         &survey->timings, runner->error);
-        steps_ns[survey->rounds] = survey->timings.timer_step_ns;
-        survey->rounds += rc == 0;
+    while (rc == 0 && experiment->rounds < MOST_ROUNDS && (rc = nml_runner_check(runner)) == 0) {
+        experiment->timings.ns = experiment->ns + experiment->rounds * experiment->timings.count;
+        rc = runner->backend->time_lines(runner->backend, nml_idset_first(&experiment->cpus),
+                                         &experiment->timings, runner->error);
+        steps_ns[experiment->rounds] = experiment->timings.timer_step_ns;
+        experiment->rounds += rc == 0;
     }
-    if (survey->rounds > 0) {
-        conditions->timer_cost_ns = nml_round_figure(survey->timings.timer_cost_ns);
+    if (experiment->rounds > 0) {
+        conditions->timer_cost_ns = nml_round_figure(experiment->timings.timer_cost_ns);
         conditions->timer_step_ns =
-            nml_round_figure(nml_summarize(steps_ns, survey->rounds).median);
+            nml_round_figure(nml_summarize(steps_ns, experiment->rounds).median);
     }
-    return rc == -ETIME && survey->rounds > 0 ? 0 : rc;
+    return rc == -ETIME && experiment->rounds > 0 ? 0 : rc;
 }
 
-/* The mean of a line's usual times: unlike their median, it sees between the timer's steps. */
-static double latency_of_line(const struct survey *survey, size_t line)
+/* The mean of a line's times, less outliers. Unlike a median, it is finer than the timer. */
+static double latency_of_line(const struct experiment *experiment, size_t line)
 {
     double times[MOST_ROUNDS];
     double most_ns;
     double sum = 0;
     size_t count = 0;
 
-    for (size_t round = 0; round < survey->rounds; round++) {
-        times[round] = fmax(survey->ns[round * survey->timings.count + line], 0);
+    for (size_t round = 0; round < experiment->rounds; round++) {
+        times[round] = fmax(experiment->ns[round * experiment->timings.count + line], 0);
     }
-    most_ns = USUAL_RATIO * nml_summarize(times, survey->rounds).median +
-              survey->runner->measurement.conditions.timer_step_ns;
-    for (; count < survey->rounds && times[count] <= most_ns; count++) {
+    most_ns = OUTLIER_RATIO * nml_summarize(times, experiment->rounds).median +
+              experiment->runner->measurement.conditions.timer_step_ns;
+    for (; count < experiment->rounds && times[count] <= most_ns; count++) {
         sum += times[count];
     }
     return sum / (double)NML_MAX(count, 1);
 }
 
-static int add_percentiles(struct survey *survey, const struct nml_home *home)
+static int add_percentiles(struct experiment *experiment, const struct nml_home *home)
 {
-    struct nml_runner *runner = survey->runner;
-    const size_t lines = survey->timings.count;
+    struct nml_runner *runner = experiment->runner;
+    const size_t lines = experiment->timings.count;
     int rc = 0;
 
-    /* The first round's row is free as soon as each line of it has been read. */
+    /* Reuse the first round's row: each entry is read before it is overwritten. */
     for (size_t line = 0; line < lines; line++) {
-        survey->ns[line] = latency_of_line(survey, line);
+        experiment->ns[line] = latency_of_line(experiment, line);
     }
-    nml_sort_values(survey->ns, lines);
-    if (nml_quantile(survey->ns, lines, 0.01) <= 0) {
+    nml_sort_values(experiment->ns, lines);
+    if (nml_quantile(experiment->ns, lines, 0.01) <= 0) {
         return NML_FAIL(runner->error, -ENOTSUP,
-                        "the timer is too coarse to time one load (it moves in steps of %.0f ns); "
-                        "use the matrix, or --by-cpu",
+                        "the timer is too coarse to time a single load (its resolution is %.0f "
+                        "ns); use 'numalens latency' or 'numalens latency --by-cpu' instead",
                         runner->measurement.conditions.timer_step_ns);
     }
     for (int percentile = 1; rc == 0 && percentile <= PERCENTILES; percentile++) {
@@ -93,17 +93,16 @@ static int add_percentiles(struct survey *survey, const struct nml_home *home)
         point.cpu_node = home->cpu_node;
         point.memory_node = home->memory_node;
         point.percentile = percentile;
-        point.value = nml_round_figure(nml_quantile(survey->ns, lines, percentile / 100.0));
+        point.value = nml_round_figure(nml_quantile(experiment->ns, lines, percentile / 100.0));
         point.samples = (int)lines;
-        point.disturbed = survey->rounds < LEAST_ROUNDS;
-        rc = nml_runner_add_point(runner, &point, &survey->cpus);
+        point.disturbed = experiment->rounds < LEAST_ROUNDS;
+        rc = nml_runner_add_point(runner, &point, &experiment->cpus);
     }
     if (rc == 0 && runner->measurement.conditions.timer_step_ns > NML_COARSEST_TIMER_NS) {
-        rc =
-            nml_snapshot_warn(runner->snapshot,
-                              "the timer is too coarse to tell modes of latency apart: it moves in "
-                              "steps of %.0f ns",
-                              runner->measurement.conditions.timer_step_ns);
+        rc = nml_snapshot_warn(runner->snapshot,
+                               "the timer is too coarse to find peaks in the latency distribution "
+                               "(its resolution is %.0f ns)",
+                               runner->measurement.conditions.timer_step_ns);
     }
     return rc;
 }
@@ -113,28 +112,29 @@ nml_experiment nml_measure_latency_distribution;
 int nml_measure_latency_distribution(struct nml_runner *runner)
 {
     const struct nml_home home = nml_scope_home(runner->machine, &runner->scope);
-    struct survey survey = {.runner = runner};
+    struct experiment experiment = {.runner = runner};
     int rc = nml_runner_needs_flush(runner);
 
-    rc = rc < 0 ? rc
-                : nml_pick_cpus(runner->machine, &home.cpus, &runner->occupied, 1, &survey.cpus);
+    rc = rc < 0
+             ? rc
+             : nml_pick_cpus(runner->machine, &home.cpus, &runner->occupied, 1, &experiment.cpus);
     if (rc < 0) {
         return rc;
     }
     nml_runner_begin(runner, NML_LATENCY_DISTRIBUTION, PERCENTILES);
-    rc = nml_buffer_open(runner, home.memory_node, nml_buffer_wanted_bytes(runner, &survey.cpus),
-                         &survey.buffer);
+    rc = nml_buffer_open(runner, home.memory_node,
+                         nml_buffer_wanted_bytes(runner, &experiment.cpus), &experiment.buffer);
     if (rc == 0) {
-        survey.timings = (struct nml_timings){
-            .buffer = &survey.buffer.mapping,
-            .count = NML_MIN(survey.buffer.mapping.size_bytes / BYTES_PER_LINE, MOST_LINES)};
-        survey.ns = calloc(MOST_ROUNDS * survey.timings.count, sizeof(*survey.ns));
-        rc = survey.ns ? take_rounds(&survey) : -ENOMEM;
+        experiment.timings = (struct nml_timings){
+            .buffer = &experiment.buffer.mapping,
+            .count = NML_MIN(experiment.buffer.mapping.size_bytes / BYTES_PER_LINE, MOST_LINES)};
+        experiment.ns = calloc(MOST_ROUNDS * experiment.timings.count, sizeof(*experiment.ns));
+        rc = experiment.ns ? take_rounds(&experiment) : -ENOMEM;
     }
     if (rc == 0) {
-        rc = add_percentiles(&survey, &home);
+        rc = add_percentiles(&experiment, &home);
     }
-    free(survey.ns);
-    nml_buffer_close(runner, &survey.buffer);
+    free(experiment.ns);
+    nml_buffer_close(runner, &experiment.buffer);
     return nml_runner_finish(runner, rc);
 }

@@ -17,7 +17,7 @@ static int prepare(void *state, struct nml_runner *runner, const struct nml_buff
     *chain = nml_chain_as_requested(&buffer->mapping, runner->request);
     nml_chain_record(chain, &runner->measurement.conditions);
     linking = nml_chain_linking(chain);
-    return nml_runner_work(runner, &buffer->crew, &linking);
+    return nml_runner_work(runner, &buffer->setup_cpus, &linking);
 }
 
 static int measure(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,
@@ -25,7 +25,7 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
 {
     const struct nml_workload chasing = nml_chain_chasing(state, &buffer->mapping);
     const struct nml_setup_job warming = nml_chain_warming(state);
-    /* A buffer that fits in the caches is meant to be in them. */
+    /* A buffer that fits in the caches is meant to measure them, so load it first. */
     const int rc = nml_buffer_is_undersized(runner, buffer->mapping.size_bytes, cpus)
                        ? nml_runner_work(runner, cpus, &warming)
                        : 0;

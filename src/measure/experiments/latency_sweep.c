@@ -26,7 +26,7 @@ static uint64_t count_cycles(void *state, size_t thread, size_t effort)
     return nml_add_serially(1, effort * ADDITIONS_PER_EFFORT);
 }
 
-/* The clock that the core really runs at, which neither the TSC nor cpufreq tells. */
+/* The core's actual clock rate, which neither the TSC nor cpufreq reports. */
 static int measure_clock(struct sweep *sweep)
 {
     const struct nml_workload counting = {.step = count_cycles, .unit = NML_WORK_CYCLES};

@@ -1,4 +1,4 @@
-/* One core's latency while all the others load memory, ever faster. */
+/* One core's latency while all other cores put an increasing load on memory. */
 #include "measure/experiments.h"
 
 #include "base/units.h"
@@ -8,7 +8,9 @@
 
 static const struct nml_sampling sampling = {2 * NML_MS, 60 * NML_MS, 120 * NML_MS};
 
-/* Cycles after each KiB: from as good as idle, through the few GB/s a core of a full socket gets.
+/*
+ * Cycles to wait after each KiB, from nearly idle to no wait. The steps are small around a few GB/s
+ * per core, where a full socket saturates.
  */
 static const size_t usual_delays[] = {262144, 16384, 8192, 4096, 3072, 2048, 1536, 1024,
                                       768,    512,   384,  256,  192,  128,  64,   0};
@@ -53,7 +55,7 @@ static int prepare_probe(struct load *load, int memory_node)
     }
     nml_chain_record(&load->chain, &runner->measurement.conditions);
     linking = nml_chain_linking(&load->chain);
-    rc = nml_runner_work(runner, &load->buffer.crew, &linking);
+    rc = nml_runner_work(runner, &load->buffer.setup_cpus, &linking);
     return rc < 0 ? rc : nml_buffer_flush(runner, &load->buffer);
 }
 
@@ -119,8 +121,8 @@ int nml_measure_loaded_latency(struct nml_runner *runner)
     others = nml_idset_minus(&load.team, &load.probe);
     if (nml_idset_is_empty(&others)) {
         return NML_FAIL(runner->error, -ENOTSUP,
-                        "loaded latency needs two cores, one to measure and one to make the load, "
-                        "and only one can be used");
+                        "loaded latency needs two cores, one to measure and one to load memory, "
+                        "but only one is usable");
     }
     nml_runner_begin(runner, asked->alone ? NML_BANDWIDTH_MIX : NML_LOADED_LATENCY,
                      (int)delay_count);

@@ -1,5 +1,4 @@
-/* Items a second through threads that are joined by queues, at each distance between the threads.
- */
+/* The throughput of threads that are joined by queues, at each distance between their CPUs. */
 #include "measure/experiments.h"
 
 #include <math.h>
@@ -28,7 +27,7 @@ struct cell {
     enum nml_ring_kind ring;
     uint64_t items;
     struct nml_drift drift;
-    /* A run in which a thread lost its CPU is negative. */
+    /* The rate is negative if a thread lost its CPU during that run. */
     double rates[ROUNDS];
     size_t runs;
 };
@@ -64,7 +63,8 @@ static int take_given_chain(struct experiment *experiment)
     experiment->chains[experiment->chain_count++] = experiment->request->chain;
     return nml_idset_is_empty(&missing)
                ? 0
-               : NML_FAIL(runner->error, -EINVAL, "--chain: %s cannot be used here; these can: %s",
+               : NML_FAIL(runner->error, -EINVAL,
+                          "--chain: %s cannot be used here; choose from CPUs %s",
                           nml_idset_named("CPU", &missing).text, nml_idset_phrase(&usable).text);
 }
 
@@ -79,12 +79,13 @@ static int add_model(struct experiment *experiment, enum nml_queue_model model, 
         experiment->chain_count += NML_MAX(found, 0);
         return NML_MIN(found, 0);
     }
-    nml_error_set(
-        runner->error,
-        "%s needs %d CPUs%s, and only %s can be used; threads are never stacked on one CPU",
-        nml_names_get(&nml_queue_model_names, model), stages,
-        cpus < stages ? "" : " at even distances (or give --chain)",
-        nml_idset_named("CPU", &runner->scope.cpus).text);
+    nml_error_set(runner->error,
+                  cpus < stages
+                      ? "the %s model needs %d CPUs, one for each thread, but only %s can be used"
+                      : "the %s model needs %d CPUs with the same distance from each to the next, "
+                        "which %s cannot provide; choose CPUs with --chain",
+                  nml_names_get(&nml_queue_model_names, model), stages,
+                  nml_idset_named("CPU", &runner->scope.cpus).text);
     return experiment->chain_count > 0
                ? nml_snapshot_warn(runner->snapshot, "%s", runner->error->message)
                : -ENOTSUP;
@@ -115,7 +116,10 @@ static uint64_t count_steps(void *state, size_t thread, size_t effort)
     return effort;
 }
 
-/* Once, on a core by itself: work that slows down beside a sibling must not be shortened for it. */
+/*
+ * Converts the work from ns to steps once, on a lone core, so that every chain does the same work
+ * even if an SMT sibling slows it down.
+ */
 static int calibrate_work(struct experiment *experiment)
 {
     static const struct nml_sampling sampling = {NML_MS, 10 * NML_MS, 50 * NML_MS};
@@ -149,19 +153,21 @@ static int time_run(struct experiment *experiment, struct cell *cell, struct nml
         cell->items =
             NML_MAX(cell->items, cell->items * RUN_NS / (uint64_t)NML_MAX(run->elapsed_ns, 1));
     }
-    nml_drift_look(runner, &cell->drift);
+    nml_drift_check(runner, &cell->drift);
     rc = rc < 0 ? rc : run_once(runner, cell, run);
     if (rc == 0) {
         const double rate = (double)cell->items * NML_SECOND / (double)run->elapsed_ns;
 
-        nml_drift_look(runner, &cell->drift);
+        nml_drift_check(runner, &cell->drift);
         cell->rates[cell->runs++] = run->clean ? rate : -rate;
     }
     return rc;
 }
 
-/* Each ring is in the memory nearest to its reader. Fresh pages for every run, since addresses
- * matter. */
+/*
+ * Each ring is in the memory nearest to its reader. Every run gets fresh pages, because the
+ * physical address affects the result.
+ */
 static int sample_cell(struct experiment *experiment, struct cell *cell)
 {
     struct nml_runner *runner = experiment->runner;
@@ -190,7 +196,7 @@ static int sample_cell(struct experiment *experiment, struct cell *cell)
     return rc;
 }
 
-/* In rounds over all the cells, so that the machine's drift falls on each alike. */
+/* Each round runs every cell once, so that the machine's drift affects them all equally. */
 static int sample_cells(struct experiment *experiment)
 {
     struct nml_runner *runner = experiment->runner;
@@ -202,8 +208,8 @@ static int sample_cells(struct experiment *experiment)
         const int64_t start_ns = nml_runner_now_ns(runner);
 
         for (int i = 0; rc == 0 && i < experiment->cell_count; i++) {
-            nml_observe(&runner->observer, "queue", round * experiment->cell_count + i,
-                        ROUNDS * experiment->cell_count);
+            nml_observe(&runner->observer, nml_experiment_title(NML_QUEUE),
+                        round * experiment->cell_count + i, ROUNDS * experiment->cell_count);
             rc = sample_cell(experiment, &experiment->cells[i]);
         }
         round_ns = nml_runner_now_ns(runner) - start_ns;

@@ -1,6 +1,6 @@
 /*
- * The sweep of lat_mem_rd: its sizes, its rings and its best of N. Memory comes as it would from
- * malloc, so whatever binding the caller has set is what gets measured.
+ * The sweep of lat_mem_rd, with its sizes, its pointer chains and its best of N. Memory is
+ * allocated as malloc would, so the result reflects the caller's own CPU and memory binding.
  */
 #include "measure/experiments.h"
 
@@ -17,7 +17,7 @@
 #define WARMUP_WINDOW_NS (50 * NML_MS)
 #define LOADS_PER_EFFORT ((size_t)4 * NML_UNROLL)
 
-/* Batches beyond the repetitions, while no sample has kept its CPU. */
+/* Extra batches to try while no sample is clean. */
 #define MOST_RETRIES 4
 
 struct chaser {
@@ -40,8 +40,8 @@ static uint64_t chase(void *state, size_t thread, size_t effort)
     return effort * LOADS_PER_EFFORT;
 }
 
-/* Each on its own CPU, whose first touch places the pages and whose caches are to hold them. */
-static int link_rings(struct sweep *sweep, size_t size_bytes)
+/* Each chain is linked on its own CPU, which places the pages and warms that CPU's caches. */
+static int link_chains(struct sweep *sweep, size_t size_bytes)
 {
     struct chaser *chaser = sweep->chasers;
     int rc = 0;
@@ -96,7 +96,7 @@ static int take_best(struct sweep *sweep, struct nml_point *point)
 static int measure_size(struct sweep *sweep, size_t size_bytes)
 {
     struct nml_point point;
-    int rc = link_rings(sweep, size_bytes);
+    int rc = link_chains(sweep, size_bytes);
 
     nml_record_init(&nml_point_schema, &point);
     point.size_bytes = (int64_t)size_bytes;
@@ -121,17 +121,18 @@ static int open_buffers(struct sweep *sweep)
                     : nml_stride_chain_open(&chaser->chain, &chaser->buffer,
                                             (size_t)request->stride_bytes, request->stride.thrash);
     }
-    return rc < 0
-               ? NML_FAIL(runner->error, -ENOSPC,
-                          "no room for %zu buffer%s of %s: %s leaves %s to spare; give a smaller "
-                          "length",
-                          sweep->count, nml_plural((int64_t)sweep->count),
-                          nml_size_phrase(request->size_bytes).text, room.bound,
-                          nml_size_phrase(room.bytes).text)
-               : 0;
+    return rc < 0 ? NML_FAIL(runner->error, -ENOSPC,
+                             NML_PLURAL("not enough memory for %zu buffer of %s: %s allows only "
+                                        "%s; give a smaller length",
+                                        "not enough memory for %zu buffers of %s: %s allows only "
+                                        "%s; give a smaller length",
+                                        sweep->count),
+                             sweep->count, nml_size_phrase(request->size_bytes).text, room.bound,
+                             nml_size_phrase(room.bytes).text)
+                  : 0;
 }
 
-/* The next rung that holds a stride and fits the buffer, or 0. */
+/* The next size that is at least the stride and fits in the buffer, or 0. */
 static size_t next_size(const struct nml_request *request, size_t size_bytes)
 {
     do {
@@ -140,21 +141,22 @@ static size_t next_size(const struct nml_request *request, size_t size_bytes)
     return size_bytes <= (size_t)request->size_bytes ? size_bytes : 0;
 }
 
-static int climb(struct sweep *sweep)
+static int measure_sizes(struct sweep *sweep)
 {
     struct nml_runner *runner = sweep->runner;
     const struct nml_request *request = runner->request;
-    int rungs = 0;
+    int sizes = 0;
     int rc;
 
     for (size_t size = next_size(request, 0); size; size = next_size(request, size)) {
-        rungs++;
+        sizes++;
     }
-    if (rungs == 0) {
+    if (sizes == 0) {
         return NML_FAIL(runner->error, -EINVAL,
-                        "no size of the sweep lies between the stride and the length");
+                        "there is no size to measure between the stride and the length; give a "
+                        "smaller stride or a larger length");
     }
-    nml_runner_begin(runner, NML_LATENCY_SWEEP, rungs);
+    nml_runner_begin(runner, NML_LATENCY_SWEEP, sizes);
     runner->measurement.conditions.stride_bytes = request->stride_bytes;
     runner->measurement.conditions.pattern =
         request->stride.thrash ? NML_PATTERN_RANDOM : NML_PATTERN_SEQUENTIAL;
@@ -173,7 +175,7 @@ int nml_measure_stride_sweep(struct nml_runner *runner)
 
     if (runner->request->threads > nml_idset_count(usable)) {
         return NML_FAIL(runner->error, -ENOTSUP,
-                        "%zu chases would have to share %s, and time each other; give a smaller -P",
+                        "%zu threads need one CPU each, but only %s can be used; give a smaller -P",
                         sweep.count, nml_idset_named("CPU", usable).text);
     }
     rc = nml_pick_cpus(runner->machine, usable, &runner->occupied, (int)sweep.count, &sweep.cpus);
@@ -182,7 +184,7 @@ int nml_measure_stride_sweep(struct nml_runner *runner)
         return -ENOMEM;
     }
     memset(sweep.chasers, 0, sweep.count * sizeof(struct chaser));
-    rc = rc < 0 ? rc : climb(&sweep);
+    rc = rc < 0 ? rc : measure_sizes(&sweep);
     for (size_t i = 0; i < sweep.count; i++) {
         nml_stride_chain_close(&sweep.chasers[i].chain);
         if (sweep.chasers[i].buffer.size_bytes > 0) {

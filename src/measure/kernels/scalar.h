@@ -8,10 +8,10 @@
 /* Both loops take their count in multiples of this. */
 #define NML_UNROLL 64
 
-/* Follows a chain of pointers for so many loads, and returns where it got to. */
+/* Follows a chain of pointers for this many loads, and returns the last address. */
 void *nml_chase(void *start, size_t loads);
 
-/* Makes so many additions of step, each waiting for the one before, and returns their sum. */
+/* Adds step this many times, each addition depending on the previous one, and returns the sum. */
 uint64_t nml_add_serially(uint64_t step, size_t additions);
 
 /* Whether such an addition is known to take one cycle, so that they count the core's clock. */

@@ -42,8 +42,7 @@ struct nml_kernel_set {
 /* No word of it is zero: Zen 4 writes lines that are half zeros twice as fast as real data. */
 extern const double nml_write_pattern[NML_BURST_BYTES / sizeof(double)];
 
-/* How many arrays a traffic works on, and how many bytes it loads and stores for each byte of one.
- */
+/* How many arrays a traffic type uses, and the bytes moved for each byte of one array. */
 struct nml_traffic_shape {
     size_t arrays;
     size_t moves;

@@ -84,7 +84,7 @@ INLINE void move_burst(enum nml_traffic traffic, bool cached, char *a, size_t ar
     }
 }
 
-/* The plainest loop, which is what counts inside L1. Returns how far it got. */
+/* The simplest loop, which is the fastest inside L1. Returns the offset that it reached. */
 INLINE size_t move_one_stream(enum nml_traffic traffic, bool cached, struct nml_streams streams,
                               size_t from, size_t to, struct sums *sums)
 {

@@ -6,7 +6,10 @@
 #define SLOT_BYTES 256
 #define MOST_PASSES (SLOT_BYTES / NML_LINE_BYTES)
 
-/* What a first-level TLB holds. In pages, or large pages would leave a prefetcher few to track. */
+/*
+ * The entries of a first-level TLB. The window is counted in pages, because a fixed size would span
+ * so few large pages that a prefetcher could track them all.
+ */
 #define WINDOW_PAGES 64
 
 #define LOADS_PER_EFFORT ((size_t)4 * NML_UNROLL)
@@ -27,7 +30,7 @@ static size_t passes_of(const struct nml_chain *chain)
     return chain->slot_bytes / chain->stride_bytes;
 }
 
-/* A job counts a line's bytes for each load, whatever the stride. */
+/* A setup job's size counts NML_LINE_BYTES for each load, whatever the stride. */
 static size_t lap_bytes(const struct nml_chain *chain)
 {
     return chain->size_bytes / chain->stride_bytes * NML_LINE_BYTES;
@@ -82,7 +85,7 @@ static void **take_line(struct cursor *cursor)
     return (void **)(chain->data + slot * chain->slot_bytes + line * NML_LINE_BYTES);
 }
 
-/* The cursor from which a lap has this many bytes' worth of lines behind it. */
+/* The cursor at this offset into a lap, counting NML_LINE_BYTES for each load. */
 static struct cursor cursor_at(const struct nml_chain *chain, size_t byte)
 {
     const size_t slots = chain->size_bytes / chain->slot_bytes;

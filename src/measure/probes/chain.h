@@ -17,9 +17,11 @@ struct nml_chain {
     enum nml_pattern pattern;
     size_t window_bytes;
     size_t slot_bytes;
-    /* Between the lines that it touches. A wider one means fewer passes, and then wider slots. */
+    /*
+     * The distance between the lines that it uses. A wider one gives fewer passes or wider slots.
+     */
     size_t stride_bytes;
-    /* Where the chase stands. */
+    /* The next address to load. */
     void *position;
 };
 
@@ -35,7 +37,7 @@ void nml_chain_record(const struct nml_chain *chain, struct nml_conditions *cond
 /* Writes the pointers. */
 struct nml_setup_job nml_chain_linking(const struct nml_chain *chain);
 
-/* Leaves the caches as a lap would, but many times sooner, since its loads do not wait. */
+/* Warms the caches as one lap would, but much faster, because its loads are independent. */
 struct nml_setup_job nml_chain_warming(const struct nml_chain *chain);
 
 /* For one thread. */

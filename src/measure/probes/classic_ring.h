@@ -14,7 +14,7 @@ struct nml_classic_ring {
     alignas(128) uint64_t slots[NML_CLASSIC_SLOTS];
 };
 
-/* Each end owns one counter. It releases that, and acquires the other's, to pass the slots over. */
+/* Each end writes one counter with release order, and reads the other with acquire order. */
 static inline bool nml_classic_push(struct nml_classic_ring *ring, uint64_t item)
 {
     const size_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);

@@ -51,7 +51,7 @@ static double ticks_of_load(const volatile char *line)
     return (double)(nml_fenced_ticks() - before);
 }
 
-/* Around a load that hits L1. A mean, which sees between a coarse timer's steps; but trimmed. */
+/* The timer's cost around a load that hits L1: a trimmed mean, which is finer than the timer. */
 static double timer_cost_ticks(void)
 {
     const size_t kept = TIMER_TRIALS * 9 / 10;
@@ -70,7 +70,7 @@ static double timer_cost_ticks(void)
     return sum / (double)kept;
 }
 
-/* Waits of every length leave gaps only where the counter cannot stop; Zen's moves every 10 ns. */
+/* The timer's resolution: the widest gap among timed waits of every length. On Zen it is 10 ns. */
 static double timer_step_ticks(void)
 {
     double ticks[TIMER_TRIALS];
@@ -91,7 +91,7 @@ static double timer_step_ticks(void)
     return widest;
 }
 
-/* Somewhere in the index-th of count equal parts, visited in no order that could be foreseen. */
+/* A line in one of count equal parts of the buffer. The order defeats prefetchers. */
 static char *line_at(const struct nml_timings *timings, size_t index)
 {
     const size_t lines_per_part = timings->buffer->size_bytes / NML_LINE_BYTES / timings->count;

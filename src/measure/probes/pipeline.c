@@ -7,7 +7,7 @@
 #include "measure/probes/team.h"
 
 #define LAST_ITEM UINT64_MAX
-/* About a millisecond, between two looks at the limits. */
+/* The limits are checked after this many steps: about once a millisecond. */
 #define STEPS_PER_STRETCH ((uint64_t)1 << 20)
 
 /* With the kind of ring and the role as constants, each stage's loop has no test of either. */
@@ -15,7 +15,7 @@
 
 struct pipeline {
     struct nml_pipeline_run *run;
-    /* The team counts its threads by CPU. */
+    /* The team numbers its threads in CPU order, which may differ from the order of the stages. */
     int stage_of_thread[NML_MOST_STAGES];
     /* The ends of the ring into each stage. */
     struct numalens_ring_writer writers[NML_MOST_STAGES];
@@ -72,7 +72,7 @@ SPECIALISED void produce(struct pipeline *pipeline, bool tuned, size_t steps)
     send(tuned, &writer, out, LAST_ITEM);
 }
 
-SPECIALISED void take(struct pipeline *pipeline, int stage, bool tuned, bool last, size_t steps)
+SPECIALISED void consume(struct pipeline *pipeline, int stage, bool tuned, bool last, size_t steps)
 {
     const uint64_t stretch = STEPS_PER_STRETCH / (steps + 1) + 1;
     struct numalens_ring_reader reader = pipeline->readers[stage];
@@ -83,7 +83,7 @@ SPECIALISED void take(struct pipeline *pipeline, int stage, bool tuned, bool las
     uint64_t sum = 0;
     uint64_t count = 0;
 
-    for (uint64_t item, next_look = stretch; (item = receive(tuned, &reader, in)) != LAST_ITEM;
+    for (uint64_t item, next_check = stretch; (item = receive(tuned, &reader, in)) != LAST_ITEM;
          count++) {
         state = nml_do_work(state, steps);
         sum += item;
@@ -91,9 +91,9 @@ SPECIALISED void take(struct pipeline *pipeline, int stage, bool tuned, bool las
             send(tuned, &writer, out, item);
         }
         /* A full ring of slow items would take long to drain. */
-        if (steps > 0 && count == next_look) {
+        if (steps > 0 && count == next_check) {
             steps = must_stop(pipeline) ? 0 : steps;
-            next_look += stretch;
+            next_check += stretch;
         }
     }
     if (last) {
@@ -104,14 +104,14 @@ SPECIALISED void take(struct pipeline *pipeline, int stage, bool tuned, bool las
     }
 }
 
-SPECIALISED void play_role(struct pipeline *pipeline, int stage, bool tuned, size_t steps)
+SPECIALISED void run_role(struct pipeline *pipeline, int stage, bool tuned, size_t steps)
 {
     if (stage == 0) {
         produce(pipeline, tuned, steps);
     } else if (stage + 1 < pipeline->run->stages->count) {
-        take(pipeline, stage, tuned, false, steps);
+        consume(pipeline, stage, tuned, false, steps);
     } else {
-        take(pipeline, stage, tuned, true, steps);
+        consume(pipeline, stage, tuned, true, steps);
     }
 }
 
@@ -125,11 +125,11 @@ static void run_stage(void *state, size_t thread)
     bool clean;
 
     if (run->ring == NML_RING_CLASSIC) {
-        play_role(pipeline, stage, false, run->work_steps);
+        run_role(pipeline, stage, false, run->work_steps);
     } else if (run->work_steps > 0) {
-        play_role(pipeline, stage, true, run->work_steps);
+        run_role(pipeline, stage, true, run->work_steps);
     } else {
-        play_role(pipeline, stage, true, 0);
+        run_role(pipeline, stage, true, 0);
     }
     elapsed_ns = nml_stopwatch_read(watch, &clean);
     if (!clean) {

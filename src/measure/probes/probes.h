@@ -4,8 +4,8 @@
 #include "measure/runner/backend.h"
 
 /*
- * The latency of each of the buffer's first chunks, which must each hold a windowed chain of their
- * own. A chunk is flushed first, and followed for less than a lap, so no cache serves it.
+ * The latency of each of the buffer's first chunks. Each chunk must contain its own windowed chain.
+ * It is flushed first, and followed for less than a lap, so no load hits a cache.
  */
 int nml_time_chunks(int cpu, struct nml_timings *timings, struct nml_error *error);
 
@@ -18,15 +18,15 @@ int nml_time_lines(int cpu, struct nml_timings *timings, struct nml_error *error
 #define NML_MOST_PING_PONGS 16
 
 /*
- * Half the time in which a compare-and-swap goes to the other CPU and back, each sample over lines
- * of 16 other pages. The buffer is at least a chunk, or NULL for any memory. A sample during which
- * a thread lost its CPU is negative, so that there is always some figure.
+ * Half the round-trip time of a compare-and-swap between two CPUs. Each sample uses lines of 16
+ * different pages. The buffer is at least a chunk, or NULL for any memory. If a thread lost its
+ * CPU, the sample is negated rather than dropped, so that there is always a value.
  */
 int nml_ping_pong(int cpu_a, int cpu_b, struct nml_timings *timings, struct nml_error *error);
 
 /*
- * What a load takes from lines that the writer has just read, or modified. The buffer is a chunk
- * with a windowed chain, and there are at most NML_MOST_PING_PONGS samples, marked as above.
+ * The latency of loading lines that the writer has just read or modified. The buffer is a chunk
+ * with a windowed chain. There are at most NML_MOST_PING_PONGS samples, negated as above.
  */
 int nml_time_transfers(int writer, int reader, bool modified, struct nml_timings *timings,
                        struct nml_error *error);
@@ -37,7 +37,7 @@ double nml_base_clock_ghz(void);
 /* -EIO if the sum that arrives is wrong; -EINTR or -ETIME if the limits cut it short. */
 int nml_run_pipeline(struct nml_pipeline_run *run, struct nml_error *error);
 
-/* Stands for a program's work: steps that each wait for the last, and touch no memory. */
+/* Simulates a program's work: dependent steps that touch no memory. */
 static inline uint64_t nml_do_work(uint64_t state, size_t steps)
 {
     for (size_t i = 0; i < steps; i++) {
@@ -47,7 +47,7 @@ static inline uint64_t nml_do_work(uint64_t state, size_t steps)
     return state;
 }
 
-/* Tells how much of a stretch of time the calling thread spent without its CPU. */
+/* Measures elapsed time, and whether the calling thread lost its CPU during it. */
 struct nml_stopwatch {
     int64_t cpu_ns;
     int64_t start_ns;

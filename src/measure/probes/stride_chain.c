@@ -44,7 +44,7 @@ void nml_stride_chain_close(struct nml_stride_chain *chain)
     *chain = (struct nml_stride_chain){0};
 }
 
-/* Numbers beyond the count are passed over, so that any count makes one whole ring. */
+/* Numbers beyond the count are skipped, so that any count gives one complete cycle. */
 static uint32_t *new_bit_reversed(size_t count)
 {
     uint32_t *order = calloc(count, sizeof(*order));

@@ -1,7 +1,7 @@
 /*
- * The rings of lat_mem_rd. The plain one goes forward by a stride. The one that thrashes goes to
- * another page with every load, through shuffled pages and, within them, slots in bit-reversed
- * order.
+ * The pointer chains of lat_mem_rd. The plain chain goes forward by a stride. The thrashing chain
+ * (-t) changes page with every load: it visits the pages in shuffled order, and the slots within a
+ * page in bit-reversed order.
  */
 #pragma once
 
@@ -11,10 +11,10 @@ struct nml_stride_chain {
     char *data;
     size_t stride_bytes;
     bool thrash;
-    /* The pages of the whole buffer, shuffled; a smaller ring takes the first of them. */
+    /* The pages of the whole buffer, shuffled; a smaller chain uses the first of them. */
     uint32_t *pages;
 
-    /* Of the ring's present size. page_count is 0 unless it goes page by page. */
+    /* These describe the current size. page_count is 0 unless the chain goes page by page. */
     size_t loads;
     size_t page_count;
     /* The order of a page's slots or, without pages, of all; NULL for forward. */
@@ -28,10 +28,10 @@ int nml_stride_chain_open(struct nml_stride_chain *chain, const struct nml_mappi
                           size_t stride_bytes, bool thrash);
 void nml_stride_chain_close(struct nml_stride_chain *chain);
 
-/* At least a stride, and at most the buffer. The ring must then be linked again. */
+/* The size is at least a stride and at most the buffer. The chain must then be linked again. */
 int nml_stride_chain_resize(struct nml_stride_chain *chain, size_t size_bytes);
 
-/* Writes the pointers; and leaves the caches as a lap would, but sooner. */
+/* The first job writes the pointers. The second warms the caches as a lap would, but faster. */
 struct nml_setup_job nml_stride_chain_linking(const struct nml_stride_chain *chain);
 struct nml_setup_job nml_stride_chain_warming(const struct nml_stride_chain *chain);
 

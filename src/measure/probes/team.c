@@ -8,10 +8,13 @@
 /* A whole huge page, so that two threads never fault the same one. */
 #define PIECE_BYTES NML_CHUNK_BYTES
 
-/* Steps grow until a window has about this many: the clock's cost vanishes, and so does overrun. */
+/* Steps grow until a window has about this many, so both clock cost and overrun are small. */
 #define STEPS_PER_WINDOW 64
 
-/* Shares of a window. Among many threads, one that is briefly interrupted hardly moves the sum. */
+/*
+ * The share of a window that one thread, and the threads on average, may spend off their CPUs.
+ * Among many threads, a short interruption of one hardly changes the sum.
+ */
 #define MOST_LOST_BY_ONE 0.10
 #define MOST_LOST_ON_AVERAGE 0.02
 
@@ -124,8 +127,8 @@ int nml_team_work(const struct nml_idset *cpus, const struct nml_setup_job *setu
     return rc < 0 ? rc : team.cut_short;
 }
 
-/* The last thread to arrive names the moment from which all of them count their windows. */
-static int64_t meet(struct team *team)
+/* A barrier. The last thread to arrive sets the common start time, which is returned. */
+static int64_t start_together(struct team *team)
 {
     if (atomic_fetch_add(&team->arrived, 1) + 1 == team->size) {
         team->start_ns = nml_now_ns();
@@ -159,7 +162,7 @@ static struct window fill_window(struct member *member, int64_t end_ns, size_t *
     } while (now_ns < end_ns);
     elapsed_ns = (double)NML_MAX(now_ns - begin_ns, 1);
     lost_share = 1 - (double)(nml_thread_cpu_ns() - cpu_before_ns) / elapsed_ns;
-    /* Missing half of the window is a loss too: meanwhile the others had memory to themselves. */
+    /* A thread that starts half a window late spoils it: the others had memory to themselves. */
     if (end_ns - begin_ns < window_ns / 2 || nml_current_cpu() != member->cpu) {
         lost_share = 1;
     }
@@ -169,7 +172,7 @@ static struct window fill_window(struct member *member, int64_t end_ns, size_t *
 static void do_batch(struct member *member)
 {
     const struct nml_batch *batch = member->team->batch;
-    int64_t end_ns = meet(member->team);
+    int64_t end_ns = start_together(member->team);
     size_t effort = 1;
 
     for (size_t i = 0; i <= batch->count; i++) {
@@ -211,7 +214,7 @@ int nml_team_sample(const struct nml_idset *cpus, const struct nml_workload *wor
 
 static void do_own_job(struct member *member)
 {
-    meet(member->team);
+    start_together(member->team);
     member->team->own_job(member->team->own_state, member->index);
 }
 

@@ -27,7 +27,7 @@ static void fill(const void *state, size_t from_byte, size_t to_byte)
     const struct nml_mapping *buffer = state;
 
     for (size_t byte = from_byte; byte + sizeof(double) <= to_byte; byte += sizeof(double)) {
-        /* A random fraction under the exponent of 1.0: arithmetic on it never turns slow. */
+        /* A random value from 1 to 2, so that arithmetic never meets slow denormal numbers. */
         const uint64_t bits = UINT64_C(0x3ff) << 52 | nml_hash(byte) >> 12;
 
         memcpy(buffer->data + byte, &bits, sizeof(bits));
@@ -102,7 +102,7 @@ void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tunin
     }
 }
 
-/* Carries on where the lane stopped, so that a line comes round again only after all the others. */
+/* Continues where the thread stopped, so that a line is reused only after all the others. */
 static uint64_t advance(const struct nml_traffic_source *source, size_t thread, size_t array_bytes)
 {
     nml_stream_kernel *const kernel = source->tuning.kernels->by_traffic[source->traffic];
@@ -125,8 +125,9 @@ static uint64_t step(void *state, size_t thread, size_t effort)
 {
     struct nml_traffic_source *source = state;
 
-    return source->delay_cycles ? nml_traffic_trickle(source, thread, effort, source->delay_cycles)
-                                : advance(source, thread, effort * BYTES_PER_EFFORT);
+    return source->delay_cycles
+               ? nml_traffic_throttled(source, thread, effort, source->delay_cycles)
+               : advance(source, thread, effort * BYTES_PER_EFFORT);
 }
 
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source)
@@ -135,8 +136,8 @@ struct nml_workload nml_traffic_workload(struct nml_traffic_source *source)
         .step = step, .state = source, .unit = NML_WORK_BYTES, .buffer = source->first_buffer};
 }
 
-uint64_t nml_traffic_trickle(struct nml_traffic_source *source, size_t thread, size_t kib,
-                             size_t delay_cycles)
+uint64_t nml_traffic_throttled(struct nml_traffic_source *source, size_t thread, size_t kib,
+                               size_t delay_cycles)
 {
     uint64_t bytes = 0;
     uint64_t count = 1;
@@ -146,7 +147,7 @@ uint64_t nml_traffic_trickle(struct nml_traffic_source *source, size_t thread, s
     }
     for (size_t i = 0; i < kib; i++) {
         bytes += advance(source, thread, NML_KIB);
-        /* Each wait adds up the one before, or the core would run several of them at once. */
+        /* Each wait depends on the previous one, or the core would overlap them. */
         count = nml_add_serially(count, delay_cycles);
     }
     return bytes;

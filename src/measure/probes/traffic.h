@@ -9,7 +9,7 @@
 #include "measure/kernels/stream.h"
 #include "measure/runner/backend.h"
 
-/* The least that a thread's slice can be. */
+/* The minimum size of a thread's slice. */
 #define NML_LEAST_SLICE_BYTES 4096
 
 struct nml_tuning {
@@ -25,7 +25,7 @@ struct nml_traffic_source {
     /* Lets a calibration try ordinary stores. */
     bool may_fit_cache;
     struct nml_tuning tuning;
-    /* What its workload waits after each KiB. */
+    /* The cycles that its workload waits after each KiB. */
     size_t delay_cycles;
     const struct nml_mapping *first_buffer;
     size_t threads;
@@ -49,6 +49,6 @@ void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tunin
 
 struct nml_workload nml_traffic_workload(struct nml_traffic_source *source);
 
-/* Moves about so many KiB, waiting delay_cycles after each, and returns the bytes moved. */
-uint64_t nml_traffic_trickle(struct nml_traffic_source *source, size_t thread, size_t kib,
-                             size_t delay_cycles);
+/* Moves about kib KiB, waiting delay_cycles after each, and returns the bytes moved. */
+uint64_t nml_traffic_throttled(struct nml_traffic_source *source, size_t thread, size_t kib,
+                               size_t delay_cycles);

@@ -14,7 +14,10 @@ struct handover {
     size_t writer_thread;
     bool modified;
     int64_t give_up_ns;
-    /* Even while the lines are the writer's. Sequentially consistent, so the lines go with it. */
+    /*
+     * An even number while it is the writer's turn. Sequentially consistent, so it also orders the
+     * accesses to the lines.
+     */
     atomic_size_t turn;
 };
 
@@ -29,7 +32,7 @@ static bool wait_for(struct handover *handover, size_t turn)
     return true;
 }
 
-/* From memory, so that no other cache has a copy. */
+/* Flushes the lines and loads them again, so that no other cache has a copy. */
 static void take_lines(void *start, bool modify)
 {
     void *volatile *line = start;

@@ -1,6 +1,6 @@
 /*
- * All that the runner needs from a machine. The live backend is the real one; tests put a simulated
- * server with a virtual clock in its place, to run the experiments at any scale.
+ * What the runner needs from a machine. The live backend is the real machine. Tests use a simulated
+ * server with a virtual clock, so that they can run the experiments at any scale.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ static inline int nml_limits_check(const struct nml_limits *limits, int64_t now_
     return now_ns >= limits->deadline_ns ? -ETIME : 0;
 }
 
-/* Untimed work over a buffer, which threads share out chunk by chunk. */
+/* Untimed work on a buffer. The threads divide it between them, chunk by chunk. */
 struct nml_setup_job {
     void (*run)(const void *state, size_t from_byte, size_t to_byte);
     const void *state;
@@ -51,7 +51,7 @@ struct nml_workload {
     enum nml_work unit;
     /* NULL if it touches no memory. */
     const struct nml_mapping *buffer;
-    /* Under load: the thread that makes the loads, and the cycles that the others wait each KiB. */
+    /* Under load: the thread that measures latency, and the others' wait after each KiB. */
     size_t probe_thread;
     size_t delay_cycles;
 };
@@ -61,26 +61,26 @@ struct nml_sample {
     double rate;
     /* No thread lost its CPU. */
     bool clean;
-    /* Under load, rate is the one thread's alone, and this the others'. */
+    /* Under load, rate is that of the measuring thread, and this is the sum of the others. */
     double load_rate;
 };
 
 #define NML_MOST_SAMPLES_PER_BATCH 16
 
-/* Samples taken back to back, after one more window that warms up and is not reported. */
+/* Consecutive samples. One extra window runs first, to warm up, and is not reported. */
 struct nml_batch {
     int64_t window_ns;
     size_t count;
     struct nml_sample samples[NML_MOST_SAMPLES_PER_BATCH];
 };
 
-/* Times taken from one CPU, of things that are too short for a window. */
+/* Latencies of operations that are too short to sample in windows. */
 struct nml_timings {
     const struct nml_mapping *buffer;
     size_t count;
-    /* Receives count latencies; one that lost its CPU is not above 0. */
+    /* Receives count latencies. If a thread lost its CPU, that value is negative, 0 or NaN. */
     double *ns;
-    /* For lines only: what was subtracted from each, and the timer's resolution. */
+    /* Set by time_lines: the timer's own cost, already subtracted, and its resolution. */
     double timer_cost_ns;
     double timer_step_ns;
 };
@@ -97,7 +97,7 @@ struct nml_pipeline_run {
     /* For the ring into each stage but the first: a page more than NML_RING_BYTES. */
     char *storage[NML_MOST_STAGES];
     uint64_t items;
-    /* Of nml_do_work(), for every item in every stage. */
+    /* The steps of nml_do_work() that each stage spends on each item. */
     size_t work_steps;
     const struct nml_limits *limits;
     /* The results: the time, and whether every thread kept its CPU. */

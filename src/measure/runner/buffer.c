@@ -7,14 +7,14 @@
 #include "measure/kernels/scalar.h"
 #include "model/host/topology.h"
 
-/* Twice the least, since adaptive caches hold on to part of a buffer that overflows them. */
+/* Twice the minimum, because adaptive caches keep part of a buffer that is too large for them. */
 #define CACHE_MULTIPLE (INT64_C(2) * NML_LEAST_CACHE_MULTIPLE)
 
 /* Covers caches that the system does not describe, such as Arm's system-level cache. */
 #define LEAST_DEFAULT_BYTES (256 * NML_MIB)
 
 #define GRANULE_BYTES (2 * NML_MIB)
-#define MOST_CREW 16
+#define MOST_SETUP_THREADS 16
 #define LEAST_SHARE_ON_NODE 0.99
 
 int64_t nml_buffer_wanted_bytes(const struct nml_runner *runner, const struct nml_idset *cpus)
@@ -63,7 +63,7 @@ static bool size_is_given(const struct nml_request *request)
     return request->size_bytes > 0 || request->thread_bytes > 0;
 }
 
-/* Returns 1 if transparent huge pages are to stand in, which they can only for 2 MiB. */
+/* Returns 1 if the caller should use transparent huge pages instead, which exist only at 2 MiB. */
 static int map_from_reserve(struct nml_runner *runner, int node, int64_t size_bytes,
                             struct nml_mapping *mapping)
 {
@@ -76,12 +76,12 @@ static int map_from_reserve(struct nml_runner *runner, int node, int64_t size_by
     }
     if (gigantic) {
         return NML_FAIL(runner->error, -ENOSPC,
-                        "node %d has fewer than the %lld free pages of 1 GiB that are needed; "
+                        "not enough free 1 GiB huge pages on node %d (the test needs %lld); "
                         "reserve them in /sys/devices/system/node/node%d/hugepages",
                         node, (long long)((size_bytes + page_bytes - 1) / page_bytes), node);
     }
-    return nml_snapshot_warn(runner->snapshot,
-                             "too few 2 MiB pages are reserved, so transparent ones stand in") < 0
+    return nml_snapshot_warn(runner->snapshot, "too few 2 MiB huge pages are reserved, so "
+                                               "transparent huge pages were used instead") < 0
                ? -ENOMEM
                : 1;
 }
@@ -95,7 +95,7 @@ static int report_no_room(struct nml_runner *runner, int node, int64_t wanted_by
             : nml_phrase_of("free some memory, or raise the limit");
 
     return NML_FAIL(runner->error, -ENOSPC,
-                    "no room for a buffer of %s on node %d: %s leaves %s to spare; %s",
+                    "not enough memory for a buffer of %s on node %d: %s allows only %s; %s",
                     nml_size_phrase(wanted_bytes).text, node, room.bound,
                     nml_size_phrase(room.bytes).text, advice.text);
 }
@@ -124,21 +124,23 @@ static int map_what_fits(struct nml_runner *runner, int node, int64_t wanted_byt
     if (rc < 0) {
         return NML_FAIL(
             runner->error, -ENOSPC,
-            "the kernel refuses memory on node %d; is it outside this process's cpuset?", node);
+            "cannot allocate memory on node %d; check that this process's cpuset allows that node",
+            node);
     }
     if (size_bytes == wanted_bytes) {
         return 0;
     }
     return nml_snapshot_warn(runner->snapshot,
-                             "buffers are smaller than planned, to stay within %s", room.bound);
+                             "the test buffers were made smaller than planned, to stay within %s",
+                             room.bound);
 }
 
-static int choose_crew(struct nml_runner *runner, struct nml_buffer *buffer)
+static int choose_setup_cpus(struct nml_runner *runner, struct nml_buffer *buffer)
 {
     const struct nml_mapping *mapping = &buffer->mapping;
     const struct nml_machine *machine = runner->machine;
-    /* Many threads zeroing pages would saturate memory as surely as a bandwidth test. */
-    const int most = runner->snapshot->load.busy == NML_YES ? 1 : MOST_CREW;
+    /* On a busy host use one thread: many that zero pages would saturate memory. */
+    const int most = runner->snapshot->load.busy == NML_YES ? 1 : MOST_SETUP_THREADS;
     struct nml_idset candidates = nml_cpus_on_node(machine, &runner->scope.cpus, mapping->node);
 
     if (nml_idset_is_empty(&candidates)) {
@@ -148,11 +150,11 @@ static int choose_crew(struct nml_runner *runner, struct nml_buffer *buffer)
     }
     if (nml_idset_is_empty(&candidates)) {
         return NML_FAIL(runner->error, -ENOSPC,
-                        "cannot put pages on node %d: mbind is refused, and the node has no usable "
-                        "CPU to touch them from; in a container, add CAP_SYS_NICE",
+                        "cannot put pages on node %d: mbind is refused, and first touch needs a "
+                        "usable CPU on that node; in a container, add CAP_SYS_NICE",
                         mapping->node);
     }
-    return nml_pick_cpus(machine, &candidates, &runner->occupied, most, &buffer->crew);
+    return nml_pick_cpus(machine, &candidates, &runner->occupied, most, &buffer->setup_cpus);
 }
 
 /* A write, since a read would map the shared zero page. */
@@ -168,22 +170,32 @@ static void touch(const void *state, size_t from_byte, size_t to_byte)
 
 static int warn_of_fallbacks(struct nml_runner *runner, bool bound, enum nml_placement_check check)
 {
-    static const char *const checks[] = {
-        [NML_CHECK_NONE] = "could not be verified",
-        [NML_CHECK_MOVE_PAGES] = "was verified page by page",
-        [NML_CHECK_NUMA_MAPS] = "could not be verified page by page, only by numa_maps' totals",
+    /* By the check, then by whether mbind worked. */
+    static const char *const warnings[][2] = {
+        [NML_CHECK_NONE] =
+            {
+                "mbind and move_pages are refused, as in most containers: pages were placed by "
+                "first touch, and their placement could not be verified",
+                "move_pages is refused, as in most containers: pages were placed by mbind, but "
+                "their placement could not be verified",
+            },
+        [NML_CHECK_NUMA_MAPS] =
+            {
+                "mbind and move_pages are refused, as in most containers: pages were placed by "
+                "first touch, and their placement was verified only by the totals in numa_maps",
+                "move_pages is refused, as in most containers: pages were placed by mbind, and "
+                "their placement was verified only by the totals in numa_maps",
+            },
+        [NML_CHECK_MOVE_PAGES] =
+            {
+                "mbind is refused, as in most containers: pages were placed by first touch, and "
+                "the placement of each page was verified",
+                NULL,
+            },
     };
-    const bool queried = check == NML_CHECK_MOVE_PAGES;
-    const char *unbound = queried ? "mbind is" : "mbind and move_pages are";
+    const char *warning = warnings[check][bound];
 
-    if (bound && queried) {
-        return 0;
-    }
-    return nml_snapshot_warn(runner->snapshot,
-                             "%s refused, as in most containers: pages were placed by %s, and "
-                             "placement %s",
-                             bound ? "move_pages is" : unbound, bound ? "mbind" : "first touch",
-                             checks[check]);
+    return warning ? nml_snapshot_warn(runner->snapshot, "%s", warning) : 0;
 }
 
 static int verify(struct nml_runner *runner, const struct nml_mapping *mapping)
@@ -194,8 +206,8 @@ static int verify(struct nml_runner *runner, const struct nml_mapping *mapping)
 
     if (residence.on_node_share < LEAST_SHARE_ON_NODE) {
         return NML_FAIL(runner->error, -ENOSPC,
-                        "only %.0f %% of the pages meant for node %d landed there; is it full, or "
-                        "is a memory policy in force (numactl --show)?",
+                        "only %.0f %% of the pages meant for node %d were allocated there; check "
+                        "whether the node is full, or a memory policy is set (numactl --show)",
                         floor(100 * residence.on_node_share), mapping->node);
     }
     if (!isnan(residence.on_node_share)) {
@@ -206,10 +218,10 @@ static int verify(struct nml_runner *runner, const struct nml_mapping *mapping)
     if (conditions->placement_verified != NML_NO) {
         conditions->placement_verified = nml_tristate_of(check != NML_CHECK_NONE);
     }
-    /* fmin passes over the NaN that stands for unknown. */
+    /* fmin ignores NaN, which means unknown. */
     conditions->huge_page_share =
         nml_round_figure(fmin(conditions->huge_page_share, residence.huge_share));
-    /* A kernel without NUMA has none of these calls, and only one place for a page. */
+    /* A kernel without NUMA has neither call, and needs neither: it has only one node. */
     if (runner->snapshot->settings.kernel_numa == NML_NO) {
         return 0;
     }
@@ -229,12 +241,12 @@ static int open_buffer(struct nml_runner *runner, int node, int64_t wanted_bytes
         rc = map_what_fits(runner, node, wanted_bytes, may_shrink, &buffer->mapping);
     }
     if (rc == 0) {
-        rc = choose_crew(runner, buffer);
+        rc = choose_setup_cpus(runner, buffer);
     }
     if (rc == 0) {
         const struct nml_setup_job job = {touch, &buffer->mapping, buffer->mapping.size_bytes};
 
-        rc = nml_runner_work(runner, &buffer->crew, &job);
+        rc = nml_runner_work(runner, &buffer->setup_cpus, &job);
     }
     if (rc == 0) {
         rc = verify(runner, &buffer->mapping);
@@ -304,7 +316,7 @@ int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer)
 {
     const struct nml_setup_job job = {flush, &buffer->mapping, buffer->mapping.size_bytes};
 
-    return nml_runner_work(runner, &buffer->crew, &job);
+    return nml_runner_work(runner, &buffer->setup_cpus, &job);
 }
 
 bool nml_buffer_has_moved(struct nml_runner *runner, const struct nml_buffer *buffer)

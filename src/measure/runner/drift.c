@@ -4,9 +4,9 @@
 
 #include "base/stats.h"
 
-#define SAMPLES_PER_LOOK 3
+#define SAMPLES_PER_CHECK 3
 
-/* Another L3 is three or four times as far; a change of clock or a busy sibling is well below. */
+/* Another L3 is 3 to 4 times as far. A clock change or a busy sibling adds much less. */
 #define MOVED_RATIO 2.0
 
 size_t nml_keep_clean(double *ns, size_t count)
@@ -22,8 +22,8 @@ size_t nml_keep_clean(double *ns, size_t count)
 
 void nml_drift_note(struct nml_drift *drift, double *ns, size_t count)
 {
-    /* The median of fewer could be one wild sample. */
-    if (count >= SAMPLES_PER_LOOK) {
+    /* With fewer samples, the median could be an outlier. */
+    if (count >= SAMPLES_PER_CHECK) {
         const double median = nml_summarize(ns, count).median;
 
         drift->least_ns = fmin(drift->least_ns, median);
@@ -31,16 +31,16 @@ void nml_drift_note(struct nml_drift *drift, double *ns, size_t count)
     }
 }
 
-void nml_drift_look(struct nml_runner *runner, struct nml_drift *drift)
+void nml_drift_check(struct nml_runner *runner, struct nml_drift *drift)
 {
-    double ns[SAMPLES_PER_LOOK];
-    struct nml_timings timings = {.count = SAMPLES_PER_LOOK, .ns = ns};
+    double ns[SAMPLES_PER_CHECK];
+    struct nml_timings timings = {.count = SAMPLES_PER_CHECK, .ns = ns};
     struct nml_error ignored;
 
-    /* If this fails, so will the next batch, with the better message. */
+    /* A failure is ignored: the next batch will fail too, with a better message. */
     if (drift->cpu_b >= 0 && runner->backend->ping_pong(runner->backend, drift->cpu_a, drift->cpu_b,
                                                         &timings, &ignored) == 0) {
-        nml_drift_note(drift, ns, nml_keep_clean(ns, SAMPLES_PER_LOOK));
+        nml_drift_note(drift, ns, nml_keep_clean(ns, SAMPLES_PER_CHECK));
     }
 }
 
@@ -51,7 +51,7 @@ struct nml_drift nml_drift_begin(struct nml_runner *runner, const struct nml_ids
     if (runner->machine->virtual_machine == NML_YES) {
         drift.cpu_b = nml_idset_next(cpus, drift.cpu_a);
     }
-    nml_drift_look(runner, &drift);
+    nml_drift_check(runner, &drift);
     return drift;
 }
 

@@ -4,29 +4,29 @@
 
 #include "measure/runner/calibrate.h"
 
-/* A thread with two nodes divides this much between them, over and over. */
+/* A thread with two memory nodes divides every ROUND_KIB of its traffic between them. */
 #define ROUND_KIB 100
 
-struct nml_duty {
+struct nml_load_thread {
     struct nml_traffic_source *sources[2];
     size_t second_kib;
 };
 
-/* The race has no place for the rest of the team, so it runs on the loader's CPUs alone. */
+/* Calibration runs only on the loader's CPUs, since the team's other threads have no slice. */
 static int tune(struct nml_runner *runner, const struct nml_idset *team, struct nml_loader *loader,
-                int64_t race_ns)
+                int64_t calibration_ns)
 {
     const struct nml_idset *cpus = &loader->memory.cpus;
-    struct nml_traffic_source trial = {.traffic = loader->source.traffic};
-    int rc = nml_local_feed(runner, &loader->memory, cpus, &trial);
+    struct nml_traffic_source tested = {.traffic = loader->source.traffic};
+    int rc = nml_local_assign(runner, &loader->memory, cpus, &tested);
 
-    rc = rc < 0 ? rc : nml_calibrate(runner, cpus, &trial, race_ns);
-    rc = rc < 0 ? rc : nml_record_tuning(runner, &trial);
-    rc = rc < 0 ? rc : nml_local_feed(runner, &loader->memory, team, &loader->source);
+    rc = rc < 0 ? rc : nml_calibrate(runner, cpus, &tested, calibration_ns);
+    rc = rc < 0 ? rc : nml_record_tuning(runner, &tested);
+    rc = rc < 0 ? rc : nml_local_assign(runner, &loader->memory, team, &loader->source);
     if (rc == 0) {
-        nml_traffic_tune(&loader->source, trial.tuning);
+        nml_traffic_tune(&loader->source, tested.tuning);
     }
-    nml_traffic_close(&trial);
+    nml_traffic_close(&tested);
     return rc;
 }
 
@@ -35,15 +35,15 @@ static struct nml_loader *add_loader(struct nml_loaders *loaders, const struct n
                                      int second_percent)
 {
     struct nml_loader *loader = &loaders->items[loaders->count++];
-    struct nml_duty *duty = loaders->duties;
+    struct nml_load_thread *own = loaders->threads;
 
     loader->source.traffic = traffic;
     NML_FOR_EACH_ID (cpu, team) {
         if (nml_idset_has(cpus, cpu)) {
-            duty->sources[duty->sources[0] != NULL] = &loader->source;
-            duty->second_kib = (size_t)second_percent * ROUND_KIB / 100;
+            own->sources[own->sources[0] != NULL] = &loader->source;
+            own->second_kib = (size_t)second_percent * ROUND_KIB / 100;
         }
-        duty++;
+        own++;
     }
     return loader;
 }
@@ -68,12 +68,12 @@ int nml_loaders_open(struct nml_runner *runner, const struct nml_idset *cpus,
                      const struct nml_idset *team, struct nml_loaders *loaders)
 {
     const struct nml_request *request = runner->request;
-    int64_t races_ns;
+    int64_t calibration_ns;
     int rc = 0;
 
     loaders->items = calloc(2 * request->load.teams.count + 1, sizeof(*loaders->items));
-    loaders->duties = calloc((size_t)nml_idset_count(team), sizeof(*loaders->duties));
-    if (!loaders->items || !loaders->duties) {
+    loaders->threads = calloc((size_t)nml_idset_count(team), sizeof(*loaders->threads));
+    if (!loaders->items || !loaders->threads) {
         return -ENOMEM;
     }
     if (request->load.teams.count == 0) {
@@ -83,9 +83,9 @@ int nml_loaders_open(struct nml_runner *runner, const struct nml_idset *cpus,
     NML_FOR_EACH (asked, request->load.teams) {
         rc = rc < 0 ? rc : open_team(runner, asked, team, loaders);
     }
-    races_ns = nml_runner_time_left_ns(runner) / 4;
+    calibration_ns = nml_runner_time_left_ns(runner) / 4;
     NML_FOR_EACH (loader, *loaders) {
-        rc = rc < 0 ? rc : tune(runner, team, loader, races_ns / (int64_t)loaders->count);
+        rc = rc < 0 ? rc : tune(runner, team, loader, calibration_ns / (int64_t)loaders->count);
     }
     return rc;
 }
@@ -98,16 +98,16 @@ const struct nml_mapping *nml_loaders_first_buffer(const struct nml_loaders *loa
 uint64_t nml_loaders_step(struct nml_loaders *loaders, size_t thread, size_t kib,
                           size_t delay_cycles)
 {
-    const struct nml_duty *duty = &loaders->duties[thread];
+    const struct nml_load_thread *own = &loaders->threads[thread];
     uint64_t bytes = 0;
 
-    if (!duty->sources[1]) {
-        return nml_traffic_trickle(duty->sources[0], thread, kib, delay_cycles);
+    if (!own->sources[1]) {
+        return nml_traffic_throttled(own->sources[0], thread, kib, delay_cycles);
     }
     for (size_t done = 0; done < kib; done += ROUND_KIB) {
-        bytes += nml_traffic_trickle(duty->sources[0], thread, ROUND_KIB - duty->second_kib,
-                                     delay_cycles);
-        bytes += nml_traffic_trickle(duty->sources[1], thread, duty->second_kib, delay_cycles);
+        bytes += nml_traffic_throttled(own->sources[0], thread, ROUND_KIB - own->second_kib,
+                                       delay_cycles);
+        bytes += nml_traffic_throttled(own->sources[1], thread, own->second_kib, delay_cycles);
     }
     return bytes;
 }
@@ -127,6 +127,6 @@ void nml_loaders_close(struct nml_runner *runner, struct nml_loaders *loaders)
         nml_local_close(runner, &loader->memory);
     }
     free(loaders->items);
-    free(loaders->duties);
+    free(loaders->threads);
     *loaders = (struct nml_loaders){0};
 }

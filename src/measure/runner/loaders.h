@@ -13,23 +13,23 @@ struct nml_loaders {
     struct nml_loader *items;
     size_t count;
     /* By thread. */
-    struct nml_duty *duties;
+    struct nml_load_thread *threads;
 };
 
 /*
- * Gives the request's teams their buffers or, if it has none, these CPUs local memory. Threads are
- * numbered as in team, which may have others too.
+ * Allocates buffers for the request's teams or, if it has none, local memory for cpus. Threads are
+ * numbered by their position in team, which may contain other CPUs too.
  */
 int nml_loaders_open(struct nml_runner *runner, const struct nml_idset *cpus,
                      const struct nml_idset *team, struct nml_loaders *loaders);
 
 const struct nml_mapping *nml_loaders_first_buffer(const struct nml_loaders *loaders);
 
-/* As nml_traffic_trickle. */
+/* As nml_traffic_throttled. */
 uint64_t nml_loaders_step(struct nml_loaders *loaders, size_t thread, size_t kib,
                           size_t delay_cycles);
 
-/* Notes on a point how the buffers were. */
+/* Records in a point the buffers' size, and whether they were too small or moved. */
 void nml_loaders_mark(struct nml_runner *runner, const struct nml_loaders *loaders,
                       struct nml_point *point);
 

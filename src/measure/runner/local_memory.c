@@ -57,7 +57,7 @@ int nml_local_add(struct nml_runner *runner, const struct nml_idset *cpus, int n
     local->size_bytes += (int64_t)share->buffer.mapping.size_bytes;
     local->undersized |= nml_buffer_is_undersized(runner, share->buffer.mapping.size_bytes, cpus);
     filling = nml_traffic_filling(&share->buffer.mapping);
-    return nml_runner_work(runner, &share->buffer.crew, &filling);
+    return nml_runner_work(runner, &share->buffer.setup_cpus, &filling);
 }
 
 int nml_local_open(struct nml_runner *runner, const struct nml_idset *cpus,
@@ -87,8 +87,8 @@ void nml_local_close(struct nml_runner *runner, struct nml_local_memory *local)
     *local = (struct nml_local_memory){0};
 }
 
-int nml_local_feed(struct nml_runner *runner, const struct nml_local_memory *local,
-                   const struct nml_idset *team, struct nml_traffic_source *source)
+int nml_local_assign(struct nml_runner *runner, const struct nml_local_memory *local,
+                     const struct nml_idset *team, struct nml_traffic_source *source)
 {
     int rc = 0;
 

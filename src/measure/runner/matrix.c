@@ -85,7 +85,7 @@ static int measure_cell(const struct matrix *matrix, const struct row *row, int 
     return nml_runner_add_point(runner, &point, &row->cpus);
 }
 
-/* The local cell comes first: it matters most if time runs out, and it is the one to tune on. */
+/* The local cell comes first: it matters most if time runs out, and calibration runs on it. */
 static int measure_column(const struct matrix *matrix, int memory_node)
 {
     struct nml_runner *runner = matrix->runner;
@@ -112,7 +112,7 @@ static int measure_columns(const struct matrix *matrix)
     NML_FOR_EACH_ID (node, &matrix->runner->scope.memory_nodes) {
         const int rc = measure_column(matrix, node);
 
-        /* One full node is no reason to give up on the others. */
+        /* If this node is full, the others can still be measured. */
         if (rc < 0 && rc != -ENOSPC) {
             return rc;
         }
@@ -124,6 +124,7 @@ static int measure_columns(const struct matrix *matrix)
 int nml_run_matrix(struct nml_runner *runner, const struct nml_matrix_experiment *experiment)
 {
     const struct nml_scope *scope = &runner->scope;
+    const struct nml_idset nodes = nml_idset_or(&scope->cpu_nodes, &scope->memory_nodes);
     struct matrix matrix = {.runner = runner, .experiment = experiment};
     int rc;
 
@@ -131,6 +132,9 @@ int nml_run_matrix(struct nml_runner *runner, const struct nml_matrix_experiment
         runner, experiment->kind,
         nml_idset_count(runner->request->row_per_cpu ? &scope->cpus : &scope->cpu_nodes) *
             nml_idset_count(&scope->memory_nodes));
+    if (nml_idset_count(&nodes) > 1) {
+        runner->shortcut = "measure fewer nodes with --nodes";
+    }
     rc = choose_rows(&matrix);
     if (rc == 0) {
         rc = measure_columns(&matrix);

@@ -5,7 +5,7 @@
 
 struct nml_matrix_experiment {
     enum nml_measurement_kind kind;
-    /* For each row; NML_UNKNOWN is one on each of the node's cores. */
+    /* Threads in each row. NML_UNKNOWN: one on each core of the node. */
     int threads;
     /* Fills a new buffer. */
     int (*prepare)(void *state, struct nml_runner *runner, const struct nml_buffer *buffer);

@@ -5,19 +5,20 @@
 
 #include "analyze/analyze.h"
 #include "base/units.h"
+#include "measure/experiments.h"
 #include "measure/kernels/scalar.h"
 
-/* Without --budget, points are hurried so that a run takes about this long at most. */
+/* Without --budget, each point gets less time so that a run takes about this long at most. */
 #define TARGET_NS (18 * NML_SECOND)
 
-#define FIRST_LOOK_NS (100 * NML_MS)
-#define SECOND_LOOK_NS (300 * NML_MS)
+#define FIRST_LOAD_CHECK_NS (100 * NML_MS)
+#define SECOND_LOAD_CHECK_NS (300 * NML_MS)
 
 /* An idle host's daemons stay below the larger of these two. */
 #define BUSY_CPUS 0.5
 #define BUSY_SHARE 0.004
 
-/* What sampling gets of a point's time; the rest goes on buffers, flushing and threads. */
+/* The share of a point's time for sampling; the rest goes on buffers, flushing and threads. */
 #define SAMPLING_SHARE 0.7
 
 int64_t nml_runner_now_ns(struct nml_runner *runner)
@@ -25,23 +26,24 @@ int64_t nml_runner_now_ns(struct nml_runner *runner)
     return runner->backend->now_ns(runner->backend);
 }
 
-static int look_at_load(struct nml_runner *runner, int64_t total_ns)
+static int check_load(struct nml_runner *runner, int64_t total_ns)
 {
     const double threshold = fmax(BUSY_CPUS, BUSY_SHARE * runner->machine->counts.cpus);
     struct nml_load *load = &runner->snapshot->load;
     struct nml_activity activity;
-    int rc =
-        runner->backend->watch(runner->backend, NML_MIN(FIRST_LOOK_NS, total_ns / 4), &activity);
+    int rc = runner->backend->watch(runner->backend, NML_MIN(FIRST_LOAD_CHECK_NS, total_ns / 4),
+                                    &activity);
 
     /* A burst, such as the rest of a pipeline starting up, does not make a busy host. */
     if (rc == 0 && activity.busy_cpus >= threshold) {
-        rc = runner->backend->watch(runner->backend, NML_MIN(SECOND_LOOK_NS, total_ns / 4),
+        rc = runner->backend->watch(runner->backend, NML_MIN(SECOND_LOAD_CHECK_NS, total_ns / 4),
                                     &activity);
     }
     if (rc < 0) {
-        return nml_snapshot_warn(runner->snapshot,
-                                 "cannot tell whether other work is running (/proc/stat: %s)",
-                                 strerror(-rc));
+        return nml_snapshot_warn(
+            runner->snapshot,
+            "cannot tell whether the host is busy, because /proc/stat cannot be read (%s)",
+            strerror(-rc));
     }
     load->busy_cpus = round(activity.busy_cpus * 10) / 10;
     load->busy = nml_tristate_of(activity.busy_cpus >= threshold);
@@ -53,7 +55,7 @@ int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
                      struct nml_snapshot *snapshot, const struct nml_request *request,
                      const struct nml_observer *observer, struct nml_error *error)
 {
-    /* Points of a given length must not use up the time that the races before them need. */
+    /* If the request sets the time of a point, add room for that, or calibration would get none. */
     const int64_t total_ns = request->budget_ns > 0
                                  ? request->budget_ns
                                  : TARGET_NS + 100 * NML_MAX(request->point_ns, 0);
@@ -72,7 +74,7 @@ int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
         .time_share = 1,
     };
     rc = nml_scope_resolve(runner->machine, request, &runner->scope, error);
-    return rc < 0 ? rc : look_at_load(runner, total_ns);
+    return rc < 0 ? rc : check_load(runner, total_ns);
 }
 
 void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns)
@@ -92,8 +94,8 @@ int nml_runner_needs_flush(struct nml_runner *runner)
     return nml_can_time_lines()
                ? 0
                : NML_FAIL(runner->error, -ENOTSUP,
-                          "it needs to flush cache lines, which numalens can do only on x86-64 and "
-                          "aarch64; use the latency matrix");
+                          "this test must flush cache lines, which numalens can do only on x86-64 "
+                          "and aarch64; 'numalens latency' works on any processor");
 }
 
 int nml_runner_may_saturate(struct nml_runner *runner)
@@ -102,8 +104,8 @@ int nml_runner_may_saturate(struct nml_runner *runner)
 
     if (load->busy == NML_YES && !runner->request->force) {
         return NML_FAIL(runner->error, -EBUSY,
-                        "the host is busy (other work is using %.1f CPUs), and saturating memory "
-                        "would slow that work; measure when it is idle, or give --force",
+                        "the host is busy (other programs are using %.1f CPUs), and this test "
+                        "would slow them down; run it when the host is idle, or give --force",
                         load->busy_cpus);
     }
     return 0;
@@ -111,8 +113,8 @@ int nml_runner_may_saturate(struct nml_runner *runner)
 
 static void report_progress(const struct nml_runner *runner)
 {
-    nml_observe(&runner->observer, nml_kind_of(runner->measurement.kind)->name, runner->points_done,
-                runner->points_planned);
+    nml_observe(&runner->observer, nml_experiment_title(runner->measurement.kind),
+                runner->points_done, runner->points_planned);
 }
 
 void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points)
@@ -128,12 +130,13 @@ void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind,
     if (runner->request->budget_ns > 0) {
         const int64_t overrun_ns = (runner->experiment_end_ns - now_ns) / 2;
 
-        /* Half as much again as its share, but no more, or it would starve those after it. */
+        /* It may overrun its share by half. More would leave too little for later experiments. */
         runner->limits.deadline_ns =
             NML_MIN(runner->target_end_ns, runner->experiment_end_ns + overrun_ns);
     }
     runner->points_done = 0;
     runner->points_planned = points;
+    runner->shortcut = NULL;
     runner->error->message[0] = '\0';
     report_progress(runner);
 }
@@ -152,14 +155,14 @@ int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *poin
     return cpus ? nml_point_set_cpus(slot, cpus) : 0;
 }
 
-static int file_measurement(struct nml_runner *runner, int rc)
+static int save_measurement(struct nml_runner *runner, int rc)
 {
     struct nml_measurement *measurement = &runner->measurement;
 
     if (runner->points_done < runner->points_planned) {
         measurement->incomplete = true;
-        if (nml_snapshot_warn(runner->snapshot, "the %s has %d of its %d points: %s",
-                              nml_kind_of(measurement->kind)->name, runner->points_done,
+        if (nml_snapshot_warn(runner->snapshot, "the %s measured only %d of %d points: %s",
+                              nml_experiment_title(measurement->kind), runner->points_done,
                               runner->points_planned, runner->error->message) < 0) {
             return -ENOMEM;
         }
@@ -174,15 +177,18 @@ static int file_measurement(struct nml_runner *runner, int rc)
 
 int nml_runner_finish(struct nml_runner *runner, int rc)
 {
-    if (rc == -ETIME) {
-        nml_error_set(runner->error, "the --budget ran out; allow more time, or fewer --nodes");
+    if (rc == -ETIME && runner->shortcut) {
+        nml_error_set(runner->error, "the --budget ran out; give a longer one, or %s",
+                      runner->shortcut);
+    } else if (rc == -ETIME) {
+        nml_error_set(runner->error, "the --budget ran out; give a longer one");
     } else if (rc == -EINTR) {
-        nml_error_set(runner->error, "interrupted");
+        nml_error_set(runner->error, "it was interrupted");
     } else if (rc < 0 && !runner->error->message[0]) {
         nml_error_set(runner->error, "%s", strerror(-rc));
     }
     if (runner->points_done > 0) {
-        rc = file_measurement(runner, rc);
+        rc = save_measurement(runner, rc);
     }
     nml_record_release(&nml_measurement_schema, &runner->measurement);
     return rc;

@@ -1,7 +1,6 @@
 /*
- * The one runner behind every experiment. It looks at the load first, shares out the time, and
- * files the results. Its functions pass on -EINTR when asked to stop and -ETIME when the budget is
- * spent.
+ * Every experiment uses the runner. It checks the host's load, divides the time, and saves the
+ * results. Its functions return -EINTR when asked to stop, and -ETIME when the budget is spent.
  */
 #pragma once
 
@@ -34,7 +33,7 @@ struct nml_runner {
     struct nml_scope scope;
     struct nml_idset occupied;
     struct nml_limits limits;
-    /* When all should be over. Without a budget this only hurries the points, and drops none. */
+    /* When the run should end. Without a budget, this shortens points but never drops one. */
     int64_t target_end_ns;
     /* The share of the time left that the next experiment may plan with. */
     double time_share;
@@ -44,15 +43,16 @@ struct nml_runner {
     int64_t experiment_end_ns;
     int points_done;
     int points_planned;
+    /* Advice for when the budget runs out: how to ask for fewer points. NULL if there is no way. */
+    const char *shortcut;
 };
 
-/* snapshot describes the backend's machine, and receives the results. All later errors go to error.
- */
+/* snapshot describes the backend's machine and receives the results. Later errors go to error. */
 int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
                      struct nml_snapshot *snapshot, const struct nml_request *request,
                      const struct nml_observer *observer, struct nml_error *error);
 
-/* Without a budget, lets the run aim at this long in place of the usual 18 s. */
+/* Without a budget, sets how long the rest of the run should take. The default is 18 s. */
 void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns);
 
 /* 0, or -EINTR or -ETIME. */
@@ -67,14 +67,13 @@ int nml_runner_may_saturate(struct nml_runner *runner);
 /* Opens runner->measurement. Must be followed by nml_runner_finish. */
 void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points);
 
-/* Adds a measured point to it, and reports progress. cpus took part; NULL if the point names them.
- */
+/* Adds a point and reports progress. cpus ran the point; NULL if it already names its CPUs. */
 int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *point,
                          const struct nml_idset *cpus);
 
 /*
- * Files whatever was measured, given how the experiment ended. An experiment that got some points
- * has succeeded, with a warning if some are missing; only -EINTR is still passed on.
+ * Saves what was measured; rc is how the experiment ended. If there is any point, the result is
+ * success, with a warning if points are missing. Only -EINTR is still returned.
  */
 int nml_runner_finish(struct nml_runner *runner, int rc);
 

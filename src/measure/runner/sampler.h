@@ -8,15 +8,15 @@
 
 struct nml_sampling {
     int64_t window_ns;
-    /* Machines drift, so even a steady median is watched for a while. The budget overrules both. */
+    /* Machines drift, so even a stable median is sampled for least_ns. A budget overrides both. */
     int64_t least_ns;
     int64_t most_ns;
 };
 
-/* Makes point a fresh one with the figures: nanoseconds per load, or else work per nanosecond. */
+/* Initializes point with the result: nanoseconds per load, or else work per nanosecond. */
 int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
                      const struct nml_workload *workload, const struct nml_sampling *sampling,
                      struct nml_point *point);
 
-/* Makes point a fresh one from samples that were taken another way; there must be at least one. */
+/* Initializes point from samples that the caller took. There must be at least one. */
 void nml_point_of_samples(double *clean, size_t clean_count, struct nml_point *point);

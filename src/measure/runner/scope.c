@@ -15,7 +15,7 @@ static int check_cpus(const struct nml_machine *machine, const struct nml_idset 
     const struct nml_idset present = nml_idset_or(&machine->cpus, &machine->offline_cpus);
     const struct {
         const struct nml_idset *within;
-        const char *otherwise;
+        const char *reason;
     } tests[] = {
         {&present, "not in this machine"},
         {&machine->cpus, "offline"},
@@ -27,7 +27,7 @@ static int check_cpus(const struct nml_machine *machine, const struct nml_idset 
 
         if (!nml_idset_is_empty(&outside)) {
             return NML_FAIL(error, -EINVAL, "cannot use %s: %s; choose from CPUs %s",
-                            nml_idset_named("CPU", &outside).text, tests[i].otherwise,
+                            nml_idset_named("CPU", &outside).text, tests[i].reason,
                             nml_idset_phrase(usable).text);
         }
     }
@@ -71,16 +71,16 @@ int nml_scope_resolve(const struct nml_machine *machine, const struct nml_reques
     if (nml_idset_is_empty(&found.cpus)) {
         const struct nml_idset usable_nodes = nml_nodes_of_cpus(machine, &wanted_cpus);
 
-        return NML_FAIL(error, -EINVAL, "no usable CPU on %s; CPUs %s are on %s",
-                        nml_idset_named("node", &wanted_nodes).text,
-                        nml_idset_phrase(&wanted_cpus).text,
-                        nml_idset_named("node", &usable_nodes).text);
+        return NML_FAIL(
+            error, -EINVAL, "there is no usable CPU on %s; the usable CPUs (%s) are on %s",
+            nml_idset_named("node", &wanted_nodes).text, nml_idset_phrase(&wanted_cpus).text,
+            nml_idset_named("node", &usable_nodes).text);
     }
     if (nml_idset_is_empty(&found.memory_nodes)) {
-        return NML_FAIL(error, -EINVAL,
-                        "no usable memory on the chosen nodes; there is some on %s: name it with "
-                        "--memory-nodes",
-                        nml_idset_named("node", &usable_memory).text);
+        return NML_FAIL(
+            error, -EINVAL,
+            "the chosen nodes have no usable memory; use --memory-nodes to choose from %s",
+            nml_idset_named("node", &usable_memory).text);
     }
     found.cpu_nodes = nml_idset_and(&reached, &wanted_nodes);
     *scope = found;
@@ -126,12 +126,15 @@ int nml_check_threads(const struct nml_idset *usable, int node, int threads,
         return 0;
     }
     return NML_FAIL(error, -EINVAL,
-                    "cannot run %d threads on node %d, where only %d CPU%s (%s) can be used; give "
-                    "--threads %d or fewer",
-                    threads, node, most, nml_plural(most), nml_idset_phrase(usable).text, most);
+                    NML_PLURAL("cannot run %d threads on node %d, which has only %d usable CPU "
+                               "(%s); give --threads %d",
+                               "cannot run %d threads on node %d, which has only %d usable CPUs "
+                               "(%s); give --threads %d or fewer",
+                               most),
+                    threads, node, most, nml_idset_phrase(usable).text, most);
 }
 
-/* Lower is better, and earlier members weigh more. */
+/* CPUs are sorted by these members, in this order. Lower is better. */
 struct rank {
     int sibling;
     int drawback;

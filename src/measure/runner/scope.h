@@ -15,7 +15,7 @@ struct nml_scope {
 int nml_scope_resolve(const struct nml_machine *machine, const struct nml_request *request,
                       struct nml_scope *scope, struct nml_error *error);
 
-/* Where an experiment of one node runs: one with memory of its own, if the scope has any. */
+/* Where a single-node experiment runs: on a node that has memory, if the scope has one. */
 struct nml_home {
     int cpu_node;
     int memory_node;
@@ -37,8 +37,8 @@ int nml_check_threads(const struct nml_idset *usable, int node, int threads,
                       struct nml_error *error);
 
 /*
- * Picks count of the candidates or, given NML_UNKNOWN, one for each core. Whole cores come before
- * SMT siblings, fast and idle cores before the others, and the L3 groups take turns.
+ * Picks count of the candidates or, given NML_UNKNOWN, one on each core. It prefers separate cores
+ * to SMT siblings, and performance and idle cores to others. It spreads over the L3 groups.
  */
 int nml_pick_cpus(const struct nml_machine *machine, const struct nml_idset *candidates,
                   const struct nml_idset *occupied, int count, struct nml_idset *picked);

@@ -12,7 +12,7 @@ static int64_t next_step(const struct nml_sweep_sizes *sizes, int64_t size_bytes
     return size_bytes + size_bytes / (power_of_two ? 2 : 3);
 }
 
-/* The top itself comes last, whether or not it is a rung. */
+/* The last size is always top_bytes, even if that is not a regular step. */
 static int64_t next_size(const struct nml_sweep_sizes *sizes, int64_t size_bytes)
 {
     const int64_t next = next_step(sizes, size_bytes);
@@ -56,7 +56,8 @@ int nml_sweep_sizes_for_each(struct nml_runner *runner, const struct nml_sweep_s
     for (int64_t size = sizes->bottom_bytes; rc == 0 && size < INT64_MAX;
          size = next_size(sizes, size)) {
         rc = size <= reach_bytes ? measure(state, size)
-                                 : NML_FAIL(runner->error, -ENOSPC, "there was memory for only %s",
+                                 : NML_FAIL(runner->error, -ENOSPC,
+                                            "there was not enough memory for sizes above %s",
                                             nml_size_phrase(reach_bytes).text);
     }
     return rc;

@@ -15,7 +15,7 @@ static const struct nml_groups *measure(struct simulator *simulator, bool all_pa
     return &simulator_result(simulator, NML_C2C)->clusters;
 }
 
-/* 25 ns within runs of so many CPUs, and 110 ns otherwise. */
+/* 25 ns within each block of `run` CPUs, and 110 ns otherwise. */
 static double *blocks(size_t cpus, size_t run)
 {
     double *ns = calloc(cpus * cpus, sizeof(*ns));
@@ -95,7 +95,7 @@ static void expect_verdict(int claimed_groups, size_t real_run, const char *evid
     free(ns);
 }
 
-TEST(claims_are_held_against_the_clusters)
+TEST(reported_l3_groups_are_compared_with_the_clusters)
 {
     expect_verdict(4, 8, NULL);
     expect_verdict(1, 32, NULL);
@@ -103,7 +103,7 @@ TEST(claims_are_held_against_the_clusters)
     expect_verdict(8, 8, "claim different L3s lie in one cluster");
 }
 
-TEST(two_vcpus_contradict_by_moving_or_by_being_too_far_for_a_ccx)
+TEST(two_vcpus_that_move_or_are_too_far_apart_contradict_the_topology)
 {
     struct simulator *simulator =
         simulator_new(server_new((struct server_shape){1, 1, 1, 2, false}));
@@ -119,7 +119,7 @@ TEST(two_vcpus_contradict_by_moving_or_by_being_too_far_for_a_ccx)
     assert_null(simulator_finding(simulator, CONTRADICTED));
     server_set_processor(simulator->server, "AuthenticAMD", 0x19, 1);
     assert_non_null(simulator_finding(simulator, CONTRADICTED));
-    simulator->dirty_in_ten = 10;
+    simulator->disturbed_in_ten = 10;
     measure(simulator, false);
     assert_null(simulator_finding(simulator, CONTRADICTED));
     simulator_free(simulator);
@@ -198,8 +198,8 @@ int main(void)
         cmocka_unit_test(a_sample_has_every_class_and_every_l3_group),
         cmocka_unit_test(all_pairs_of_256_cpus_take_a_minute),
         cmocka_unit_test(outliers_neither_join_nor_invent_clusters),
-        cmocka_unit_test(claims_are_held_against_the_clusters),
-        cmocka_unit_test(two_vcpus_contradict_by_moving_or_by_being_too_far_for_a_ccx),
+        cmocka_unit_test(reported_l3_groups_are_compared_with_the_clusters),
+        cmocka_unit_test(two_vcpus_that_move_or_are_too_far_apart_contradict_the_topology),
         cmocka_unit_test(real_machines_show_their_l3_groups_and_no_others),
     };
 

@@ -42,7 +42,7 @@ TEST(a_lap_visits_every_line_once)
     }
 }
 
-TEST(no_stride_is_common_and_no_neighbour_comes_soon)
+TEST(no_stride_repeats_often_and_adjacent_lines_are_loaded_far_apart)
 {
     const struct nml_chain chain = link_chain(NML_MIB, NML_PATTERN_WINDOWED);
     const size_t lines = NML_MIB / NML_LINE_BYTES;
@@ -105,7 +105,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lap_visits_every_line_once),
-        cmocka_unit_test(no_stride_is_common_and_no_neighbour_comes_soon),
+        cmocka_unit_test(no_stride_repeats_often_and_adjacent_lines_are_loaded_far_apart),
         cmocka_unit_test(only_the_windowed_pattern_stays_on_few_pages),
         cmocka_unit_test(the_workload_makes_the_loads_that_it_reports),
     };

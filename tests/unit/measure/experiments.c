@@ -28,7 +28,7 @@ TEST(a_scattered_buffer_still_shows_the_hidden_nodes)
     const struct nml_finding *finding;
 
     simulator->hidden_nodes = 4;
-    simulator->dirty_in_ten = 2;
+    simulator->disturbed_in_ten = 2;
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
     by_cpu = simulator_result(simulator, NML_LATENCY_BY_CPU);
     assert_int_equal(by_cpu->points.count, 8);
@@ -79,7 +79,7 @@ TEST(a_mixture_is_resolved_and_a_single_mode_stays_single)
     }
 }
 
-TEST(a_coarse_timer_is_said_to_be_so)
+TEST(a_coarse_timer_gives_a_warning_or_an_error)
 {
     struct simulator *simulator = with_four_latencies();
 
@@ -151,7 +151,7 @@ TEST(a_mix_uses_every_core_and_a_buffer_on_each_node_with_memory)
     mix = simulator_result(simulator, NML_BANDWIDTH_MIX);
     assert_int_equal(mix->points.count, 6);
     assert_string_equal(mix->points.items[5].cpus, "0-31");
-    assert_int_equal(simulator->most_buffers_held, 3);
+    assert_int_equal(simulator->most_open_buffers, 3);
     simulator_free(simulator);
 }
 
@@ -195,7 +195,7 @@ int main(void)
         cmocka_unit_test(a_scattered_buffer_still_shows_the_hidden_nodes),
         cmocka_unit_test(flat_latency_is_one_class_and_proves_no_cause),
         cmocka_unit_test(a_mixture_is_resolved_and_a_single_mode_stays_single),
-        cmocka_unit_test(a_coarse_timer_is_said_to_be_so),
+        cmocka_unit_test(a_coarse_timer_gives_a_warning_or_an_error),
         cmocka_unit_test(a_loaded_curve_has_a_knee_only_if_it_saturates),
         cmocka_unit_test(scaling_finds_how_many_threads_saturate_a_group_and_a_node),
         cmocka_unit_test(a_mix_uses_every_core_and_a_buffer_on_each_node_with_memory),

@@ -39,7 +39,7 @@ TEST(each_level_gets_its_name)
     expect(plain, &claimed, "L1=1 L2=4 L3=14.5 memory=110 ");
 }
 
-TEST(without_sizes_the_order_names_them)
+TEST(without_cache_sizes_levels_are_named_in_order)
 {
     expect(plain, &(struct nml_cache_sizes){{0}}, "L1=1 L2=4 L3=14.5 memory=110 ");
 }
@@ -93,7 +93,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_level_gets_its_name),
-        cmocka_unit_test(without_sizes_the_order_names_them),
+        cmocka_unit_test(without_cache_sizes_levels_are_named_in_order),
         cmocka_unit_test(outliers_and_tlb_steps_make_no_level),
         cmocka_unit_test(a_cache_that_is_only_claimed_gets_no_plateau),
         cmocka_unit_test(page_walks_do_not_turn_memory_into_a_cache),

@@ -65,7 +65,7 @@ TEST(runs_that_lose_their_cpus_are_flagged_and_never_win)
         simulator_new(server_new((struct server_shape){1, 1, 2, 8, false}));
     struct nml_text text = {0};
 
-    simulator->dirty_in_ten = 10;
+    simulator->disturbed_in_ten = 10;
     assert_ok(simulator_run(simulator, nml_experiment_of(NML_QUEUE)));
     NML_FOR_EACH (point, simulator_result(simulator, NML_QUEUE)->points) {
         assert_true(point->disturbed);

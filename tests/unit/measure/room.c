@@ -28,7 +28,7 @@ TEST(a_container_sees_only_its_own_subtree)
     assert_int_equal(nml_cgroup_room_bytes(&((struct tree *)*state)->root), 7000);
 }
 
-TEST(clean_cache_is_room_and_a_margin_stays)
+TEST(clean_page_cache_counts_as_free_less_a_margin)
 {
     struct nml_room room;
 
@@ -47,7 +47,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tree_test(the_tightest_enclosing_group_counts),
         tree_test(a_container_sees_only_its_own_subtree),
-        tree_test(clean_cache_is_room_and_a_margin_stays),
+        tree_test(clean_page_cache_counts_as_free_less_a_margin),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

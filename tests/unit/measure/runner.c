@@ -22,7 +22,7 @@ static const char *only_warning(const struct simulator *simulator)
     return simulator->server->warnings.items[0];
 }
 
-TEST(every_cell_holds_its_own_nodes_figure)
+TEST(every_cell_has_the_value_of_its_own_nodes)
 {
     struct simulator *simulator = simulator_new(server_new(cpus_256));
 
@@ -53,7 +53,7 @@ TEST(a_big_server_takes_20_seconds_and_one_buffer)
     assert_int_equal(bandwidth(simulator)->points.count, 64);
     assert_false(simulator_result(simulator, NML_C2C)->incomplete);
     assert_true(simulator->now_ns <= 20 * NML_SECOND);
-    assert_int_equal(simulator->most_buffers_held, 1);
+    assert_int_equal(simulator->most_open_buffers, 1);
     simulator_free(simulator);
 }
 
@@ -65,9 +65,28 @@ TEST(a_budget_is_kept_even_at_the_cost_of_points)
     assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     assert_true(simulator->now_ns <= 5 * NML_SECOND + NML_MS);
     assert_true(latency(simulator)->incomplete);
-    assert_contains(only_warning(simulator), "of its 1024 points: the --budget ran out");
+    assert_contains(only_warning(simulator), " of 1024 points: the --budget ran out; give a longer "
+                                             "one, or measure fewer nodes with --nodes");
     simulator->request.budget_ns = NML_MS;
     assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)), -ETIME);
+    simulator_free(simulator);
+}
+
+TEST(a_warning_names_the_test_and_gives_only_advice_that_applies)
+{
+    struct simulator *simulator =
+        simulator_new(server_new((struct server_shape){1, 1, 1, 2, false}));
+
+    simulator->request.budget_ns = 300 * NML_MS;
+    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_SWEEP)));
+    assert_string_equal(only_warning(simulator),
+                        nml_phrase_of("the latency sweep measured only %zu of 33 points: the "
+                                      "--budget ran out; give a longer one",
+                                      simulator_result(simulator, NML_LATENCY_SWEEP)->points.count)
+                            .text);
+    simulator->request.budget_ns = NML_MS;
+    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)), -ETIME);
+    assert_string_equal(simulator->error.message, "the --budget ran out; give a longer one");
     simulator_free(simulator);
 }
 
@@ -107,12 +126,12 @@ TEST(samples_that_lost_their_cpu_are_dropped_or_flagged)
     struct simulator *simulator = simulator_new(server_new(two_nodes));
     const struct nml_point *point;
 
-    simulator->dirty_in_ten = 8;
+    simulator->disturbed_in_ten = 8;
     assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     point = latency(simulator)->points.items;
     assert_near(point->value, 100, 0.01);
     assert_true(!point->disturbed && point->dropped_samples > point->samples);
-    simulator->dirty_in_ten = 10;
+    simulator->disturbed_in_ten = 10;
     assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_MATRIX)));
     point = latency(simulator)->points.items;
     assert_true(point->disturbed && point->value > 0);
@@ -128,6 +147,7 @@ TEST(a_busy_host_is_saturated_only_by_force)
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
     assert_int_equal(simulator->server->measurements.count, 2);
     assert_int_equal(simulator->most_threads, 1);
+    assert_contains(only_warning(simulator), "the bandwidth matrix was skipped: the host is busy");
     assert_contains(only_warning(simulator), "--force");
     simulator->request.force = true;
     assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
@@ -184,7 +204,8 @@ TEST(a_container_falls_back_to_first_touch_and_says_so_once)
     simulator->refuses_mbind = true;
     simulator->hides_pages = true;
     assert_ok(simulator_run(simulator, nml_measure_quick_set));
-    assert_contains(only_warning(simulator), "first touch, and placement could not be verified");
+    assert_contains(only_warning(simulator),
+                    "first touch, and their placement could not be verified");
     assert_int_equal(bandwidth(simulator)->conditions.placement_verified, NML_NO);
     simulator_free(simulator);
 }
@@ -221,9 +242,10 @@ TEST(a_sweep_runs_from_4_kib_to_beyond_the_caches_on_local_memory)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_cell_holds_its_own_nodes_figure),
+        cmocka_unit_test(every_cell_has_the_value_of_its_own_nodes),
         cmocka_unit_test(a_big_server_takes_20_seconds_and_one_buffer),
         cmocka_unit_test(a_budget_is_kept_even_at_the_cost_of_points),
+        cmocka_unit_test(a_warning_names_the_test_and_gives_only_advice_that_applies),
         cmocka_unit_test(every_set_keeps_its_budget_on_1024_cpus),
         cmocka_unit_test(ctrl_c_keeps_what_is_finished),
         cmocka_unit_test(samples_that_lost_their_cpu_are_dropped_or_flagged),

@@ -30,7 +30,7 @@ TEST(threads_take_idle_whole_cores_across_the_l3_groups)
     nml_snapshot_free(server);
 }
 
-TEST(an_impossible_request_says_what_there_is)
+TEST(an_impossible_request_lists_what_is_available)
 {
     static const struct {
         const char *cpus;
@@ -43,7 +43,7 @@ TEST(an_impossible_request_says_what_there_is)
         {"8", "0", "1", "CPU 8: outside this process's affinity"},
         {"0", "0", "7", "node 7: this machine has only nodes 0 and 1"},
         {"0", "1", "1", "no usable CPU on node 1"},
-        {"0", "0", "0", "there is some on node 1"},
+        {"0", "0", "0", "use --memory-nodes to choose from node 1"},
     };
     struct nml_snapshot *server = server_new(shape);
 
@@ -67,7 +67,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_take_idle_whole_cores_across_the_l3_groups),
-        cmocka_unit_test(an_impossible_request_says_what_there_is),
+        cmocka_unit_test(an_impossible_request_lists_what_is_available),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

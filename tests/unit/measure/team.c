@@ -19,7 +19,7 @@ static uint64_t note_cpu(void *state, size_t thread, size_t effort)
     return effort;
 }
 
-static uint64_t doze(void *state, size_t thread, size_t effort)
+static uint64_t sleep_briefly(void *state, size_t thread, size_t effort)
 {
     (void)state;
     (void)thread;
@@ -50,10 +50,10 @@ TEST(each_thread_runs_on_its_own_cpu)
     assert_true(nml_idset_equals(&cpus, &after));
 }
 
-TEST(a_sample_without_its_cpu_is_not_clean)
+TEST(a_sample_whose_thread_lost_its_cpu_is_not_clean)
 {
     const struct nml_idset cpus = own_cpus();
-    const struct nml_workload workload = {.step = doze, .state = NULL};
+    const struct nml_workload workload = {.step = sleep_briefly, .state = NULL};
     struct nml_batch batch = {.window_ns = 2 * NML_MS, .count = 4};
     struct nml_error error;
 
@@ -82,7 +82,7 @@ TEST(a_job_is_done_once_or_stopped)
     assert_int_equal(done, job.size_bytes);
 }
 
-TEST(a_cpu_that_is_gone_is_an_error_and_no_hang)
+TEST(a_missing_cpu_gives_an_error_instead_of_a_hang)
 {
     static int seen[NML_MAX_CPUS];
     struct nml_idset cpus = own_cpus();
@@ -117,9 +117,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_thread_runs_on_its_own_cpu),
-        cmocka_unit_test(a_sample_without_its_cpu_is_not_clean),
+        cmocka_unit_test(a_sample_whose_thread_lost_its_cpu_is_not_clean),
         cmocka_unit_test(a_job_is_done_once_or_stopped),
-        cmocka_unit_test(a_cpu_that_is_gone_is_an_error_and_no_hang),
+        cmocka_unit_test(a_missing_cpu_gives_an_error_instead_of_a_hang),
         cmocka_unit_test(every_ping_pong_has_a_figure),
     };
 
