@@ -1,5 +1,4 @@
-/* Watches processes for a moment: which threads are busy, on which CPUs, and how much I/O they do.
- */
+/* Watches processes for a moment: which threads are busy, on which CPUs, and their I/O. */
 #include "discover/processes.h"
 
 #include <math.h>

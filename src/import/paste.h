@@ -52,8 +52,7 @@ const struct nml_importer *nml_importer_at(size_t index);
 /* The importer that claims the line, or NULL. The one that is reading is asked first. */
 const struct nml_importer *nml_paste_claimant(const struct nml_paste *paste);
 
-/* Steps to the next line. False at the end of the text, and at a line that another importer claims.
- */
+/* Steps to the next line. False at the end, and at a line that another importer claims. */
 bool nml_paste_next(struct nml_paste *paste);
 
 /* A later non-empty line, counted from this one; empty past the end. */

@@ -110,7 +110,10 @@ static int read_csv(struct nml_paste *paste)
     for (int cpu = 1; rc == 0 && cpu < (int)cpus; cpu++) {
         if (!*paste->line || !strchr("0123456789\"", *paste->line)) {
             return nml_paste_incomplete(
-                paste, nml_phrase_of("the table has only %d of its %zu rows", cpu, cpus).text);
+                paste, nml_phrase_of("the table has %zu columns, but the row of CPU %d is missing "
+                                     "or does not begin with a number",
+                                     cpus, cpu)
+                           .text);
         }
         nml_paste_use(paste);
         rc = read_row(paste, c2c, cpu, separator);

@@ -16,8 +16,7 @@ struct nml_mlc_context {
     enum nml_transfer transfer;
 };
 
-/* Adds a measurement with the context's conditions. With `more`, reuses the last if of that kind.
- */
+/* Adds a measurement with the context's conditions; `more` continues the last one of that kind. */
 struct nml_measurement *nml_mlc_measurement(struct nml_paste *paste,
                                             const struct nml_mlc_context *context,
                                             enum nml_measurement_kind kind, bool more);
