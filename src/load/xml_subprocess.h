@@ -1,6 +1,8 @@
+/* hwloc crashes on some damaged XML, so it only ever runs in a child process. */
 #pragma once
 
 #include "load/source.h"
 
-/* Reads it in a child process, since hwloc crashes on some damaged files. For the program only. */
-nml_xml_reader nml_xml_discover_in_subprocess;
+/* As nml_xml_discover. -EAGAIN if no process could be started. */
+int nml_xml_discover_in_subprocess(const char *xml, struct nml_snapshot *snapshot,
+                                   struct nml_error *error);

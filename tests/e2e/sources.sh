@@ -58,7 +58,7 @@ run 0 topo --json
 holds ".machine.counts.cpus == $(getconf _NPROCESSORS_ONLN) and .host.kernel == \"$(uname -r)\""
 # Some releases of hwloc crash on a node that has lost this attribute.
 sed '/NUMANode" os_index="1"/s/" complete_nodeset/x complete_nodeset/' "$tests/fixtures/server.xml" >"$work/damaged.xml"
-attempt env ASAN_OPTIONS=handle_segv=0 "$NUMALENS" topo --from "$work/damaged.xml"
-exits 2
-says 'export it again'
+refuses 2 'export it again' topo --from "$work/damaged.xml"
+refuses 2 'export it again' plan --measurements "$work/damaged.xml"
+refuses 2 'export it again' diff "$xml" "$work/damaged.xml"
 finish

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: layers.sh SRC
-# A folder includes only itself and those before it, only cli prints or exits, and none is crowded.
+# A folder includes only itself and those before it, only cli prints or exits, and none has too many files.
 set -eu
 cd "$1"
 
@@ -20,15 +20,14 @@ complain() {
 
 for folder in */; do
     folder=${folder%/}
-    case " $layers " in *" $folder "*) ;; *) echo "layers: $folder is no layer" >&2 && exit 1 ;; esac
+    case " $layers " in *" $folder "*) ;; *) echo "layers: $folder is not in the list of layers" >&2 && exit 1 ;; esac
     later=$(echo " $layers " | sed "s/.* $folder //; s/ /|/g")
     complain "includes a later layer" "^#include \"(${later}[.][.])/" "$folder"
     [ "$folder" = cli ] ||
         complain "prints or exits" '\<(f?printf|f?puts|perror|exit|abort) *\(' "$folder"
-    complain "forks or exits outside os/spawn" '\<(_exit|fork) *\(' "$folder" --exclude-dir=spawn \
-        --exclude=xml_subprocess.c
+    complain "forks or exits outside os/spawn" '\<(_exit|fork) *\(' "$folder" --exclude-dir=spawn
     case $folder in analyze | hardware | plan | diagnose | fleet | view)
-        # Of fleet, only the files that fetch the snapshots may.
+        # In fleet, only the files that fetch the snapshots may do I/O.
         complain "must do no I/O" '^#include ("os/|<(unistd|fcntl|stdio)[.]h>)' "$folder" \
             --exclude='collect*' --exclude='read_*'
         ;;
