@@ -1,5 +1,6 @@
 #include "os/cgroup.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ struct version {
     const char *memory_nodes[2];
 };
 
-/* Version 1 first: where both are mounted, a controller that it holds is absent from version 2. */
+/* Version 1 first: where both are mounted, a controller that it has is absent from version 2. */
 static const struct version versions[] = {
     {"cgroup",
      false,
@@ -34,33 +35,52 @@ static const struct version versions[] = {
      {"cpuset.mems.effective"}},
 };
 
+/* The paths of nested containers are several hundred bytes long, too long for a phrase. */
+struct path {
+    char text[PATH_MAX];
+};
+
 struct mount {
-    char subtree[256];
-    char point[256];
+    struct path subtree;
+    struct path point;
     char file_system[32];
-    char options[256];
+    char options[PATH_MAX];
 };
 
 struct group {
     const struct version *version;
-    struct nml_phrase directory;
+    struct path directory;
     /* How much of directory is the mount point. */
     size_t top_length;
 };
+
+/* Empty if it is too long, so that opening it fails, as the whole path would. */
+static struct path join(const char *first, const char *separator, const char *second)
+{
+    struct path path;
+
+    if (snprintf(path.text, sizeof(path.text), "%s%s%s", first, separator, second) >= PATH_MAX) {
+        path.text[0] = '\0';
+    }
+    return path;
+}
+
+_Static_assert(PATH_MAX == 4096, "the widths in the two formats below");
 
 static bool parse_mountinfo_line(const char *line, struct mount *mount)
 {
     const char *rest = strstr(line, " - ");
 
-    return rest && sscanf(line, "%*s %*s %*s %255s %255s", mount->subtree, mount->point) == 2 &&
-           sscanf(rest, " - %31s %*s %255s", mount->file_system, mount->options) == 2;
+    return rest &&
+           sscanf(line, "%*s %*s %*s %4095s %4095s", mount->subtree.text, mount->point.text) == 2 &&
+           sscanf(rest, " - %31s %*s %4095s", mount->file_system, mount->options) == 2;
 }
 
 static bool parse_mounts_line(const char *line, struct mount *mount)
 {
-    *mount = (struct mount){.subtree = "/"};
-    return sscanf(line, "%*s %255s %31s %255s", mount->point, mount->file_system, mount->options) ==
-           3;
+    *mount = (struct mount){.subtree = {"/"}};
+    return sscanf(line, "%*s %4095s %31s %4095s", mount->point.text, mount->file_system,
+                  mount->options) == 3;
 }
 
 static bool find_mount(const struct nml_root *root, const struct version *version,
@@ -77,7 +97,8 @@ static bool find_mount(const struct nml_root *root, const struct version *versio
     rest = table.data;
     for (const char *line; !found && (line = strsep(&rest, "\n"));) {
         found = (detailed ? parse_mountinfo_line(line, mount) : parse_mounts_line(line, mount)) &&
-                mount->point[0] == '/' && strcmp(mount->file_system, version->file_system) == 0 &&
+                mount->point.text[0] == '/' &&
+                strcmp(mount->file_system, version->file_system) == 0 &&
                 (version->unified || nml_string_has_word(mount->options, ",", controller));
     }
     nml_text_release(&table);
@@ -86,15 +107,19 @@ static bool find_mount(const struct nml_root *root, const struct version *versio
 
 /* Lines of /proc/self/cgroup read "id:controllers:path"; version 2 names no controllers. */
 static bool find_membership(const struct nml_root *root, int pid, const struct version *version,
-                            const char *controller, struct nml_phrase *path)
+                            const char *controller, struct path *path)
 {
     struct nml_text table = {0};
     bool found = false;
     char *rest;
 
     if (nml_root_read(root, nml_process_file(pid, "cgroup").text, &table) < 0) {
-        return strcmp(controller, "cpuset") == 0 &&
-               nml_root_read_word(root, nml_process_file(pid, "cpuset").text, path) == 0;
+        found = strcmp(controller, "cpuset") == 0 &&
+                nml_root_read(root, nml_process_file(pid, "cpuset").text, &table) == 0;
+        *path = join(nml_text_string(&table), "", "");
+        path->text[strcspn(path->text, "\n")] = '\0';
+        nml_text_release(&table);
+        return found;
     }
     rest = table.data;
     for (char *line; !found && (line = strsep(&rest, "\n"));) {
@@ -104,7 +129,7 @@ static bool find_membership(const struct nml_root *root, int pid, const struct v
                 (version->unified ? *controllers == '\0'
                                   : nml_string_has_word(controllers, ",", controller));
         if (found) {
-            *path = nml_phrase_of("%s", line);
+            *path = join(line, "", "");
         }
     }
     nml_text_release(&table);
@@ -116,7 +141,7 @@ static bool find_group(const struct nml_root *root, int pid, const char *control
 {
     for (size_t i = 0; i < NML_COUNT(versions); i++) {
         struct mount mount;
-        struct nml_phrase path;
+        struct path path;
         const char *below = path.text;
 
         if (!find_mount(root, &versions[i], controller, &mount) ||
@@ -124,13 +149,14 @@ static bool find_group(const struct nml_root *root, int pid, const char *control
             continue;
         }
         /* A container without a cgroup namespace has only its own subtree mounted. */
-        if (strcmp(mount.subtree, "/") != 0 && nml_string_starts_with(below, mount.subtree)) {
-            below += strlen(mount.subtree);
+        if (strcmp(mount.subtree.text, "/") != 0 &&
+            nml_string_starts_with(below, mount.subtree.text)) {
+            below += strlen(mount.subtree.text);
         }
         group->version = &versions[i];
-        group->directory = nml_phrase_of("%s%s", mount.point + 1, below);
-        group->top_length = strlen(mount.point + 1);
-        return true;
+        group->directory = join(mount.point.text + 1, "", below);
+        group->top_length = strlen(mount.point.text + 1);
+        return strlen(group->directory.text) >= group->top_length;
     }
     return false;
 }
@@ -145,9 +171,9 @@ static bool climb(struct group *group)
     return slash != NULL;
 }
 
-static struct nml_phrase file_of(const struct group *group, const char *name)
+static struct path file_of(const struct group *group, const char *name)
 {
-    return nml_phrase_of("%s/%s", group->directory.text, name);
+    return join(group->directory.text, "/", name);
 }
 
 /* A group without the controller inherits from the nearest one above that has it. */
@@ -178,7 +204,7 @@ void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_ids
     }
 }
 
-static int64_t held_bytes(const struct nml_root *root, const struct group *group)
+static int64_t used_bytes(const struct nml_root *root, const struct group *group)
 {
     const int64_t usage = nml_root_number(root, file_of(group, group->version->usage).text);
     struct nml_text statistics = {0};
@@ -200,12 +226,12 @@ int64_t nml_cgroup_room_bytes(const struct nml_root *root)
     }
     do {
         for (size_t i = 0; i < 2 && group.version->limits[i]; i++) {
-            /* "max" is no number, and so no limit. */
+            /* "max" does not parse as a number, and means no limit. */
             const int64_t limit =
                 nml_root_number(root, file_of(&group, group.version->limits[i]).text);
 
             if (limit >= 0) {
-                const int64_t left = limit - held_bytes(root, &group);
+                const int64_t left = limit - used_bytes(root, &group);
 
                 room = NML_MIN(room, NML_MAX(left, 0));
             }

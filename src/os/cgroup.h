@@ -3,7 +3,7 @@
 
 #include "os/root.h"
 
-/* From the cpuset of a process, or with pid 0 of this one. Leaves alone what cannot be found. */
+/* From the cpuset of a process, or with pid 0 of this one. A set that is not found is unchanged. */
 void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_idset *cpus,
                             struct nml_idset *memory_nodes);
 

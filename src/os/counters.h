@@ -7,7 +7,7 @@ struct nml_event {
     /* PERF_TYPE_RAW or PERF_TYPE_SOFTWARE. */
     uint32_t type;
     uint64_t config;
-    /* Most users may not count there; but migrations happen nowhere else, and would read 0. */
+    /* Most users may not count in the kernel, but migrations happen only there. */
     bool in_kernel_too;
 };
 
@@ -17,18 +17,18 @@ struct nml_counter {
 
 struct nml_reading {
     uint64_t count;
-    /* With more events than counters, the kernel takes turns. */
+    /* With more events than counters, the events take turns. */
     uint64_t enabled_ns;
     uint64_t running_ns;
 };
 
-/* Threads that have gone are passed over. With at_exec, counting begins when they exec. */
+/* Threads that have gone are skipped. With at_exec, counting begins when they exec. */
 int nml_counter_open(struct nml_counter *counter, const struct nml_event *event,
                      const struct nml_task_ids *threads, bool at_exec);
 
 struct nml_reading nml_counter_read(const struct nml_counter *counter);
 
-/* What it would have counted in all of the time; NaN if it never had a turn. */
+/* The count scaled up to the whole time; NaN if the event never had a counter. */
 double nml_scaled_count(struct nml_reading reading);
 
 /* Harmless on a zeroed or closed counter. */

@@ -114,22 +114,22 @@ int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
     struct {
         int64_t ticks[NML_MAX_CPUS];
         struct nml_idset listed;
-    } *looks = calloc(2, sizeof(*looks));
+    } *samples = calloc(2, sizeof(*samples));
     const int64_t start_ns = nml_now_ns();
-    int rc = looks ? read_ticks(root, looks[0].ticks, &looks[0].listed) : -ENOMEM;
+    int rc = samples ? read_ticks(root, samples[0].ticks, &samples[0].listed) : -ENOMEM;
 
     if (rc == 0) {
         nml_sleep_ns(window_ns);
-        rc = read_ticks(root, looks[1].ticks, &looks[1].listed);
+        rc = read_ticks(root, samples[1].ticks, &samples[1].listed);
     }
     if (rc == 0) {
-        const struct nml_idset both = nml_idset_and(&looks[0].listed, &looks[1].listed);
+        const struct nml_idset both = nml_idset_and(&samples[0].listed, &samples[1].listed);
         const double window_ticks =
             (double)(nml_now_ns() - start_ns) / (double)NML_SECOND * (double)sysconf(_SC_CLK_TCK);
 
         *activity = (struct nml_activity){0};
         NML_FOR_EACH_ID (cpu, &both) {
-            const int64_t ticks = looks[1].ticks[cpu] - looks[0].ticks[cpu];
+            const int64_t ticks = samples[1].ticks[cpu] - samples[0].ticks[cpu];
             const double share = NML_MIN((double)NML_MAX(ticks, 0) / window_ticks, 1.0);
 
             activity->busy_cpus += share;
@@ -138,6 +138,6 @@ int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
             }
         }
     }
-    free(looks);
+    free(samples);
     return rc;
 }

@@ -45,8 +45,7 @@ int nml_descriptor_mount(const struct nml_root *root, int pid, int descriptor)
     return id <= INT_MAX ? (int)id : NML_UNKNOWN;
 }
 
-/* How much of the path a mount point covers, plus 1; or 0. A point has spaces as \040, and so on.
- */
+/* How much of the path a mount point covers, plus 1; or 0. mountinfo writes a space as \040. */
 static size_t covered_length(const char *point, const char *path)
 {
     size_t length = 0;
@@ -104,7 +103,7 @@ bool nml_mount_device(const char *mountinfo, int mount_id, dev_t *device)
         nml_string_take_number(&cursor, &numbers[i]);
     }
     *device = makedev((unsigned)numbers[0], (unsigned)numbers[1]);
-    /* Btrfs has numbers of its own, but names a disk. */
+    /* Btrfs has made-up device numbers, but its source names the disk. */
     if (tail && numbers[0] == 0 && sscanf(tail, " - %*s %511s", source.text) == 1 &&
         nml_string_starts_with(source.text, "/dev/") && stat(source.text, &status) == 0 &&
         S_ISBLK(status.st_mode)) {

@@ -1,4 +1,4 @@
-/* What a path or an open file stands on, and which interface an address belongs to. */
+/* Which device a path or an open file is on, and which interface an address belongs to. */
 #pragma once
 
 #include <netinet/in.h>

@@ -12,7 +12,7 @@
 #include "os/cgroup.h"
 
 /* Thread stacks, page tables and the results need a little on top of the buffer. */
-#define OWN_NEEDS_BYTES (8 * NML_MIB)
+#define OVERHEAD_BYTES (8 * NML_MIB)
 
 static int64_t read_field(const struct nml_root *root, const char *path, const char *key)
 {
@@ -56,7 +56,7 @@ static int64_t node_room_bytes(const struct nml_root *root, int node)
     const int64_t host_bytes = nml_meminfo_bytes(root, "MemTotal");
     int64_t room = node_figure(root, node, "MemFree") + NML_MAX(reclaimable, 0);
 
-    /* The kernel holds back about 1.5 times min_free_kbytes, shared among the nodes by size. */
+    /* The kernel reserves about 1.5 times min_free_kbytes, shared among the nodes by size. */
     if (min_free_kib > 0 && host_bytes > 0) {
         const double share = (double)node_figure(root, node, "MemTotal") / (double)host_bytes;
 
@@ -122,7 +122,7 @@ struct nml_room nml_memory_room(const struct nml_root *root, int node)
         }
     }
     /* A quarter stays for neighbours that grow while we measure. */
-    room.bytes = NML_MAX(room.bytes / 4 * 3 - OWN_NEEDS_BYTES, 0);
+    room.bytes = NML_MAX(room.bytes / 4 * 3 - OVERHEAD_BYTES, 0);
     return room;
 }
 
@@ -131,7 +131,7 @@ void nml_volunteer_for_oom_kill(void)
     static const char highest[] = "1000";
     const int descriptor = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
-    /* Only a second line of defence behind nml_memory_room, so a refusal is no error. */
+    /* nml_memory_room is the main protection, so a refusal here is not an error. */
     if (descriptor >= 0) {
         const ssize_t written = write(descriptor, highest, strlen(highest));
 

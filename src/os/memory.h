@@ -19,5 +19,5 @@ struct nml_room {
  * nodes that the process's memory policy and cpuset allow. */
 struct nml_room nml_memory_room(const struct nml_root *root, int node);
 
-/* Makes this process the out-of-memory killer's first choice, so that no neighbour is. */
+/* Makes this process the out-of-memory killer's first choice, to protect other processes. */
 void nml_volunteer_for_oom_kill(void);

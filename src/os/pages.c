@@ -25,7 +25,7 @@ static size_t round_up(size_t value, size_t step)
     return (value + step - 1) / step * step;
 }
 
-/* Not always 2 MiB: with 64 KiB pages Arm has 512 MiB, which only a large buffer can hold. */
+/* Not always 2 MiB: with 64 KiB pages Arm has 512 MiB, which only a large buffer can use. */
 static size_t alignment_bytes(const struct nml_root *root, size_t size_bytes)
 {
     const int64_t huge = nml_root_number(root, "sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
@@ -61,8 +61,8 @@ static int map_reserved(size_t size_bytes, int node, int page_shift, struct nml_
     fresh.data = fresh.reservation;
     rc = bind_to_node(&fresh, fresh.reserved_bytes);
     /*
-     * The reserve is counted for the whole host, so a node or a cgroup can still run out. Our own
-     * write would then end in SIGBUS; the kernel's only fails.
+     * The reserve is counted for the whole host, so a node or a cgroup can still run out. Writing
+     * to a page ourselves would then raise SIGBUS; a system call that writes to it only fails.
      */
     for (size_t offset = 0; rc == 0 && offset < fresh.reserved_bytes; offset += page_bytes) {
         rc = syscall(SYS_getcpu, fresh.data + offset, NULL, NULL) < 0 ? -ENOSPC : 0;

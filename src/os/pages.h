@@ -15,7 +15,7 @@ struct nml_mapping {
 };
 
 struct nml_residence {
-    /* The share of the pages that are on the mapping's node; NaN if nothing would say. */
+    /* The share of the pages that are on the mapping's node; NaN if unknown. */
     double on_node_share;
     /* True if move_pages named each page's node; false if numa_maps gave only totals. */
     bool page_by_page;
@@ -35,8 +35,8 @@ enum nml_paging {
 };
 
 /*
- * Maps memory, untouched unless it is reserved. -ENOMEM: no address space; -EINVAL: the node is not
- * ours to use; -ENOSPC: it has too few reserved pages.
+ * Maps memory, untouched unless it is reserved. -ENOMEM: no address space; -EINVAL: we may not use
+ * the node; -ENOSPC: it has too few reserved pages.
  */
 int nml_mapping_open(const struct nml_root *root, size_t size_bytes, int node,
                      enum nml_paging paging, struct nml_mapping *mapping);

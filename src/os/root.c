@@ -88,7 +88,7 @@ int nml_root_read(const struct nml_root *root, const char *path, struct nml_text
 int nml_root_read_word(const struct nml_root *root, const char *path, struct nml_phrase *word)
 {
     struct nml_text content = {0};
-    const int rc = nml_root_read_head(root, path, sizeof(word->text) - 1, &content);
+    const int rc = nml_root_read_head(root, path, sizeof(word->text), &content);
 
     if (rc == 0) {
         *word = nml_phrase_of("%s", nml_text_string(&content));
@@ -136,12 +136,13 @@ int nml_root_read_mask(const struct nml_root *root, const char *path, struct nml
 
 int nml_root_read_link(const struct nml_root *root, const char *path, struct nml_phrase *target)
 {
-    struct nml_phrase link = {{0}};
+    /* One byte more than fits, so that a longer target ends in "...". */
+    char link[sizeof(target->text) + 1] = "";
 
-    if (readlinkat(root->directory, path, link.text, sizeof(link.text) - 1) < 0) {
+    if (readlinkat(root->directory, path, link, sizeof(link) - 1) < 0) {
         return nml_errno();
     }
-    *target = link;
+    *target = nml_phrase_of("%s", link);
     return 0;
 }
 
@@ -229,7 +230,7 @@ const char *nml_find_field(const char *content, const char *key)
             if (*value == ':') {
                 return value + 1 + strspn(value + 1, " \t");
             }
-            /* With a colon further on, the key goes on too: "model" is not "model name". */
+            /* If a colon follows later, the key is a longer one: "model" is not "model name". */
             if (value > after && !memchr(line, ':', length)) {
                 return value;
             }

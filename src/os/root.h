@@ -1,5 +1,5 @@
 /*
- * Reads under a root that holds sys/ and proc/: "/" for this host, or an unpacked dump.
+ * Reads under a root that contains sys/ and proc/: "/" for this host, or an unpacked dump.
  * Paths are relative to it. On failure, outputs are left alone unless a function says otherwise.
  */
 #pragma once
@@ -17,7 +17,7 @@ int nml_root_open_live(struct nml_root *root);
 int nml_root_open_dump(const char *path, struct nml_root *root);
 void nml_root_close(struct nml_root *root);
 
-/* Appends what a descriptor holds, up to most_bytes. */
+/* Appends what can be read from a descriptor, up to most_bytes. */
 int nml_read_descriptor(int descriptor, size_t most_bytes, struct nml_text *content);
 
 /* Replaces content by a file's first most_bytes; empties it on failure. */
@@ -27,7 +27,7 @@ int nml_root_read_head(const struct nml_root *root, const char *path, size_t mos
 /* The same for a whole file. */
 int nml_root_read(const struct nml_root *root, const char *path, struct nml_text *content);
 
-/* A short file, without the white space around it. */
+/* A short file, without the white space around it. A long one ends in "...". */
 int nml_root_read_word(const struct nml_root *root, const char *path, struct nml_phrase *word);
 
 /* A decimal number, or a hexadecimal one after "0x". NML_UNKNOWN if there is none. */

@@ -20,7 +20,7 @@ int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
 /* The same for a process's threads or, with pid NML_UNKNOWN, for all processes. */
 int nml_list_tasks(const struct nml_root *root, int pid, struct nml_task_ids *ids);
 
-/* Those that can be told at once, which spares reading thousands of them. There may be more. */
+/* The kernel threads that kthreadd lists, which saves reading thousands. There may be more. */
 int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *ids);
 
 /* Replaces ids by a process and all its descendants, each after its parent. */
@@ -29,7 +29,7 @@ int nml_list_family(const struct nml_root *root, int pid, struct nml_task_ids *i
 bool nml_has_task(const struct nml_task_ids *ids, int id);
 
 struct nml_task {
-    /* It may hold any byte. */
+    /* It may contain any byte. */
     char name[64];
     /* A kernel thread, or a process that has ended. */
     bool inert;

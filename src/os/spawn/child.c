@@ -12,7 +12,7 @@
 
 /* A signal may come just before poll() begins. */
 #define LONGEST_POLL_MS 200
-/* A survivor could write for ever. */
+/* A process that could not be killed might never stop writing. */
 #define MOST_LAST_READS 64
 
 static void close_both(const int *pipe)
@@ -61,7 +61,7 @@ static void end_line(struct nml_child *child)
 {
     child->line[child->length] = '\0';
     if (child->line[strspn(child->line, " \t-=*")]) {
-        child->last_words = nml_phrase_of("%.200s", child->line + strspn(child->line, " \t"));
+        child->last_words = nml_phrase_of("%s", child->line + strspn(child->line, " \t"));
     }
     if (child->on_line && child->length > 0) {
         child->on_line(child->context, child->line);
@@ -69,7 +69,7 @@ static void end_line(struct nml_child *child)
     child->length = 0;
 }
 
-/* Whether there was anything. */
+/* Whether anything was read. */
 static bool read_output(struct nml_child *child)
 {
     char bytes[65536];
@@ -141,8 +141,11 @@ int nml_child_judge(const struct nml_child *child, struct nml_error *error)
         return NML_FAIL(error, outcome->rc, "%s", outcome->error.message);
     }
     if (outcome->survivors > 0) {
-        return NML_FAIL(error, -EPERM, "it left %d process%s that cannot be killed",
-                        outcome->survivors, outcome->survivors == 1 ? "" : "es");
+        return NML_FAIL(error, -EPERM,
+                        NML_PLURAL("it left %d process that cannot be killed",
+                                   "it left %d processes that cannot be killed",
+                                   outcome->survivors),
+                        outcome->survivors);
     }
     return status == 0
                ? 0

@@ -32,8 +32,7 @@ int nml_child_wait(struct nml_child *child, int64_t deadline_ns, const atomic_bo
 /* Ends it. Harmless on one that has ended, or was never started. */
 void nml_child_stop(struct nml_child *child);
 
-/* Of one that has ended: 0 if it succeeded. -ECHILD if it ran and failed, with how, as "exited with
- * 3". */
+/* After it has ended: 0 if it succeeded. -ECHILD if it ran and failed; the error says how. */
 int nml_child_judge(const struct nml_child *child, struct nml_error *error);
 
 /* As a shell would take them. */

@@ -39,7 +39,7 @@ int nml_paused_child_start(struct nml_paused_child *child, char *const *words,
     }
     close(line[1]);
     child->line = line[0];
-    /* Where our parent left it ignored, the status would be lost. */
+    /* If our parent left SIGCHLD ignored, the exit status would be lost. */
     signal(SIGCHLD, SIG_DFL);
     return child->pid < 0 ? -EIO : 0;
 }

@@ -1,12 +1,11 @@
-/* A program that keeps our streams, environment and signals, and is held back just before its exec.
- */
+/* A program that inherits our streams, environment and signals, and waits just before its exec. */
 #pragma once
 
 #include "base/error.h"
 
 struct nml_paused_child {
     int pid;
-    /* A socket: a byte lets it go, and it answers with exec's errno or by closing. */
+    /* A socket: a byte releases the child, and it answers with exec's errno or by closing. */
     int line;
 };
 

@@ -12,9 +12,9 @@
 #include "os/cpu.h"
 #include "os/tasks.h"
 
-/* Between SIGTERM and SIGKILL; and how long the killed may take to go. */
+/* The time from SIGTERM to SIGKILL, and how long killed processes may take to exit. */
 #define GRACE_SECONDS 1
-#define PATIENCE_NS (10 * NML_SECOND)
+#define EXIT_TIMEOUT_NS (10 * NML_SECOND)
 
 static void write_outcome(int pipe, const struct nml_outcome *outcome)
 {
@@ -23,7 +23,7 @@ static void write_outcome(int pipe, const struct nml_outcome *outcome)
 }
 
 /* It writes an outcome just before exec, and another if that fails. */
-static _Noreturn void become_program(const struct nml_launch *launch, int output, int news)
+static _Noreturn void become_program(const struct nml_launch *launch, int output, int start_report)
 {
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     struct nml_outcome outcome = {0};
@@ -40,13 +40,13 @@ static _Noreturn void become_program(const struct nml_launch *launch, int output
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
         outcome.start_ns = nml_now_ns();
-        write_outcome(news, &outcome);
+        write_outcome(start_report, &outcome);
         execvp(launch->words[0], launch->words);
         outcome.rc = nml_errno();
         nml_error_set(&outcome.error, "cannot run %s: %s",
                       nml_string_shell_word(launch->words[0]).text, strerror(-outcome.rc));
     }
-    write_outcome(news, &outcome);
+    write_outcome(start_report, &outcome);
     _exit(EXIT_FAILURE);
 }
 
@@ -78,7 +78,7 @@ static void await_program(int program, struct nml_outcome *outcome)
     kill(-program, SIGKILL);
 }
 
-/* Only its own children, whose ids cannot pass to a stranger; theirs then become its own. */
+/* Only its own children, whose ids cannot be reused yet. It then inherits their children. */
 static int kill_children(const struct nml_root *root)
 {
     struct nml_task_ids pids = {0};
@@ -99,7 +99,7 @@ static int kill_children(const struct nml_root *root)
 
 static int end_the_rest(void)
 {
-    const int64_t give_up_ns = nml_now_ns() + PATIENCE_NS;
+    const int64_t give_up_ns = nml_now_ns() + EXIT_TIMEOUT_NS;
     struct nml_root root;
     int left = 1;
     int pid;
@@ -121,23 +121,23 @@ void nml_reaper_run(const struct nml_launch *launch, int parent, int output, int
 {
     struct nml_outcome outcome = {.rc = -EIO,
                                   .error = {"cannot start a process; check ulimit -u and -n"}};
-    int news[2];
+    int start_report[2];
     int program = NML_UNKNOWN;
 
-    /* A session of its own, so that what kills numalens's group leaves it to clean up. */
+    /* A session of its own, so that it can still clean up if numalens's process group is killed. */
     setsid();
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() == parent && pipe2(news, O_CLOEXEC) == 0) {
+    if (getppid() == parent && pipe2(start_report, O_CLOEXEC) == 0) {
         program = fork();
     }
     if (program == 0) {
-        become_program(launch, output, news[1]);
+        become_program(launch, output, start_report[1]);
     }
     if (program > 0) {
-        close(news[1]);
-        while (read(news[0], &outcome, sizeof(outcome)) > 0) {
+        close(start_report[1]);
+        while (read(start_report[0], &outcome, sizeof(outcome)) > 0) {
         }
         outcome.wait_status = SIGKILL;
         await_program(program, &outcome);

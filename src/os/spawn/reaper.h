@@ -1,6 +1,6 @@
 /*
- * The process that stands between numalens and a program. Whatever the program starts falls to the
- * reaper in the end, so it can end them all: also daemons, and also if numalens itself is killed.
+ * The process between numalens and a program. It inherits every orphan that the program leaves, so
+ * it can end them all, including daemons, and even if numalens itself is killed.
  */
 #pragma once
 
@@ -9,14 +9,14 @@
 
 struct nml_launch {
     char *const *words;
-    /* Runs in the new process just before exec, as to bind it; may be NULL. Below 0 is failure. */
+    /* Runs in the new process just before exec, to bind it; may be NULL. Below 0 is failure. */
     int (*prepare)(const void *context, struct nml_error *error);
     const void *context;
-    /* Whether its standard output is read as its standard error is, or dropped. */
+    /* Whether its standard output is read along with its standard error, or dropped. */
     bool reads_output;
 };
 
-/* What the reaper writes to its pipe, in one piece, when all is over. */
+/* What the reaper writes to its pipe, in one piece, before it exits. */
 struct nml_outcome {
     /* Below 0 if the program could not be started; then the error says why. */
     int rc;
