@@ -1,9 +1,16 @@
 #include "load/load.h"
 
+#include <stdlib.h>
+
 #include "analyze/analyze.h"
 #include "diagnose/diagnose.h"
 #include "load/source.h"
 #include "model/merge.h"
+#include "model/set_aside.h"
+
+/* Later releases find this warning in a saved snapshot by its beginning, so that must stay. */
+#define LATER_RELEASE "the input has values that this numalens does not know: "
+#define MOST_CAUSES_NAMED 8
 
 /* Gives the snapshot to the caller, or frees it after a failure. */
 static int hand_over(int rc, struct nml_snapshot *loaded, struct nml_snapshot **snapshot)
@@ -32,6 +39,52 @@ static int pass_on_notes(const char *input_name, struct nml_strings *notes,
     return rc;
 }
 
+const char *nml_later_release_warning(const struct nml_snapshot *snapshot)
+{
+    NML_FOR_EACH (warning, snapshot->warnings) {
+        if (nml_string_starts_with(*warning, LATER_RELEASE)) {
+            return *warning;
+        }
+    }
+    return NULL;
+}
+
+/* They were about the release that saved the snapshot. */
+static void drop_later_release_warnings(struct nml_strings *warnings)
+{
+    size_t kept = 0;
+
+    NML_FOR_EACH (warning, *warnings) {
+        if (nml_string_starts_with(*warning, LATER_RELEASE)) {
+            free(*warning);
+        } else {
+            warnings->items[kept++] = *warning;
+        }
+    }
+    warnings->count = kept;
+}
+
+static int warn_of_later_release(struct nml_snapshot *snapshot)
+{
+    struct nml_strings causes = {0};
+    struct nml_text list = {0};
+    int rc = nml_aside_list_causes(&nml_snapshot_schema, snapshot, MOST_CAUSES_NAMED + 1, &causes);
+
+    drop_later_release_warnings(&snapshot->warnings);
+    for (size_t i = 0; i < causes.count; i++) {
+        nml_text_printf(&list, "%s%s", i ? ", " : "",
+                        i < MOST_CAUSES_NAMED ? causes.items[i] : "and more");
+    }
+    if (rc == 0 && causes.count > 0) {
+        rc = nml_snapshot_warn(snapshot,
+                               LATER_RELEASE "%s. What they describe is kept, but is not shown or "
+                                             "checked; a newer numalens would show it",
+                               nml_text_string(&list));
+    }
+    nml_strings_release(&causes);
+    return nml_text_release(&list) < 0 ? -ENOMEM : rc;
+}
+
 static int analyze_and_diagnose(struct nml_snapshot *snapshot,
                                 const struct nml_load_options *options)
 {
@@ -46,7 +99,8 @@ static int analyze_and_diagnose(struct nml_snapshot *snapshot,
     for (size_t i = 0; options->ignored && i < options->ignored->count; i++) {
         nml_ignore_findings(snapshot, options->ignored->items[i]);
     }
-    return rc;
+    /* Last, when the saved findings are gone, and with them their unknown values. */
+    return rc < 0 ? rc : warn_of_later_release(snapshot);
 }
 
 static int read_path(const char *path, const struct nml_load_options *options,

@@ -27,6 +27,12 @@ int nml_load_paths(const char *const *paths, size_t count, const struct nml_load
 int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_options *options,
                     struct nml_snapshot **snapshot, struct nml_error *error);
 
+/*
+ * The one of the snapshot's warnings that lists the values from a later release, or NULL. For
+ * callers that show another snapshot than the one they loaded, as diff and fleet do.
+ */
+const char *nml_later_release_warning(const struct nml_snapshot *snapshot);
+
 /* How messages name a path: printable and quoted, or "standard input". */
 struct nml_phrase nml_input_name(const char *path);
 

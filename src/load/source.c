@@ -16,7 +16,7 @@
 #include "model/json/snapshot_json.h"
 
 #define MOST_INPUT_BYTES ((size_t)(64 * NML_MIB))
-/* Room for every pair of 1,024 CPUs, so that whatever numalens saves, it can open. */
+/* Room for every pair of 1,024 CPUs, so that numalens can open whatever it saves. */
 #define MOST_SNAPSHOT_BYTES ((size_t)(256 * NML_MIB))
 
 struct input {
@@ -74,10 +74,11 @@ static int enter_only_dump(struct nml_root *root, const char *path, struct nml_e
         nml_root_close(root);
         rc = nml_root_open_dump(nml_text_string(&inner), root);
     } else if (dumps > 1) {
-        rc = NML_FAIL(error, -EINVAL, "it holds %d dumps; name one, such as %s", dumps,
+        rc = NML_FAIL(error, -EINVAL, "it contains %d dumps; give one of them, such as %s", dumps,
                       nml_text_string(&inner));
     } else {
-        rc = NML_FAIL(error, -EINVAL, "the directory has no %s; name the one that holds sys/",
+        rc = NML_FAIL(error, -EINVAL,
+                      "the directory has no %s; give the directory that contains sys/",
                       NML_CPU_DIRECTORY);
     }
     nml_text_release(&inner);
@@ -112,10 +113,14 @@ static int refuse_archive(const char *path, const struct nml_text *content, stru
 
         if (content->length >= archives[i].offset + length &&
             memcmp(content->data + archives[i].offset, archives[i].magic, length) == 0) {
-            return NML_FAIL(error, -EINVAL,
-                            "it is an archive or a compressed file; unpack it and give what comes "
-                            "out: mkdir dump && %s %s %s dump && numalens topo --from dump",
-                            archives[i].unpack, nml_string_shell_word(path).text, archives[i].into);
+            struct nml_text word = {0};
+
+            nml_text_add_shell_word(&word, path);
+            nml_error_set(error,
+                          "it is an archive or a compressed file; unpack it first: mkdir dump && "
+                          "%s %s %s dump && numalens topo --from dump",
+                          archives[i].unpack, nml_text_string(&word), archives[i].into);
+            return nml_text_release(&word) < 0 ? -ENOMEM : -EINVAL;
         }
     }
     return 0;
@@ -157,7 +162,7 @@ static int read_content(const struct input *input, struct nml_text *content)
 
     if (rc == 0 && content->length > limit_for(content)) {
         return NML_FAIL(input->error, -EINVAL,
-                        "it is larger than %s; give only the part that matters",
+                        "it is larger than %s; give only the part that describes the machine",
                         nml_size_phrase((int64_t)limit_for(content)).text);
     }
     rc = rc < 0 ? rc : nml_decode_text(content);
@@ -247,7 +252,7 @@ int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
     if (!cause.message[0]) {
         nml_error_set(&cause, "%s%s", strerror(-rc), rc == -ENOENT ? "; check the path" : "");
     }
-    return NML_FAIL(error, rc == -ENOMEM ? rc : -EINVAL, "cannot read %s: %s",
+    return NML_FAIL(error, rc == -ENOMEM || rc == -EAGAIN ? rc : -EINVAL, "cannot read %s: %s",
                     nml_input_name(path).text, cause.message);
 }
 

@@ -35,7 +35,7 @@ struct nml_ratio {
     /* After over before; and that or its inverse, whichever is at least 1. */
     double ratio;
     double factor;
-    /* What the factor must exceed 1 by, to be a change. */
+    /* A factor of up to 1 + noise counts as no change. */
     double noise;
     enum nml_verdict verdict;
     struct json_t *foreign;
@@ -47,7 +47,7 @@ struct nml_pairing {
     bool comparable;
     char *unit;
     struct nml_strings caveats;
-    /* Of a matrix of several nodes: their own memory's mean latency, or bandwidth in all. */
+    /* Of a matrix of several nodes: the mean local latency, or the total local bandwidth. */
     struct nml_ratio local;
     NML_LIST(struct nml_ratio) points;
     /* Points without a counterpart. */

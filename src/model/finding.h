@@ -1,4 +1,4 @@
-/* The verdict. */
+/* What the rules found, and which checks they skipped. */
 #pragma once
 
 #include "model/schema.h"
@@ -19,7 +19,7 @@ enum nml_confidence {
 
 struct nml_finding {
     char *id;
-    /* "machine", or "node:" and a list. */
+    /* "machine", "node:LIST", "device:NAME", "pid:N" or "mount:PATH". */
     char *subject;
     enum nml_severity severity;
     enum nml_confidence confidence;
@@ -42,5 +42,5 @@ extern const struct nml_schema nml_skipped_check_schema;
 extern const struct nml_names nml_severity_names;
 extern const struct nml_names nml_confidence_names;
 
-/* Into an unknown finding. */
+/* All of copy's fields must be unknown. */
 int nml_finding_copy(struct nml_finding *copy, const struct nml_finding *finding);

@@ -7,9 +7,11 @@
 
 #define MOST_HOSTS 10000000
 
-#define GAUGE(gauge, key)                                                                         \
-    [gauge] = {(key), offsetof(struct nml_gauges, of[gauge]), NML_FIELD_REAL, NML_OPTIONAL, NULL, \
-               NULL}
+#define GAUGE(gauge, name)                                       \
+    [gauge] = {.key = (name),                                    \
+               .offset = offsetof(struct nml_gauges, of[gauge]), \
+               .type = NML_FIELD_REAL,                           \
+               .presence = NML_OPTIONAL}
 
 static const struct nml_field gauges_fields[] = {
     GAUGE(NML_LOCAL_BANDWIDTH, "local_bandwidth_gbs"),

@@ -3,7 +3,7 @@
 
 #include "model/finding.h"
 
-/* What a host's measurements come to. Of two neighbours, the first says more. */
+/* The figures that sum up a host's measurements, the most informative first. */
 enum nml_gauge {
     NML_LOCAL_BANDWIDTH,
     NML_SLOWEST_NODE_BANDWIDTH,
@@ -17,7 +17,7 @@ enum nml_gauge {
 };
 
 struct nml_gauges {
-    /* NaN where it was not measured soundly. */
+    /* NaN where there is no reliable measurement. */
     double of[NML_GAUGE_COUNT];
     struct json_t *foreign;
 };
@@ -31,7 +31,7 @@ struct nml_member {
     struct json_t *foreign;
 };
 
-/* A gauge among the hosts of a group that measured it in one way. */
+/* A gauge among the hosts of a group that measured it by the same method. */
 struct nml_norm {
     char *figure;
     int hosts;
@@ -49,7 +49,7 @@ struct nml_outlier {
     struct nml_strings figures;
     /* The first of them, over its peers' median. */
     double ratio;
-    /* The keys of the facts, or the ids of the findings, that set it apart. */
+    /* The keys of the facts, or the ids of the findings, in which it differs from its peers. */
     struct nml_strings causes;
     char *summary;
     struct json_t *foreign;
@@ -76,7 +76,7 @@ struct nml_host_group {
 };
 
 struct nml_common_finding {
-    /* That of the example; `alike` says whether all the others have the same summary. */
+    /* The example host's finding; `alike` says whether all others have the same summary. */
     struct nml_finding finding;
     char *example;
     char *range;

@@ -20,8 +20,7 @@ enum nml_measurement_kind {
     NML_QUEUE,
     NML_TRIAL,
     NML_FILLS,
-    /* One more than the last kind. A new kind goes just above, so that the tables' checks see it.
-     */
+    /* A new kind goes just above this, so that a table without its row fails to compile. */
     NML_KIND_COUNT,
 };
 
@@ -37,13 +36,13 @@ enum nml_analysis {
 };
 
 struct nml_kind {
-    /* As JSON and CSV have it. */
+    /* The name in JSON and CSV. */
     const char *name;
     /* NULL where it varies. */
     const char *unit;
     /* The keys that every point must have. */
     const char *coordinates;
-    /* Keys that also tell points apart, where the points have them. */
+    /* Keys that also identify a point, where the points have them. */
     const char *optional_coordinates;
     enum nml_analysis analysis;
     bool may_be_zero;

@@ -116,8 +116,10 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, message_bytes, NML_OPTIONAL),
     NML_ENUM_FIELD(nml_point, model, NML_OPTIONAL, nml_queue_model_names),
     NML_ENUM_FIELD(nml_point, ring, NML_OPTIONAL, nml_ring_kind_names),
-    NML_ENUM_FIELD(nml_point, placement, NML_OPTIONAL, nml_arrangement_names),
-    NML_ENUM_FIELD(nml_point, origin, NML_OPTIONAL, nml_origin_names),
+    /* Placements are ranked against each other, and origins are shown as shares of their sum. */
+    {NML_ENUM_MEMBER(nml_point, placement, NML_OPTIONAL, nml_arrangement_names),
+     .affects_siblings = true},
+    {NML_ENUM_MEMBER(nml_point, origin, NML_OPTIONAL, nml_origin_names), .affects_siblings = true},
     NML_FIELD(nml_point, size_bytes, NML_OPTIONAL),
     NML_FIELD(nml_point, value, NML_REQUIRED),
     NML_FIELD(nml_point, low, NML_NULLABLE),
@@ -127,7 +129,8 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, unsteady, NML_OPTIONAL),
     NML_FIELD(nml_point, c2c_ns, NML_OPTIONAL),
     NML_FIELD(nml_point, knee, NML_OPTIONAL),
-    NML_ENUM_FIELD(nml_point, standing, NML_OPTIONAL, nml_standing_names),
+    {NML_ENUM_MEMBER(nml_point, standing, NML_OPTIONAL, nml_standing_names),
+     .affects_siblings = true},
     NML_FIELD(nml_point, items, NML_OPTIONAL),
     NML_FIELD(nml_point, events, NML_OPTIONAL),
     NML_FIELD(nml_point, counted_share, NML_OPTIONAL),
@@ -207,24 +210,26 @@ int nml_measurement_validate(const struct nml_measurement *measurement, struct n
     const struct nml_coordinates coordinates = nml_coordinates_of(measurement->kind);
 
     if (unit && strcmp(measurement->unit, unit) != 0) {
-        return NML_FAIL(error, -EINVAL, "the unit of a %s should be %s, not %s", name, unit,
-                        measurement->unit);
+        return NML_FAIL(error, -EINVAL, "the unit of the %s measurement should be %s, not %s", name,
+                        unit, measurement->unit);
     }
     NML_FOR_EACH (point, measurement->points) {
         const char *missing = missing_coordinate(&coordinates, point);
 
         if (missing) {
-            return NML_FAIL(error, -EINVAL, "a point of the %s has no %s", name, missing);
+            return NML_FAIL(error, -EINVAL, "a point of the %s measurement has no %s", name,
+                            missing);
         }
         if ((point->value <= 0 && !nml_kind_of(measurement->kind)->may_be_zero) ||
             point->size_bytes == 0) {
-            return NML_FAIL(error, -EINVAL, "a point of the %s has a value or size of 0", name);
+            return NML_FAIL(error, -EINVAL,
+                            "a point of the %s measurement has a value or size of 0", name);
         }
         if (NML_MAX(point->cpu_node, point->memory_node) >= NML_MAX_NODES ||
             NML_MAX(point->cpu, NML_MAX(point->cpu_a, point->cpu_b)) >= NML_MAX_CPUS) {
             return NML_FAIL(error, -EINVAL,
-                            "a point of the %s names a node above %d or a CPU above %d", name,
-                            NML_MAX_NODES - 1, NML_MAX_CPUS - 1);
+                            "a point of the %s measurement names a node above %d or a CPU above %d",
+                            name, NML_MAX_NODES - 1, NML_MAX_CPUS - 1);
         }
     }
     return 0;
@@ -238,7 +243,7 @@ static int compare_cells(const void *left, const void *right)
     return a->cpu_node != b->cpu_node ? a->cpu_node - b->cpu_node : a->memory_node - b->memory_node;
 }
 
-/* Reads first, then ever more writes, then triad: the order in which MLC has taught them. */
+/* Reads first, then more and more writes, then triad: the order that MLC users know. */
 static int rank_of(enum nml_traffic traffic)
 {
     static const int ranks[] = {
@@ -291,7 +296,7 @@ void nml_measurement_sort(struct nml_measurement *measurement)
     const struct nml_point *points = measurement->points.items;
     size_t sorted = 1;
 
-    /* A saved one is in order already, and a fleet reads thousands. */
+    /* A saved measurement is already sorted, and a fleet reads thousands of them. */
     while (sorted < measurement->points.count &&
            compare_points(&points[sorted - 1], &points[sorted]) <= 0) {
         sorted++;

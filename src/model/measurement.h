@@ -1,11 +1,11 @@
-/* Figures. Every measurement is a list of points, and the conditions under which they hold. */
+/* Figures. Every measurement is a list of points, and the conditions it was made under. */
 #pragma once
 
 #include "base/error.h"
 #include "model/kinds.h"
 #include "model/proof.h"
 
-/* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures them. */
+/* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures caches. */
 #define NML_LEAST_CACHE_MULTIPLE 4
 
 #define NML_MOST_POINTS ((size_t)NML_MAX_NODES * NML_MAX_NODES)
@@ -39,7 +39,7 @@ enum nml_domain {
     NML_DOMAIN_NODE,
 };
 
-/* Where a line comes from, in MLC's cache-to-cache test. */
+/* Where a cache line comes from, in MLC's cache-to-cache test. */
 enum nml_transfer {
     NML_TRANSFER_UNKNOWN,
     NML_LOCAL_CLEAN,
@@ -94,7 +94,7 @@ struct nml_conditions {
     char *kernel;
     int streams;
     int64_t prefetch_bytes;
-    /* What was asked for; huge_page_share is what the poorest buffer got. */
+    /* What was asked for; huge_page_share is the least that any buffer got. */
     enum nml_pages pages;
     double huge_page_share;
     enum nml_placement placement;
@@ -125,7 +125,7 @@ struct nml_point {
     int cpu;
     int cpu_a;
     int cpu_b;
-    /* Cycles that each load thread waits after every KiB, and what they all move as a result. */
+    /* Cycles that each load thread waits after every KiB, and the bandwidth that results. */
     int delay;
     double bandwidth_gbs;
     double percentile;
@@ -143,7 +143,7 @@ struct nml_point {
     enum nml_standing standing;
     enum nml_origin origin;
     int64_t items;
-    /* As perf takes them, and the share of the time for which they had a counter. */
+    /* The events as perf names them, and the share of the time for which they had a counter. */
     char *events;
     double counted_share;
     /* The buffer: a coordinate in a sweep, a condition elsewhere. */
@@ -200,11 +200,12 @@ struct nml_measurement {
     char *unit;
     char *source;
     char *source_version;
-    /* Some points that could exist are missing: time ran out, or a buffer could not be had. */
+    /* Some points that could exist are missing: time ran out, or a buffer could not be allocated.
+     */
     bool incomplete;
     struct nml_conditions conditions;
     NML_LIST(struct nml_point) points;
-    /* What analyze/ reads off the points; each kind has at most one of these. */
+    /* What analyze/ derives from the points; each kind has at most one of these. */
     NML_LIST(struct nml_plateau) plateaus;
     struct nml_groups classes;
     struct nml_groups modes;
@@ -225,7 +226,7 @@ extern const struct nml_names nml_domain_names;
 extern const struct nml_names nml_transfer_names;
 extern const struct nml_names nml_rdma_test_names;
 
-/* The fields that tell a kind's points apart. Every point has the first `required` of them. */
+/* The fields that identify a point of one kind. Every point has the first `required` of them. */
 struct nml_coordinates {
     const struct nml_field *fields[4];
     size_t count;
@@ -249,7 +250,7 @@ const struct nml_point *nml_measurement_cell(const struct nml_measurement *measu
 
 int nml_point_set_cpus(struct nml_point *point, const struct nml_idset *cpus);
 
-/* Into a point that owns nothing. */
+/* copy must own no memory yet. */
 int nml_point_copy(struct nml_point *copy, const struct nml_point *point);
 
 /* Half the way from low to high, as a share of the value; NaN if they are unknown. */
@@ -258,7 +259,7 @@ static inline double nml_point_half_spread(const struct nml_point *point)
     return (point->high - point->low) / 2 / point->value;
 }
 
-/* Whether a finding may rest on the point. */
+/* Whether a finding may be based on the point. */
 static inline bool nml_point_is_reliable(const struct nml_point *point)
 {
     return point && !point->disturbed && !point->undersized && point->unsteady != NML_YES;

@@ -1,10 +1,12 @@
 #include "model/merge.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
 #include "model/host/topology.h"
+#include "model/set_aside.h"
 
 /* A node's size varies a little from one boot to the next. */
 #define SAME_SIZE_SHARE 0.95
@@ -56,9 +58,6 @@ static int compare_identities(const struct nml_snapshot *ours, const struct nml_
         {"processor", {a->model, b->model}, models_differ},
         {"processor's vendor", {a->vendor, b->vendor}, differ},
         {"architecture", {a->architecture, b->architecture}, differ},
-        {"kernel command line",
-         {ours->settings.kernel_command_line, theirs->settings.kernel_command_line},
-         differ},
     };
     const struct {
         const char *what;
@@ -74,8 +73,8 @@ static int compare_identities(const struct nml_snapshot *ours, const struct nml_
         const char *const *values = names[i].values;
 
         if (names[i].differ(values[0], values[1])) {
-            return NML_FAIL(error, -EINVAL, "its %s is %.300s, not %.300s", names[i].what,
-                            values[1], values[0]);
+            return NML_FAIL(error, -EINVAL, "its %s is %s, not %s", names[i].what, values[1],
+                            values[0]);
         }
     }
     for (size_t i = 0; i < NML_COUNT(counts); i++) {
@@ -85,6 +84,28 @@ static int compare_identities(const struct nml_snapshot *ours, const struct nml_
             return NML_FAIL(error, -EINVAL, "its %s is %d, not %d", counts[i].what, values[1],
                             values[0]);
         }
+    }
+    return 0;
+}
+
+static struct nml_phrase describe_option(const char *words)
+{
+    return *words ? nml_phrase_of("%.*s", (int)strcspn(words, " "), words)
+                  : nml_phrase_of("nothing");
+}
+
+/* A command line can be thousands of bytes long, so the message names the first difference. */
+static int compare_command_lines(const char *ours, const char *theirs, struct nml_error *error)
+{
+    while (ours && theirs && (*ours || *theirs)) {
+        const size_t length = strcspn(ours, " ");
+
+        if (length != strcspn(theirs, " ") || memcmp(ours, theirs, length) != 0) {
+            return NML_FAIL(error, -EINVAL, "its kernel command line has %s in place of %s",
+                            describe_option(theirs).text, describe_option(ours).text);
+        }
+        ours += length + strspn(ours + length, " ");
+        theirs += length + strspn(theirs + length, " ");
     }
     return 0;
 }
@@ -99,20 +120,20 @@ static int compare_node(const struct nml_node *a, const struct nml_node *b, stru
                         nml_idset_phrase(&b->cpus).text, nml_idset_phrase(&a->cpus).text);
     }
     if (less >= 0 && less < SAME_SIZE_SHARE * more) {
-        return NML_FAIL(error, -EINVAL, "its node %d has %s, not %s", a->id,
+        return NML_FAIL(error, -EINVAL, "its node %d has %s of memory, not %s", a->id,
                         nml_size_phrase(b->memory_bytes).text,
                         nml_size_phrase(a->memory_bytes).text);
     }
     for (size_t i = 0; a->distances.count == b->distances.count && i < a->distances.count; i++) {
         if (a->distances.items[i].value != b->distances.items[i].value) {
-            return NML_FAIL(error, -EINVAL, "its node %d has other distances", a->id);
+            return NML_FAIL(error, -EINVAL,
+                            "its node %d has different distances to the other nodes", a->id);
         }
     }
     return 0;
 }
 
-/* Whether other has more nodes than a machine counts. Some sources cannot see those without CPUs.
- */
+/* Whether other has more nodes than machine. Some sources cannot see nodes without CPUs. */
 static bool exceeds(const struct nml_machine *machine, const struct nml_machine *other)
 {
     const bool listed = (int)machine->nodes.count == machine->counts.nodes;
@@ -134,8 +155,8 @@ static struct nml_phrase describe_nodes(const struct nml_machine *machine)
     const struct nml_idset ids = nml_node_ids(machine);
 
     return machine->counts.nodes > (int)machine->nodes.count
-               ? nml_phrase_of("%d node%s", machine->counts.nodes,
-                               nml_plural(machine->counts.nodes))
+               ? nml_phrase_of(NML_PLURAL("%d node", "%d nodes", machine->counts.nodes),
+                               machine->counts.nodes)
                : nml_idset_named("node", &ids);
 }
 
@@ -167,7 +188,7 @@ static int compare_dimms(const struct nml_machine *a, const struct nml_machine *
     for (size_t i = 0; same && i < a->dimms.count; i++) {
         same = a->dimms.items[i].size_bytes == b->dimms.items[i].size_bytes;
     }
-    return same ? 0 : NML_FAIL(error, -EINVAL, "it has other DIMMs");
+    return same ? 0 : NML_FAIL(error, -EINVAL, "its DIMMs differ in number or size");
 }
 
 /* Figures for a CPU that the other source says does not exist. */
@@ -180,7 +201,8 @@ static int compare_measured_cpus(const struct nml_snapshot *measured,
             const int cpu = NML_MAX(point->cpu, NML_MAX(point->cpu_a, point->cpu_b));
 
             if (cpu >= 0 && nml_idset_next(&machine->cpus, cpu - 1) < 0) {
-                return NML_FAIL(error, -EINVAL, "one has figures for CPU %d, the other CPUs %s",
+                return NML_FAIL(error, -EINVAL,
+                                "one has measurements of CPU %d, but the other has only CPUs %s",
                                 cpu, nml_idset_phrase(&machine->cpus).text);
             }
         }
@@ -193,6 +215,9 @@ int nml_snapshot_compare(const struct nml_snapshot *ours, const struct nml_snaps
 {
     int rc = compare_identities(ours, theirs, error);
 
+    rc = rc < 0 ? rc
+                : compare_command_lines(ours->settings.kernel_command_line,
+                                        theirs->settings.kernel_command_line, error);
     rc = rc < 0 ? rc : compare_nodes(&ours->machine, &theirs->machine, error);
     rc = rc < 0 ? rc : compare_dimms(&ours->machine, &theirs->machine, error);
     rc = rc < 0 ? rc : compare_measured_cpus(theirs, &ours->machine, error);
@@ -207,10 +232,9 @@ static int merge_nodes(struct nml_machine *machine, struct nml_machine *donor)
     NML_FOR_EACH (theirs, donor->nodes) {
         struct nml_node *ours = nml_machine_node(machine, theirs->id);
 
-        if (!ours) {
+        if (!ours || nml_record_adopt(&nml_node_schema, ours, theirs) < 0) {
             return -ENOMEM;
         }
-        nml_record_adopt(&nml_node_schema, ours, theirs);
     }
     return 0;
 }
@@ -229,18 +253,56 @@ static int merge_devices(struct nml_machine *machine, struct nml_machine *donor)
                                                                                            : NULL;
         }
         ours = ours ? ours : nml_record_add(&nml_device_schema, &machine->devices);
-        if (!ours) {
+        if (!ours || nml_record_adopt(&nml_device_schema, ours, theirs) < 0) {
             return -ENOMEM;
         }
-        nml_record_adopt(&nml_device_schema, ours, theirs);
     }
     return 0;
 }
 
-/* A fuller list of slots takes the place of a poorer one. */
+static int merge_devices_set_aside(struct nml_machine *machine, const struct nml_machine *donor)
+{
+    const struct nml_schema *schema = &nml_machine_schema;
+    const size_t known = nml_aside_count(schema, machine, "devices");
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < nml_aside_count(schema, donor, "devices"); i++) {
+        const struct nml_aside theirs = nml_aside_get(schema, donor, "devices", i);
+        bool listed = false;
+
+        for (size_t j = 0; !listed && j < known; j++) {
+            listed = json_equal(nml_aside_get(schema, machine, "devices", j).value, theirs.value);
+        }
+        machine->devices.unknown = false;
+        rc = listed ? 0 : nml_aside_add(schema, machine, "devices", theirs);
+    }
+    return rc;
+}
+
+static int append_measurements(struct nml_snapshot *snapshot, struct nml_snapshot *donor)
+{
+    const struct nml_schema *schema = &nml_snapshot_schema;
+    const size_t before =
+        snapshot->measurements.count + nml_aside_count(schema, snapshot, "measurements");
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < nml_aside_count(schema, donor, "measurements"); i++) {
+        struct nml_aside theirs = nml_aside_get(schema, donor, "measurements", i);
+
+        theirs.index += before;
+        rc = nml_aside_add(schema, snapshot, "measurements", theirs);
+    }
+    NML_FOR_EACH (measurement, donor->measurements) {
+        rc = rc < 0 ? rc : nml_snapshot_add_measurement(snapshot, measurement);
+    }
+    return rc;
+}
+
+/* A more complete list of slots replaces ours, unless we cannot tell how complete ours is. */
 static void merge_dimms(struct nml_machine *machine, const struct nml_machine *donor)
 {
-    if (donor->dimms_listed > machine->dimms_listed) {
+    if (donor->dimms_listed > machine->dimms_listed &&
+        nml_aside_count(&nml_machine_schema, machine, "dimms_listed") == 0) {
         nml_records_clear(&nml_dimm_schema, &machine->dimms);
         machine->dimms.unknown = true;
         machine->dimms_listed = NML_LISTING_UNKNOWN;
@@ -253,9 +315,7 @@ int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor
     const bool has_mounts = !snapshot->settings.mounts.unknown;
     int rc = nml_snapshot_compare(snapshot, donor, error);
 
-    NML_FOR_EACH (measurement, donor->measurements) {
-        rc = rc < 0 ? rc : nml_snapshot_add_measurement(snapshot, measurement);
-    }
+    rc = rc < 0 ? rc : append_measurements(snapshot, donor);
     NML_FOR_EACH (warning, donor->warnings) {
         rc = rc < 0 ? rc : nml_snapshot_warn(snapshot, "%s", *warning);
     }
@@ -267,9 +327,10 @@ int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor
     }
     rc = rc < 0 ? rc : merge_nodes(&snapshot->machine, &donor->machine);
     rc = rc < 0 ? rc : merge_devices(&snapshot->machine, &donor->machine);
+    rc = rc < 0 ? rc : merge_devices_set_aside(&snapshot->machine, &donor->machine);
     if (rc == 0) {
         merge_dimms(&snapshot->machine, &donor->machine);
-        nml_record_adopt(&nml_snapshot_schema, snapshot, donor);
+        rc = nml_record_adopt(&nml_snapshot_schema, snapshot, donor);
         nml_machine_settle(&snapshot->machine);
     }
     return rc;

@@ -1,10 +1,12 @@
-/* Puts together what several sources say of one machine. */
+/* Combines what several sources say about one machine. */
 #pragma once
 
 #include "model/snapshot.h"
 
-/* -EINVAL if two settled snapshots describe different machines; the message says how theirs
- * differs. */
+/*
+ * -EINVAL if the snapshots describe different machines; the message says how theirs differs. Both
+ * must have been through nml_machine_settle.
+ */
 int nml_snapshot_compare(const struct nml_snapshot *ours, const struct nml_snapshot *theirs,
                          struct nml_error *error);
 

@@ -1,4 +1,4 @@
-/* Where to run. */
+/* The CPUs and memory that each instance of a program gets. */
 #pragma once
 
 #include "model/schema.h"
@@ -7,7 +7,7 @@ enum nml_policy {
     NML_POLICY_UNKNOWN,
     /* That node while it has room, then any. */
     NML_POLICY_PREFERRED,
-    /* Only those nodes: when they are full, something gets killed. */
+    /* Only those nodes: the kernel kills the program if they fill up. */
     NML_POLICY_BIND,
     NML_POLICY_INTERLEAVE,
     /* The node of whichever thread first touches a page; the kernel's default. */

@@ -1,4 +1,4 @@
-/* The vocabulary of the measurements that show what a placement gains. */
+/* The enums and records of queue, trial and stat, which show what a placement gains. */
 #pragma once
 
 #include "model/schema.h"
@@ -46,14 +46,14 @@ enum nml_origin {
     NML_ORIGIN_UNKNOWN,
     NML_OWN_L2,
     NML_OWN_L3,
-    /* The own L3 group or another, which Zen 1 and 2 cannot tell apart. */
+    /* Its own L3 group or another one: Zen 1 and 2 count them together. */
     NML_LOCAL_CACHE,
     NML_OTHER_L3,
     NML_LOCAL_MEMORY,
     NML_REMOTE_CACHE,
     NML_REMOTE_MEMORY,
     NML_EXTENSION_MEMORY,
-    /* These are no parts of a whole: Arm counts what each level missed. */
+    /* These overlap, so they cannot be added up: Arm counts the misses of each level. */
     NML_BEYOND_L1,
     NML_BEYOND_L2,
     NML_BEYOND_L3,
@@ -61,7 +61,7 @@ enum nml_origin {
     NML_ORIGIN_COUNT,
 };
 
-/* What can be said of a watched program without hardware counters. */
+/* What is known about a watched program without hardware counters. */
 struct nml_usage {
     double seconds;
     double cpu_seconds;
@@ -69,7 +69,7 @@ struct nml_usage {
     /* Yes if they were read from /proc now and then, which misses short-lived threads. */
     enum nml_tristate migrations_sampled;
     int64_t page_faults;
-    /* Its memory when there was most, and the share that was on nodes where none of its threads
+    /* Its peak memory, and the share that was on nodes where none of its threads
      * ran. */
     int64_t memory_bytes;
     double remote_page_share;

@@ -1,5 +1,6 @@
 #include "model/schema.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static size_t field_bytes(const struct nml_field *field)
     return field->type == NML_FIELD_RECORD ? field->schema->record_bytes : sizes[field->type];
 }
 
-/* Its bytes are zero. */
+/* The field's bytes must be zero. */
 static void init_field(const struct nml_field *field, void *record)
 {
     void *value = (char *)record + field->offset;
@@ -84,7 +85,7 @@ static void free_contents(const struct nml_schema *schema, void *record)
             nml_records_clear(field->schema, value);
         }
     }
-    json_decref(*nml_record_foreign(schema, record));
+    json_decref(nml_foreign_of(schema, record));
 }
 
 void nml_record_release(const struct nml_schema *schema, void *record)
@@ -114,30 +115,66 @@ void nml_records_clear(const struct nml_schema *schema, void *list)
     nml_list_store(list, (struct nml_any_list){0});
 }
 
-void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor)
+int nml_foreign_set(const struct nml_schema *schema, void *record, const char *key, json_t *value)
 {
-    json_t **foreign = nml_record_foreign(schema, record);
+    json_t **foreign = (json_t **)((char *)record + schema->foreign_offset);
 
+    *foreign = *foreign ? *foreign : json_object();
+    return json_object_set_new(*foreign, key, value) < 0 ? -ENOMEM : 0;
+}
+
+const struct nml_field *nml_schema_field(const struct nml_schema *schema, const char *key)
+{
     for (size_t i = 0; i < schema->field_count; i++) {
+        if (strcmp(schema->fields[i].key, key) == 0) {
+            return &schema->fields[i];
+        }
+    }
+    return NULL;
+}
+
+/* What donor has set aside under a field's key comes along only if the field itself does. */
+static int adopt_foreign(const struct nml_schema *schema, void *record, const void *donor)
+{
+    json_t *theirs = nml_foreign_of(schema, donor);
+    int rc = 0;
+
+    for (void *at = json_object_iter(theirs); rc == 0 && at;
+         at = json_object_iter_next(theirs, at)) {
+        const char *key = json_object_iter_key(at);
+        const struct nml_field *field = nml_schema_field(schema, key);
+
+        if (!json_object_get(nml_foreign_of(schema, record), key) &&
+            (!field || nml_field_is_unknown(field, record))) {
+            rc = nml_foreign_set(schema, record, key, json_incref(json_object_iter_value(at)));
+        }
+    }
+    return rc;
+}
+
+int nml_record_adopt(const struct nml_schema *schema, void *record, void *donor)
+{
+    int rc = adopt_foreign(schema, record, donor);
+
+    for (size_t i = 0; rc == 0 && i < schema->field_count; i++) {
         const struct nml_field *field = &schema->fields[i];
         void *to = (char *)record + field->offset;
         void *from = (char *)donor + field->offset;
 
         if (field->type == NML_FIELD_RECORD) {
-            nml_record_adopt(field->schema, to, from);
+            rc = nml_record_adopt(field->schema, to, from);
         } else if (field->type == NML_FIELD_FLAG) {
             *(bool *)to |= *(const bool *)from;
-        } else if (nml_field_is_unknown(field, record)) {
+        } else if (nml_field_is_unknown(field, record) &&
+                   json_object_get(nml_foreign_of(schema, record), field->key) ==
+                       json_object_get(nml_foreign_of(schema, donor), field->key)) {
+            /* The second test keeps a name that record has set aside, like any other value. */
             memcpy(to, from, field_bytes(field));
             memset(from, 0, field_bytes(field));
             init_field(field, donor);
         }
     }
-    if (*foreign) {
-        json_object_update_missing(*foreign, *nml_record_foreign(schema, donor));
-    } else {
-        *foreign = json_incref(*nml_record_foreign(schema, donor));
-    }
+    return rc;
 }
 
 static bool is_all_unknown(const struct nml_schema *schema, const void *record)
@@ -145,13 +182,13 @@ static bool is_all_unknown(const struct nml_schema *schema, const void *record)
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct nml_field *field = &schema->fields[i];
 
-        /* A flag has no unknown state: it begins false, and only true tells anything. */
+        /* A flag has no unknown state: it starts as false, so only true is information. */
         if (field->type == NML_FIELD_FLAG ? *((const bool *)((const char *)record + field->offset))
                                           : !nml_field_is_unknown(field, record)) {
             return false;
         }
     }
-    return !*(json_t *const *)((const char *)record + schema->foreign_offset);
+    return !nml_foreign_of(schema, record);
 }
 
 bool nml_field_is_unknown(const struct nml_field *field, const void *record)

@@ -1,6 +1,6 @@
 /*
- * One table per record says what its fields are. From it come the record's empty state, its
- * release and both directions of its JSON form, so these cannot drift apart.
+ * One table per record lists its fields. Initialising, releasing, merging, and reading and writing
+ * JSON all work from that table, so they always agree.
  */
 #pragma once
 
@@ -25,6 +25,11 @@ enum nml_field_type {
     NML_FIELD_RECORDS,
 };
 
+/*
+ * This also decides what happens to an enum's name from a later release (model/set_aside.h). A
+ * nullable field reads as unknown. Any other says what its record is about, so the nearest list
+ * item that contains it is set aside.
+ */
 enum nml_field_presence {
     NML_NULLABLE, /* written as null when unknown */
     NML_OPTIONAL, /* left out when unknown: it does not apply */
@@ -38,15 +43,19 @@ struct nml_field {
     enum nml_field_presence presence;
     const struct nml_names *names;
     const struct nml_schema *schema;
+    /* Of an enum: a name from a later release reads as this value, if it is not 0. */
+    unsigned fallback;
+    /* Of an enum: the items of its list are judged together, so such a name sets all aside. */
+    bool affects_siblings;
 };
 
 struct nml_schema {
     const struct nml_field *fields;
     size_t field_count;
     size_t record_bytes;
-    /* Where the record keeps the keys that no field claims, to write them out again. */
+    /* Where the record keeps unknown keys and what was set aside, to write them out again. */
     size_t foreign_offset;
-    /* The most records that one list may hold. */
+    /* The most records that one list may have. */
     size_t most_in_list;
 };
 
@@ -63,8 +72,9 @@ struct nml_distances {
 
 /* A field's key is its member's name; NML_FIELD takes the type from the member too. */
 /* clang-format off */
-#define NML_FIELD(record, member, presence) \
-    {#member, offsetof(struct record, member), \
+#define NML_MEMBER(record, member) .key = #member, .offset = offsetof(struct record, member)
+#define NML_FIELD(record, member, when) \
+    {NML_MEMBER(record, member), .presence = (when), .type = \
      _Generic(((struct record *)0)->member, \
               int: NML_FIELD_ID, \
               int64_t: NML_FIELD_INTEGER, \
@@ -74,14 +84,14 @@ struct nml_distances {
               char *: NML_FIELD_STRING, \
               struct nml_idset: NML_FIELD_IDSET, \
               struct nml_strings: NML_FIELD_STRINGS, \
-              struct nml_distances: NML_FIELD_DISTANCES), \
-     (presence), NULL, NULL}
-#define NML_ENUM_FIELD(record, member, presence, names) \
-    {#member, offsetof(struct record, member), NML_FIELD_ENUM, (presence), &(names), NULL}
-#define NML_RECORD_FIELD(record, member, presence, schema) \
-    {#member, offsetof(struct record, member), NML_FIELD_RECORD, (presence), NULL, &(schema)}
-#define NML_RECORDS_FIELD(record, member, presence, schema) \
-    {#member, offsetof(struct record, member), NML_FIELD_RECORDS, (presence), NULL, &(schema)}
+              struct nml_distances: NML_FIELD_DISTANCES)}
+#define NML_ENUM_MEMBER(record, member, when, table) \
+    NML_MEMBER(record, member), .type = NML_FIELD_ENUM, .presence = (when), .names = &(table)
+#define NML_ENUM_FIELD(record, member, when, table) {NML_ENUM_MEMBER(record, member, when, table)}
+#define NML_RECORD_FIELD(record, member, when, table) \
+    {NML_MEMBER(record, member), .type = NML_FIELD_RECORD, .presence = (when), .schema = &(table)}
+#define NML_RECORDS_FIELD(record, member, when, table) \
+    {NML_MEMBER(record, member), .type = NML_FIELD_RECORDS, .presence = (when), .schema = &(table)}
 #define NML_SCHEMA(record, fields, most_in_list) \
     {(fields), NML_COUNT(fields), sizeof(struct record), offsetof(struct record, foreign), \
      (most_in_list)}
@@ -99,15 +109,24 @@ void *nml_record_add(const struct nml_schema *schema, void *list);
 /* Releases every record of an NML_LIST, and leaves the list known to be empty. */
 void nml_records_clear(const struct nml_schema *schema, void *list);
 
-/* Moves into record whatever it does not know and donor does. */
-void nml_record_adopt(const struct nml_schema *schema, void *record, void *donor);
+/* Moves into record each value that it lacks and donor has. */
+int nml_record_adopt(const struct nml_schema *schema, void *record, void *donor);
 
 bool nml_field_is_unknown(const struct nml_field *field, const void *record);
 
 /* A number, an enum or a string, as text; empty if it is unknown, or of another type. */
 struct nml_phrase nml_field_text(const struct nml_field *field, const void *record);
 
-static inline struct json_t **nml_record_foreign(const struct nml_schema *schema, void *record)
+/* The record's `foreign` object, or NULL. */
+static inline struct json_t *nml_foreign_of(const struct nml_schema *schema, const void *record)
 {
-    return (struct json_t **)((char *)record + schema->foreign_offset);
+    return *(struct json_t *const *)((const char *)record + schema->foreign_offset);
 }
+
+/* Sets one of its keys. It takes over the caller's reference to value, and fails if that is NULL.
+ */
+int nml_foreign_set(const struct nml_schema *schema, void *record, const char *key,
+                    struct json_t *value);
+
+/* NULL if no field has this key. */
+const struct nml_field *nml_schema_field(const struct nml_schema *schema, const char *key);

@@ -21,8 +21,11 @@ static const struct nml_field load_fields[] = {
     NML_FIELD(nml_load, busy_cpus, NML_NULLABLE),
     NML_FIELD(nml_load, busy, NML_NULLABLE),
     NML_FIELD(nml_load, occupied_cpus, NML_OPTIONAL),
-    {"holds", offsetof(struct nml_load, pinned_cpus), NML_FIELD_RECORDS, NML_OPTIONAL, NULL,
-     &nml_pinned_cpus_schema},
+    {.key = "holds",
+     .offset = offsetof(struct nml_load, pinned_cpus),
+     .type = NML_FIELD_RECORDS,
+     .presence = NML_OPTIONAL,
+     .schema = &nml_pinned_cpus_schema},
 };
 static const struct nml_schema load_schema = NML_SCHEMA(nml_load, load_fields, 0);
 

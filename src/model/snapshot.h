@@ -55,7 +55,7 @@ struct nml_snapshot {
 extern const struct nml_schema nml_snapshot_schema;
 extern const struct nml_schema nml_pinned_cpus_schema;
 
-/* A snapshot that knows nothing. NULL: no memory. */
+/* A snapshot in which everything is unknown. NULL: no memory. */
 struct nml_snapshot *nml_snapshot_new(void);
 void nml_snapshot_clear(struct nml_snapshot *snapshot);
 void nml_snapshot_free(struct nml_snapshot *snapshot);
@@ -63,11 +63,10 @@ void nml_snapshot_free(struct nml_snapshot *snapshot);
 /* Adds a warning, unless the same one is there. */
 int nml_snapshot_warn(struct nml_snapshot *snapshot, const char *format, ...) NML_PRINTF(2);
 
-/* As below, for one that numalens has just made: it is sorted, and gets its source and usual unit.
- */
-int nml_snapshot_add_own_measurement(struct nml_snapshot *snapshot,
-                                     struct nml_measurement *measurement);
-
 /* Moves a measurement into the snapshot, leaving the original unknown. */
 int nml_snapshot_add_measurement(struct nml_snapshot *snapshot,
                                  struct nml_measurement *measurement);
+
+/* The same for one that numalens has just made: it is sorted, and gets its source and unit. */
+int nml_snapshot_add_own_measurement(struct nml_snapshot *snapshot,
+                                     struct nml_measurement *measurement);

@@ -103,7 +103,7 @@ static void fuzz_snapshot(struct nml_text *text, struct nml_snapshot *snapshot)
     nml_snapshot_free(other);
 }
 
-/* Only our own pass over it: what follows is hwloc's. */
+/* Only our own parser, and in this process. hwloc, which comes next, is known to crash. */
 static void fuzz_xml(struct nml_text *text, struct nml_snapshot *snapshot)
 {
     struct nml_text plain = {0};

@@ -75,7 +75,7 @@ TEST(keys_of_a_later_release_are_kept)
     nml_text_release(&text);
 }
 
-TEST(damage_is_named)
+TEST(errors_say_what_is_damaged)
 {
     static const char *const cases[][2] = {
         {"{\n\"format\":", "line 2"},
@@ -86,6 +86,7 @@ TEST(damage_is_named)
          ".machine.nodes[1].id is missing"},
         {DOCUMENT("\"machine\": {\"nodes\": [{\"id\": 3}, {\"id\": 3}]}"),
          "node 3 is listed twice"},
+        {DOCUMENT("\"settings\": {\"iommu\": 1}"), ".settings.iommu should be off, "},
         {DOCUMENT("\"machine\": {\"cpus\": \"0-99999\"}"), ".machine.cpus should be"},
         {DOCUMENT("\"machine\": {\"counts\": {\"cpus\": -2}}"), ".machine.counts.cpus should be"},
         {DOCUMENT("\"measurements\": [{\"kind\": \"latency-matrix\", \"unit\": \"us\", "
@@ -137,7 +138,35 @@ TEST(two_machines_do_not_merge)
     nml_snapshot_free(second);
 }
 
-/* The scanner takes no key that it does not know, so none of these has become a foreign one. */
+TEST(long_kernel_command_lines_are_named_by_their_difference)
+{
+    static const char *const cases[][3] = {
+        {"numa=on quiet", "numa=off quiet", "has numa=off in place of numa=on"},
+        {"quiet", "quiet numa=off", "has numa=off in place of nothing"},
+        {"quiet numa=off", "quiet", "has nothing in place of numa=off"},
+    };
+
+    for (size_t i = 0; i < NML_COUNT(cases); i++) {
+        struct nml_snapshot *servers[2];
+        struct nml_error error;
+
+        for (size_t side = 0; side < 2; side++) {
+            struct nml_text line = {0};
+
+            nml_text_repeat(&line, "console=tty0 ", 100);
+            nml_text_puts(&line, cases[i][side]);
+            servers[side] = server_new(two_sockets);
+            server_set_command_line(servers[side], line.data);
+            nml_text_release(&line);
+        }
+        assert_int_equal(nml_snapshot_compare(servers[0], servers[1], &error), -EINVAL);
+        assert_contains(error.message, cases[i][2]);
+        nml_snapshot_free(servers[0]);
+        nml_snapshot_free(servers[1]);
+    }
+}
+
+/* The scanner gives up on an unknown key or name, so its success shows that all are known. */
 TEST(every_key_of_the_released_format_is_still_known)
 {
     struct nml_snapshot *snapshot = nml_snapshot_new();
@@ -160,9 +189,10 @@ int main(void)
         cmocka_unit_test(what_is_written_reads_back_the_same),
         cmocka_unit_test(unknown_is_neither_zero_nor_empty),
         cmocka_unit_test(keys_of_a_later_release_are_kept),
-        cmocka_unit_test(damage_is_named),
+        cmocka_unit_test(errors_say_what_is_damaged),
         cmocka_unit_test(inputs_fill_each_others_gaps),
         cmocka_unit_test(two_machines_do_not_merge),
+        cmocka_unit_test(long_kernel_command_lines_are_named_by_their_difference),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,7 +37,7 @@ struct nml_device {
     enum nml_device_kind kind;
     char *pci;
     struct nml_idset nodes;
-    /* Yes if the kernel says that it has none, rather than the source being silent. */
+    /* Yes if the kernel says that it has no node; unknown if the source does not say. */
     enum nml_tristate nodeless;
     struct nml_pcie_link pcie;
     /* Whether a port is up, and the signalling rate of the slowest one that is. */
@@ -52,7 +52,7 @@ struct nml_device {
 /* Another name that leads to hardware: a bond, a VLAN, a disk, a file's path, or "pid:N". */
 struct nml_alias {
     char *name;
-    /* The hardware behind it, for a sentence. */
+    /* The hardware behind it, as text for messages. */
     char *via;
     struct nml_idset nodes;
     /* Of a process. */
@@ -73,7 +73,7 @@ int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit
  * address. */
 struct nml_phrase nml_pci_spelling(const char *text);
 
-/* What the port carries once its line code is taken off; NaN if unknown. */
+/* The data rate of the port, without the overhead of its line code; NaN if unknown. */
 double nml_port_data_gbit(const struct nml_device *device);
 
 /* The same for a PCIe link, in each direction. */

@@ -113,10 +113,11 @@ struct nml_phrase nml_modules_phrase(const struct nml_dimms *dimms, int socket)
             }
         }
         if (first) {
+            const struct nml_phrase size = nml_size_phrase(slot->size_bytes);
+
             nml_phrase_append(&modules, ", ",
-                              nml_phrase_of("%d x %s%s", count,
-                                            nml_size_phrase(slot->size_bytes).text,
-                                            slot->persistent ? TR(" persistent") : "")
+                              nml_phrase_of(slot->persistent ? TR("%d x %s persistent") : "%d x %s",
+                                            count, size.text)
                                   .text);
         }
     }

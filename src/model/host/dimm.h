@@ -20,13 +20,13 @@ struct nml_dimm {
     /* Optane and NVDIMMs. */
     bool persistent;
     int ranks;
-    /* What it runs at, and what it could. */
+    /* The speed that it runs at, and its rated speed. */
     int speed_mts;
     int rated_mts;
     struct json_t *foreign;
 };
 
-/* How much of the slots a source shows. */
+/* Which of the slots a source lists. */
 enum nml_dimm_listing {
     NML_LISTING_UNKNOWN,
     /* A paste that was cut short, or firmware that omits some. */
@@ -45,7 +45,7 @@ struct nml_dimms {
 extern const struct nml_schema nml_dimm_schema;
 extern const struct nml_names nml_dimm_listing_names;
 
-/* The slots of one socket; or of all, where their names do not tell the sockets apart. */
+/* The slots of one socket; or of all, if their names do not say which socket. */
 struct nml_population {
     int slots;
     int modules;

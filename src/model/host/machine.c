@@ -76,7 +76,9 @@ static const struct nml_field machine_fields[] = {
     NML_RECORDS_FIELD(nml_machine, l3_groups, NML_NULLABLE, l3_group_schema),
     NML_RECORD_FIELD(nml_machine, l3, NML_OPTIONAL, l3_summary_schema),
     NML_RECORDS_FIELD(nml_machine, dimms, NML_NULLABLE, nml_dimm_schema),
-    NML_ENUM_FIELD(nml_machine, dimms_listed, NML_OPTIONAL, nml_dimm_listing_names),
+    /* The rules draw no conclusion from a list that may lack slots. */
+    {NML_ENUM_MEMBER(nml_machine, dimms_listed, NML_OPTIONAL, nml_dimm_listing_names),
+     .fallback = NML_SOME_SLOTS},
     NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, nml_device_schema),
     NML_RECORDS_FIELD(nml_machine, aliases, NML_OPTIONAL, nml_alias_schema),
 };

@@ -27,7 +27,7 @@ struct nml_package {
 
 enum nml_core_kind {
     NML_CORE_UNKNOWN,
-    NML_CORE_STANDARD, /* all the machine's cores are alike */
+    NML_CORE_STANDARD, /* the machine has only one kind of core */
     NML_CORE_PERFORMANCE,
     NML_CORE_EFFICIENCY,
 };
@@ -47,7 +47,7 @@ struct nml_core {
 struct nml_node {
     int id;
     struct nml_idset cpus;
-    /* For a source that tells this much without listing them. */
+    /* For a source that says whether there are CPUs without listing them. */
     enum nml_tristate has_cpus;
     int64_t memory_bytes;
     /* "HBM", "GPUMemory" and the like, where the source says. */
@@ -79,7 +79,7 @@ struct nml_machine {
     /* Separated by spaces. */
     char *cpu_flags;
     enum nml_tristate virtual_machine;
-    /* Kept apart from the lists, since a source may give a count without the members. */
+    /* Separate from the lists, since a source may give a count without the members. */
     struct nml_counts counts;
     struct nml_idset cpus;
     struct nml_idset offline_cpus;

@@ -54,7 +54,7 @@ struct nml_process {
     NML_LIST(struct nml_thread) threads;
     NML_LIST(struct nml_node_pages) pages;
     NML_LIST(struct nml_use) devices;
-    /* That of most of its memory. */
+    /* The policy that covers most of its memory. */
     enum nml_policy memory_policy;
     /* Pages that a device has registered, which never move. */
     int64_t pinned_bytes;
@@ -70,12 +70,12 @@ extern const struct nml_names nml_use_kind_names;
 /* Its pages on these nodes or, given NULL, on all. */
 int64_t nml_process_bytes(const struct nml_process *process, const struct nml_idset *nodes);
 
-/* The node that has the most of them, among those that are not excepted; or NULL. */
+/* The node with the most of its pages, leaving out those in `except`; or NULL. */
 const struct nml_node_pages *nml_fullest_node(const struct nml_process *process,
                                               const struct nml_idset *except);
 
 /* The CPUs that its threads last ran on; with `busy`, only those threads, which it also counts. */
 struct nml_idset nml_process_cpus(const struct nml_process *process, bool busy, int *count);
 
-/* Whether it is kept off any of the machine's L3 groups or nodes. */
+/* Whether its affinity excludes any of the machine's L3 groups or nodes. */
 bool nml_is_confined(const struct nml_machine *machine, const struct nml_process *process);

@@ -96,7 +96,7 @@ int nml_settings_add_vulnerability(struct nml_settings *settings, const char *na
 int nml_settings_add_mount(struct nml_settings *settings, const char *device, const char *path,
                            const char *type, const char *options)
 {
-    /* Others have no option that a rule judges, and those of network mounts can hold secrets. */
+    /* Others have no option that a rule judges, and those of network mounts can contain secrets. */
     static const char disk_types[] = "ext2 ext3 ext4 xfs btrfs f2fs";
     struct nml_mount *added;
 

@@ -1,4 +1,4 @@
-/* What firmware and the kernel have been told to do. */
+/* The settings of firmware and the kernel. */
 #pragma once
 
 #include "model/schema.h"
@@ -10,12 +10,12 @@
 struct nml_srat {
     enum nml_tristate present;
     enum nml_tristate needs_root;
-    /* Proximity domains that hold a CPU. */
+    /* Proximity domains that have a CPU. */
     int cpu_domains;
     struct json_t *foreign;
 };
 
-/* Its table of distances, likewise. */
+/* Firmware's table of distances, which also stays visible. */
 struct nml_slit {
     int domains;
     /* Between two different domains; 10 is local. */
@@ -24,7 +24,7 @@ struct nml_slit {
     struct json_t *foreign;
 };
 
-/* CPUs whose clocks are managed alike. */
+/* CPUs that have the same frequency settings. */
 struct nml_frequency_policy {
     struct nml_idset cpus;
     char *driver;

@@ -80,12 +80,12 @@ int nml_nearest_node(const struct nml_machine *machine, int from,
 }
 
 static struct nml_idset nodes_where(const struct nml_machine *machine,
-                                    bool (*holds)(const struct nml_node *))
+                                    bool (*matches)(const struct nml_node *))
 {
     struct nml_idset ids = {0};
 
     NML_FOR_EACH (node, machine->nodes) {
-        if (!holds || holds(node)) {
+        if (!matches || matches(node)) {
             nml_idset_add(&ids, node->id);
         }
     }

@@ -1,5 +1,5 @@
 /*
- * Questions about a machine. It is no strict tree: a node may hold several L3 groups, and an L3
+ * Questions about a machine. It is not a strict tree: a node may have several L3 groups, and an L3
  * group several nodes, so answers come from intersecting sets of CPUs.
  */
 #pragma once
@@ -16,7 +16,7 @@ const struct nml_device *nml_device_by_name(const struct nml_machine *machine, c
 bool nml_node_has_cpus(const struct nml_node *node);
 bool nml_has_cpu_flag(const struct nml_machine *machine, const char *flag);
 
-/* Firmware's claim, or NML_UNKNOWN. */
+/* The distance that firmware gives, or NML_UNKNOWN. */
 int64_t nml_node_distance(const struct nml_node *node, int to);
 
 /* The candidate that firmware puts nearest to a node; the node itself if it is one. */
@@ -37,12 +37,12 @@ struct nml_idset nml_cpus_of_nodes(const struct nml_machine *machine,
 struct nml_idset nml_cpus_of_sockets(const struct nml_machine *machine,
                                      const struct nml_idset *cpus);
 
-/* How many cores, packages or L3 groups hold any of the CPUs. */
+/* How many cores, packages or L3 groups contain any of the CPUs. */
 int nml_count_cores(const struct nml_machine *machine, const struct nml_idset *cpus);
 int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus);
 int nml_count_l3_groups(const struct nml_machine *machine, const struct nml_idset *cpus);
 
-/* The L2 and L3 that the CPUs can fill between them; 0 if no size is known. */
+/* The L2 and L3 that the CPUs can use together; 0 if no size is known. */
 int64_t nml_cache_bytes(const struct nml_machine *machine, const struct nml_idset *cpus);
 
 /* The closest thing that two CPUs are said to share. */
@@ -55,7 +55,7 @@ enum nml_relation {
     NML_UNRELATED, /* as far as is known */
 };
 
-/* Where a CPU is: the index of each part that holds it, or NML_UNKNOWN. */
+/* Where a CPU is: the index of each part that contains it, or NML_UNKNOWN. */
 struct nml_place {
     int core;
     int l3_group;
@@ -68,7 +68,7 @@ struct nml_place *nml_places_new(const struct nml_machine *machine);
 
 enum nml_relation nml_relation_of(const struct nml_place *a, const struct nml_place *b);
 
-/* All empty on a machine whose description is sound. */
+/* All empty if the machine's description is consistent. */
 struct nml_contradictions {
     struct nml_idset cpus_without_node;
     struct nml_idset cpus_in_several_nodes;

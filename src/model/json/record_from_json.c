@@ -4,8 +4,25 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/set_aside.h"
+
 /* Above any real size or figure, and low enough that sums of them cannot overflow. */
 #define LARGEST_NUMBER 1e15
+
+/* Beside 0 and errors: the value has a name from a later release, and must be set aside. */
+#define FROM_LATER_RELEASE 1
+
+struct reader {
+    struct nml_error *error;
+    /* How many lists the value that is being read is inside. */
+    int list_depth;
+    /* After FROM_LATER_RELEASE: the depth of the list whose item is set aside, and why. */
+    int aside_depth;
+    struct nml_phrase cause;
+};
+
+static int read_record(struct reader *reader, const struct nml_schema *schema, json_t *object,
+                       const char *path, void *record);
 
 static int expected(struct nml_error *error, const char *path, const char *what)
 {
@@ -68,22 +85,83 @@ static int read_distances(json_t *json, const char *path, struct nml_distances *
     return 0;
 }
 
-static int read_records(const struct nml_schema *schema, const json_t *json, const char *path,
-                        void *list, struct nml_error *error)
+/* `settings.iommu "nested"`. Without indexes, so that all points with one name have one cause. */
+static struct nml_phrase describe_name(const char *path, const char *name)
 {
+    struct nml_phrase keys = {{0}};
+    struct nml_phrase cause;
+
+    for (size_t length = 0; *++path;) {
+        if (*path == '[') {
+            path += strcspn(path, "]");
+        } else {
+            keys.text[length++] = *path;
+        }
+    }
+    cause = nml_phrase_of("%s \"%s\"", keys.text, name);
+    nml_string_make_printable(cause.text);
+    return cause;
+}
+
+static int read_enum(struct reader *reader, const struct nml_schema *schema,
+                     const struct nml_field *field, json_t *json, const char *path, void *record)
+{
+    unsigned *value = (unsigned *)((char *)record + field->offset);
+    const char *name = json_string_value(json);
+
+    if (!name) {
+        return expected(reader->error, path, nml_names_phrase(field->names).text);
+    }
+    *value = nml_names_find(field->names, name);
+    if (*value != 0) {
+        return 0;
+    }
+    reader->cause = describe_name(path, name);
+    if (field->presence == NML_NULLABLE || field->fallback || reader->list_depth == 0) {
+        *value = field->fallback;
+        return nml_aside_add(schema, record, field->key,
+                             (struct nml_aside){json, 0, reader->cause.text});
+    }
+    reader->aside_depth = NML_MAX(reader->list_depth - field->affects_siblings, 1);
+    return FROM_LATER_RELEASE;
+}
+
+static int read_records(struct reader *reader, const struct nml_schema *schema,
+                        const struct nml_field *field, const json_t *json, const char *path,
+                        void *record)
+{
+    const struct nml_schema *items = field->schema;
+    void *list = (char *)record + field->offset;
     int rc = 0;
 
-    if (!json_is_array(json) || json_array_size(json) > schema->most_in_list) {
-        return expected(error, path,
-                        nml_phrase_of("a list of at most %zu objects", schema->most_in_list).text);
+    if (!json_is_array(json) || json_array_size(json) > items->most_in_list) {
+        return expected(reader->error, path,
+                        nml_phrase_of("a list of at most %zu objects", items->most_in_list).text);
     }
-    nml_records_clear(schema, list);
+    nml_records_clear(items, list);
+    reader->list_depth++;
     for (size_t i = 0; rc == 0 && i < json_array_size(json); i++) {
-        void *record = nml_record_add(schema, list);
+        json_t *object = json_array_get(json, i);
+        void *item = nml_record_add(items, list);
 
-        rc = record ? nml_record_from_json(schema, json_array_get(json, i),
-                                           nml_phrase_of("%s[%zu]", path, i).text, record, error)
-                    : -ENOMEM;
+        rc = item ? read_record(reader, items, object, nml_phrase_of("%s[%zu]", path, i).text, item)
+                  : -ENOMEM;
+        if (rc == FROM_LATER_RELEASE && reader->aside_depth == reader->list_depth) {
+            struct nml_any_list shorter = nml_list_load(list);
+
+            nml_record_release(items, item);
+            shorter.count--;
+            nml_list_store(list, shorter);
+            rc = nml_aside_add(schema, record, field->key,
+                               (struct nml_aside){object, i, reader->cause.text});
+        }
+    }
+    reader->list_depth--;
+    /* With all its points set aside, a measurement would be shown as one that found nothing. */
+    if (rc == 0 && field->presence == NML_REQUIRED && reader->list_depth > 0 &&
+        json_array_size(json) > 0 && nml_list_load(list).count == 0) {
+        reader->aside_depth = reader->list_depth;
+        return FROM_LATER_RELEASE;
     }
     return rc;
 }
@@ -120,37 +198,55 @@ static const char *read_scalar(enum nml_field_type type, const json_t *json, voi
     return NULL;
 }
 
-static int read_value(const struct nml_field *field, json_t *json, const char *path, void *value,
-                      struct nml_error *error)
+static int read_field(struct reader *reader, const struct nml_schema *schema,
+                      const struct nml_field *field, json_t *json, const char *path, void *record)
 {
+    void *value = (char *)record + field->offset;
     const char *string = json_string_value(json);
     const char *complaint;
 
     switch (field->type) {
     case NML_FIELD_STRING:
-        return string ? nml_string_set(value, string) : expected(error, path, "a string");
+        return string ? nml_string_set(value, string) : expected(reader->error, path, "a string");
     case NML_FIELD_ENUM:
-        *(unsigned *)value = string ? nml_names_find(field->names, string) : 0;
-        return *(unsigned *)value ? 0 : expected(error, path, nml_names_phrase(field->names).text);
+        return read_enum(reader, schema, field, json, path, record);
     case NML_FIELD_STRINGS:
-        return read_strings(json, path, value, error);
+        return read_strings(json, path, value, reader->error);
     case NML_FIELD_DISTANCES:
-        return read_distances(json, path, value, error);
+        return read_distances(json, path, value, reader->error);
     case NML_FIELD_RECORD:
-        return nml_record_from_json(field->schema, json, path, value, error);
+        return read_record(reader, field->schema, json, path, value);
     case NML_FIELD_RECORDS:
-        return read_records(field->schema, json, path, value, error);
+        return read_records(reader, schema, field, json, path, record);
     default:
         complaint = read_scalar(field->type, json, value);
-        return complaint ? expected(error, path, complaint) : 0;
+        return complaint ? expected(reader->error, path, complaint) : 0;
     }
 }
 
-int nml_record_from_json(const struct nml_schema *schema, json_t *object, const char *path,
-                         void *record, struct nml_error *error)
+static int keep_unknown_keys(const struct nml_schema *schema, json_t *object, void *record)
 {
+    int rc = 0;
+
+    for (void *at = json_object_iter(object); rc == 0 && at;
+         at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at);
+
+        if (!nml_schema_field(schema, key)) {
+            rc = nml_foreign_set(schema, record, key, json_incref(json_object_iter_value(at)));
+        }
+    }
+    return rc;
+}
+
+/* It stops at a name that sets the record aside, since the rest may then have any shape. */
+static int read_record(struct reader *reader, const struct nml_schema *schema, json_t *object,
+                       const char *path, void *record)
+{
+    size_t known_keys = 0;
+
     if (!json_is_object(object)) {
-        return expected(error, path, "an object");
+        return expected(reader->error, path, "an object");
     }
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct nml_field *field = &schema->fields[i];
@@ -159,17 +255,22 @@ int nml_record_from_json(const struct nml_schema *schema, json_t *object, const 
         int rc = 0;
 
         if (json && !json_is_null(json)) {
-            rc = read_value(field, json, field_path.text, (char *)record + field->offset, error);
+            rc = read_field(reader, schema, field, json, field_path.text, record);
         } else if (field->presence == NML_REQUIRED) {
-            rc = NML_FAIL(error, -EINVAL, "%s is missing", field_path.text);
+            rc = NML_FAIL(reader->error, -EINVAL, "%s is missing", field_path.text);
         }
-        if (rc < 0) {
+        if (rc != 0) {
             return rc;
         }
-        json_object_del(object, field->key);
+        known_keys += json != NULL;
     }
-    if (json_object_size(object) > 0) {
-        *nml_record_foreign(schema, record) = json_incref(object);
-    }
-    return 0;
+    return known_keys < json_object_size(object) ? keep_unknown_keys(schema, object, record) : 0;
+}
+
+int nml_record_from_json(const struct nml_schema *schema, json_t *object, void *record,
+                         struct nml_error *error)
+{
+    struct reader reader = {.error = error};
+
+    return read_record(&reader, schema, object, "", record);
 }

@@ -1,14 +1,15 @@
 /*
  * Reads a record straight from its text, many times faster than through jansson's tree, which is
- * what a fleet of thousands needs. It takes only what numalens itself writes: known keys in the
- * schema's order, and plain numbers. Anything else it gives up on, and jansson then has the word.
+ * what a fleet of thousands needs. It takes only what this release writes: known keys in the
+ * schema's order, known enum names and plain numbers. It gives up on anything else, and jansson
+ * then reads the document.
  */
 #include "model/json/record_json.h"
 
 #include <string.h>
 #include <utf8proc.h>
 
-/* So many digits are exact in a double, and so is their quotient by a power of ten when rounded. */
+/* Up to this many digits are exact in a double, so dividing by a power of ten rounds correctly. */
 #define MOST_DIGITS 15
 
 struct scanner {
@@ -44,7 +45,7 @@ static bool take_word(struct scanner *scanner, const char *word)
     return found;
 }
 
-/* The string lasts until the next. NULL if there is none. */
+/* The string is valid until the next call. NULL if there is none. */
 static const char *take_string(struct scanner *scanner)
 {
     const char *at = take(scanner, '"') ? scanner->at : NULL;
@@ -77,7 +78,7 @@ static const char *take_string(struct scanner *scanner)
     return NULL;
 }
 
-/* Below 0 if there is none. An exponent is left standing, and so ends the scan. */
+/* Below 0 if there is none. An exponent is not consumed, so the scan fails on it. */
 static double take_number(struct scanner *scanner, bool whole)
 {
     const char *start = (peek(scanner), scanner->at);

@@ -2,7 +2,9 @@
 
 #include <jansson.h>
 
-/* Each builder returns NULL when out of memory, and jansson's setters then fail in their turn. */
+#include "model/set_aside.h"
+
+/* Each builder returns NULL when out of memory, which makes jansson's setters fail too. */
 
 static json_t *keep_if(bool whole, json_t *value)
 {
@@ -53,21 +55,37 @@ static json_t *build_record(const struct nml_schema *schema, const void *record)
     return keep_if(object && nml_record_to_json(schema, record, object) == 0, object);
 }
 
-static json_t *build_records(const struct nml_schema *schema, struct nml_any_list records)
+/* The records that were set aside return to their places. */
+static json_t *build_records(const struct nml_schema *schema, const struct nml_field *field,
+                             const void *record)
 {
+    const struct nml_any_list list = nml_list_load((const char *)record + field->offset);
+    const size_t aside_count = nml_aside_count(schema, record, field->key);
     json_t *array = json_array();
     bool whole = true;
 
-    for (size_t i = 0; whole && i < records.count; i++) {
-        const void *record = (const char *)records.items + i * schema->record_bytes;
+    for (size_t known = 0, restored = 0; whole && known + restored < list.count + aside_count;) {
+        const struct nml_aside next = nml_aside_get(schema, record, field->key, restored);
+        json_t *item;
 
-        whole = json_array_append_new(array, build_record(schema, record)) == 0;
+        if (restored < aside_count && (next.index <= known + restored || known == list.count)) {
+            item = json_incref(next.value);
+            restored++;
+        } else {
+            item = build_record(field->schema,
+                                (const char *)list.items + known * field->schema->record_bytes);
+            known++;
+        }
+        whole = json_array_append_new(array, item) == 0;
     }
     return keep_if(whole, array);
 }
 
-static json_t *build_value(const struct nml_field *field, const void *value)
+static json_t *build_value(const struct nml_schema *schema, const struct nml_field *field,
+                           const void *record)
 {
+    const void *value = (const char *)record + field->offset;
+
     switch (field->type) {
     case NML_FIELD_ID:
         return json_integer(*(const int *)value);
@@ -88,32 +106,34 @@ static json_t *build_value(const struct nml_field *field, const void *value)
     case NML_FIELD_DISTANCES:
         return build_distances(value);
     case NML_FIELD_ENUM:
-        return json_string(nml_names_get(field->names, *(const unsigned *)value));
+        return nml_aside_count(schema, record, field->key) > 0
+                   ? json_incref(nml_aside_get(schema, record, field->key, 0).value)
+                   : json_string(nml_names_get(field->names, *(const unsigned *)value));
     case NML_FIELD_RECORD:
         return build_record(field->schema, value);
     case NML_FIELD_RECORDS:
-        return build_records(field->schema, nml_list_load(value));
+        return build_records(schema, field, record);
     }
     return NULL;
 }
 
 int nml_record_to_json(const struct nml_schema *schema, const void *record, json_t *object)
 {
-    json_t *foreign = *(json_t *const *)((const char *)record + schema->foreign_offset);
+    json_t *foreign = nml_foreign_of(schema, record);
 
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct nml_field *field = &schema->fields[i];
-        const bool unknown = nml_field_is_unknown(field, record);
-        const void *value = (const char *)record + field->offset;
+        const bool unknown =
+            nml_field_is_unknown(field, record) && !json_object_get(foreign, field->key);
 
         if (unknown && field->presence == NML_OPTIONAL) {
             continue;
         }
-        /* A record keeps its keys, so that a script can always reach into it. */
+        /* An unknown record is written with its keys, so that a script can always index it. */
         if (json_object_set_new(object, field->key,
                                 unknown && field->type != NML_FIELD_RECORD
                                     ? json_null()
-                                    : build_value(field, value)) < 0) {
+                                    : build_value(schema, field, record)) < 0) {
             return -ENOMEM;
         }
     }

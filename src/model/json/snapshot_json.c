@@ -54,8 +54,8 @@ static int validate(const struct nml_snapshot *snapshot, struct nml_error *error
 
     NML_FOR_EACH (node, snapshot->machine.nodes) {
         if (node->id >= NML_MAX_NODES || nml_idset_has(&seen, node->id)) {
-            return NML_FAIL(error, -EINVAL, "node %d is listed twice, or is above %d", node->id,
-                            NML_MAX_NODES - 1);
+            return NML_FAIL(error, -EINVAL, "node %d is listed twice, or its id is above %d",
+                            node->id, NML_MAX_NODES - 1);
         }
         nml_idset_add(&seen, node->id);
     }
@@ -69,11 +69,12 @@ static int validate(const struct nml_snapshot *snapshot, struct nml_error *error
     return 0;
 }
 
-static int blame_damage(int rc, struct nml_error *error)
+static int add_advice(int rc, struct nml_error *error)
 {
     return rc != -EINVAL
                ? rc
-               : NML_FAIL(error, rc, "%s; the snapshot is damaged, or from a newer numalens",
+               : NML_FAIL(error, rc,
+                          "%s; the snapshot is damaged; save it again with numalens --json",
                           error->message);
 }
 
@@ -86,13 +87,13 @@ static int read_tree(const char *text, size_t length, struct nml_snapshot *snaps
 
     if (!document) {
         return NML_FAIL(error, -EINVAL,
-                        "line %d is not valid JSON (%s); was the file cut short or edited?",
+                        "line %d is not valid JSON (%s); the file was probably cut short or edited",
                         complaint.line, complaint.text);
     }
     rc = take_format(document, error);
     if (rc == 0) {
-        rc = blame_damage(nml_record_from_json(&nml_snapshot_schema, document, "", snapshot, error),
-                          error);
+        rc = add_advice(nml_record_from_json(&nml_snapshot_schema, document, snapshot, error),
+                        error);
     }
     json_decref(document);
     return rc;
@@ -107,7 +108,7 @@ int nml_snapshot_read_json(const char *text, size_t length, struct nml_snapshot 
         nml_snapshot_clear(snapshot);
         rc = read_tree(text, length, snapshot, error);
     }
-    rc = rc < 0 ? rc : blame_damage(validate(snapshot, error), error);
+    rc = rc < 0 ? rc : add_advice(validate(snapshot, error), error);
     if (rc == 0) {
         nml_machine_settle(&snapshot->machine);
         NML_FOR_EACH (measurement, snapshot->measurements) {
