@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154 # run.sh sources this, and sets the rest
-# The sections that compare bandwidth. Every program starts from the first CPU.
+# The sections that compare bandwidth. Every program runs on the first allowed CPUs.
 
 # likwid KERNEL BYTES THREADS ITERATIONS, in GB/s. A kernel that the processor lacks prints nothing.
 likwid() {
@@ -13,7 +13,7 @@ sysbench_read() {
         sed -n 's/.*(\([0-9.]*\) MiB\/sec).*/\1/p' | awk '{ print $1 * 1.048576 / 1000 }'
 }
 
-# The fastest of a traffic's kernels is its peer.
+# likwid-bench's kernels for each traffic type. numalens is compared with the fastest.
 memory_kernels() {
     case $1 in
     read) echo load_avx load_avx512 ;;
@@ -34,31 +34,32 @@ cache_kernels() {
 
 our_memory() {
     figure=$(ours bandwidth --traffic "$traffic" --threads 1 --cpus "$first_cpu" --size 1000000000)
-    record "$traffic" numalens "$figure"
-    [ "$traffic" != read ] || record read,load_avx numalens "$figure"
+    record "memory $traffic, 1 thread" numalens "$figure"
+    [ "$traffic" != read ] || record "$against_load_avx" numalens "$figure"
 }
 
 their_memory() {
     for kernel in $(memory_kernels "$traffic"); do
         figure=$(likwid "$kernel" 1000000000 1 12)
-        record "$traffic" "$kernel" "$figure"
-        [ "$kernel" != load_avx ] || record read,load_avx "$kernel" "$figure"
+        record "memory $traffic, 1 thread" "$kernel" "$figure"
+        [ "$kernel" != load_avx ] || record "$against_load_avx" "$kernel" "$figure"
     done
-    [ "$traffic" != read ] || record read sysbench "$(sysbench_read)"
+    [ "$traffic" != read ] || record 'memory read, 1 thread' sysbench "$(sysbench_read)"
 }
 
 section_memory() {
-    target least read,load_avx 1.4 GB/s
-    target least read 1.5 GB/s
-    target least write 0.97 GB/s
-    target least copy 1.1 GB/s
-    target least triad 1.1 GB/s
+    against_load_avx='memory read, against load_avx only'
+    target least "$against_load_avx" 1.4 GB/s
+    target least 'memory read, 1 thread' 1.5 GB/s
+    target least 'memory write, 1 thread' 0.97 GB/s
+    target least 'memory copy, 1 thread' 1.1 GB/s
+    target least 'memory triad, 1 thread' 1.1 GB/s
     for traffic in read write copy triad; do
         in_turn our_memory their_memory
     done
 }
 
-# Where a hypervisor has put the two CPUs just now: on one core, near, or far.
+# Notes where the hypervisor has the two CPUs now: on one core, near, far, or moving.
 note_placement() {
     "$numalens" c2c --all --cpus "$pair" --budget 100ms --force --json 2>/dev/null |
         jq -r '.measurements[0].points[0] | if .unsteady or .disturbed then "moving"
@@ -76,12 +77,14 @@ their_pair() {
     note_placement
 }
 
-# Only figures with the same placement before, between and after them can be compared.
+# Two figures are compared only if the CPUs kept their placement from before the first until after
+# the second.
 section_pairs() {
     pair=$first_cpu,$((first_cpu + 1))
     for traffic in read write copy triad; do
         kernel=$(memory_kernels "$traffic" | cut -d ' ' -f 1)
-        target least "$traffic,2-threads" 0.97 GB/s
+        row="memory $traffic, 2 threads"
+        target least "$row" 0.97 GB/s
         for _ in 1 2 3; do
             : >"$work/placements"
             note_placement
@@ -89,8 +92,8 @@ section_pairs() {
             placement=$(sort -u "$work/placements" | paste -sd , -)
             case $placement in core | near | far) ;; *) continue ;; esac
             [ -n "$our_figure" ] || continue
-            record "$traffic,2-threads" numalens "$our_figure"
-            record "$traffic,2-threads" "$kernel" "$their_figure"
+            record "$row" numalens "$our_figure"
+            record "$row" "$kernel" "$their_figure"
             break
         done
     done
@@ -112,7 +115,7 @@ section_caches() {
     for level in L1:16384 L2:262144 L3:4194304; do
         bytes=${level#*:}
         for traffic in read write copy triad; do
-            row=$traffic,${level%:*}
+            row="${level%:*} $traffic"
             target least "$row" 0.97 GB/s
             in_turn our_cache their_cache
         done

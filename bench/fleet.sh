@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154 # run.sh sources this, and sets the rest
-# Snapshots as the main job saves them on 8 nodes and 128 CPUs: 2 GB in all, read from the page cache.
+# The time of fleet on generated snapshots of 8 nodes and 128 CPUs: 2 GB, read from the page cache.
 
 section_fleet() {
     if [ ! -d "$work/hosts" ]; then
@@ -8,12 +8,12 @@ section_fleet() {
         ln "$work"/hosts/db0[01]*.json "$work"/hosts/db02[0-4]*.json "$work/hosts/db02500.json" "$work/quarter"
         sync
     fi
-    target limit fleet-10000 10 s
-    target limit fleet-10000,memory 500 MiB
-    timed fleet-10000 1e9 fleet "$work/hosts" --json
+    target limit 'fleet of 10,000 hosts' 10 s
+    target limit 'fleet of 10,000 hosts, peak memory' 500 MiB
+    timed 'fleet of 10,000 hosts' 1e9 fleet "$work/hosts" --json
     whole_ns=$elapsed_ns
-    timed fleet-2500 1e9 fleet "$work/quarter" --json
-    # Four times the hosts.
-    target limit fleet-growth 5 times
-    record fleet-growth numalens "$(awk "BEGIN { print $whole_ns / $elapsed_ns }")"
+    timed 'fleet of 2,500 hosts' 1e9 fleet "$work/quarter" --json
+    row='fleet, time of 10,000 over 2,500 hosts'
+    target limit "$row" 5 times
+    record "$row" numalens "$(awk "BEGIN { print $whole_ns / $elapsed_ns }")"
 }

@@ -30,8 +30,8 @@ time_us() {
 record_ms() { record "$1" numalens "$(awk "BEGIN { print $2 / 1000 }")"; }
 
 time_plans() {
-    target limit slowest-plan 50 ms
-    target limit plan-2048-instances 50 ms
+    target limit 'plan for 4,096 CPUs, slowest of 5 requests' 50 ms
+    target limit 'plan for 2,048 instances' 50 ms
     [ -e "$work/big.json" ] || write_big_machine
     slowest_us=0
     for request in '--threads 3' '--threads 1000' '--threads 2048 --goal bandwidth' \
@@ -40,20 +40,20 @@ time_plans() {
         elapsed_us=$(time_us "$numalens" plan --from "$work/big.json" $request)
         slowest_us=$((elapsed_us > slowest_us ? elapsed_us : slowest_us))
     done
-    record_ms slowest-plan "$slowest_us"
-    record_ms plan-2048-instances "$(time_us "$numalens" plan --from "$work/big.json" --instances 2048)"
+    record_ms 'plan for 4,096 CPUs, slowest of 5 requests' "$slowest_us"
+    record_ms 'plan for 2,048 instances' "$(time_us "$numalens" plan --from "$work/big.json" --instances 2048)"
 }
 
 section_placing() {
     time_plans
-    target limit run-adds 20 ms
-    record_ms run-adds $(($(time_us "$numalens" run --threads 1 -- /bin/true) - $(time_us /bin/true)))
-    target limit inspect-10000-threads 1000 ms
+    target limit 'run, time added to a launch' 20 ms
+    record_ms 'run, time added to a launch' $(($(time_us "$numalens" run --threads 1 -- /bin/true) - $(time_us /bin/true)))
+    target limit 'inspect of 10,000 threads' 1000 ms
     mkfifo "$work/ready"
     "$(dirname "$numalens")/tests/subject" 10000 0 0 >"$work/ready" &
     spinner=$!
     read -r _ <"$work/ready" || fail "cannot start 10,000 threads"
-    record_ms inspect-10000-threads "$(time_us "$numalens" inspect "$spinner")"
+    record_ms 'inspect of 10,000 threads' "$(time_us "$numalens" inspect "$spinner")"
     kill "$spinner"
     wait "$spinner" 2>/dev/null || :
     spinner=

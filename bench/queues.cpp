@@ -1,5 +1,6 @@
 // queues CPU CPU QUEUE rate|work|trip: one figure for one single-producer, single-consumer queue.
-// It prints near, far or moving, and then millions of items a second, or ns a round trip.
+// It prints the distance between the CPUs (core, near, far or moving), and then millions of items
+// per second, or ns per round trip.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -157,7 +158,7 @@ template <unsigned Steps> inline void work(uint64_t &state)
     }
 }
 
-// Runs the two on their CPUs, from one moment on, and returns how long that took.
+// Starts both functions together, each on its CPU, and returns the longer of their times.
 template <typename First, typename Second> double time_ns(First first, Second second)
 {
     using clock = std::chrono::steady_clock;
@@ -262,7 +263,7 @@ template <typename Queue> double trip()
     return figure;
 }
 
-// Where a hypervisor has put the two CPUs just now.
+// How far apart the hypervisor has the two CPUs now.
 std::string distance()
 {
     constexpr unsigned hops = 20000;

@@ -1,5 +1,6 @@
-# Reads the figures (row, who, round, value), then the targets (kind, row, bound, unit), and prints
-# a line for each target. The kinds:
+# Reads two files of tab-separated fields: the figures (row, who, round, value), then the targets
+# (kind, row, bound, unit, reason why there may be no figure). Prints a line for each target.
+# The kinds:
 #   least    ours is at least bound times the best peer's
 #   most     ours is at most bound times the lowest peer's
 #   within   ours is within bound per cent of the peer's
@@ -32,13 +33,19 @@ function summarize_row(row, who, peer,    round, values, count) {
     return summarize(values, count)
 }
 
-function print_line(row, ours, theirs, result, target, met) {
-    printf "%-22s %-11s %-25s %-27s %-14s %s\n", row, ours, theirs, result, target, met
+function print_line(row, ours, theirs, result, target, verdict) {
+    printf "%-42s %-15s %-24s %-30s %-24s %s\n", row, ours, theirs, result, target, verdict
 }
 
-function verdict(count, met) {
-    missed += !count || !met
-    return !count ? "NO FIGURE" : met ? "met" : "MISSED"
+# Prints the line of the current target. count is the number of rounds that gave a figure.
+function report(count, ours, theirs, result, target, met) {
+    if (count) {
+        missed += !met
+        print_line($2, ours, theirs, result, target, $1 == "shown" ? "" : met ? "met" : "MISSED")
+    } else {
+        missed += $1 != "shown" && $5 == ""
+        print_line($2, "-", "-", "-", target, $5 == "" ? "NO FIGURE" : "not measured: " $5)
+    }
 }
 
 # Sets best to the highest median among a row's peers, or the lowest, and returns whose it is.
@@ -62,7 +69,11 @@ function spread_of(row, who) {
     return 100 * (high - middle > middle - low ? high - middle : middle - low) / middle
 }
 
-BEGIN { print_line("", "numalens", "best peer", "median (range)", "target", "") }
+BEGIN {
+    FS = "\t"
+    print "A ratio is numalens divided by the best peer, in each of the n rounds that measured both."
+    print_line("Test", "numalens", "Best peer", "Median (range)", "Target", "Result")
+}
 
 FILENAME == ARGV[1] {
     figure[$1, $2, $3] = $4
@@ -73,16 +84,25 @@ FILENAME == ARGV[1] {
     next
 }
 
+# Every round lists its targets again.
+printed[$2]++ { next }
+
 $1 == "least" || $1 == "most" || $1 == "within" || $1 == "shown" {
     peer = best_peer($2, $1 == "most")
     ours = summarize_row($2, "numalens") ? middle : 0
     count = summarize_row($2, "numalens", peer)
-    met = $1 == "least" ? middle >= $3 : $1 == "most" ? middle <= $3 : (100 * (middle - 1)) ^ 2 <= $3 ^ 2
-    print_line($2, sprintf("%.3g %s", ours, $4), sprintf("%.3g %s", best, peer),
-               sprintf("%.2fx (%.2f-%.2f) of %d", middle, low, high, count),
-               $1 == "least" ? ">= " $3 "x" : $1 == "most" ? "<= " $3 "x" : \
-                   $1 == "within" ? "within " $3 " %" : "",
-               $1 == "shown" ? "" : verdict(count, met))
+    if ($1 == "least") {
+        target = "at least " $3 " times"
+        met = middle >= $3
+    } else if ($1 == "most") {
+        target = "at most " $3 " times"
+        met = middle <= $3
+    } else {
+        target = $1 == "within" ? "within " $3 " % of the peer" : "none"
+        met = $1 == "shown" || (100 * (middle - 1)) ^ 2 <= $3 ^ 2
+    }
+    report(count, sprintf("%.3g %s", ours, $4), sprintf("%.3g %s", best, peer),
+           sprintf("%.2f times (%.2f-%.2f), n=%d", middle, low, high, count), target, met)
 }
 
 $1 == "spread" {
@@ -90,15 +110,15 @@ $1 == "spread" {
     theirs = spread_of($2, peer)
     ours = spread_of($2, "numalens")
     count = summarize_row($2, "numalens")
-    print_line($2, sprintf("+-%.1f %%", ours), sprintf("+-%.1f %% %s", theirs, peer),
-               sprintf("%.3g %s (%.3g-%.3g)", middle, $4, low, high), "<= " $3 " %, or peer",
-               verdict(count, ours <= $3 || ours <= theirs))
+    report(count, sprintf("+-%.1f %%", ours), peer == "none" ? "-" : sprintf("+-%.1f %% %s", theirs, peer),
+           sprintf("%.3g %s (%.3g-%.3g)", middle, $4, low, high), "+-" $3 " %, or the peer's",
+           ours <= $3 || ours <= theirs)
 }
 
 $1 == "limit" {
     count = summarize_row($2, "numalens")
-    print_line($2, "", "", sprintf("%.3g %s (%.3g-%.3g)", middle, $4, low, high), "<= " $3 " " $4,
-               verdict(count, middle <= $3))
+    report(count, "", "", sprintf("%.3g %s (%.3g-%.3g)", middle, $4, low, high),
+           "at most " $3 " " $4, middle <= $3)
 }
 
 END { exit missed > 0 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: run.sh NUMALENS [ROUNDS [SECTION]...]
-# Checks the speed targets. Machines drift, so each figure of ours is paired with the peers' from
-# the same moment, and only the ratios count. Exits with 1 if a target is missed.
+# Prints every speed target of the chosen sections, and whether it is met. Machines drift, so each
+# figure of ours is compared with the peers' from the same round. Exits with 1 if a target is missed.
 set -eu
 
 numalens=$1
@@ -19,24 +19,28 @@ export LC_ALL=C
 fail() { echo "bench: $*" >&2 && exit 2; }
 case $rounds in '' | *[!0-9]* | 0) fail "ROUNDS must be a number above 0" ;; esac
 for section in $sections; do
-    case " $all_sections " in *" $section "*) ;; *) fail "the sections are: $all_sections" ;; esac
+    case " $all_sections " in *" $section "*) ;; *) fail "unknown section $section; choose from: $all_sections" ;; esac
 done
 
-# record ROW WHO VALUE: for the current round. An empty value is no figure.
-record() { [ -z "$3" ] || echo "$1 $2 $round $3" >>"$work/figures"; }
+# record ROW WHO VALUE: for the current round. An empty value is not recorded.
+record() { [ -z "$3" ] || printf '%s\t%s\t%s\t%s\n' "$1" "$2" "$round" "$3" >>"$work/figures"; }
 
-# target KIND ROW BOUND UNIT; report.awk knows the kinds.
-target() { grep -qxF "$*" "$work/targets" || echo "$*" >>"$work/targets"; }
+# target KIND ROW BOUND UNIT [REASON]: report.awk lists the kinds. A target without a figure counts
+# as missed, unless REASON says why this host cannot measure it.
+target() { printf '%s\t%s\t%s\t%s\t%s\n' "$1" "$2" "$3" "$4" "${5-}" >>"$work/targets"; }
 
 on_path() { command -v "$1" >/dev/null; }
 
-# ours ARGUMENT...: the figure of the last point, unless it is flagged.
+# if_missing PEER: the reason for a target that needs this peer, or nothing if it is installed.
+if_missing() { on_path "$1" || echo "$1 is not on PATH"; }
+
+# ours ARGUMENT...: the value of the last point, or nothing if it is disturbed or unsteady.
 ours() {
     "$numalens" "$@" --json |
         jq '.measurements[0].points[-1] | select((.disturbed or .unsteady) | not) | .value'
 }
 
-# in_turn OURS THEIRS: two commands, of which ours goes first in even rounds.
+# in_turn OURS THEIRS: runs both commands. Ours goes first in even rounds.
 in_turn() {
     if [ $((round % 2)) -eq 0 ]; then "$1" && "$2"; else "$2" && "$1"; fi
 }
@@ -64,14 +68,18 @@ timed() {
         return
     fi
     record "$row" numalens "$(awk "BEGIN { print $elapsed_ns / $unit_ns }")"
-    record "$row,memory" numalens "$(($(cat "$work/kib") / 1024))"
+    record "$row, peak memory" numalens "$(($(cat "$work/kib") / 1024))"
 }
 
-# The slowest of the files that --from reads as they are.
+# The longest time that --from takes to read one pasted text, CSV or XML file of the corpus.
 time_corpus() {
+    row='numalens --from, slowest file'
     corpus=${NUMALENS_CORPUS:-$here/../../shared/corpus}
-    [ -d "$corpus" ] || return 0
-    target limit slowest-import 300 ms
+    if [ ! -d "$corpus" ]; then
+        target limit "$row" 300 ms 'NUMALENS_CORPUS names no directory'
+        return
+    fi
+    target limit "$row" 300 ms
     slowest_ns=0
     for file in "$corpus"/*/*.txt "$corpus"/*/*.csv "$corpus"/*/*.xml; do
         start_ns=$(date +%s%N)
@@ -79,21 +87,21 @@ time_corpus() {
         elapsed_ns=$(($(date +%s%N) - start_ns))
         slowest_ns=$((elapsed_ns > slowest_ns ? elapsed_ns : slowest_ns))
     done
-    record slowest-import numalens "$((slowest_ns / 1000000))"
+    record "$row" numalens "$((slowest_ns / 1000000))"
 }
 
 section_times() {
-    target limit main-job 3 s
-    target limit main-job,memory 600 MiB
-    timed main-job 1e9
-    target limit doctor-full 20 s
-    timed doctor-full 1e9 doctor --full
-    target limit sweep 3 s
-    timed sweep 1e9 latency --sweep
-    target limit topo 30 ms
-    timed topo 1e6 topo
-    target limit no-measure 100 ms
-    timed no-measure 1e6 doctor --no-measure
+    target limit numalens 3 s
+    target limit 'numalens, peak memory' 600 MiB
+    timed numalens 1e9
+    target limit 'numalens --full' 20 s
+    timed 'numalens --full' 1e9 doctor --full
+    target limit 'numalens latency --sweep' 3 s
+    timed 'numalens latency --sweep' 1e9 latency --sweep
+    target limit 'numalens topo' 30 ms
+    timed 'numalens topo' 1e6 topo
+    target limit 'numalens --no-measure' 100 ms
+    timed 'numalens --no-measure' 1e6 doctor --no-measure
     time_corpus
 }
 
@@ -102,9 +110,6 @@ section_times() {
 first_cpu=$("$numalens" topo --json | jq -r '.machine.allowed.cpus | scan("^[0-9]+")')
 "$numalens" topo --json |
     jq -r '.machine | "\(.model) (family \(.cpu_family), model \(.cpu_model)), \(.counts.cpus) CPUs"'
-for peer in multichase lat_mem_rd mlc; do
-    on_path "$peer" || echo "Not on PATH, so left out: $peer"
-done
 
 for turn in $(seq "$rounds"); do
     echo "bench: round $turn of $rounds" >&2
