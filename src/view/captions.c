@@ -2,36 +2,79 @@
 
 #include <math.h>
 
-#include "base/language.h"
 #include "base/units.h"
+#include "view/kinds.h"
 
-static const struct {
-    const char *title;
-    const char *axes;
-    /* Whether the buffer, and the threads, are conditions rather than what the picture varies. */
-    bool one_size;
-    bool one_team;
-} captions[] = {
-    [NML_LATENCY_MATRIX] = {TR_LATER("Latency"), TR_LATER(" (rows: CPUs, columns: memory)"), true,
-                            false},
-    [NML_LATENCY_SWEEP] = {TR_LATER("Latency by working set"), "", false, false},
-    [NML_LATENCY_BY_CPU] = {TR_LATER("Latency by CPU"), TR_LATER(" (to one piece of memory)"), true,
-                            false},
-    [NML_LATENCY_DISTRIBUTION] = {TR_LATER("Latency line by line"), "", true, false},
-    [NML_LOADED_LATENCY] = {TR_LATER("Latency under load"),
-                            TR_LATER(" (delay: cycles between the other cores' KiBs)"), true, true},
-    [NML_BANDWIDTH_MATRIX] = {TR_LATER("Bandwidth"), TR_LATER(" (rows: CPUs, columns: memory)"),
-                              true, true},
-    [NML_BANDWIDTH_MIX] = {TR_LATER("Bandwidth by mix"), TR_LATER(" (local memory)"), true, true},
-    [NML_BANDWIDTH_SCALING] = {TR_LATER("Bandwidth by threads"), "", true, false},
-    [NML_BANDWIDTH_SWEEP] = {TR_LATER("Bandwidth by working set"), "", false, true},
-    [NML_C2C] = {TR_LATER("Core to core"), TR_LATER(" (one way)"), false, false},
-    [NML_CACHE_TRANSFER] = {TR_LATER("Cache to cache"), "", false, false},
-    [NML_RDMA] = {"RDMA", "", false, false},
-    [NML_QUEUE] = {TR_LATER("Queues"), "", false, false},
-    [NML_TRIAL] = {TR_LATER("Trial"), "", false, false},
-    [NML_FILLS] = {TR_LATER("L1 fills"), TR_LATER(" (on demand, in user mode)"), false, false},
+static const char *const origins[NML_ORIGIN_COUNT] = {
+    [NML_OWN_L2] = TR_LATER("own L2"),
+    [NML_OWN_L3] = TR_LATER("own L3 group"),
+    [NML_LOCAL_CACHE] = TR_LATER("own or another L3 group"),
+    [NML_OTHER_L3] = TR_LATER("another L3 group"),
+    [NML_LOCAL_MEMORY] = TR_LATER("local memory"),
+    [NML_REMOTE_CACHE] = TR_LATER("remote cache"),
+    [NML_REMOTE_MEMORY] = TR_LATER("remote memory"),
+    [NML_EXTENSION_MEMORY] = TR_LATER("extension memory (CXL)"),
+    [NML_BEYOND_L1] = TR_LATER("beyond the L1"),
+    [NML_BEYOND_L2] = TR_LATER("beyond the L2"),
+    [NML_BEYOND_L3] = TR_LATER("beyond the last cache"),
+    [NML_BEYOND_SOCKET] = TR_LATER("another socket"),
 };
+
+const char *nml_origin_label(enum nml_origin origin)
+{
+    return TR(origins[origin]);
+}
+
+const char *nml_transfer_label(enum nml_transfer transfer)
+{
+    static const char *const lines[] = {
+        [NML_LOCAL_CLEAN] = TR_LATER("same socket, clean"),
+        [NML_LOCAL_MODIFIED] = TR_LATER("same socket, modified"),
+        [NML_REMOTE_WRITER_HOME] = TR_LATER("in the writer's memory"),
+        [NML_REMOTE_READER_HOME] = TR_LATER("in the reader's memory"),
+    };
+
+    return TR(lines[transfer]);
+}
+
+const char *nml_domain_label(enum nml_domain domain)
+{
+    return (const char *[]){"", TR("one L3 group"), TR("one node")}[domain];
+}
+
+struct nml_phrase nml_value_phrase(double value)
+{
+    if (value >= 1e9) {
+        return nml_phrase_of("%s G", nml_figure_phrase(value / 1e9).text);
+    }
+    return value >= 1e6 ? nml_phrase_of("%s M", nml_figure_phrase(value / 1e6).text)
+                        : nml_figure_phrase(value);
+}
+
+struct nml_phrase nml_figure_of(const struct nml_measurement *measurement, double value)
+{
+    const struct nml_kind_view *view = nml_kind_view_of(measurement->kind);
+
+    return view->figure ? view->figure(value) : nml_value_phrase(value);
+}
+
+struct nml_phrase nml_point_label(enum nml_measurement_kind kind, const struct nml_point *point)
+{
+    return nml_kind_view_of(kind)->point_label(point);
+}
+
+/*
+ * The kernel's id, where it can be used. DIMM slots, and the findings about them, count sockets
+ * from 0. Arm's firmware numbers packages by table offset, which may be too large for an id set.
+ */
+int nml_socket_number(const struct nml_machine *machine, size_t index)
+{
+    const struct nml_package *packages = machine->packages.items;
+    const bool ids_are_usable = machine->dimms.count == 0 && packages[index].id >= 0 &&
+                                packages[machine->packages.count - 1].id < NML_MAX_CPUS;
+
+    return ids_are_usable ? packages[index].id : (int)index;
+}
 
 struct overview {
     int64_t least_bytes;
@@ -55,7 +98,7 @@ const char *nml_point_mark(const struct nml_point *point)
     return point->undersized ? "~" : " ";
 }
 
-static struct overview survey(const struct nml_measurement *measurement)
+static struct overview overview_of(const struct nml_measurement *measurement)
 {
     struct overview overview = {INT64_MAX, NML_UNKNOWN, INT_MAX, NML_UNKNOWN,
                                 NAN,       false,       false,   false};
@@ -104,9 +147,9 @@ static void describe_import(const struct nml_measurement *measurement, struct nm
                    measurement->source_version ? measurement->source_version : "");
     }
     if (nml_measurement_is_from(measurement, "lat_mem_rd") && conditions->stride_bytes > 0) {
-        add_clause(line, TR("stride %lld"), (long long)conditions->stride_bytes);
+        add_clause(line, TR("%lld-byte stride"), (long long)conditions->stride_bytes);
     }
-    if (measurement->kind == NML_LATENCY_SWEEP && first && first->cpu >= 0) {
+    if (nml_kind_view_of(measurement->kind)->one_cpu && first && first->cpu >= 0) {
         add_clause(line, "CPU %d", first->cpu);
     }
     for (size_t i = 0; i < NML_COUNT(clauses); i++) {
@@ -119,109 +162,131 @@ static void describe_import(const struct nml_measurement *measurement, struct nm
 static void describe_method(const struct nml_measurement *measurement,
                             const struct overview *overview, struct nml_text *line)
 {
+    const struct nml_kind_view *view = nml_kind_view_of(measurement->kind);
     const struct nml_conditions *conditions = &measurement->conditions;
+    const int threads = overview->most_threads;
 
     if (conditions->pattern != NML_PATTERN_UNKNOWN) {
-        add_clause(line, TR("%s chase"), nml_names_get(&nml_pattern_names, conditions->pattern));
+        add_clause(line, TR("%s pointer chase"),
+                   nml_names_get(&nml_pattern_names, conditions->pattern));
     }
     if (conditions->traffic != NML_TRAFFIC_UNKNOWN) {
-        add_clause(line, "%s", nml_names_get(&nml_traffic_names, conditions->traffic));
+        add_clause(line, TR("%s traffic"), nml_names_get(&nml_traffic_names, conditions->traffic));
     }
-    if (captions[measurement->kind].one_team && overview->least_threads > 0) {
-        add_clause(line, TR("%s%d thread%s"),
-                   overview->least_threads < overview->most_threads
-                       ? nml_phrase_of("%d-", overview->least_threads).text
-                       : "",
-                   overview->most_threads, nml_plural(overview->most_threads));
+    if (view->one_thread_count && overview->least_threads > 0) {
+        if (overview->least_threads < threads) {
+            add_clause(line, TR("%d-%d threads"), overview->least_threads, threads);
+        } else {
+            add_clause(line, TRN("%d thread", "%d threads", threads), threads);
+        }
     }
     if (conditions->kernel && conditions->streams > 0) {
-        add_clause(line, TR("%s in %d stream%s"), conditions->kernel, conditions->streams,
-                   nml_plural(conditions->streams));
+        add_clause(line, TRN("%s with %d stream", "%s with %d streams", conditions->streams),
+                   conditions->kernel, conditions->streams);
     }
-    if (captions[measurement->kind].one_size && overview->least_bytes > 0) {
-        add_clause(line, "%s%s", nml_size_phrase(overview->least_bytes).text,
-                   overview->least_bytes < overview->most_bytes ? TR(" or more") : "");
+    if (view->one_size && overview->least_bytes > 0) {
+        add_clause(line,
+                   overview->least_bytes < overview->most_bytes ? TR("buffers of %s or more")
+                                                                : TR("%s buffer"),
+                   nml_size_phrase(overview->least_bytes).text);
     }
 }
 
-static void describe_proof(const struct nml_measurement *measurement, struct nml_text *line)
+static void describe_rounds(const struct nml_conditions *conditions, int rounds,
+                            struct nml_text *line)
+{
+    add_clause(line, TRN("%d round in random order", "%d rounds in random order", rounds), rounds);
+    if (conditions->metric) {
+        struct nml_text pattern = {0};
+
+        nml_text_add_shell_word(&pattern, conditions->metric);
+        add_clause(line, TR("metric %s"), nml_text_string(&pattern));
+        line->failed |= nml_text_release(&pattern) < 0;
+    } else {
+        add_clause(line, TR("wall time"));
+    }
+    add_clause(line, "%s",
+               conditions->higher_is_better == NML_YES ? TR("higher is better")
+                                                       : TR("lower is better"));
+}
+
+static void describe_workload(const struct nml_measurement *measurement, struct nml_text *line)
 {
     const struct nml_conditions *conditions = &measurement->conditions;
     const struct nml_point *first = measurement->points.count ? measurement->points.items : NULL;
 
-    if (conditions->command) {
-        add_clause(line, "%s", conditions->command);
-    }
-    if (measurement->kind == NML_TRIAL && first && first->samples > 0) {
-        add_clause(line, TR("%d shuffled rounds, %s%s, %s is better"), first->samples,
-                   conditions->metric ? TR("figures of ") : TR("wall time"),
-                   conditions->metric ? nml_string_shell_word(conditions->metric).text : "",
-                   conditions->higher_is_better == NML_YES ? TR("higher") : TR("lower"));
+    if (nml_kind_view_of(measurement->kind)->in_rounds && first && first->samples > 0) {
+        describe_rounds(conditions, first->samples, line);
     }
     if (conditions->work_ns >= 0) {
-        add_clause(line, TR("sums checked, %lld ns of work for each item and thread"),
+        add_clause(line, TR("checksums verified, %lld ns of work per item in each thread"),
                    (long long)conditions->work_ns);
     }
-    if (measurement->kind == NML_RDMA && first && first->cpu_node >= 0) {
+    if (first && first->message_bytes >= 0 && first->cpu_node >= 0) {
         add_clause(line, TR("messages of %s"), nml_size_phrase(first->message_bytes).text);
     }
 }
 
 void nml_describe_conditions(const struct nml_measurement *measurement, struct nml_text *line)
 {
-    const struct overview overview = survey(measurement);
+    const struct overview overview = overview_of(measurement);
     const struct nml_conditions *conditions = &measurement->conditions;
 
     describe_import(measurement, line);
     describe_method(measurement, &overview, line);
-    describe_proof(measurement, line);
+    describe_workload(measurement, line);
     if (!isnan(conditions->timer_cost_ns) && !isnan(conditions->timer_step_ns)) {
-        add_clause(line, TR("less %.0f ns for a timer with steps of %.2g ns"),
+        add_clause(line, TR("%.0f ns of timer overhead subtracted, timer resolution %.2g ns"),
                    conditions->timer_cost_ns, conditions->timer_step_ns);
     }
     if (conditions->huge_page_share > 0) {
         add_clause(line, TR("%.0f %% huge pages"), 100 * conditions->huge_page_share);
     } else if (!isnan(conditions->huge_page_share)) {
         add_clause(line, "%s",
-                   conditions->pages == NML_PAGES_HUGE ? TR("no huge pages to be had")
+                   conditions->pages == NML_PAGES_HUGE ? TR("huge pages were not available")
                                                        : TR("small pages"));
     }
     if (conditions->placement_verified != NML_MAYBE) {
-        add_clause(line, TR("placement %sverified"),
-                   conditions->placement_verified == NML_YES ? "" : TR("NOT "));
+        add_clause(line, "%s",
+                   conditions->placement_verified == NML_YES ? TR("placement verified")
+                                                             : TR("placement NOT verified"));
     }
-    if (captions[measurement->kind].one_size && !isnan(overview.widest_spread)) {
-        add_clause(line, TR("spread %s%.0f %%"), measurement->points.count > 1 ? TR("up to ") : "",
-                   ceil(100 * overview.widest_spread));
+    if (nml_kind_view_of(measurement->kind)->one_size && !isnan(overview.widest_spread)) {
+        add_clause(
+            line, measurement->points.count > 1 ? TR("spread up to %.0f %%") : TR("spread %.0f %%"),
+            ceil(100 * overview.widest_spread));
     }
 }
 
 struct nml_cautions nml_cautions_of(const struct nml_measurement *measurement)
 {
-    const struct overview overview = survey(measurement);
+    const struct overview overview = overview_of(measurement);
     const struct {
         bool applies;
         const char *text;
     } cautions[] = {
-        {overview.disturbed,
-         TR("* disturbed: its threads kept losing their CPUs, or its pages moved")},
-        {overview.undersized, TR("~ undersized: the buffer was too small to keep the caches out")},
+        {overview.disturbed, TR("* disturbed: the test threads were often interrupted, or the "
+                                "memory moved to another node")},
+        {overview.undersized,
+         TR("~ undersized: the buffer was too small, so caches affect the result")},
         {overview.unsteady,
-         TR("! unsteady: the distance between two of its CPUs changed meanwhile")},
-        {measurement->incomplete, TR("Incomplete: some points were not measured")},
-        {measurement->conditions.host_busy == NML_YES, TR("Measured while other work was running")},
+         TR("! unsteady: the latency between two of the CPUs changed during the test")},
+        {measurement->incomplete, TR("Incomplete: some points were not measured.")},
+        {measurement->conditions.host_busy == NML_YES,
+         TR("Other programs were running during the measurement.")},
         {measurement->conditions.events_assumed == NML_YES,
-         TR("Assumed: perf publishes no event codes for this processor, so these are a "
-            "relative's")},
+         TR("Assumed: perf has no event codes for this processor, so those of a related "
+            "processor were used.")},
         {measurement->conditions.counts_loads == NML_YES,
-         TR("This processor counts retired loads, which cannot be compared with AMD's fills")},
+         TR("This processor counts retired loads, which cannot be compared with the fills that AMD "
+            "processors count.")},
         {measurement->conditions.loopback == NML_YES,
-         TR("Both ends were on one host: nothing crossed the wire")},
+         TR("Both ends ran on one host, so no data crossed the network.")},
         {nml_measurement_is_from(measurement, "lat_mem_rd") &&
              measurement->kind == NML_LATENCY_SWEEP &&
              measurement->conditions.pattern != NML_PATTERN_RANDOM,
-         TR("Without -t, lat_mem_rd times the prefetcher: caches and memory are slower than they "
-            "look")},
+         TR("lat_mem_rd ran without -t, so the prefetcher hid much of the latency. The real "
+            "latency is higher.")},
     };
 
     struct nml_cautions found = {{NULL}};
@@ -237,14 +302,16 @@ struct nml_cautions nml_cautions_of(const struct nml_measurement *measurement)
 
 struct nml_phrase nml_title_of(enum nml_measurement_kind kind, const char *unit)
 {
-    return nml_phrase_of(TR("%s, %s"), TR(captions[kind].title), unit ? unit : "");
+    return nml_phrase_of(TR("%s, %s"), TR(nml_kind_view_of(kind)->title), unit ? unit : "");
 }
 
-const char *nml_axes_of(const struct nml_measurement *measurement)
+struct nml_phrase nml_subtitle_of(const struct nml_measurement *measurement)
 {
-    /* Another tool's runs each had memory of their own. */
-    return measurement->kind == NML_LATENCY_BY_CPU &&
-                   !nml_measurement_is_from(measurement, "numalens")
-               ? ""
-               : TR(captions[measurement->kind].axes);
+    const char *subtitle = nml_kind_view_of(measurement->kind)->subtitle;
+    /* Other tools are run once for each CPU, and each run has its own buffer. */
+    const bool applies =
+        measurement->kind != NML_LATENCY_BY_CPU || nml_measurement_is_from(measurement, "numalens");
+
+    return subtitle && applies ? nml_phrase_of(TR(" (%s)"), TR(subtitle))
+                               : (struct nml_phrase){{0}};
 }

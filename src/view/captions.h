@@ -1,16 +1,19 @@
-/* The words around a measurement, which the terminal and the page share. */
+/* Titles, labels and cautions that the text and the page share. */
 #pragma once
 
+#include "model/host/machine.h"
 #include "model/measurement.h"
 
-/* "Latency, ns"; and what follows it, if anything, from a space on. */
+/* "Latency, ns" */
 struct nml_phrase nml_title_of(enum nml_measurement_kind kind, const char *unit);
-const char *nml_axes_of(const struct nml_measurement *measurement);
 
-/* Appends a line of clauses; none, if nothing is known. */
+/* What follows the title: " (one way)", or nothing. */
+struct nml_phrase nml_subtitle_of(const struct nml_measurement *measurement);
+
+/* Writes how it was measured into an empty line, which stays empty if nothing is known. */
 void nml_describe_conditions(const struct nml_measurement *measurement, struct nml_text *line);
 
-/* What a reader must know before trusting it, and then NULL. */
+/* What a reader must know before trusting a measurement. The list ends with NULL. */
 struct nml_cautions {
     const char *items[10];
 };
@@ -29,3 +32,9 @@ const char *nml_domain_label(enum nml_domain domain);
 
 /* A figure, with millions and more abbreviated: "149", "837 M". */
 struct nml_phrase nml_value_phrase(double value);
+
+/* A value as the measurement's kind shows it. */
+struct nml_phrase nml_figure_of(const struct nml_measurement *measurement, double value);
+
+/* The number that every view gives the socket at this index of machine->packages. */
+int nml_socket_number(const struct nml_machine *machine, size_t index);

@@ -69,16 +69,6 @@ TEST(a_matrix_tells_impossible_from_missing_and_doubtful)
     nml_snapshot_free(server);
 }
 
-TEST(a_command_at_the_end_is_not_broken)
-{
-    struct nml_text text = {0};
-
-    nml_put_labelled(&(struct nml_page){&text, {.width = 30}}, "Fix", 4,
-                     "Do one thing and then this: taskset -c 0-3 CMD");
-    assert_string_equal(text.data, "Fix Do one thing and then\n    this: taskset -c 0-3 CMD\n");
-    nml_text_release(&text);
-}
-
 TEST(csv_keeps_text_as_text)
 {
     struct nml_snapshot *snapshot = nml_snapshot_new();
@@ -102,7 +92,6 @@ int main(void)
         cmocka_unit_test(a_server_of_384_cpus_fits_one_screen),
         cmocka_unit_test(among_many_nodes_the_odd_one_gets_its_own_row),
         cmocka_unit_test(a_matrix_tells_impossible_from_missing_and_doubtful),
-        cmocka_unit_test(a_command_at_the_end_is_not_broken),
         cmocka_unit_test(csv_keeps_text_as_text),
     };
 

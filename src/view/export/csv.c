@@ -7,26 +7,21 @@
 
 #include "view/format.h"
 
-void nml_view_csv_header(struct nml_text *out)
+static void put_integer(struct nml_text *out, int64_t value)
 {
-    nml_text_puts(out,
-                  "kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,"
-                  "undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,"
-                  "bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes,"
-                  "model,ring,placement,cpus,standing,origin\n");
+    if (value >= 0) {
+        nml_text_printf(out, "%" PRId64, value);
+    }
 }
 
-void nml_csv_integer(struct nml_text *out, int64_t value)
+static void put_real(struct nml_text *out, double value)
 {
-    nml_text_puts(out, value < 0 ? "," : nml_phrase_of(",%" PRId64, value).text);
+    if (!isnan(value)) {
+        nml_text_printf(out, "%.15g", value);
+    }
 }
 
-void nml_csv_real(struct nml_text *out, double value)
-{
-    nml_text_puts(out, isnan(value) ? "," : nml_phrase_of(",%.15g", value).text);
-}
-
-void nml_csv_string(struct nml_text *out, const char *value)
+static void put_string(struct nml_text *out, const char *value)
 {
     const char *text = value ? value : "";
     const char first = text[strspn(text, " ")];
@@ -34,7 +29,7 @@ void nml_csv_string(struct nml_text *out, const char *value)
     const bool formula = first && strchr("=+-@", first);
     const char *quote = formula || strpbrk(text, ",;\"") ? "\"" : "";
 
-    nml_text_printf(out, ",%s%s", quote, formula ? "'" : "");
+    nml_text_printf(out, "%s%s", quote, formula ? "'" : "");
     for (; *text; text++) {
         nml_text_add(out, text, 1);
         nml_text_puts(out, *text == '"' ? "\"" : "");
@@ -42,45 +37,148 @@ void nml_csv_string(struct nml_text *out, const char *value)
     nml_text_puts(out, quote);
 }
 
+void nml_csv_real(struct nml_text *out, double value)
+{
+    nml_text_puts(out, ",");
+    put_real(out, value);
+}
+
+void nml_csv_string(struct nml_text *out, const char *value)
+{
+    nml_text_puts(out, ",");
+    put_string(out, value);
+}
+
+/* A point, and what it inherits from its measurement. */
+struct row {
+    const char *kind;
+    const char *unit;
+    const char *source;
+    enum nml_pattern pattern;
+    bool unsteady;
+    struct nml_point point;
+};
+
+enum column_type {
+    INT,
+    INT64,
+    REAL,
+    FLAG,
+    STRING,
+    NAME
+};
+
+/* clang-format off */
+#define OF_ROW(member, type, names) {#member, type, offsetof(struct row, member), names}
+#define OF_POINT(member, type, names) {#member, type, offsetof(struct row, point.member), names}
+/* clang-format on */
+
+static const struct column {
+    const char *name;
+    enum column_type type;
+    size_t offset;
+    /* For the type NAME, whose member is an enum. */
+    const struct nml_names *names;
+} columns[] = {
+    OF_ROW(kind, STRING, NULL),
+    OF_ROW(unit, STRING, NULL),
+    OF_POINT(cpu_node, INT, NULL),
+    OF_POINT(memory_node, INT, NULL),
+    OF_POINT(size_bytes, INT64, NULL),
+    OF_POINT(value, REAL, NULL),
+    OF_POINT(low, REAL, NULL),
+    OF_POINT(high, REAL, NULL),
+    OF_POINT(disturbed, FLAG, NULL),
+    OF_POINT(undersized, FLAG, NULL),
+    OF_POINT(threads, INT, NULL),
+    OF_ROW(pattern, NAME, &nml_pattern_names),
+    OF_POINT(traffic, NAME, &nml_traffic_names),
+    OF_ROW(source, STRING, NULL),
+    OF_POINT(cpu, INT, NULL),
+    OF_POINT(cpu_a, INT, NULL),
+    OF_POINT(cpu_b, INT, NULL),
+    OF_POINT(percentile, REAL, NULL),
+    OF_POINT(delay, INT, NULL),
+    OF_POINT(bandwidth_gbs, REAL, NULL),
+    OF_POINT(domain, NAME, &nml_domain_names),
+    OF_ROW(unsteady, FLAG, NULL),
+    OF_POINT(transfer, NAME, &nml_transfer_names),
+    OF_POINT(writer_node, INT, NULL),
+    OF_POINT(device, STRING, NULL),
+    OF_POINT(test, NAME, &nml_rdma_test_names),
+    OF_POINT(message_bytes, INT64, NULL),
+    OF_POINT(model, NAME, &nml_queue_model_names),
+    OF_POINT(ring, NAME, &nml_ring_kind_names),
+    OF_POINT(placement, NAME, &nml_arrangement_names),
+    OF_POINT(cpus, STRING, NULL),
+    OF_POINT(standing, NAME, &nml_standing_names),
+    OF_POINT(origin, NAME, &nml_origin_names),
+};
+
+static struct row row_of(const struct nml_measurement *measurement, const struct nml_point *point)
+{
+    struct row row = {
+        .kind = nml_kind_of(measurement->kind)->name,
+        .unit = measurement->unit,
+        .source = measurement->source,
+        .pattern = measurement->conditions.pattern,
+        .unsteady = point->unsteady == NML_YES,
+        .point = *point,
+    };
+
+    row.point.traffic = point->traffic ? point->traffic : measurement->conditions.traffic;
+    /* The column is for the CPUs of a placement, not for those that measured memory. */
+    row.point.cpus = point->placement ? point->cpus : NULL;
+    return row;
+}
+
+static void put_cell(struct nml_text *out, const struct column *column, const struct row *row)
+{
+    const void *value = (const char *)row + column->offset;
+
+    switch (column->type) {
+    case INT:
+        put_integer(out, *(const int *)value);
+        break;
+    case INT64:
+        put_integer(out, *(const int64_t *)value);
+        break;
+    case REAL:
+        put_real(out, *(const double *)value);
+        break;
+    case FLAG:
+        put_string(out, *(const bool *)value ? "true" : "false");
+        break;
+    case STRING:
+        put_string(out, *(const char *const *)value);
+        break;
+    case NAME:
+        put_string(out, nml_names_get(column->names, *(const unsigned *)value));
+        break;
+    }
+}
+
+static const char *separator_after(size_t column)
+{
+    return column + 1 < NML_COUNT(columns) ? "," : "\n";
+}
+
+void nml_view_csv_header(struct nml_text *out)
+{
+    for (size_t i = 0; i < NML_COUNT(columns); i++) {
+        nml_text_printf(out, "%s%s", columns[i].name, separator_after(i));
+    }
+}
+
 void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement)
 {
     NML_FOR_EACH (point, measurement->points) {
-        nml_text_puts(out, nml_kind_of(measurement->kind)->name);
-        nml_csv_string(out, measurement->unit);
-        nml_csv_integer(out, point->cpu_node);
-        nml_csv_integer(out, point->memory_node);
-        nml_csv_integer(out, point->size_bytes);
-        nml_csv_real(out, point->value);
-        nml_csv_real(out, point->low);
-        nml_csv_real(out, point->high);
-        nml_csv_string(out, point->disturbed ? "true" : "false");
-        nml_csv_string(out, point->undersized ? "true" : "false");
-        nml_csv_integer(out, point->threads);
-        nml_csv_string(out, nml_names_get(&nml_pattern_names, measurement->conditions.pattern));
-        nml_csv_string(
-            out, nml_names_get(&nml_traffic_names,
-                               point->traffic ? point->traffic : measurement->conditions.traffic));
-        nml_csv_string(out, measurement->source);
-        nml_csv_integer(out, point->cpu);
-        nml_csv_integer(out, point->cpu_a);
-        nml_csv_integer(out, point->cpu_b);
-        nml_csv_real(out, point->percentile);
-        nml_csv_integer(out, point->delay);
-        nml_csv_real(out, point->bandwidth_gbs);
-        nml_csv_string(out, nml_names_get(&nml_domain_names, point->domain));
-        nml_csv_string(out, point->unsteady == NML_YES ? "true" : "false");
-        nml_csv_string(out, nml_names_get(&nml_transfer_names, point->transfer));
-        nml_csv_integer(out, point->writer_node);
-        nml_csv_string(out, point->device);
-        nml_csv_string(out, nml_names_get(&nml_rdma_test_names, point->test));
-        nml_csv_integer(out, point->message_bytes);
-        nml_csv_string(out, nml_names_get(&nml_queue_model_names, point->model));
-        nml_csv_string(out, nml_names_get(&nml_ring_kind_names, point->ring));
-        nml_csv_string(out, nml_names_get(&nml_arrangement_names, point->placement));
-        nml_csv_string(out, point->placement ? point->cpus : NULL);
-        nml_csv_string(out, nml_names_get(&nml_standing_names, point->standing));
-        nml_csv_string(out, nml_names_get(&nml_origin_names, point->origin));
-        nml_text_puts(out, "\n");
+        const struct row row = row_of(measurement, point);
+
+        for (size_t i = 0; i < NML_COUNT(columns); i++) {
+            put_cell(out, &columns[i], &row);
+            nml_text_puts(out, separator_after(i));
+        }
     }
 }
 

@@ -3,6 +3,5 @@
 
 #include "view/view.h"
 
-void nml_csv_integer(struct nml_text *out, int64_t value);
 void nml_csv_real(struct nml_text *out, double value);
 void nml_csv_string(struct nml_text *out, const char *value);

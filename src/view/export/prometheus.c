@@ -1,5 +1,4 @@
-/* The names and labels are a contract, as JSON keys are. Units are Prometheus's own: bytes,
- * seconds. */
+/* The text format of Prometheus. Scripts rely on the names and labels. */
 #include "view/view.h"
 
 #include <math.h>
@@ -8,6 +7,7 @@
 #include <time.h>
 
 #include "view/format.h"
+#include "view/kinds.h"
 
 struct sample {
     char *labels;
@@ -15,7 +15,7 @@ struct sample {
     size_t order;
 };
 
-/* One metric. Its samples wait until all are known, since a repeated one would void the file. */
+/* One metric. Its samples are collected first, because a repeated one makes the file invalid. */
 struct family {
     struct nml_text *out;
     NML_LIST(struct sample) samples;
@@ -35,7 +35,7 @@ static void add_label(struct family *family, const char *name, const char *value
     nml_text_puts(&family->labels, "\"");
 }
 
-/* With the labels added since the last. An unknown value makes no sample. */
+/* It gets the labels that were added since the last sample. An unknown value makes no sample. */
 static void add_sample(struct family *family, double value)
 {
     struct sample *sample = value >= 0 ? NML_LIST_ADD(&family->samples) : NULL;
@@ -97,22 +97,24 @@ static void put_host(struct family *family, const struct nml_snapshot *snapshot)
 
     add_label(family, "model", snapshot->machine.model);
     add_label(family, "kernel", snapshot->host.kernel);
-    put_single(family, "host_info", "The processor and the kernel.", 1);
+    put_single(family, "host_info",
+               "Always 1; the labels give the processor model and the kernel version.", 1);
     if (snapshot->host.taken_at &&
         strptime(snapshot->host.taken_at, "%Y-%m-%dT%H:%M:%SZ", &taken)) {
-        put_single(family, "snapshot_timestamp_seconds", "When the host was looked at.",
+        put_single(family, "snapshot_timestamp_seconds", "When the snapshot of the host was taken.",
                    (double)timegm(&taken));
     }
-    put_single(family, "sockets", "Sockets.", counts->packages);
-    put_single(family, "nodes", "NUMA nodes that the kernel shows.", counts->nodes);
-    put_single(family, "l3_groups", "Groups of cores that share an L3.", counts->l3_groups);
-    put_single(family, "cores", "Cores that are online.", counts->cores);
-    put_single(family, "cpus", "CPUs that are online.", counts->cpus);
+    put_single(family, "sockets", "Number of sockets.", counts->packages);
+    put_single(family, "nodes", "Number of NUMA nodes that the kernel shows.", counts->nodes);
+    put_single(family, "l3_groups", "Number of groups of cores that share an L3 cache.",
+               counts->l3_groups);
+    put_single(family, "cores", "Number of online cores.", counts->cores);
+    put_single(family, "cpus", "Number of online CPUs.", counts->cpus);
     NML_FOR_EACH (node, snapshot->machine.nodes) {
         add_label(family, "node", nml_phrase_of("%d", node->id).text);
         add_sample(family, (double)node->memory_bytes);
     }
-    put_family(family, "node_memory_bytes", "Memory of each node.");
+    put_family(family, "node_memory_bytes", "Memory size of each NUMA node.");
     NML_FOR_EACH (dimm, snapshot->machine.dimms) {
         add_label(family, "slot", dimm->locator);
         add_sample(family, (double)dimm->size_bytes);
@@ -122,7 +124,7 @@ static void put_host(struct family *family, const struct nml_snapshot *snapshot)
         add_label(family, "device", device->name);
         add_sample(family, device->pcie.width);
     }
-    put_family(family, "pcie_lanes", "Width at which each device's link has trained.");
+    put_family(family, "pcie_lanes", "Current number of lanes of each device's PCIe link.");
 }
 
 static void put_findings(struct family *family, const struct nml_snapshot *snapshot)
@@ -137,46 +139,31 @@ static void put_findings(struct family *family, const struct nml_snapshot *snaps
         add_sample(family, 1);
         counts[finding->severity]++;
     }
-    put_family(family, "finding", "A finding; the doctor explains it.");
+    put_family(family, "finding", "1 for each finding; run numalens on the host for the details.");
     for (unsigned severity = NML_NOTE; !snapshot->findings.unknown && severity <= NML_PROBLEM;
          severity++) {
         add_label(family, "severity", nml_names_get(&nml_severity_names, severity));
         add_sample(family, counts[severity]);
     }
-    put_family(family, "findings", "Findings of each severity.");
+    put_family(family, "findings", "Number of findings of each severity.");
     NML_FOR_EACH (check, snapshot->skipped_checks) {
         add_label(family, "id", check->id);
         add_sample(family, 1);
     }
-    put_family(family, "check_skipped", "A check that could not tell.");
+    put_family(family, "check_skipped",
+               "1 for each check that was skipped; numalens --verbose says why.");
 }
-
-/* Not c2c, whose pairs would be thousands of series. */
-static const struct metric {
-    enum nml_measurement_kind kind;
-    const char *name;
-    double scale;
-} metrics[] = {
-    {NML_LATENCY_MATRIX, "latency_seconds", 1e-9},
-    {NML_LATENCY_SWEEP, "latency_sweep_seconds", 1e-9},
-    {NML_LATENCY_BY_CPU, "latency_by_cpu_seconds", 1e-9},
-    {NML_LATENCY_DISTRIBUTION, "latency_distribution_seconds", 1e-9},
-    {NML_LOADED_LATENCY, "loaded_latency_seconds", 1e-9},
-    {NML_CACHE_TRANSFER, "cache_transfer_seconds", 1e-9},
-    {NML_BANDWIDTH_MATRIX, "bandwidth_bytes_per_second", 1e9},
-    {NML_BANDWIDTH_MIX, "bandwidth_mix_bytes_per_second", 1e9},
-    {NML_BANDWIDTH_SCALING, "bandwidth_scaling_bytes_per_second", 1e9},
-    {NML_BANDWIDTH_SWEEP, "bandwidth_sweep_bytes_per_second", 1e9},
-    {NML_RDMA, "rdma_bytes_per_second", 1e9},
-    {NML_QUEUE, "queue_items_per_second", 1},
-};
 
 static void add_points(struct family *family, const struct nml_measurement *measurement,
                        double scale)
 {
     const struct nml_coordinates coordinates = nml_coordinates_of(measurement->kind);
     const struct nml_conditions *conditions = &measurement->conditions;
+    bool varies_traffic = false;
 
+    for (size_t i = 0; i < coordinates.count; i++) {
+        varies_traffic |= strcmp(coordinates.fields[i]->key, "traffic") == 0;
+    }
     NML_FOR_EACH (point, measurement->points) {
         for (size_t i = 0; i < coordinates.count; i++) {
             const struct nml_field *field = coordinates.fields[i];
@@ -189,11 +176,42 @@ static void add_points(struct family *family, const struct nml_measurement *meas
         add_label(family, "device", point->device);
         add_label(family, "test", nml_names_get(&nml_rdma_test_names, point->test));
         add_label(family, "pattern", nml_names_get(&nml_pattern_names, conditions->pattern));
-        if (measurement->kind != NML_BANDWIDTH_MIX) {
+        if (!varies_traffic) {
             add_label(family, "traffic", nml_names_get(&nml_traffic_names, conditions->traffic));
         }
         add_label(family, "source", measurement->source);
         add_sample(family, nml_point_is_reliable(point) ? scale * point->value : NML_UNKNOWN);
+    }
+}
+
+static void put_kind(struct family *family, const struct nml_snapshot *snapshot,
+                     const struct nml_kind_view *view)
+{
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        if (measurement->kind == view->kind) {
+            add_points(family, measurement, view->metric.scale);
+        }
+    }
+    put_family(family, view->metric.name,
+               nml_phrase_of("%s; unreliable measurements are left out.", view->metric.help).text);
+}
+
+/* Metrics of one unit stay together: latencies, then bandwidths, and so on. */
+static void put_measurements(struct family *family, const struct nml_snapshot *snapshot)
+{
+    bool written[NML_KIND_COUNT] = {false};
+
+    for (enum nml_measurement_kind first = 1; first < NML_KIND_COUNT; first++) {
+        const double scale = nml_kind_view_of(first)->metric.scale;
+
+        for (enum nml_measurement_kind kind = first; kind < NML_KIND_COUNT; kind++) {
+            const struct nml_kind_view *view = nml_kind_view_of(kind);
+
+            if (view->metric.name && view->metric.scale == scale && !written[kind]) {
+                put_kind(family, snapshot, view);
+                written[kind] = true;
+            }
+        }
     }
 }
 
@@ -203,16 +221,7 @@ void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapsh
 
     put_host(&family, snapshot);
     put_findings(&family, snapshot);
-    for (const struct metric *metric = metrics; metric < metrics + NML_COUNT(metrics); metric++) {
-        NML_FOR_EACH (measurement, snapshot->measurements) {
-            if (measurement->kind == metric->kind) {
-                add_points(&family, measurement, metric->scale);
-            }
-        }
-        put_family(
-            &family, metric->name,
-            nml_phrase_of("The sound points of the %s.", nml_kind_of(metric->kind)->name).text);
-    }
+    put_measurements(&family, snapshot);
 }
 
 static void write_metrics(struct nml_text *out, const struct nml_result *result)

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "view/captions.h"
+#include "view/kinds.h"
 
 #define WIDTH 520
 #define HEIGHT 270
@@ -16,43 +16,20 @@
 #define BAR_PITCH 22
 #define LETTER_WIDTH 6.9
 #define WIDEST_LABEL 270
+#define LEAST_BAR_ROOM 120
 
 struct chart {
     struct nml_text *out;
+    const struct nml_machine *machine;
     const struct nml_measurement *measurement;
+    const struct nml_kind_view *view;
     struct nml_scale x;
     struct nml_scale y;
 };
 
-static double abscissa(const struct nml_measurement *measurement, const struct nml_point *point)
+static double width_of(const char *text)
 {
-    switch (measurement->kind) {
-    case NML_LATENCY_BY_CPU:
-        return point->cpu;
-    case NML_LATENCY_DISTRIBUTION:
-        return point->percentile;
-    case NML_LOADED_LATENCY:
-        return point->bandwidth_gbs;
-    case NML_BANDWIDTH_SCALING:
-        return point->threads;
-    case NML_RDMA:
-        return fmax((double)point->message_bytes, 1);
-    default:
-        return (double)point->size_bytes;
-    }
-}
-
-/* NULL where it is a size. */
-static const char *abscissa_label(enum nml_measurement_kind kind)
-{
-    const char *const labels[NML_FILLS + 1] = {
-        [NML_LATENCY_BY_CPU] = "CPU",
-        [NML_LATENCY_DISTRIBUTION] = TR("Percentile"),
-        [NML_LOADED_LATENCY] = TR("Load, GB/s"),
-        [NML_BANDWIDTH_SCALING] = TR("Threads"),
-    };
-
-    return labels[kind];
+    return LETTER_WIDTH * (double)nml_string_width(text);
 }
 
 static void choose_scales(struct chart *chart)
@@ -61,11 +38,11 @@ static void choose_scales(struct chart *chart)
     struct nml_scale *x = &chart->x;
     struct nml_scale *y = &chart->y;
 
-    *x = (struct nml_scale){INFINITY, 0, !abscissa_label(measurement->kind), LEFT, RIGHT};
-    *y = (struct nml_scale){INFINITY, 0, measurement->kind == NML_LATENCY_SWEEP, BOTTOM, TOP};
+    *x = (struct nml_scale){INFINITY, 0, chart->view->axis.scale == NML_AXIS_SIZES, LEFT, RIGHT};
+    *y = (struct nml_scale){INFINITY, 0, chart->view->logarithmic_values, BOTTOM, TOP};
     NML_FOR_EACH (point, measurement->points) {
-        x->low = fmin(x->low, abscissa(measurement, point));
-        x->high = fmax(x->high, abscissa(measurement, point));
+        x->low = fmin(x->low, chart->view->axis.position(point));
+        x->high = fmax(x->high, chart->view->axis.position(point));
         y->low = fmin(y->low, point->value);
         y->high = fmax(y->high, point->value);
     }
@@ -99,10 +76,9 @@ static void put_x_tick(const struct chart *chart, double value, const char *labe
 
 static void put_axes(const struct chart *chart)
 {
-    const enum nml_measurement_kind kind = chart->measurement->kind;
-    const char *size_label = kind == NML_RDMA ? TR("Message") : TR("Working set");
+    const struct nml_axis *axis = &chart->view->axis;
     const double x_step =
-        fmax(nml_round_step(chart->x.high, 8), kind == NML_LOADED_LATENCY ? 0 : 1);
+        fmax(nml_round_step(chart->x.high, 8), axis->scale == NML_AXIS_WHOLE_NUMBERS ? 1 : 0);
     const int doublings = 1 + (int)(log2(chart->x.high / fmax(chart->x.low, 1) + 1) / 7);
 
     for (int i = 0; i < 60; i++) {
@@ -117,12 +93,34 @@ static void put_axes(const struct chart *chart)
         }
     }
     nml_html(chart->out, "<text x=\"%d\" y=\"%d\">%s</text>\n", (LEFT + RIGHT) / 2, HEIGHT - 6,
-             abscissa_label(kind) ? abscissa_label(kind) : size_label);
+             TR(axis->label));
 }
 
 static double x_of(const struct chart *chart, const struct nml_point *point)
 {
-    return nml_scale_at(&chart->x, abscissa(chart->measurement, point));
+    return nml_scale_at(&chart->x, chart->view->axis.position(point));
+}
+
+/* Every note is in the tip. Only a knee and the end of a curve have room to show theirs. */
+static void put_dot(const struct chart *chart, const struct nml_point *point, bool is_last)
+{
+    const struct nml_phrase note = nml_note_of_point(chart->machine, chart->measurement, point);
+    const double x = x_of(chart, point);
+    const double y = nml_scale_at(&chart->y, point->value);
+
+    nml_html(
+        chart->out,
+        "<circle class=\"dot%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"><title>%s%s%s</title></circle>",
+        nml_point_is_reliable(point) ? "" : " unreliable", x, y, point->knee == NML_YES ? 5 : 2.5,
+        nml_point_tip(chart->measurement, point).text, note.text[0] ? TR(", ") : "", note.text);
+    if (note.text[0] && (point->knee == NML_YES || is_last)) {
+        nml_html(chart->out, "<text class=\"strong end\" x=\"%.1f\" y=\"%.1f\">%s</text>",
+                 fmax(x - 4, width_of(note.text)), y - 9, note.text);
+    }
+    if (!nml_point_is_reliable(point)) {
+        nml_html(chart->out, "<text class=\"mark\" x=\"%.1f\" y=\"%.1f\">%s</text>", x, y + 16,
+                 nml_point_mark(point));
+    }
 }
 
 static void put_series(const struct chart *chart, const struct nml_point *first,
@@ -146,17 +144,7 @@ static void put_series(const struct chart *chart, const struct nml_point *first,
     }
     nml_html(out, "\"/>\n");
     for (const struct nml_point *point = first; point < end; point++) {
-        const double y = nml_scale_at(&chart->y, point->value);
-
-        nml_html(
-            out,
-            "<circle class=\"dot%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"><title>%s</title></circle>",
-            nml_point_is_reliable(point) ? "" : " unsound", x_of(chart, point), y,
-            point->knee == NML_YES ? 5 : 2.5, nml_point_tip(chart->measurement, point).text);
-        if (point->knee == NML_YES) {
-            nml_html(out, "<text class=\"strong end\" x=\"%.1f\" y=\"%.1f\">%s</text>",
-                     x_of(chart, point) - 4, y - 9, TR("knee"));
-        }
+        put_dot(chart, point, point + 1 == end);
     }
     nml_html(out, "</g>\n");
     if (first->domain) {
@@ -183,9 +171,14 @@ void nml_draw_curve(struct nml_text *out, const struct nml_machine *machine,
                     const struct nml_measurement *measurement)
 {
     const struct nml_point *end = measurement->points.items + measurement->points.count;
-    struct chart chart = {.out = out, .measurement = measurement};
+    const struct nml_kind_view *view = nml_kind_view_of(measurement->kind);
+    struct chart chart = {.out = out, .machine = machine, .measurement = measurement, .view = view};
 
-    (void)machine;
+    if (measurement->points.count < view->axis.least_points ||
+        isnan(view->axis.position(measurement->points.items))) {
+        nml_draw_bars(out, machine, measurement);
+        return;
+    }
     choose_scales(&chart);
     nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %d %d\">\n", WIDTH, HEIGHT);
     put_axes(&chart);
@@ -200,20 +193,37 @@ void nml_draw_curve(struct nml_text *out, const struct nml_machine *machine,
     nml_html(out, "</svg>\n");
 }
 
+/* What stands to the right of a bar: "66.0* (86 % of peak)". */
+static struct nml_phrase bar_caption(const struct nml_machine *machine,
+                                     const struct nml_measurement *measurement,
+                                     const struct nml_point *point)
+{
+    const struct nml_phrase note = nml_note_of_point(machine, measurement, point);
+
+    return nml_phrase_of("%s%s%s", nml_figure_of(measurement, point->value).text,
+                         nml_point_is_reliable(point) ? "" : nml_point_mark(point),
+                         note.text[0] ? nml_phrase_of(TR(" (%s)"), note.text).text : "");
+}
+
 void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
                    const struct nml_measurement *measurement)
 {
-    struct nml_scale scale = {.from = 40, .to = WIDTH - 60};
+    struct nml_scale scale = {.from = 40};
+    double caption_width = 0;
+    double width;
     size_t y = 4;
 
-    (void)machine;
     NML_FOR_EACH (point, measurement->points) {
-        const size_t letters = nml_string_width(nml_point_label(measurement->kind, point).text);
+        const double label_width = width_of(nml_point_label(measurement->kind, point).text);
 
-        scale.from = fmin(fmax(scale.from, 18 + LETTER_WIDTH * (double)letters), WIDEST_LABEL);
+        scale.from = fmin(fmax(scale.from, 18 + label_width), WIDEST_LABEL);
         scale.high = fmax(scale.high, fmax(point->value, point->high));
+        caption_width =
+            fmax(caption_width, 18 + width_of(bar_caption(machine, measurement, point).text));
     }
-    nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %d %zu\">\n", WIDTH,
+    width = fmax(WIDTH, scale.from + LEAST_BAR_ROOM + caption_width);
+    scale.to = width - caption_width;
+    nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %.0f %zu\">\n", width,
              measurement->points.count * BAR_PITCH + 4);
     NML_FOR_EACH (point, measurement->points) {
         nml_html(out,
@@ -222,16 +232,16 @@ void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
                  "width=\"%.1f\" height=\"16\" rx=\"2\"><title>%s</title></rect>",
                  scale.from - 8, y + 12, nml_point_label(measurement->kind, point).text,
                  point->ring == NML_RING_CLASSIC ? "second" : "first",
-                 nml_point_is_reliable(point) ? "" : " unsound", scale.from, y,
+                 nml_point_is_reliable(point) ? "" : " unreliable", scale.from, y,
                  nml_scale_at(&scale, point->value) - scale.from,
                  nml_point_tip(measurement, point).text);
         if (point->low < point->high) {
             nml_html(out, "<path class=\"whisker\" d=\"M%.1f %zuH%.1f\"/>",
                      nml_scale_at(&scale, point->low), y + 8, nml_scale_at(&scale, point->high));
         }
-        nml_html(out, "<text class=\"start strong\" x=\"%.1f\" y=\"%zu\">%s%s</text>\n",
+        nml_html(out, "<text class=\"start strong\" x=\"%.1f\" y=\"%zu\">%s</text>\n",
                  nml_scale_at(&scale, fmax(point->value, point->high)) + 6, y + 12,
-                 nml_value_phrase(point->value).text, nml_point_mark(point));
+                 bar_caption(machine, measurement, point).text);
         y += BAR_PITCH;
     }
     nml_html(out, "</svg>\n");

@@ -7,6 +7,7 @@
 #include "view/text/fleet.h"
 
 #define BINS 60
+#define MOST_HOSTS_IN_TIP 8
 #define LEFT 20
 #define RIGHT 500
 #define BASE 62
@@ -29,7 +30,7 @@ static void put_bins(struct nml_text *out, const struct nml_host_group *group,
         const double value = member->figures.of[gauge];
         struct bin *bin = &bins[(int)fmin((nml_scale_at(scale, value) - LEFT) / width, BINS - 1)];
 
-        if (!isnan(value) && bin->hosts++ < 8) {
+        if (!isnan(value) && bin->hosts++ < MOST_HOSTS_IN_TIP) {
             nml_phrase_append(
                 &bin->names, ", ",
                 nml_phrase_of("%s %s", member->name, nml_figure_phrase(value).text).text);
@@ -48,8 +49,9 @@ static void put_bins(struct nml_text *out, const struct nml_host_group *group,
                      "height=\"%.1f\"><title>%s%s</title></rect>",
                      outlying ? "outlying" : "bar first", x, BASE - height, width - 1, height,
                      bins[i].names.text,
-                     bins[i].hosts > 8 ? nml_phrase_of(TR(" and %d more"), bins[i].hosts - 8).text
-                                       : "");
+                     bins[i].hosts > MOST_HOSTS_IN_TIP
+                         ? nml_phrase_of(TR(" and %d more"), bins[i].hosts - MOST_HOSTS_IN_TIP).text
+                         : "");
         }
     }
 }
@@ -98,15 +100,15 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group)
     }
     nml_html(out, "<div class=\"pairs\">\n");
     NML_FOR_EACH (norm, group->norms) {
-        int kin = 0;
+        int methods = 0;
 
         NML_FOR_EACH (other, group->norms) {
-            kin += strcmp(other->figure, norm->figure) == 0;
+            methods += strcmp(other->figure, norm->figure) == 0;
         }
         nml_html(out, "<figure class=\"card\">\n<h3>%s</h3>\n",
                  nml_gauge_label(nml_gauge_named(norm->figure)));
         /* Figures of different methods do not belong on one axis. */
-        if (kin == 1) {
+        if (methods == 1) {
             put_histogram(out, group, norm);
         }
         nml_html(out, "<figcaption><small>%s</small></figcaption>\n</figure>\n",
@@ -125,13 +127,13 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group)
 
 void nml_view_fleet_page(struct nml_text *out, const struct nml_fleet *fleet)
 {
-    const bool sound =
+    const bool healthy =
         nml_fleet_count_outliers(fleet) == 0 &&
         (fleet->findings.count == 0 || fleet->findings.items[0].finding.severity < NML_PROBLEM);
     struct nml_text body = {0};
 
     nml_html(&body, "<header>\n<h1>%s</h1>\n<p class=\"tally %s\">%s</p>\n</header>\n",
-             TR("Fleet report"), sound ? "good" : "problem", nml_fleet_tally(fleet).text);
+             TR("Fleet report"), healthy ? "good" : "problem", nml_fleet_tally(fleet).text);
     NML_FOR_EACH (group, fleet->groups) {
         put_group(&body, group);
     }
@@ -141,7 +143,7 @@ void nml_view_fleet_page(struct nml_text *out, const struct nml_fleet *fleet)
     NML_FOR_EACH (common, fleet->findings) {
         nml_html_open_finding(&body, &common->finding, nml_common_summary(common).text,
                               (size_t)(common - fleet->findings.items));
-        nml_html_row(&body, TR("On"), common->range);
+        nml_html_row(&body, TR("Hosts"), common->range);
         nml_html_close_finding(&body);
     }
     if (fleet->left_out.count > 0) {

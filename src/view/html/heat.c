@@ -3,29 +3,32 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/stats.h"
 #include "base/units.h"
 #include "model/host/topology.h"
 #include "view/captions.h"
+#include "view/notes/notes.h"
 
 #define SHADES 10
 #define FIRST_DARK_SHADE 6
 
 /* The scale spans at least this ratio, or noise would look like structure. */
 #define LEAST_SPAN 1.6
-/* And leaves out this share at its slow end, so that a few wild cells do not flatten the rest. */
-#define WILD_SHARE 0.005
+/* The scale leaves out this share of extreme cells, so that they do not flatten the rest. */
+#define OUTLIER_SHARE 0.005
 
 #define MARGIN 38
 #define LEGEND_HEIGHT 46
 #define LEGEND_STEP 26
 #define LEAST_PITCH_FOR_FIGURES 26
 
-/* These bound the page: beyond them, neighbours share a cell, and a tip. */
+/* These limit the size of the page: beyond them, neighbours share a cell or a tip. */
 #define MOST_CELLS_ACROSS 256
 #define MOST_TIPS_ACROSS 64
 #define MOST_LABELS 32
+#define WIDEST_ID_LIST 40
 
 struct axis {
     int ids[NML_MAX_CPUS];
@@ -45,6 +48,8 @@ struct map {
     const struct nml_measurement *measurement;
     struct axis rows;
     struct axis columns;
+    /* Both axes are the same CPUs, and each point fills two cells. */
+    bool of_cpus;
     /* Ids in each cell, along either axis. */
     int bin;
     int cells_down;
@@ -72,7 +77,13 @@ static void add_to_cell(struct map *map, int row_id, int column_id, const struct
     struct cell *cell = cell_at(map, map->rows.positions[row_id] / map->bin,
                                 map->columns.positions[column_id] / map->bin);
 
-    *cell = (struct cell){point, cell->sum + point->value, cell->count + 1};
+    cell->last = point;
+    /* As in the text: such a map is mostly too fine for marks, so a disturbed pair gets no shade.
+     */
+    if (!map->of_cpus || !point->disturbed) {
+        cell->sum += point->value;
+        cell->count++;
+    }
 }
 
 static int shade_of(const struct map *map, const struct cell *cell)
@@ -85,7 +96,7 @@ static int choose_scale(struct map *map)
 {
     const struct nml_measurement *measurement = map->measurement;
     const size_t count = measurement->points.count;
-    const size_t wild = (size_t)(WILD_SHARE * (double)count);
+    const size_t outliers = (size_t)(OUTLIER_SHARE * (double)count);
     double *values = calloc(count, sizeof(*values));
 
     if (!values) {
@@ -95,15 +106,16 @@ static int choose_scale(struct map *map)
         values[i] = measurement->points.items[i].value;
     }
     nml_sort_values(values, count);
-    map->scale = nml_higher_is_better(measurement)
-                     ? (struct nml_scale){values[count - 1],
-                                          fmin(values[wild], values[count - 1] / LEAST_SPAN), true,
-                                          0, SHADES}
-                     : (struct nml_scale){values[wild],
-                                          fmax(values[count - 1 - wild], values[wild] * LEAST_SPAN),
-                                          true, 0, SHADES};
+    map->scale =
+        nml_higher_is_better(measurement)
+            ? (struct nml_scale){values[count - 1],
+                                 fmin(values[outliers], values[count - 1] / LEAST_SPAN), true, 0,
+                                 SHADES}
+            : (struct nml_scale){values[outliers],
+                                 fmax(values[count - 1 - outliers], values[outliers] * LEAST_SPAN),
+                                 true, 0, SHADES};
     /* Between CPUs, the few near pairs would otherwise take half of the shades. */
-    map->scale.logarithmic = measurement->kind != NML_C2C;
+    map->scale.logarithmic = !map->of_cpus;
     free(values);
     return 0;
 }
@@ -138,11 +150,15 @@ static void put_cells(const struct map *map)
 static struct nml_phrase ids_phrase(const struct axis *axis, int from, int count)
 {
     struct nml_idset ids = {0};
+    struct nml_phrase list;
 
     for (int i = from; i < NML_MIN(from + count, axis->count); i++) {
         nml_idset_add(&ids, axis->ids[i]);
     }
-    return nml_idset_phrase(&ids);
+    list = nml_idset_phrase(&ids);
+    return strlen(list.text) > WIDEST_ID_LIST
+               ? nml_phrase_of("%.*s...", WIDEST_ID_LIST - 3, list.text)
+               : list;
 }
 
 /* Of a square of cells; empty if they all are. */
@@ -166,7 +182,7 @@ static struct nml_phrase tip_of(const struct map *map, int top, int left, int si
     }
     return isnan(least)
                ? (struct nml_phrase){{0}}
-               : nml_phrase_of(TR("%.40s to %.40s: %s %s"),
+               : nml_phrase_of(TR("%s to %s: %s %s"),
                                ids_phrase(&map->rows, top * map->bin, side * map->bin).text,
                                ids_phrase(&map->columns, left * map->bin, side * map->bin).text,
                                nml_range_phrase(least, most).text, map->measurement->unit);
@@ -202,7 +218,7 @@ static void put_figures(const struct map *map, const struct nml_idset *memoryles
             const char *gap = nml_idset_has(memoryless, map->columns.ids[column]) ? "·" : "";
 
             nml_html(map->out, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\">%s%s</text>",
-                     cell->last ? ink : "", (column + 0.5) * map->cell_width,
+                     cell->count ? ink : "", (column + 0.5) * map->cell_width,
                      (row + 0.5) * map->cell_height + 4,
                      cell->last ? nml_figure_phrase(cell->last->value).text : gap,
                      cell->last && !nml_point_is_reliable(cell->last) ? nml_point_mark(cell->last)
@@ -302,7 +318,7 @@ static void finish(struct nml_text *out, struct map *map, const struct nml_measu
         calloc((size_t)map->cells_down * (size_t)map->cells_across + 1, sizeof(*map->cells));
     if (map->cells && choose_scale(map) == 0) {
         NML_FOR_EACH (point, measurement->points) {
-            if (measurement->kind == NML_C2C) {
+            if (map->of_cpus) {
                 add_to_cell(map, point->cpu_a, point->cpu_b, point);
                 add_to_cell(map, point->cpu_b, point->cpu_a, point);
             } else {
@@ -361,8 +377,25 @@ static int compare_places(const void *left, const void *right, void *places)
     return cpus[0] - cpus[1];
 }
 
-/* Neighbours side by side, so that each group is a square: by the map or, without one, by the
- * figures. */
+static void put_groups(struct nml_text *out, const struct nml_machine *machine,
+                       const struct nml_measurement *c2c)
+{
+    struct nml_pair_groups groups;
+
+    out->failed |= nml_group_pairs(machine, c2c, &groups) < 0;
+    nml_html(out, "<table>\n<tr><th>%s</th><th>%s</th><th>%s</th><th>%s</th></tr>\n",
+             TR("Reported as"), TR("Median"), TR("Range"), TR("Pairs"));
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct nml_pair_group *group = &groups.items[i];
+
+        nml_html(out, "<tr><td>%s</td><td>%s</td><td>%s</td><td>%zu</td></tr>\n", group->relation,
+                 group->median.text, group->range.text, group->pairs);
+    }
+    nml_html(out, "</table>\n");
+}
+
+/* CPUs are ordered by the topology or, without one, by the measured clusters, so that each group
+ * is a square. */
 void nml_draw_c2c(struct nml_text *out, const struct nml_machine *machine,
                   const struct nml_measurement *c2c)
 {
@@ -393,6 +426,8 @@ void nml_draw_c2c(struct nml_text *out, const struct nml_machine *machine,
         extend(&map->rows, map->columns.ids[i]);
     }
     map->columns = map->rows;
+    map->of_cpus = true;
     free(places);
     finish(out, map, c2c, &(struct nml_idset){0});
+    put_groups(out, machine, c2c);
 }

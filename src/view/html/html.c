@@ -5,9 +5,11 @@
 
 #include "base/assets.h"
 #include "base/units.h"
+#include "diagnose/commands.h"
 #include "view/captions.h"
 #include "view/format.h"
-#include "view/text/layout.h"
+
+#define TEXT_WIDTH 130
 
 static void put_escaped(struct nml_text *out, const char *text)
 {
@@ -78,11 +80,25 @@ void nml_html_row(struct nml_text *out, const char *label, const char *value)
     }
 }
 
+void nml_html_with_commands(struct nml_text *out, const char *marked)
+{
+    struct nml_piece piece = {0};
+
+    while (nml_take_piece(&marked, &piece)) {
+        nml_html(out, piece.is_command ? "<code class=\"command\">%s</code>" : "%s",
+                 nml_text_string(&piece.text));
+    }
+    out->failed |= nml_text_release(&piece.text) < 0;
+}
+
+struct nml_page nml_html_text_page(struct nml_text *out)
+{
+    return (struct nml_page){out, {.utf8 = true, .width = TEXT_WIDTH}};
+}
+
 void nml_html_open_finding(struct nml_text *out, const struct nml_finding *finding,
                            const char *summary, size_t number)
 {
-    const bool fits = finding->remedy && strlen(finding->remedy) < sizeof(struct nml_phrase);
-    const char *command = fits ? nml_find_command(finding->remedy, SIZE_MAX) : NULL;
     const char *label = TR("Seen");
 
     nml_html(out,
@@ -96,12 +112,10 @@ void nml_html_open_finding(struct nml_text *out, const struct nml_finding *findi
         label = "";
     }
     nml_html_row(out, TR("Cost"), finding->cost);
-    if (command) {
-        nml_html(out, "<dt>%s</dt><dd>%s<code class=\"command\">%s</code></dd>\n", TR("Fix"),
-                 nml_phrase_of("%.*s", (int)(command - finding->remedy), finding->remedy).text,
-                 command);
-    } else {
-        nml_html_row(out, TR("Fix"), finding->remedy);
+    if (finding->remedy) {
+        nml_html(out, "<dt>%s</dt><dd>", TR("Fix"));
+        nml_html_with_commands(out, finding->remedy);
+        nml_html(out, "</dd>\n");
     }
 }
 
@@ -115,11 +129,11 @@ struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
 {
     struct nml_phrase tip =
         nml_phrase_of("%s: %s %s", nml_point_label(measurement->kind, point).text,
-                      nml_value_phrase(point->value).text, measurement->unit);
+                      nml_figure_of(measurement, point->value).text, measurement->unit);
 
     if (point->low < point->high) {
-        tip = nml_phrase_of("%s (%s - %s)", tip.text, nml_value_phrase(point->low).text,
-                            nml_value_phrase(point->high).text);
+        tip = nml_phrase_of("%s (%s - %s)", tip.text, nml_figure_of(measurement, point->low).text,
+                            nml_figure_of(measurement, point->high).text);
     }
     if (point->bandwidth_gbs > 0) {
         tip = nml_phrase_of("%s, %s GB/s", tip.text, nml_figure_phrase(point->bandwidth_gbs).text);
@@ -134,7 +148,7 @@ double nml_scale_at(const struct nml_scale *scale, double value)
                              ? log(value / scale->low) / log(scale->high / scale->low)
                              : (value - scale->low) / (scale->high - scale->low);
 
-    /* Within the stretch, whatever the value; fmax passes over NaN. */
+    /* Clamped, whatever the value: fmax ignores NaN. */
     return scale->from + fmin(fmax(share, 0), 1) * (scale->to - scale->from);
 }
 

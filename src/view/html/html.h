@@ -15,10 +15,16 @@ void nml_html_page(struct nml_text *out, const char *title, struct nml_text *bod
 /* A row of a <dl>; none without a value. */
 void nml_html_row(struct nml_text *out, const char *label, const char *value);
 
+/* Text whose commands are marked as in diagnose/commands.h. */
+void nml_html_with_commands(struct nml_text *out, const char *marked);
+
 /* A finding's card, up to the end of its rows; more may follow before nml_html_close_finding. */
 void nml_html_open_finding(struct nml_text *out, const struct nml_finding *finding,
                            const char *summary, size_t number);
 void nml_html_close_finding(struct nml_text *out);
+
+/* For a text view whose output is then escaped and put on the page. */
+struct nml_page nml_html_text_page(struct nml_text *out);
 
 void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot);
 
@@ -28,14 +34,15 @@ typedef void nml_drawing(struct nml_text *out, const struct nml_machine *machine
 
 nml_drawing nml_draw_matrix;
 nml_drawing nml_draw_c2c;
-nml_drawing nml_draw_curve;
 nml_drawing nml_draw_bars;
+/* It needs an axis in the row of view/kinds.c, and draws bars if there are too few points. */
+nml_drawing nml_draw_curve;
 
 /* For hovering: "node 0 to 1: 204 ns (203-206)". */
 struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
                                 const struct nml_point *point);
 
-/* From values to a stretch of the picture. */
+/* Maps the values from low to high onto the coordinates from `from` to `to`. */
 struct nml_scale {
     double low;
     double high;

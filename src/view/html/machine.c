@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "diagnose/diagnose.h"
 #include "model/host/topology.h"
+#include "view/captions.h"
 
 #define CORE_PITCH 11
 #define CORES_ACROSS 8
@@ -51,7 +52,7 @@ static bool concerns(const struct nml_finding *finding, struct part part)
     return nml_category_of(finding->id) == NML_CATEGORY_NUMA_MODE;
 }
 
-/* The worst comes first among the findings. */
+/* The findings are sorted, so the first that applies is the worst. */
 static const char *class_of(const struct drawing *drawing, struct part part)
 {
     NML_FOR_EACH (finding, drawing->snapshot->findings) {
@@ -120,7 +121,7 @@ static void put_cores(const struct drawing *drawing, const struct nml_l3_group *
     nml_html(drawing->out, "</svg>");
 }
 
-/* Those at a node or, with NML_UNKNOWN, those at no single one. */
+/* With NML_UNKNOWN: whether the device belongs to no single node. */
 static bool is_at(const struct drawing *drawing, const struct nml_device *device, int node)
 {
     const int first = nml_idset_first(&device->nodes);
@@ -151,7 +152,9 @@ static void put_devices(const struct drawing *drawing, int node)
                  nml_device_kind_label(device->kind), device->name);
         if (node < 0 && !nml_idset_is_empty(&device->nodes)) {
             nml_html(drawing->out, " (%s)",
-                     nml_phrase_of(TR("nodes %s"), nml_idset_phrase(&device->nodes).text).text);
+                     nml_phrase_of(TRN("node %s", "nodes %s", nml_idset_count(&device->nodes)),
+                                   nml_idset_phrase(&device->nodes).text)
+                         .text);
         }
         put_flags(drawing, part);
         nml_html(drawing->out, "</span>");
@@ -182,10 +185,14 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
 
     nml_html(drawing->out, "<div class=\"node %s\"><p><b>%s</b><span>%s</span></p>",
              class_of(drawing, part), nml_phrase_of(TR("Node %d"), node->id).text,
-             again ? TR("the same node") : describe_memory(node).text);
+             again ? TR("also on another socket") : describe_memory(node).text);
     put_flags(drawing, part);
     if (!nml_idset_is_empty(cpus)) {
-        nml_html(drawing->out, "<p class=\"faint\">CPU %s</p>", nml_idset_phrase(cpus).text);
+        struct nml_text list = {0};
+
+        nml_idset_write(cpus, &list);
+        nml_html(drawing->out, "<p class=\"faint\">CPU %s</p>", nml_text_string(&list));
+        drawing->out->failed |= nml_text_release(&list) < 0;
     }
     NML_FOR_EACH (group, drawing->machine->l3_groups) {
         const struct nml_idset own = nml_idset_and(&group->cpus, &left);
@@ -205,7 +212,7 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
     nml_idset_add(&drawing->drawn_nodes, node->id);
 }
 
-static int count_alike(const struct nml_dimms *dimms, const struct nml_dimm *slot)
+static int count_identical(const struct nml_dimms *dimms, const struct nml_dimm *slot)
 {
     int count = 0;
 
@@ -216,7 +223,7 @@ static int count_alike(const struct nml_dimms *dimms, const struct nml_dimm *slo
 }
 
 static const char *class_of_slot(const struct drawing *drawing, const struct nml_dimm *slot,
-                                 int most_alike)
+                                 int most_identical)
 {
     const struct nml_dimms *dimms = &drawing->machine->dimms;
 
@@ -227,7 +234,7 @@ static const char *class_of_slot(const struct drawing *drawing, const struct nml
                    : "vacant";
     }
     if (has_finding(drawing, "dimms-mixed") && !slot->persistent &&
-        count_alike(dimms, slot) < most_alike) {
+        count_identical(dimms, slot) < most_identical) {
         return "module problem";
     }
     return has_finding(drawing, "dimm-speed-below-rated") && slot->speed_mts < slot->rated_mts
@@ -236,7 +243,7 @@ static const char *class_of_slot(const struct drawing *drawing, const struct nml
 }
 
 static void put_slot(const struct drawing *drawing, const struct nml_dimm *slot, int index,
-                     int most_alike)
+                     int most_identical)
 {
     const int x = 2 + index % SLOTS_ACROSS * SLOT_PITCH;
     const int y = 2 + index / SLOTS_ACROSS * SLOT_ROW_HEIGHT;
@@ -246,7 +253,7 @@ static void put_slot(const struct drawing *drawing, const struct nml_dimm *slot,
     nml_html(drawing->out,
              "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"23\" height=\"48\" rx=\"2\"><title>%s: "
              "%s %s</title></rect>",
-             class_of_slot(drawing, slot, most_alike), x, y, slot->locator ? slot->locator : "",
+             class_of_slot(drawing, slot, most_identical), x, y, slot->locator ? slot->locator : "",
              size.text,
              slot->size_bytes && slot->speed_mts > 0
                  ? nml_phrase_of("%d MT/s", slot->speed_mts).text
@@ -269,28 +276,30 @@ static void put_slots(const struct drawing *drawing, int socket)
     const int height = (slots + SLOTS_ACROSS - 1) / SLOTS_ACROSS * SLOT_ROW_HEIGHT;
     struct nml_text line = {0};
     bool marked = false;
-    int most_alike = 0;
+    int most_identical = 0;
     int index = 0;
 
     if (slots == 0) {
         return;
     }
     NML_FOR_EACH (slot, *dimms) {
-        const int alike = slot->size_bytes ? count_alike(dimms, slot) : 0;
+        const int identical = slot->size_bytes ? count_identical(dimms, slot) : 0;
 
-        most_alike = NML_MAX(most_alike, alike);
+        most_identical = NML_MAX(most_identical, identical);
     }
     nml_html(drawing->out,
              "<div class=\"slots\"><svg width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">", width,
              height, width, height);
     NML_FOR_EACH (slot, *dimms) {
         if (slot->socket == socket) {
-            put_slot(drawing, slot, index++, most_alike);
-            marked |= strchr(class_of_slot(drawing, slot, most_alike), ' ') != NULL;
+            put_slot(drawing, slot, index++, most_identical);
+            marked |= strchr(class_of_slot(drawing, slot, most_identical), ' ') != NULL;
         }
     }
     nml_describe_dimms(drawing->machine, socket, &line);
-    nml_html(drawing->out, "</svg><p><small>%s: %s</small></p>", TR("DIMMs"),
+    nml_html(drawing->out, "</svg><p><small>%s%s: %s</small></p>", TR("DIMMs"),
+             drawing->machine->dimms_listed == NML_SOME_SLOTS ? TR(" (not all slots are listed)")
+                                                              : "",
              nml_text_string(&line));
     if (marked) {
         put_flags(drawing, (struct part){.is_slots = true});
@@ -301,7 +310,7 @@ static void put_slots(const struct drawing *drawing, int socket)
 
 static bool shows_slots(const struct nml_machine *machine)
 {
-    /* A hypervisor's are made up. */
+    /* A hypervisor makes up the slots that it shows. */
     return machine->virtual_machine != NML_YES;
 }
 
@@ -315,8 +324,8 @@ static void put_socket(struct drawing *drawing, int index)
     nml_html(drawing->out,
              "<section class=\"card%s\">\n<h3>%s <small>%s</small></h3>\n<div class=\"nodes\">\n",
              machine->packages.count == 1 ? " wide" : "",
-             nml_phrase_of(TR("Socket %d"), index).text,
-             cores > 0 ? nml_phrase_of(TR("%d core%s"), cores, nml_plural(cores)).text : "");
+             nml_phrase_of(TR("Socket %d"), nml_socket_number(machine, (size_t)index)).text,
+             cores > 0 ? nml_phrase_of(TRN("%d core", "%d cores", cores), cores).text : "");
     NML_FOR_EACH (node, machine->nodes) {
         const struct nml_idset cpus = nml_idset_and(&node->cpus, &package->cpus);
 
@@ -362,26 +371,40 @@ static void put_rest(struct drawing *drawing)
     }
     if (has_devices) {
         nml_html(drawing->out, "<section class=\"card wide\">\n<h3>%s</h3>\n",
-                 TR("Devices not at one node"));
+                 TR("Devices that belong to no single node"));
         put_devices(drawing, NML_UNKNOWN);
         nml_html(drawing->out, "</section>\n");
     }
 }
 
+/* The drawing has no place for distances, offline CPUs, limits, or parts that are only counted. */
+static void put_details(struct nml_text *out, const char *text, bool open)
+{
+    nml_html(out, "<details class=\"card\"%s>\n<summary>%s</summary>\n<pre>%s</pre>\n</details>\n",
+             open ? " open" : "", TR("Details: cores, caches, usable CPUs and node distances"),
+             text);
+}
+
 void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
     const struct nml_machine *machine = &snapshot->machine;
+    const size_t parts = machine->nodes.count + machine->packages.count + machine->dimms.count +
+                         machine->devices.count;
     struct drawing drawing = {out, snapshot, machine, {{0}, false}};
+    struct nml_text details = {0};
+    const struct nml_page page = nml_html_text_page(&details);
 
-    if (machine->nodes.count + machine->packages.count + machine->dimms.count +
-            machine->devices.count ==
-        0) {
-        return;
+    nml_view_machine(&page, machine);
+    if (parts > 0 || details.length > 0) {
+        nml_html(out, "<h2>%s</h2>\n<div class=\"pairs\">\n", TR("Machine"));
+        for (size_t i = 0; i < machine->packages.count; i++) {
+            put_socket(&drawing, (int)i);
+        }
+        put_rest(&drawing);
+        nml_html(out, "</div>\n");
     }
-    nml_html(out, "<h2>%s</h2>\n<div class=\"pairs\">\n", TR("Machine"));
-    for (size_t i = 0; i < machine->packages.count; i++) {
-        put_socket(&drawing, (int)i);
+    if (details.length > 0) {
+        put_details(out, details.data, parts == 0);
     }
-    put_rest(&drawing);
-    nml_html(out, "</div>\n");
+    out->failed |= nml_text_release(&details) < 0;
 }

@@ -1,96 +1,86 @@
 #include "view/html/html.h"
 
 #include "fleet/facts.h"
-#include "view/captions.h"
-
-#define MOST_BARS 32
-#define LEAST_CURVE_POINTS 4
+#include "view/kinds.h"
 
 /* A map with more rows than this takes the page's whole width. */
 #define MOST_NARROW_ROWS 16
 
-static nml_drawing *drawing_for(const struct nml_measurement *measurement)
+static bool is_wide(const struct nml_measurement *measurement)
 {
-    const size_t count = measurement->points.count;
+    nml_drawing *const draw = nml_kind_view_of(measurement->kind)->page_picture;
+    const size_t cells = measurement->points.count * (draw == nml_draw_c2c ? 2 : 1);
 
-    switch (measurement->kind) {
-    case NML_LATENCY_MATRIX:
-    case NML_BANDWIDTH_MATRIX:
-        return nml_draw_matrix;
-    case NML_C2C:
-        return nml_draw_c2c;
-    case NML_LATENCY_BY_CPU:
-        return count > MOST_BARS ? nml_draw_curve : nml_draw_bars;
-    case NML_RDMA:
-        return count >= LEAST_CURVE_POINTS && measurement->points.items[0].cpu_node < 0
-                   ? nml_draw_curve
-                   : nml_draw_bars;
-    case NML_LATENCY_SWEEP:
-    case NML_BANDWIDTH_SWEEP:
-    case NML_LATENCY_DISTRIBUTION:
-    case NML_LOADED_LATENCY:
-    case NML_BANDWIDTH_SCALING:
-        return count >= LEAST_CURVE_POINTS ? nml_draw_curve : nml_draw_bars;
-    default:
-        return nml_draw_bars;
+    return (draw == nml_draw_matrix || draw == nml_draw_c2c) &&
+           cells > (size_t)MOST_NARROW_ROWS * MOST_NARROW_ROWS;
+}
+
+/* Releases the notes. */
+static void put_notes(struct nml_text *out, struct nml_notes notes)
+{
+    NML_FOR_EACH (note, notes.list) {
+        nml_html(out, "<p>");
+        if (note->label.text[0]) {
+            nml_html(out, "<span class=\"faint\">%s</span> ", note->label.text);
+        }
+        nml_html(out, note->is_command ? "<code class=\"command\">%s</code></p>\n" : "%s</p>\n",
+                 nml_text_string(&note->text));
     }
+    out->failed |= nml_notes_release(&notes) < 0;
 }
 
 static void put_measurement(struct nml_text *out, const struct nml_machine *machine,
                             const struct nml_measurement *measurement)
 {
     const struct nml_cautions cautions = nml_cautions_of(measurement);
-    const size_t cells = measurement->points.count * (measurement->kind == NML_C2C ? 2 : 1);
-    nml_drawing *const draw = drawing_for(measurement);
-    const bool wide = (draw == nml_draw_matrix || draw == nml_draw_c2c) &&
-                      cells > (size_t)MOST_NARROW_ROWS * MOST_NARROW_ROWS;
     struct nml_text conditions = {0};
 
-    nml_html(out, "<figure class=\"card%s\">\n<h3>%s <small>%s</small></h3>\n", wide ? " wide" : "",
-             nml_title_of(measurement->kind, measurement->unit).text, nml_axes_of(measurement));
-    draw(out, machine, measurement);
+    nml_html(out, "<figure class=\"card%s\">\n<h3>%s <small>%s</small></h3>\n",
+             is_wide(measurement) ? " wide" : "",
+             nml_title_of(measurement->kind, measurement->unit).text,
+             nml_subtitle_of(measurement).text);
+    if (measurement->points.count > 0) {
+        nml_kind_view_of(measurement->kind)->page_picture(out, machine, measurement);
+    }
+    nml_html(out, "<figcaption>\n");
+    put_notes(out, nml_explanation_of(machine, measurement));
     nml_describe_conditions(measurement, &conditions);
-    nml_html(out, "<figcaption><small>%s</small>\n", nml_text_string(&conditions));
+    nml_html(out, "<small>%s</small>\n", nml_text_string(&conditions));
     for (const char *const *caution = cautions.items; *caution; caution++) {
         nml_html(out, "<p class=\"caution\">%s</p>\n", *caution);
     }
+    put_notes(out, nml_conclusion_of(machine, measurement));
     nml_html(out, "</figcaption>\n</figure>\n");
     out->failed |= nml_text_release(&conditions) < 0;
 }
 
 static void put_measurements(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
-    /* Like beside like. */
-    static const enum nml_measurement_kind order[] = {NML_LATENCY_MATRIX,
-                                                      NML_BANDWIDTH_MATRIX,
-                                                      NML_LATENCY_SWEEP,
-                                                      NML_BANDWIDTH_SWEEP,
-                                                      NML_LOADED_LATENCY,
-                                                      NML_LATENCY_DISTRIBUTION,
-                                                      NML_BANDWIDTH_MIX,
-                                                      NML_BANDWIDTH_SCALING,
-                                                      NML_LATENCY_BY_CPU,
-                                                      NML_QUEUE,
-                                                      NML_CACHE_TRANSFER,
-                                                      NML_RDMA,
-                                                      NML_TRIAL,
-                                                      NML_FILLS,
-                                                      NML_C2C};
-
-    _Static_assert(NML_COUNT(order) == NML_FILLS, "every kind has its place");
     nml_html(out, "<h2>%s</h2>\n", TR("Measurements"));
     if (snapshot->measurements.count == 0) {
         nml_html(out, "<p class=\"faint\">%s</p>\n", TR("Nothing was measured."));
     }
     nml_html(out, "<div class=\"pairs\">\n");
-    for (size_t i = 0; i < NML_COUNT(order); i++) {
+    for (size_t i = 0; nml_kind_view_at(i); i++) {
         NML_FOR_EACH (measurement, snapshot->measurements) {
-            if (measurement->kind == order[i] && measurement->points.count > 0) {
+            if (measurement->kind == nml_kind_view_at(i)->kind) {
                 put_measurement(out, &snapshot->machine, measurement);
             }
         }
     }
     nml_html(out, "</div>\n");
+}
+
+static void put_unread(struct nml_text *out, const struct nml_settings *settings)
+{
+    struct nml_text text = {0};
+    const struct nml_page page = nml_html_text_page(&text);
+
+    nml_view_unread(&page, settings);
+    if (text.length > 0) {
+        nml_html(out, "<p><small>%s</small></p>\n", text.data);
+    }
+    out->failed |= nml_text_release(&text) < 0;
 }
 
 static void put_findings(struct nml_text *out, const struct nml_snapshot *snapshot)
@@ -108,6 +98,7 @@ static void put_findings(struct nml_text *out, const struct nml_snapshot *snapsh
              nml_phrase_of(TR("Checks passed: %zu; skipped: %zu."), snapshot->passed_checks.count,
                            snapshot->skipped_checks.count)
                  .text);
+    put_unread(out, &snapshot->settings);
     if (snapshot->findings.count > 0) {
         nml_html(out, "<h2>%s</h2>\n", TR("Findings"));
     }
@@ -118,7 +109,7 @@ static void put_findings(struct nml_text *out, const struct nml_snapshot *snapsh
     }
 }
 
-static void put_circumstances(struct nml_text *out, const struct nml_snapshot *snapshot)
+static void put_settings(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
     struct nml_fact facts[NML_FACT_COUNT];
     struct nml_text rows = {0};
@@ -142,7 +133,9 @@ static void put_circumstances(struct nml_text *out, const struct nml_snapshot *s
         nml_html(out, "<details class=\"card\">\n<summary>%s</summary>\n<dl>\n",
                  TR("Skipped checks"));
         NML_FOR_EACH (check, snapshot->skipped_checks) {
-            nml_html_row(out, check->id, check->reason);
+            nml_html(out, "<dt>%s</dt><dd>", check->id);
+            nml_html_with_commands(out, check->reason);
+            nml_html(out, "%s</dd>\n", check->needs_root ? TR(" (try as root)") : "");
         }
         nml_html(out, "</dl>\n</details>\n");
     }
@@ -162,7 +155,7 @@ void nml_view_report(struct nml_text *out, const struct nml_snapshot *snapshot)
     put_findings(&body, snapshot);
     nml_html_machine(&body, snapshot);
     put_measurements(&body, snapshot);
-    put_circumstances(&body, snapshot);
+    put_settings(&body, snapshot);
     nml_html(&body, "<footer>%s</footer>\n",
              TR("Made by numalens. Point at a cell, a dot or a part to see its values."));
     nml_html_page(out, title.text, &body);

@@ -2,16 +2,19 @@
 
 #include <math.h>
 
-#include "base/units.h"
-#include "view/text/measurements/pictures.h"
+#include "view/captions.h"
+#include "view/notes/notes.h"
 
 #define MOST_BAR_WIDTH 40
 #define USUAL_TEXT_WIDTH 42
 
-struct nml_bars nml_bars_begin(const struct nml_page *page,
+struct nml_bars nml_bars_begin(const struct nml_page *page, const struct nml_machine *machine,
                                const struct nml_measurement *measurement, const char *label_heading)
 {
-    struct nml_bars bars = {.page = page, .text_width = USUAL_TEXT_WIDTH};
+    struct nml_bars bars = {.page = page,
+                            .machine = machine,
+                            .measurement = measurement,
+                            .text_width = USUAL_TEXT_WIDTH};
 
     NML_FOR_EACH (point, measurement->points) {
         bars.longest = fmax(bars.longest, point->value);
@@ -43,12 +46,15 @@ void nml_bars_label(struct nml_bars *bars, const char *label)
     nml_table_add(&bars->table, NML_RIGHT, NML_PLAIN, label);
 }
 
-void nml_bars_point(struct nml_bars *bars, const struct nml_point *point, const char *note)
+void nml_bars_point(struct nml_bars *bars, const struct nml_point *point)
 {
-    nml_table_add(
-        &bars->table, NML_RIGHT, nml_point_is_reliable(point) ? NML_PLAIN : NML_YELLOW,
-        nml_phrase_of("%s%s", nml_figure_phrase(point->value).text, nml_point_mark(point)).text);
-    nml_bars_bar(bars, point->value, note);
+    const struct nml_phrase figure = nml_figure_of(bars->measurement, point->value);
+    const struct nml_phrase note = nml_note_of_point(bars->machine, bars->measurement, point);
+
+    nml_table_add(&bars->table, NML_RIGHT, nml_point_is_reliable(point) ? NML_PLAIN : NML_YELLOW,
+                  nml_phrase_of("%s%s", figure.text, nml_point_mark(point)).text);
+    nml_bars_bar(bars, point->value,
+                 nml_phrase_of("%s%s", point->knee == NML_YES ? "<- " : "", note.text).text);
 }
 
 void nml_bars_heading(struct nml_bars *bars, const char *heading)

@@ -5,6 +5,8 @@
 
 struct nml_bars {
     const struct nml_page *page;
+    const struct nml_machine *machine;
+    const struct nml_measurement *measurement;
     struct nml_table table;
     /* The value that fills a bar, and the columns that the rest of a row needs. */
     double longest;
@@ -12,7 +14,7 @@ struct nml_bars {
 };
 
 /* Scaled to the largest of the points. */
-struct nml_bars nml_bars_begin(const struct nml_page *page,
+struct nml_bars nml_bars_begin(const struct nml_page *page, const struct nml_machine *machine,
                                const struct nml_measurement *measurement,
                                const char *label_heading);
 void nml_bars_heading(struct nml_bars *bars, const char *heading);
@@ -20,6 +22,8 @@ void nml_bars_heading(struct nml_bars *bars, const char *heading);
 /* Begins a row. */
 void nml_bars_label(struct nml_bars *bars, const char *label);
 
-/* Each ends one: with a bar and a note, or with a point's figure before them. */
+/* Ends a row with a bar and a note. */
 void nml_bars_bar(struct nml_bars *bars, double value, const char *note);
-void nml_bars_point(struct nml_bars *bars, const struct nml_point *point, const char *note);
+
+/* Ends a row with a point's figure, its bar and its note. */
+void nml_bars_point(struct nml_bars *bars, const struct nml_point *point);

@@ -1,13 +1,9 @@
 #include "view/text/measurements/pictures.h"
 
-#include "analyze/distances.h"
 #include "base/units.h"
 #include "model/host/topology.h"
 
 #define CELL_WIDTH 7
-#define MOST_DISTANCES 8
-/* Within this, two latencies are the same. */
-#define SAME_LATENCY_RATIO 1.1
 
 static void add_cell(const struct nml_page *page, struct nml_table *table,
                      const struct nml_point *point, bool memoryless)
@@ -46,32 +42,6 @@ static void put_block(const struct nml_page *page, const struct nml_measurement 
     nml_put_table(page, &table, 1);
 }
 
-static void put_distances(const struct nml_page *page, const struct nml_machine *machine,
-                          const struct nml_measurement *latency)
-{
-    struct nml_distance_class class = {.distance = NML_LOCAL_DISTANCE};
-    struct nml_phrase line = {{0}};
-    double nearer_ratio = 0;
-    bool misordered = false;
-
-    for (int i = 0; i < MOST_DISTANCES && nml_next_distance_class(machine, latency, &class); i++) {
-        nml_phrase_append(&line, "; ",
-                          nml_phrase_of(TR("%.1f measured %s"),
-                                        (double)class.distance / NML_LOCAL_DISTANCE,
-                                        nml_range_phrase(class.least_ratio, class.most_ratio).text)
-                              .text);
-        misordered |= nearer_ratio > SAME_LATENCY_RATIO * class.least_ratio;
-        nearer_ratio = NML_MAX(nearer_ratio, class.most_ratio);
-    }
-    if (line.text[0]) {
-        nml_put_labelled(
-            page, "", 2,
-            nml_phrase_of(TR("Remote to local, as firmware claims it: %s.%s"), line.text,
-                          misordered ? TR(" Firmware has some nodes in the wrong order.") : "")
-                .text);
-    }
-}
-
 void nml_view_matrix(const struct nml_page *page, const struct nml_machine *machine,
                      const struct nml_measurement *matrix)
 {
@@ -100,8 +70,5 @@ void nml_view_matrix(const struct nml_page *page, const struct nml_machine *mach
             nml_text_puts(page->out, last ? "" : "\n");
             block = (struct nml_idset){0};
         }
-    }
-    if (matrix->kind == NML_LATENCY_MATRIX) {
-        put_distances(page, machine, matrix);
     }
 }

@@ -1,26 +1,31 @@
-#include "view/text/measurements/pictures.h"
+#include "view/kinds.h"
 
-static const struct {
-    nml_picture *draw;
-    /* May be NULL. */
-    nml_conclusion *conclude;
-} pictures[] = {
-    [NML_LATENCY_MATRIX] = {nml_view_matrix, NULL},
-    [NML_LATENCY_SWEEP] = {nml_view_sweep, NULL},
-    [NML_LATENCY_BY_CPU] = {nml_view_by_cpu, NULL},
-    [NML_LATENCY_DISTRIBUTION] = {nml_view_distribution, NULL},
-    [NML_LOADED_LATENCY] = {nml_view_loaded, NULL},
-    [NML_BANDWIDTH_MATRIX] = {nml_view_matrix, NULL},
-    [NML_BANDWIDTH_MIX] = {nml_view_mix, NULL},
-    [NML_BANDWIDTH_SCALING] = {nml_view_scaling, NULL},
-    [NML_BANDWIDTH_SWEEP] = {nml_view_sweep, NULL},
-    [NML_C2C] = {nml_view_c2c, NULL},
-    [NML_CACHE_TRANSFER] = {nml_view_transfers, NULL},
-    [NML_RDMA] = {nml_view_rdma, NULL},
-    [NML_QUEUE] = {nml_view_queue, nml_conclude_queue},
-    [NML_TRIAL] = {nml_view_trial, nml_conclude_trial},
-    [NML_FILLS] = {nml_view_fills, nml_conclude_fills},
-};
+#define INDENT 2
+
+/* Labelled notes line up. Releases the notes. */
+static void put_notes(const struct nml_page *page, struct nml_notes notes)
+{
+    size_t label_width = 0;
+
+    NML_FOR_EACH (note, notes.list) {
+        label_width = NML_MAX(label_width, nml_string_width(note->label.text));
+    }
+    NML_FOR_EACH (note, notes.list) {
+        const char *text = nml_text_string(&note->text);
+        const struct nml_phrase label = nml_phrase_of("%*s%s", INDENT, "", note->label.text);
+
+        if (!note->label.text[0] && note->is_command) {
+            nml_put_command(page, INDENT, text);
+        } else if (!note->label.text[0]) {
+            nml_put_labelled(page, "", INDENT, text);
+        } else if (note->is_command) {
+            nml_text_printf(page->out, "%s %s\n", label.text, text);
+        } else {
+            nml_put_labelled(page, label.text, INDENT + label_width + 1, text);
+        }
+    }
+    page->out->failed |= nml_notes_release(&notes) < 0;
+}
 
 void nml_view_measurement(const struct nml_page *page, const struct nml_machine *machine,
                           const struct nml_measurement *measurement)
@@ -30,22 +35,20 @@ void nml_view_measurement(const struct nml_page *page, const struct nml_machine 
 
     nml_text_puts(page->out, "\n");
     nml_put(page, NML_BOLD, nml_title_of(measurement->kind, measurement->unit).text);
-    nml_text_printf(page->out, "%s\n", nml_axes_of(measurement));
+    nml_text_printf(page->out, "%s\n", nml_subtitle_of(measurement).text);
     if (measurement->points.count > 0) {
-        pictures[measurement->kind].draw(page, machine, measurement);
+        nml_kind_view_of(measurement->kind)->text_picture(page, machine, measurement);
     }
+    put_notes(page, nml_explanation_of(machine, measurement));
     nml_describe_conditions(measurement, &conditions);
     if (conditions.length > 0) {
-        nml_text_puts(page->out, "  ");
-        nml_put_paragraph(page, NML_FAINT, 2, nml_text_string(&conditions));
+        nml_text_repeat(page->out, " ", INDENT);
+        nml_put_paragraph(page, NML_FAINT, INDENT, nml_text_string(&conditions));
     }
     page->out->failed |= nml_text_release(&conditions) < 0;
     for (const char *const *caution = cautions.items; *caution; caution++) {
-        nml_text_puts(page->out, "  ");
-        nml_put_paragraph(page, NML_YELLOW, 4, *caution);
+        nml_text_repeat(page->out, " ", INDENT);
+        nml_put_paragraph(page, NML_YELLOW, 2 * (size_t)INDENT, *caution);
     }
-    if (pictures[measurement->kind].conclude &&
-        (measurement->points.count > 0 || measurement->kind == NML_FILLS)) {
-        pictures[measurement->kind].conclude(page, measurement);
-    }
+    put_notes(page, nml_conclusion_of(machine, measurement));
 }

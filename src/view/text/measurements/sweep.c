@@ -229,24 +229,6 @@ static void put_points(const struct nml_page *page, const struct nml_measurement
     nml_put_table(page, &table, 2);
 }
 
-static void put_place(const struct nml_page *page, const struct nml_measurement *sweep)
-{
-    const struct nml_point *point = sweep->points.items;
-
-    if (point->cpus && point->memory_node >= 0) {
-        nml_text_puts(page->out, "\n  ");
-        nml_put_paragraph(page, NML_FAINT, 2,
-                          nml_phrase_of(TR("CPU %s%s, memory of node %d"), point->cpus,
-                                        isnan(sweep->conditions.clock_ghz)
-                                            ? ""
-                                            : nml_phrase_of(TR(" at a measured %.2f GHz"),
-                                                            sweep->conditions.clock_ghz)
-                                                  .text,
-                                        point->memory_node)
-                              .text);
-    }
-}
-
 void nml_view_sweep(const struct nml_page *page, const struct nml_machine *machine,
                     const struct nml_measurement *sweep)
 {
@@ -267,5 +249,4 @@ void nml_view_sweep(const struct nml_page *page, const struct nml_machine *machi
     if (page->style.verbose || sweep->plateaus.count == 0) {
         put_points(page, sweep);
     }
-    put_place(page, sweep);
 }
