@@ -14,21 +14,22 @@
 
 /* An argument has at most 128 KiB; and clush keeps a copy of its input for every host. */
 #define MOST_LIST_BYTES 100000
-#define MOST_BORROWERS 128
+#define MOST_COPIES 128
 
 /*
- * What the hosts run. It has no text from anywhere else, and is one line without quotes of the
- * outer kind, so that any login shell passes it on. Its lines are marked, unlike ssh's own.
+ * What the hosts run. It contains no outside text, and is one line with no single quote inside, so
+ * that any login shell passes it on. Its output lines start with "@", unlike ssh's own messages.
  */
-#define REPORT(program) "{ " program " --json %s 2>&1; echo \"status $?\"; } | sed \"s/^/@/\""
-#define OWN_SCRIPT                                                                   \
+#define REPORT(command) "{ " command " 2>&1; echo \"status $?\"; } | sed \"s/^/@/\""
+#define RUN_INSTALLED(options)                                                       \
     "sh -c 'PATH=$PATH:/usr/local/bin; command -v numalens >/dev/null || exec echo " \
-    "@missing; " REPORT("numalens") "'"
-/* The home comes first, since /tmp is often mounted noexec. */
-#define BORROWING_SCRIPT                                                                  \
+    "@missing; " REPORT("numalens " options) "'"
+/* The home directory is tried first, because /tmp is often mounted noexec. */
+#define RUN_COPY(options)                                                                 \
     "sh -c 'd=$(mktemp -d \"$HOME/.numalens.XXXXXX\" 2>/dev/null || mktemp -d) || exit; " \
     "trap \"rm -rf \\\"\\$d\\\"\" EXIT; trap \"exit 1\" HUP INT PIPE TERM; "              \
-    "cat >\"$d/numalens\" && chmod 700 \"$d/numalens\" && " REPORT("\"$d/numalens\"") "'"
+    "cat >\"$d/numalens\" && chmod 700 \"$d/numalens\" && " REPORT("\"$d/numalens\" " options) "'"
+#define SCRIPT(copy, options) ((copy) ? RUN_COPY(options) : RUN_INSTALLED(options))
 
 enum state {
     WAITING,
@@ -41,7 +42,7 @@ struct host {
     enum state state;
     bool timed_out;
     struct nml_text output;
-    char *last_words;
+    char *last_message;
 };
 
 struct job {
@@ -54,7 +55,7 @@ struct job {
 
 struct listing {
     struct nml_strings *names;
-    struct nml_phrase stray;
+    struct nml_phrase bad_name;
     int rc;
 };
 
@@ -74,7 +75,7 @@ static void take_name(void *context, const char *line)
     struct listing *listing = context;
 
     if (line[strspn(line, NAME_LETTERS)] || strchr("-.", *line) || strlen(line) > LONGEST_NAME) {
-        listing->stray = nml_phrase_of("%s", line);
+        listing->bad_name = nml_phrase_of("%s", line);
     } else if (listing->rc == 0) {
         listing->rc =
             listing->names->count < MOST_HOSTS ? nml_strings_add(listing->names, line) : -E2BIG;
@@ -97,13 +98,14 @@ int nml_collection_list_hosts(const struct nml_collection *collection, struct nm
     if (rc == -ECHILD) {
         return NML_FAIL(error, -EINVAL, "cannot expand --hosts: %s", child.last_words.text);
     }
-    if (rc == 0 && listing.stray.text[0]) {
+    if (rc == 0 && listing.bad_name.text[0]) {
         return NML_FAIL(error, -EINVAL,
-                        "'%s' is no host name; give names such as db[01-16], or a @group",
-                        listing.stray.text);
+                        "'%s' is not a valid host name; give --hosts names such as db[01-16], or a "
+                        "group such as @rack3",
+                        listing.bad_name.text);
     }
     if (rc == 0 && hosts->count == 0) {
-        return NML_FAIL(error, -EINVAL, "--hosts names no host");
+        return NML_FAIL(error, -EINVAL, "--hosts matches no host; check the names or the group");
     }
     return rc < 0 ? rc : listing.rc;
 }
@@ -135,24 +137,27 @@ static void take_marked(struct job *job, struct host *host, const char *text)
         deliver(job, host, NULL);
     } else if (nml_string_starts_with(text, "status ")) {
         deliver(job, host,
-                nml_phrase_of("numalens ended with %s%s%s", text, host->last_words ? ": " : "",
-                              host->last_words ? host->last_words : "")
+                nml_phrase_of("numalens exited with %s%s%s", text, host->last_message ? ": " : "",
+                              host->last_message ? host->last_message : "")
                     .text);
     } else if (host->output.length > MOST_SNAPSHOT_BYTES) {
-        deliver(job, host, "it printed more than any snapshot has");
+        deliver(job, host,
+                nml_phrase_of("its output is over %s, which is too large for a snapshot",
+                              nml_size_phrase(MOST_SNAPSHOT_BYTES).text)
+                    .text);
     } else if (*text && strchr("{} ", *text)) {
         nml_text_printf(&host->output, "%s\n", text);
-    } else if (nml_string_set(&host->last_words, text) < 0) {
+    } else if (nml_string_set(&host->last_message, text) < 0) {
         job->rc = -ENOMEM;
     }
 }
 
-/* "db01: text" comes from the host or its ssh, and "clush: db01: text" is about it. */
+/* "db01: text" comes from the host or its ssh, and "clush: db01: text" from clush. */
 static void take_line(void *context, const char *line)
 {
     struct job *job = context;
-    const bool about = nml_string_starts_with(line, "clush: ");
-    const char *start = line + (about ? strlen("clush: ") : 0);
+    const bool from_clush = nml_string_starts_with(line, "clush: ");
+    const char *start = line + (from_clush ? strlen("clush: ") : 0);
     const char *text = strstr(start, ": ");
     const struct nml_phrase name = nml_phrase_of("%.*s", text ? (int)(text - start) : 0, start);
     struct host *host = bsearch(&(struct host){.name = name.text}, job->hosts, job->count,
@@ -162,54 +167,54 @@ static void take_line(void *context, const char *line)
         return;
     }
     text += strlen(": ");
-    if (about) {
+    if (from_clush) {
         host->timed_out |= strstr(text, "timeout") != NULL;
     } else if (*text == '@') {
         take_marked(job, host, text + 1);
-    } else if (*text && nml_string_set(&host->last_words, text) < 0) {
+    } else if (*text && nml_string_set(&host->last_message, text) < 0) {
         job->rc = -ENOMEM;
     }
 }
 
-static int run_clush(struct job *job, const char *list, bool lend, struct nml_child *child,
+static int run_clush(struct job *job, const char *list, bool copy, struct nml_child *child,
                      struct nml_error *error)
 {
     const struct nml_collection *collection = job->collection;
-    const struct nml_phrase script = nml_phrase_of(lend ? BORROWING_SCRIPT : OWN_SCRIPT,
-                                                   collection->measure ? "" : "--no-measure");
+    const char *script =
+        collection->measure ? SCRIPT(copy, "--json") : SCRIPT(copy, "--json --no-measure");
     const struct nml_phrase seconds =
         nml_phrase_of("%.3f", (double)collection->timeout_ns / NML_SECOND);
-    /* Unbuffered, or its two streams could mix within a line. */
+    /* With buffering, clush's stdout and stderr could mix within a line. */
     const char *words[] = {"sh",
                            "-c",
                            "PYTHONUNBUFFERED=1 exec clush \"$@\" <\"$0\"",
-                           lend ? collection->binary_path : "/dev/null",
+                           copy ? collection->binary_path : "/dev/null",
                            "--color=never",
                            "-u",
                            seconds.text,
                            "-w",
                            list,
                            "--",
-                           script.text,
+                           script,
                            NULL};
 
     *child = (struct nml_child){.on_line = take_line, .context = job};
     return run(child, words, collection->stop, error);
 }
 
-static struct nml_phrase explain(const struct job *job, const struct host *host,
-                                 const struct nml_child *clush)
+static struct nml_phrase describe_failure(const struct job *job, const struct host *host,
+                                          const struct nml_child *clush)
 {
     if (host->timed_out) {
-        return nml_phrase_of("no answer within %s; --timeout allows more",
+        return nml_phrase_of("no answer within %s; try a longer --timeout",
                              nml_duration_phrase(job->collection->timeout_ns).text);
     }
     return nml_phrase_of("unreachable: %s",
-                         host->last_words ? host->last_words : clush->last_words.text);
+                         host->last_message ? host->last_message : clush->last_words.text);
 }
 
 /* One run of clush, for as many of the hosts from *next on as it can take. */
-static int run_batch(struct job *job, size_t *next, bool lend, struct nml_error *error)
+static int run_batch(struct job *job, size_t *next, bool copy, struct nml_error *error)
 {
     const size_t first = *next;
     struct nml_text list = {0};
@@ -217,17 +222,17 @@ static int run_batch(struct job *job, size_t *next, bool lend, struct nml_error 
     size_t taken = 0;
     int rc = 0;
 
-    for (; *next < job->count && list.length < MOST_LIST_BYTES && (!lend || taken < MOST_BORROWERS);
+    for (; *next < job->count && list.length < MOST_LIST_BYTES && (!copy || taken < MOST_COPIES);
          ++*next) {
         struct host *host = &job->hosts[*next];
 
-        if (host->state == (lend ? LACKS_PROGRAM : WAITING)) {
+        if (host->state == (copy ? LACKS_PROGRAM : WAITING)) {
             host->state = WAITING;
             nml_text_printf(&list, "%s%s", taken++ ? "," : "", host->name);
         }
     }
     if (taken > 0) {
-        rc = list.failed ? -ENOMEM : run_clush(job, list.data, lend, &clush, error);
+        rc = list.failed ? -ENOMEM : run_clush(job, list.data, copy, &clush, error);
     }
     nml_text_release(&list);
     if (rc == -ECHILD) {
@@ -235,7 +240,7 @@ static int run_batch(struct job *job, size_t *next, bool lend, struct nml_error 
     }
     for (size_t i = first; rc == 0 && taken > 0 && i < *next; i++) {
         if (job->hosts[i].state == WAITING) {
-            deliver(job, &job->hosts[i], explain(job, &job->hosts[i], &clush).text);
+            deliver(job, &job->hosts[i], describe_failure(job, &job->hosts[i], &clush).text);
         }
     }
     return rc < 0 ? rc : job->rc;
@@ -254,17 +259,18 @@ int nml_collect(const struct nml_collection *collection, const struct nml_string
         job.hosts[i].name = hosts->items[i];
     }
     qsort(job.hosts, job.count, sizeof(*job.hosts), compare_hosts);
-    for (int lend = 0; lend <= (collection->binary_path != NULL); lend++) {
+    for (int copy = 0; copy <= (collection->binary_path != NULL); copy++) {
         for (size_t next = 0; rc == 0 && next < job.count;) {
-            rc = run_batch(&job, &next, lend, error);
+            rc = run_batch(&job, &next, copy, error);
         }
     }
     for (size_t i = 0; i < job.count; i++) {
         if (rc == 0 && job.hosts[i].state == LACKS_PROGRAM) {
-            deliver(&job, &job.hosts[i], "it has no numalens; install one, or give --copy");
+            deliver(&job, &job.hosts[i],
+                    "numalens is not installed there; install it, or give --copy");
         }
         nml_text_release(&job.hosts[i].output);
-        free(job.hosts[i].last_words);
+        free(job.hosts[i].last_message);
     }
     free(job.hosts);
     return rc < 0 ? rc : job.rc;

@@ -1,26 +1,26 @@
 /* Gathers each finding of a fleet once, with the hosts that have it. */
-#include "fleet/fleet.h"
+#include "fleet/peers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool are_alike(const struct nml_finding *a, const struct nml_finding *b)
+static bool are_same_kind(const struct nml_finding *a, const struct nml_finding *b)
 {
     return a->severity == b->severity && strcmp(a->id, b->id) == 0;
 }
 
-static const struct nml_finding *finding_like(const struct nml_peer *peer,
-                                              const struct nml_finding *wanted)
+static const struct nml_finding *finding_of_same_kind(const struct nml_peer *peer,
+                                                      const struct nml_finding *wanted)
 {
     NML_FOR_EACH (finding, peer->profile->findings) {
-        if (are_alike(finding, wanted)) {
+        if (are_same_kind(finding, wanted)) {
             return finding;
         }
     }
     return NULL;
 }
 
-/* The first of the peers has the example. scratch has room for them all. */
+/* The example is a finding of the first peer. scratch has room for all the peers. */
 static int add_common_finding(struct nml_peer **peers, size_t count,
                               const struct nml_finding *example, struct nml_peer **scratch,
                               struct nml_fleet *fleet)
@@ -34,7 +34,7 @@ static int add_common_finding(struct nml_peer **peers, size_t count,
     }
     common->alike = true;
     for (size_t i = 0; i < count; i++) {
-        const struct nml_finding *own = finding_like(peers[i], example);
+        const struct nml_finding *own = finding_of_same_kind(peers[i], example);
 
         scratch[hosts] = peers[i];
         hosts += own != NULL;
@@ -50,7 +50,7 @@ static int add_common_finding(struct nml_peer **peers, size_t count,
 static bool is_listed(const struct nml_fleet *fleet, const struct nml_finding *finding)
 {
     NML_FOR_EACH (common, fleet->findings) {
-        if (are_alike(&common->finding, finding)) {
+        if (are_same_kind(&common->finding, finding)) {
             return true;
         }
     }

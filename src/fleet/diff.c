@@ -5,17 +5,18 @@
 #include "base/language.h"
 #include "fleet/facts.h"
 
-static int add_change(struct nml_diff *diff, enum nml_section section, const char *key,
-                      const char *label, const char *before, const char *after)
+/* NULL if memory runs out. */
+static struct nml_change *add_change(struct nml_diff *diff, enum nml_section section,
+                                     const char *key, const char *label)
 {
     struct nml_change *change = nml_record_add(&nml_change_schema, &diff->changes);
 
     if (!change || nml_string_set(&change->key, key) < 0 ||
-        nml_string_set(&change->label, label) < 0 || nml_string_set(&change->before, before) < 0) {
-        return -ENOMEM;
+        nml_string_set(&change->label, label) < 0) {
+        return NULL;
     }
     change->section = section;
-    return nml_string_set(&change->after, after);
+    return change;
 }
 
 static int diff_facts(const struct nml_snapshot *before, const struct nml_snapshot *after,
@@ -30,9 +31,10 @@ static int diff_facts(const struct nml_snapshot *before, const struct nml_snapsh
         const struct nml_fact_kind *kind = &nml_fact_kinds[id];
 
         if (nml_facts_differ(&was[id], &is[id])) {
-            rc = add_change(diff, kind->section, kind->key, TR(kind->label),
-                            nml_fact_against(id, was[id].text, is[id].text).text,
-                            nml_fact_against(id, is[id].text, was[id].text).text);
+            struct nml_change *change = add_change(diff, kind->section, kind->key, TR(kind->label));
+
+            rc = change ? nml_fact_contrast(id, &was[id], &is[id], &change->before, &change->after)
+                        : -ENOMEM;
         }
     }
     nml_facts_release(was);
@@ -40,9 +42,8 @@ static int diff_facts(const struct nml_snapshot *before, const struct nml_snapsh
     return rc;
 }
 
-/* A finding that is absent may only have gone unchecked. */
-static const char *standing_in(const struct nml_snapshot *snapshot,
-                               const struct nml_finding *finding)
+/* The name of its severity, "absent", or "unchecked" if its rule was skipped. */
+static const char *state_in(const struct nml_snapshot *snapshot, const struct nml_finding *finding)
 {
     NML_FOR_EACH (own, snapshot->findings) {
         if (strcmp(own->id, finding->id) == 0 && strcmp(own->subject, finding->subject) == 0) {
@@ -57,6 +58,20 @@ static const char *standing_in(const struct nml_snapshot *snapshot,
     return "absent";
 }
 
+static int add_finding_change(struct nml_diff *diff, const struct nml_finding *finding,
+                              const char *was, const char *is)
+{
+    struct nml_text key = {0};
+    struct nml_change *change;
+
+    nml_text_printf(&key, "%s:%s", finding->id, finding->subject);
+    change = add_change(diff, NML_FINDINGS, nml_text_string(&key), finding->summary);
+    if (nml_text_release(&key) < 0 || !change || nml_string_set(&change->before, was) < 0) {
+        return -ENOMEM;
+    }
+    return nml_string_set(&change->after, is);
+}
+
 static int diff_findings(const struct nml_snapshot *before, const struct nml_snapshot *after,
                          struct nml_diff *diff)
 {
@@ -64,14 +79,12 @@ static int diff_findings(const struct nml_snapshot *before, const struct nml_sna
 
     for (const struct nml_snapshot *side = before; side; side = side == before ? after : NULL) {
         NML_FOR_EACH (finding, side->findings) {
-            const char *was = standing_in(before, finding);
-            const char *is = standing_in(after, finding);
+            const char *was = state_in(before, finding);
+            const char *is = state_in(after, finding);
             const bool in_both = side == after && nml_names_find(&nml_severity_names, was);
 
             if (rc == 0 && strcmp(was, is) != 0 && !in_both) {
-                rc = add_change(diff, NML_FINDINGS,
-                                nml_phrase_of("%s:%s", finding->id, finding->subject).text,
-                                finding->summary, was, is);
+                rc = add_finding_change(diff, finding, was, is);
             }
         }
     }

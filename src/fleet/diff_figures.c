@@ -1,4 +1,4 @@
-/* Pairs the measurements of two snapshots, and their points, and tells change from noise. */
+/* Pairs the measurements and points of two snapshots, and separates real changes from noise. */
 #include "fleet/diff.h"
 
 #include <math.h>
@@ -9,37 +9,39 @@
 #include "base/stats.h"
 #include "fleet/method.h"
 
-/* Runs differ by more than the samples of one run do, and most of all on a shared host. */
+/* Two runs differ more than the samples of one run do, especially in a virtual machine. */
 #define LEAST_NOISE 0.05
 #define LEAST_NOISE_IN_GUEST 0.15
 #define NOISE_WITHOUT_SPREAD 0.10
 
-struct place {
-    char *coordinates;
+struct entry {
+    char *key;
     const struct nml_point *point;
     bool taken;
 };
 
-static int compare_places(const void *left, const void *right)
+static int compare_keys(const void *left, const void *right)
 {
-    return strcmp(((const struct place *)left)->coordinates,
-                  ((const struct place *)right)->coordinates);
+    return strcmp(((const struct entry *)left)->key, ((const struct entry *)right)->key);
 }
 
-/* What a load moved is a result, and a queue's CPUs are only how its placement came out. */
-static struct nml_phrase locate(const struct nml_coordinates *coordinates,
+/*
+ * A short text of numbers and names that is equal for the matching points of two runs. It omits a
+ * load's bandwidth and a queue's CPUs, which are results of the run and not settings.
+ */
+static struct nml_phrase key_of(const struct nml_coordinates *coordinates,
                                 const struct nml_point *point)
 {
-    struct nml_phrase where = nml_phrase_of("%d", point->model ? point->threads : 0);
+    struct nml_phrase key = nml_phrase_of("%d", point->model ? point->threads : 0);
 
     for (size_t i = 0; i < coordinates->count; i++) {
         const struct nml_field *field = coordinates->fields[i];
 
         if (!nml_string_has_word("bandwidth_gbs cpus", " ", field->key)) {
-            nml_phrase_append(&where, ",", nml_field_text(field, point).text);
+            nml_phrase_append(&key, ",", nml_field_text(field, point).text);
         }
     }
-    return where;
+    return key;
 }
 
 static void judge(struct nml_ratio *ratio, const struct nml_measurement *measurement,
@@ -76,38 +78,38 @@ static int pair_points(const struct nml_measurement *before, const struct nml_me
 {
     const struct nml_coordinates coordinates = nml_coordinates_of(before->kind);
     const size_t count = after->points.count;
-    struct place *places = calloc(count + 1, sizeof(*places));
-    int rc = places ? 0 : -ENOMEM;
+    struct entry *entries = calloc(count + 1, sizeof(*entries));
+    int rc = entries ? 0 : -ENOMEM;
 
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        places[i].point = &after->points.items[i];
-        rc = nml_string_set(&places[i].coordinates, locate(&coordinates, places[i].point).text);
+        entries[i].point = &after->points.items[i];
+        rc = nml_string_set(&entries[i].key, key_of(&coordinates, entries[i].point).text);
     }
     if (rc == 0) {
-        qsort(places, count, sizeof(*places), compare_places);
+        qsort(entries, count, sizeof(*entries), compare_keys);
     }
     for (size_t i = 0; rc == 0 && i < before->points.count; i++) {
-        struct nml_phrase where = locate(&coordinates, &before->points.items[i]);
-        struct place *place = bsearch(&(struct place){.coordinates = where.text}, places, count,
-                                      sizeof(*places), compare_places);
+        struct nml_phrase key = key_of(&coordinates, &before->points.items[i]);
+        struct entry *entry = bsearch(&(struct entry){.key = key.text}, entries, count,
+                                      sizeof(*entries), compare_keys);
         struct nml_ratio *ratio;
 
-        if (place && !place->taken) {
-            place->taken = true;
+        if (entry && !entry->taken) {
+            entry->taken = true;
             ratio = nml_record_add(&nml_ratio_schema, &pairing->points);
             rc = ratio ? nml_point_copy(&ratio->before, &before->points.items[i]) : -ENOMEM;
-            rc = rc < 0 ? rc : nml_point_copy(&ratio->after, place->point);
+            rc = rc < 0 ? rc : nml_point_copy(&ratio->after, entry->point);
         }
     }
-    for (size_t i = 0; places && i < count; i++) {
-        free(places[i].coordinates);
+    for (size_t i = 0; entries && i < count; i++) {
+        free(entries[i].key);
     }
-    free(places);
+    free(entries);
     return rc;
 }
 
-/* These may be the very change that was made, so they do not forbid a verdict. */
-static int add_remarks(struct nml_pairing *pairing)
+/* The number of threads may be the change under test, so it does not prevent a verdict. */
+static int note_thread_counts(struct nml_pairing *pairing)
 {
     const struct nml_ratio *first = pairing->points.count ? pairing->points.items : NULL;
 
@@ -158,7 +160,7 @@ static int count_rows(const struct nml_measurement *matrix)
     return nml_idset_count(&rows);
 }
 
-/* Where a machine was cut into other nodes, only the sum still means the same. */
+/* If the number of nodes has changed, only the total over all nodes can be compared. */
 static int compare_local(const struct nml_measurement *before, const struct nml_measurement *after,
                          double least_noise, struct nml_pairing *pairing)
 {
@@ -201,7 +203,7 @@ static int compare_pair(const struct nml_measurement *before, const struct nml_m
 
     pairing->comparable = pairing->caveats.count == 0;
     rc = rc < 0 ? rc : pair_points(before, after, pairing);
-    rc = rc < 0 ? rc : add_remarks(pairing);
+    rc = rc < 0 ? rc : note_thread_counts(pairing);
     NML_FOR_EACH (ratio, pairing->points) {
         judge(ratio, before, pairing->comparable, least_noise);
     }
@@ -210,18 +212,18 @@ static int compare_pair(const struct nml_measurement *before, const struct nml_m
     return rc < 0 ? rc : compare_local(before, after, least_noise, pairing);
 }
 
-struct suitor {
+struct candidate {
     uint64_t method;
-    struct suitor *partner;
+    struct candidate *partner;
     const struct nml_measurement *measurement;
 };
 
-/* Those of one method find each other first; the rest make do with their kind. */
-static void match(struct suitor *first, struct suitor *second, const struct suitor *end)
+/* Pairs measurements of the same kind and method first, and then any of the same kind. */
+static void match(struct candidate *first, struct candidate *second, const struct candidate *end)
 {
     for (int by_method = 1; by_method >= 0; by_method--) {
-        for (struct suitor *a = first; a < second; a++) {
-            for (struct suitor *b = second; b < end && !a->partner; b++) {
+        for (struct candidate *a = first; a < second; a++) {
+            for (struct candidate *b = second; b < end && !a->partner; b++) {
                 if (!b->partner && a->measurement->kind == b->measurement->kind &&
                     (!by_method || a->method == b->method)) {
                     a->partner = b;
@@ -240,22 +242,22 @@ int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_sn
     const bool in_guest =
         before->machine.virtual_machine == NML_YES || after->machine.virtual_machine == NML_YES;
     const double least_noise = in_guest ? LEAST_NOISE_IN_GUEST : LEAST_NOISE;
-    struct suitor *suitors = calloc(count + 1, sizeof(*suitors));
+    struct candidate *candidates = calloc(count + 1, sizeof(*candidates));
     int rc = 0;
 
-    if (!suitors) {
+    if (!candidates) {
         return -ENOMEM;
     }
     diff->measurements.unknown = false;
     for (size_t i = 0; i < count; i++) {
-        suitors[i].measurement =
+        candidates[i].measurement =
             i < earlier ? &before->measurements.items[i] : &after->measurements.items[i - earlier];
-        suitors[i].method = nml_method_of(suitors[i].measurement);
+        candidates[i].method = nml_method_of(candidates[i].measurement);
     }
-    match(suitors, suitors + earlier, suitors + count);
+    match(candidates, candidates + earlier, candidates + count);
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        const struct nml_measurement *own = suitors[i].measurement;
-        const struct suitor *partner = suitors[i].partner;
+        const struct nml_measurement *own = candidates[i].measurement;
+        const struct candidate *partner = candidates[i].partner;
         struct nml_pairing *pairing;
 
         if (partner && i >= earlier) {
@@ -270,6 +272,6 @@ int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_sn
             *(i < earlier ? &pairing->only_before : &pairing->only_after) = (int)own->points.count;
         }
     }
-    free(suitors);
+    free(candidates);
     return rc;
 }

@@ -1,5 +1,5 @@
-/* Ties each outlier of a group to what is different about it. */
-#include "fleet/fleet.h"
+/* Finds what is different about each outlier of a group, and lists the other differences. */
+#include "fleet/peers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,28 +7,30 @@
 
 #include "base/language.h"
 #include "base/stats.h"
+#include "diagnose/diagnose.h"
 
-#define LEAST_HOSTS 4
 #define MOST_CAUSES 3
 
-/* A host has too little of something if it is so far below what so many of its group have. */
+/* A host has too little of something if it has under 97 % of what 75 % of its group have. */
 #define SHORT_RATIO 0.97
 #define CONSENSUS_SHARE 0.75
 
-/* Among more values than this, one that few hosts have is nothing unusual. */
+/* If a fact has more values than this, they are listed only where half of the hosts share one. */
 #define MOST_VALUES_LISTED 8
 
-struct census {
+/* The values of one fact in a group. */
+struct tally {
     /* A host with the commonest value; NULL if none has any. */
     const struct nml_peer *typical;
+    /* How many hosts have a value, and how many different values they have. */
     int known;
     int values;
 };
 
-struct inquiry {
+struct survey {
     struct nml_peer **peers;
     size_t count;
-    struct census censuses[NML_FACT_COUNT];
+    struct tally tallies[NML_FACT_COUNT];
 };
 
 static const struct nml_fact *fact_of(const struct nml_peer *peer, enum nml_fact_id id)
@@ -43,155 +45,166 @@ static bool is_outlier(const struct nml_peer *peer)
 
 static int compare_values(const void *left, const void *right, void *id)
 {
-    return nml_string_compare(
-        fact_of(*(struct nml_peer *const *)left, *(enum nml_fact_id *)id)->text,
-        fact_of(*(struct nml_peer *const *)right, *(enum nml_fact_id *)id)->text);
+    return nml_string_compare(fact_of(nml_peer_at(left), *(enum nml_fact_id *)id)->text,
+                              fact_of(nml_peer_at(right), *(enum nml_fact_id *)id)->text);
 }
 
-typedef int value_visitor(struct inquiry *inquiry, enum nml_fact_id id, struct nml_peer **sharers,
+typedef int value_visitor(struct survey *survey, enum nml_fact_id id, struct nml_peer **hosts,
                           size_t count, struct nml_host_group *group);
 
 /* Visits the hosts that share each known value of each fact. */
-static int each_value(struct inquiry *inquiry, value_visitor *visit, struct nml_host_group *group)
+static int each_value(struct survey *survey, value_visitor *visit, struct nml_host_group *group)
 {
-    struct nml_peer **peers = inquiry->peers;
+    struct nml_peer **peers = survey->peers;
     int rc = 0;
 
     for (enum nml_fact_id id = 0; id < NML_FACT_COUNT; id++) {
-        qsort_r(peers, inquiry->count, sizeof(struct nml_peer *), compare_values, &id);
-        for (size_t first = 0, end = 0; rc == 0 && first < inquiry->count; first = end) {
-            do {
-                end++;
-            } while (end < inquiry->count && compare_values(peers + first, peers + end, &id) == 0);
-            rc = fact_of(peers[first], id)->text
-                     ? visit(inquiry, id, peers + first, end - first, group)
-                     : 0;
+        nml_peers_sort(peers, survey->count, compare_values, &id);
+        for (size_t at = 0, length; rc == 0 && at < survey->count; at += length) {
+            length = nml_peers_run_length(peers + at, survey->count - at, compare_values, &id);
+            rc = fact_of(peers[at], id)->text ? visit(survey, id, peers + at, length, group) : 0;
         }
     }
     return rc;
 }
 
-static int count_sharers(struct inquiry *inquiry, enum nml_fact_id id, struct nml_peer **sharers,
-                         size_t count, struct nml_host_group *group)
+static int count_hosts(struct survey *survey, enum nml_fact_id id, struct nml_peer **hosts,
+                       size_t count, struct nml_host_group *group)
 {
-    struct census *census = &inquiry->censuses[id];
+    struct tally *tally = &survey->tallies[id];
 
     (void)group;
     for (size_t i = 0; i < count; i++) {
-        sharers[i]->sharers[id] = (int)count;
+        hosts[i]->same_value[id] = (int)count;
     }
-    if (!census->typical || (int)count > census->typical->sharers[id]) {
-        census->typical = sharers[0];
+    if (!tally->typical || (int)count > tally->typical->same_value[id]) {
+        tally->typical = hosts[0];
     }
-    census->known += (int)count;
-    census->values++;
+    tally->known += (int)count;
+    tally->values++;
     return 0;
 }
 
-static int count_outlying_sharers(struct inquiry *inquiry, enum nml_fact_id id,
-                                  struct nml_peer **sharers, size_t count,
-                                  struct nml_host_group *group)
+static int count_outliers(struct survey *survey, enum nml_fact_id id, struct nml_peer **hosts,
+                          size_t count, struct nml_host_group *group)
 {
     int outliers = 0;
 
-    (void)inquiry;
+    (void)survey;
     (void)group;
     for (size_t i = 0; i < count; i++) {
-        outliers += is_outlier(sharers[i]);
+        outliers += is_outlier(hosts[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        sharers[i]->outlying_sharers[id] = outliers;
+        hosts[i]->outliers_with_same_value[id] = outliers;
     }
     return 0;
 }
 
-/* Whether the host differs from a value that more than this share of the group has. */
-static bool stands_out(const struct inquiry *inquiry, const struct nml_peer *peer,
+/* Whether the host differs from a value that at least this share of the group has. */
+static bool stands_out(const struct survey *survey, const struct nml_peer *peer,
                        enum nml_fact_id id, double share)
 {
-    const struct census *census = &inquiry->censuses[id];
+    const struct tally *tally = &survey->tallies[id];
 
-    return census->typical && census->typical->sharers[id] >= share * census->known &&
-           nml_facts_differ(fact_of(peer, id), fact_of(census->typical, id));
+    return tally->typical && tally->typical->same_value[id] >= share * tally->known &&
+           nml_facts_differ(fact_of(peer, id), fact_of(tally->typical, id));
 }
 
-static void find_shortages(const struct inquiry *inquiry, struct nml_peer *peer)
+static void find_shortages(const struct survey *survey, struct nml_peer *peer)
 {
     for (enum nml_fact_id id = 0; id < NML_FACT_COUNT; id++) {
-        const struct census *census = &inquiry->censuses[id];
+        const struct tally *tally = &survey->tallies[id];
 
-        if (census->known >= LEAST_HOSTS && stands_out(inquiry, peer, id, CONSENSUS_SHARE) &&
-            fact_of(peer, id)->amount < SHORT_RATIO * fact_of(census->typical, id)->amount) {
+        if (tally->known >= NML_LEAST_PEERS && stands_out(survey, peer, id, CONSENSUS_SHARE) &&
+            fact_of(peer, id)->amount < SHORT_RATIO * fact_of(tally->typical, id)->amount) {
             peer->short_of |= 1U << id;
         }
     }
 }
 
-/* What many hosts have without being slow explains nothing. */
-static bool is_cause(const struct inquiry *inquiry, const struct nml_peer *peer,
-                     enum nml_fact_id id)
+/* A value is not a cause unless most of the hosts that have it are outliers. */
+static bool is_cause(const struct survey *survey, const struct nml_peer *peer, enum nml_fact_id id)
 {
     const struct nml_fact_kind *kind = &nml_fact_kinds[id];
     const uint32_t rdma = 1U << NML_RDMA_BANDWIDTH;
     const bool could_slow =
         (kind->slows_memory && peer->slow & ~rdma) || (kind->slows_rdma && peer->slow & rdma);
 
-    if (!inquiry->censuses[id].typical) {
+    if (!survey->tallies[id].typical) {
         return false;
     }
-    return peer->short_of >> id & 1 || (could_slow && stands_out(inquiry, peer, id, 0.5) &&
-                                        2 * peer->outlying_sharers[id] > peer->sharers[id]);
+    return peer->short_of >> id & 1 ||
+           (could_slow && stands_out(survey, peer, id, 0.5) &&
+            2 * peer->outliers_with_same_value[id] > peer->same_value[id]);
 }
 
-static void say_cause(const struct inquiry *inquiry, const struct nml_peer *peer,
-                      enum nml_fact_id id, struct nml_text *summary)
+static void start_clause(struct nml_text *summary)
 {
-    const char *own = fact_of(peer, id)->text;
-    const char *usual = fact_of(inquiry->censuses[id].typical, id)->text;
-    const struct nml_phrase extra = nml_fact_against(id, own, usual);
-    const struct nml_phrase lacking = nml_fact_against(id, usual, own);
-    const struct nml_phrase what =
-        nml_phrase_fill(TR(nml_fact_kinds[id].having), extra.text[0] ? extra.text : lacking.text);
-    const int others = peer->sharers[id] - 1;
-
     nml_text_puts(summary, summary->length ? TR("; ") : "");
-    if (others == 0) {
-        nml_text_printf(summary, extra.text[0] ? TR("it alone has %s") : TR("it alone lacks %s"),
-                        what.text);
+}
+
+/* extra is what the host has and the typical host does not; missing is the reverse. */
+static void write_cause(const struct nml_fact_kind *kind, const char *extra, const char *missing,
+                        int others, struct nml_text *summary)
+{
+    const char *clause = TR(*extra || !kind->is_list ? kind->has : kind->lacks);
+    const char *slot = strstr(clause, "%s");
+    const struct nml_phrase who =
+        others > 0 ? nml_phrase_of(TRN("this host and %d other", "this host and %d others", others),
+                                   others)
+                   : nml_phrase_of(TR("only this host"));
+
+    start_clause(summary);
+    nml_text_add(summary, clause, slot ? (size_t)(slot - clause) : strlen(clause));
+    nml_text_puts(summary, *extra ? extra : missing);
+    nml_text_puts(summary, slot ? slot + strlen("%s") : "");
+    if (*extra && *missing) {
+        nml_text_printf(summary, TR(" (%s; usually %s)"), who.text, missing);
     } else {
-        nml_text_printf(summary,
-                        extra.text[0] ? TR("it and %d other%s have %s")
-                                      : TR("it and %d other%s lack %s"),
-                        others, nml_plural(others), what.text);
-    }
-    if (extra.text[0] && lacking.text[0]) {
-        nml_text_printf(summary, TR(" (its peers: %s)"), lacking.text);
+        nml_text_printf(summary, TR(" (%s)"), who.text);
     }
 }
 
-static int say_causes(const struct inquiry *inquiry, struct nml_peer *peer,
+static void describe_cause(const struct survey *survey, const struct nml_peer *peer,
+                           enum nml_fact_id id, struct nml_text *summary)
+{
+    char *extra = NULL;
+    char *missing = NULL;
+
+    if (nml_fact_contrast(id, fact_of(peer, id), fact_of(survey->tallies[id].typical, id), &extra,
+                          &missing) < 0) {
+        summary->failed = true;
+    } else {
+        write_cause(&nml_fact_kinds[id], extra, missing, peer->same_value[id] - 1, summary);
+    }
+    free(extra);
+    free(missing);
+}
+
+static int add_causes(const struct survey *survey, struct nml_peer *peer,
                       struct nml_outlier *outlier, struct nml_text *summary)
 {
     int rc = 0;
 
     for (enum nml_fact_id id = 0; rc == 0 && id < NML_FACT_COUNT; id++) {
-        /* Other nodes are bound to have other sizes. */
+        /* A different number of nodes always gives nodes of a different size. */
         const bool implied =
-            peer->blamed >> nml_fact_kinds[id].follows_from & 1 ||
-            (id == NML_FACT_NODE_MEMORY && stands_out(inquiry, peer, NML_FACT_NODES, 0.5));
+            peer->reported >> nml_fact_kinds[id].follows_from & 1 ||
+            (id == NML_FACT_NODE_MEMORY && stands_out(survey, peer, NML_FACT_NODES, 0.5));
 
         if (implied) {
-            peer->blamed |= 1U << id;
-        } else if (is_cause(inquiry, peer, id) && outlier->causes.count < MOST_CAUSES) {
-            peer->blamed |= 1U << id;
-            say_cause(inquiry, peer, id, summary);
+            peer->reported |= 1U << id;
+        } else if (is_cause(survey, peer, id) && outlier->causes.count < MOST_CAUSES) {
+            peer->reported |= 1U << id;
+            describe_cause(survey, peer, id, summary);
             rc = nml_strings_add(&outlier->causes, nml_fact_kinds[id].key);
         }
     }
     return rc;
 }
 
-static int say_figures(const struct nml_peer *peer, struct nml_outlier *outlier,
+static int add_figures(const struct nml_peer *peer, struct nml_outlier *outlier,
                        struct nml_text *summary)
 {
     bool said[2] = {false, false};
@@ -199,6 +212,7 @@ static int say_figures(const struct nml_peer *peer, struct nml_outlier *outlier,
 
     for (enum nml_gauge gauge = 0; rc == 0 && gauge < NML_GAUGE_COUNT; gauge++) {
         const bool latency = nml_gauge_is_latency(gauge);
+        const int peers = peer->compared_with[gauge];
         const double percent = 100 * fabs(peer->ratios[gauge] - 1);
 
         if (!(peer->slow >> gauge & 1)) {
@@ -207,11 +221,15 @@ static int say_figures(const struct nml_peer *peer, struct nml_outlier *outlier,
         if (outlier->figures.count == 0) {
             outlier->ratio = nml_round_figure(fmin(peer->ratios[gauge], 1e15));
             nml_text_printf(summary,
-                            latency ? TR("%s %.0f %% above its %d peers")
-                                    : TR("%s %.0f %% below its %d peers"),
-                            nml_gauge_label(gauge), percent, peer->rivals[gauge]);
+                            latency ? TRN("%s is %.0f %% higher than on its %d peer",
+                                          "%s is %.0f %% higher than on its %d peers", peers)
+                                    : TRN("%s is %.0f %% lower than on its %d peer",
+                                          "%s is %.0f %% lower than on its %d peers", peers),
+                            nml_gauge_label(gauge), percent, peers);
         } else if (!said[latency] || gauge == NML_RDMA_BANDWIDTH) {
-            nml_text_printf(summary, latency ? TR(", %s %.0f %% above") : TR(", %s %.0f %% below"),
+            start_clause(summary);
+            nml_text_printf(summary,
+                            latency ? TR("%s is %.0f %% higher") : TR("%s is %.0f %% lower"),
                             nml_gauge_label(gauge), percent);
         }
         said[latency] = true;
@@ -220,32 +238,41 @@ static int say_figures(const struct nml_peer *peer, struct nml_outlier *outlier,
     return rc;
 }
 
-/* A problem of its own, such as a process far from its adapter, that the typical host lacks. */
-static const struct nml_finding *peculiar_problem(const struct inquiry *inquiry,
-                                                  const struct nml_peer *peer)
+/* For RDMA the category of devices is too wide: its rdma-below-link-rate is only the symptom. */
+static bool could_explain(const struct nml_finding *finding, const struct nml_peer *peer)
+{
+    const enum nml_category category = nml_category_of(finding->id);
+    const bool far_from_device = strcmp(finding->id, "process-far-from-device") == 0 ||
+                                 strcmp(finding->id, "irqs-far-from-device") == 0;
+
+    return finding->severity >= NML_ADVICE &&
+           (category == NML_CATEGORY_NUMA_MODE || category == NML_CATEGORY_NODES ||
+            (far_from_device && peer->slow >> NML_RDMA_BANDWIDTH & 1));
+}
+
+/* A finding that could explain the outlier, and that a healthy host of its group does not have. */
+static const struct nml_finding *explaining_finding(const struct survey *survey,
+                                                    const struct nml_peer *peer)
 {
     const struct nml_peer *healthy = NULL;
 
-    for (size_t i = 0; !healthy && i < inquiry->count; i++) {
-        healthy = is_outlier(inquiry->peers[i]) ? NULL : inquiry->peers[i];
+    for (size_t i = 0; !healthy && i < survey->count; i++) {
+        healthy = is_outlier(survey->peers[i]) ? NULL : survey->peers[i];
     }
     NML_FOR_EACH (own, peer->profile->findings) {
-        bool peculiar =
-            healthy && own->severity >= NML_ADVICE &&
-            (nml_string_starts_with(own->id, "numa-") || nml_string_starts_with(own->id, "node-") ||
-             (strstr(own->id, "-device") && peer->slow >> NML_RDMA_BANDWIDTH & 1));
+        bool explains = healthy && could_explain(own, peer);
 
-        for (size_t i = 0; peculiar && i < healthy->profile->findings.count; i++) {
-            peculiar = strcmp(healthy->profile->findings.items[i].id, own->id) != 0;
+        for (size_t i = 0; explains && i < healthy->profile->findings.count; i++) {
+            explains = strcmp(healthy->profile->findings.items[i].id, own->id) != 0;
         }
-        if (peculiar) {
+        if (explains) {
             return own;
         }
     }
     return NULL;
 }
 
-static int add_outlier(const struct inquiry *inquiry, struct nml_peer *peer,
+static int add_outlier(const struct survey *survey, struct nml_peer *peer,
                        struct nml_host_group *group)
 {
     struct nml_outlier *outlier = nml_record_add(&nml_outlier_schema, &group->outliers);
@@ -256,60 +283,57 @@ static int add_outlier(const struct inquiry *inquiry, struct nml_peer *peer,
         return rc;
     }
     outlier->figures.unknown = outlier->causes.unknown = false;
-    rc = say_figures(peer, outlier, &summary);
-    rc = rc < 0 ? rc : say_causes(inquiry, peer, outlier, &summary);
+    rc = add_figures(peer, outlier, &summary);
+    rc = rc < 0 ? rc : add_causes(survey, peer, outlier, &summary);
     if (rc == 0 && outlier->causes.count == 0) {
-        const struct nml_finding *problem = peculiar_problem(inquiry, peer);
+        const struct nml_finding *problem = explaining_finding(survey, peer);
 
-        nml_text_printf(&summary, "%s%s", TR("; "),
-                        problem
-                            ? problem->summary
-                            : TR("nothing that is known of its hardware or settings explains it"));
+        start_clause(&summary);
+        nml_text_puts(&summary, problem ? problem->summary
+                                        : TR("no cause was found in its hardware or settings"));
         rc = problem ? nml_strings_add(&outlier->causes, problem->id) : 0;
     }
     rc = rc < 0 ? rc : nml_string_set(&outlier->summary, nml_text_string(&summary));
     return nml_text_release(&summary) < 0 ? -ENOMEM : rc;
 }
 
-/* Those that no outlier's line has named already. */
-static int add_difference(struct inquiry *inquiry, enum nml_fact_id id, struct nml_peer **sharers,
+/* Lists an unusual value, unless the outliers' summaries already name it for all of its hosts. */
+static int add_difference(struct survey *survey, enum nml_fact_id id, struct nml_peer **hosts,
                           size_t count, struct nml_host_group *group)
 {
-    const struct census *census = &inquiry->censuses[id];
-    const char *own = fact_of(sharers[0], id)->text;
-    const char *usual = census->typical ? fact_of(census->typical, id)->text : own;
+    const struct tally *tally = &survey->tallies[id];
     struct nml_oddity *oddity;
-    bool untold = false;
+    bool unreported = false;
 
     for (size_t i = 0; i < count; i++) {
-        untold |= !(sharers[i]->blamed >> id & 1);
+        unreported |= !(hosts[i]->reported >> id & 1);
     }
-    if (!untold ||
-        !stands_out(inquiry, sharers[0], id, census->values > MOST_VALUES_LISTED ? 0.5 : 0)) {
+    if (!unreported ||
+        !stands_out(survey, hosts[0], id, tally->values > MOST_VALUES_LISTED ? 0.5 : 0)) {
         return 0;
     }
     oddity = nml_record_add(&nml_oddity_schema, &group->differences);
     if (!oddity || nml_string_set(&oddity->key, nml_fact_kinds[id].key) < 0 ||
         nml_string_set(&oddity->label, TR(nml_fact_kinds[id].label)) < 0 ||
-        nml_string_set(&oddity->value, nml_fact_against(id, own, usual).text) < 0 ||
-        nml_string_set(&oddity->usual, nml_fact_against(id, usual, own).text) < 0) {
+        nml_fact_contrast(id, fact_of(hosts[0], id), fact_of(tally->typical, id), &oddity->value,
+                          &oddity->usual) < 0) {
         return -ENOMEM;
     }
-    return nml_peers_range(sharers, count, &oddity->range);
+    return nml_peers_range(hosts, count, &oddity->range);
 }
 
 int nml_explain_outliers(struct nml_peer **peers, size_t count, struct nml_host_group *group)
 {
-    struct inquiry inquiry = {.peers = peers, .count = count};
-    int rc = each_value(&inquiry, count_sharers, group);
+    struct survey survey = {.peers = peers, .count = count};
+    int rc = each_value(&survey, count_hosts, group);
 
     for (size_t i = 0; i < count; i++) {
-        find_shortages(&inquiry, peers[i]);
+        find_shortages(&survey, peers[i]);
     }
-    rc = rc < 0 ? rc : each_value(&inquiry, count_outlying_sharers, group);
-    qsort(peers, count, sizeof(struct nml_peer *), nml_compare_peer_names);
+    rc = rc < 0 ? rc : each_value(&survey, count_outliers, group);
+    nml_peers_sort_by_name(peers, count);
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        rc = is_outlier(peers[i]) ? add_outlier(&inquiry, peers[i], group) : 0;
+        rc = is_outlier(peers[i]) ? add_outlier(&survey, peers[i], group) : 0;
     }
-    return rc < 0 ? rc : each_value(&inquiry, add_difference, group);
+    return rc < 0 ? rc : each_value(&survey, add_difference, group);
 }

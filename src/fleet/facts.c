@@ -1,6 +1,7 @@
 #include "fleet/facts.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,10 +9,10 @@
 #include "base/units.h"
 #include "model/host/topology.h"
 
-/* What the kernel keeps for itself varies about this much from boot to boot. */
+/* The memory that the kernel reserves varies by about this share from boot to boot. */
 #define AMOUNT_TOLERANCE 0.01
 
-/* Each reader leaves the text untouched if it does not know. */
+/* A reader leaves the text empty if the snapshot does not have the fact. */
 #define READER(name)                                                             \
     static void name(const struct nml_snapshot *snapshot, struct nml_text *text, \
                      __attribute__((unused)) double *amount)
@@ -41,25 +42,45 @@ static int compare_words(const void *left, const void *right)
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-static void add_word(struct nml_text *text, struct nml_strings *words, const char *word)
+/* Takes over word, which is NULL after a failed allocation. */
+static void take_word(struct nml_text *text, struct nml_strings *words, char *word)
 {
-    text->failed |= nml_strings_add(words, word) < 0;
+    char **slot = word ? NML_LIST_ADD(words) : NULL;
+
+    if (slot) {
+        *slot = word;
+    } else {
+        free(word);
+        text->failed = true;
+    }
 }
 
-/* In order and each once, so that equal sets read the same. Releases the words. */
+NML_PRINTF(3)
+static void add_word(struct nml_text *text, struct nml_strings *words, const char *format, ...)
+{
+    va_list arguments;
+    char *word;
+
+    va_start(arguments, format);
+    take_word(text, words, vasprintf(&word, format, arguments) < 0 ? NULL : word);
+    va_end(arguments);
+}
+
+/* Sorted and without duplicates, so that equal sets give equal text. Releases the words. */
 static void put_words(struct nml_text *text, struct nml_strings *words)
 {
     NML_LIST_SORT(words, compare_words);
     for (size_t i = 0; i < words->count; i++) {
         if (i == 0 || strcmp(words->items[i], words->items[i - 1]) != 0) {
-            nml_text_printf(text, "%s%s", i ? " " : "", words->items[i]);
+            nml_text_puts(text, i ? " " : "");
+            nml_text_puts(text, words->items[i]);
         }
     }
     nml_text_puts(text, words->count ? "" : TR("none"));
     nml_strings_release(words);
 }
 
-/* What was fitted, going by what the kernel has left: the next size with so few bits. */
+/* Estimates the installed size from the usable one, by rounding up to so many significant bits. */
 static int64_t nominal_bytes(int64_t bytes, int bits)
 {
     const int64_t step = INT64_C(1) << NML_MAX(64 - __builtin_clzll((uint64_t)bytes | 1) - bits, 0);
@@ -67,7 +88,7 @@ static int64_t nominal_bytes(int64_t bytes, int bits)
     return (bytes + step - 1) / step * step;
 }
 
-/* A hypervisor's are made up, and a paste that was cut short has too few. */
+/* A hypervisor's DIMMs are not real, and a truncated paste lists too few. */
 static bool has_dimms(const struct nml_machine *machine)
 {
     return machine->dimms.count > 0 && machine->virtual_machine != NML_YES &&
@@ -137,7 +158,7 @@ READER(read_dimm_speed)
     }
 }
 
-/* 0 unless every node says. */
+/* 0 unless every node's size is known. */
 static int64_t total_bytes(const struct nml_machine *machine)
 {
     int64_t total = 0;
@@ -173,7 +194,7 @@ READER(read_node_memory)
     }
 }
 
-/* Fewer nodes are a choice as often as a fault, so they have no amount. */
+/* Having fewer nodes is often a deliberate BIOS setting, so this fact has no amount. */
 READER(read_nodes)
 {
     put_amount(text, &(double){0}, snapshot->machine.counts.nodes);
@@ -202,15 +223,14 @@ READER(read_links)
         const struct nml_pcie_link *link = &device->pcie;
 
         if (link->width > 0) {
-            add_word(text, &words, nml_phrase_of("%s:x%d", device->name, link->width).text);
+            add_word(text, &words, "%s:x%d", device->name, link->width);
         }
         /* An idle GPU slows its link to save power. */
         if (link->speed_gts > 0 && device->kind != NML_DEVICE_GPU) {
-            add_word(text, &words, nml_phrase_of("%s:%gGT/s", device->name, link->speed_gts).text);
+            add_word(text, &words, "%s:%gGT/s", device->name, link->speed_gts);
         }
         if (device->rate_gbit > 0) {
-            add_word(text, &words,
-                     nml_phrase_of("%s:%gGbit/s", device->name, device->rate_gbit).text);
+            add_word(text, &words, "%s:%gGbit/s", device->name, device->rate_gbit);
         }
     }
     if (words.count > 0) {
@@ -223,12 +243,13 @@ READER(read_devices)
     struct nml_strings words = {0};
 
     NML_FOR_EACH (device, snapshot->machine.devices) {
-        const bool placed = !nml_idset_is_empty(&device->nodes);
+        struct nml_text word = {0};
 
-        add_word(text, &words,
-                 nml_phrase_of("%s%s%s", device->name, placed ? "@node" : "",
-                               placed ? nml_idset_phrase(&device->nodes).text : "")
-                     .text);
+        nml_text_puts(&word, device->name);
+        nml_text_puts(&word, nml_idset_is_empty(&device->nodes) ? "" : "@node");
+        nml_idset_write(&device->nodes, &word);
+        text->failed |= word.failed;
+        take_word(text, &words, word.data);
     }
     if (!snapshot->machine.devices.unknown) {
         put_words(text, &words);
@@ -243,10 +264,8 @@ READER(read_governor)
         const char *preference = policy->energy_preference;
 
         if (policy->governor) {
-            add_word(text, &words,
-                     nml_phrase_of("%s%s%s", policy->governor, preference ? "/" : "",
-                                   preference ? preference : "")
-                         .text);
+            add_word(text, &words, "%s%s%s", policy->governor, preference ? "/" : "",
+                     preference ? preference : "");
         }
     }
     if (words.count > 0) {
@@ -262,7 +281,7 @@ READER(read_boost)
 READER(read_options)
 {
     /* These name a host's own disks, addresses and consoles. */
-    static const char *const personal[] = {
+    static const char *const host_specific[] = {
         "BOOT_IMAGE=", "root=",   "resume=",  "rd.",       "ip=",     "initrd=",
         "console=",    "BOOTIF=", "netroot=", "hostname=", "ostree=", "systemd.machine_id="};
     const char *line = snapshot->settings.kernel_command_line;
@@ -271,14 +290,14 @@ READER(read_options)
     /* Words after "--" belong to init. */
     for (const char *at = line; at && *at && !nml_string_starts_with(at, "-- ");
          at += strspn(at, " ")) {
-        const int length = (int)strcspn(at, " ");
+        const size_t length = strcspn(at, " ");
         bool wanted = length > 0;
 
-        for (size_t i = 0; i < NML_COUNT(personal); i++) {
-            wanted &= !nml_string_starts_with(at, personal[i]);
+        for (size_t i = 0; i < NML_COUNT(host_specific); i++) {
+            wanted &= !nml_string_starts_with(at, host_specific[i]);
         }
         if (wanted) {
-            add_word(text, &words, nml_phrase_of("%.*s", length, at).text);
+            take_word(text, &words, strndup(at, length));
         }
         at += length;
     }
@@ -306,9 +325,9 @@ READER(read_unmitigated)
 {
     struct nml_strings words = {0};
 
-    NML_FOR_EACH (flaw, snapshot->settings.vulnerabilities) {
-        if (flaw->status && nml_string_starts_with(flaw->status, "Vulnerable")) {
-            add_word(text, &words, flaw->name);
+    NML_FOR_EACH (vulnerability, snapshot->settings.vulnerabilities) {
+        if (vulnerability->status && nml_string_starts_with(vulnerability->status, "Vulnerable")) {
+            take_word(text, &words, strdup(vulnerability->name));
         }
     }
     if (snapshot->settings.vulnerabilities.count > 0) {
@@ -320,7 +339,10 @@ READER(read_isolated)
 {
     const struct nml_idset *cpus = &snapshot->settings.isolated_cpus;
 
-    put_known(text, cpus->unknown ? NULL : nml_idset_phrase(cpus).text);
+    if (!cpus->unknown) {
+        nml_idset_write(cpus, text);
+        nml_text_puts(text, nml_idset_is_empty(cpus) ? TR("none") : "");
+    }
 }
 
 READER(read_mounts)
@@ -328,8 +350,7 @@ READER(read_mounts)
     struct nml_strings words = {0};
 
     NML_FOR_EACH (mount, snapshot->settings.mounts) {
-        add_word(text, &words,
-                 nml_phrase_of("%s:%s", mount->path, mount->options ? mount->options : "").text);
+        add_word(text, &words, "%s:%s", mount->path, mount->options ? mount->options : "");
     }
     if (words.count > 0) {
         put_words(text, &words);
@@ -342,59 +363,60 @@ READER(read_kernel)
 }
 
 /* clang-format off */
-#define FACT(id, key, section, follows_from, is_list, memory, rdma, read, label, having) \
-    [NML_FACT_##id] = {key, label, having, read, NML_##section, NML_FACT_##follows_from, is_list, \
-                       memory, rdma}
+#define FACT(id, name, in_section, earlier, reader, ...)                             \
+    [NML_FACT_##id] = {.key = (name), .section = NML_##in_section, .read = (reader), \
+                       .follows_from = NML_FACT_##earlier, .label = __VA_ARGS__}
 
 const struct nml_fact_kind nml_fact_kinds[NML_FACT_COUNT] = {
-    FACT(MODEL, "model", HARDWARE, MODEL, false, true, true, read_model,
-         TR_LATER("Processor"), TR_LATER("the processor %s")),
-    FACT(SOCKETS, "sockets", HARDWARE, SOCKETS, false, true, true, read_sockets,
-         TR_LATER("Sockets"), TR_LATER("a socket count of %s")),
-    FACT(VIRTUAL, "virtual", HARDWARE, VIRTUAL, false, false, false, read_virtual,
-         TR_LATER("Virtual machine"), TR_LATER("a hypervisor: %s")),
-    FACT(CHANNELS, "channels", HARDWARE, CHANNELS, false, true, true, read_channels,
-         TR_LATER("Channels filled"), TR_LATER("%s channels filled")),
-    FACT(MODULES, "modules", HARDWARE, CHANNELS, false, true, false, read_modules,
-         TR_LATER("DIMMs"), TR_LATER("DIMMs of %s")),
-    FACT(MEMORY, "memory", HARDWARE, MODULES, false, true, false, read_memory,
-         TR_LATER("Memory, rounded up"), TR_LATER("about %s of memory")),
-    FACT(NODE_MEMORY, "node-memory", HARDWARE, MEMORY, false, true, false, read_node_memory,
-         TR_LATER("Memory by node"), TR_LATER("nodes of %s")),
-    FACT(DIMM_SPEED, "dimm-speed", HARDWARE, DIMM_SPEED, false, true, false, read_dimm_speed,
-         TR_LATER("DIMM speed"), TR_LATER("DIMMs at %s")),
-    FACT(NODES, "nodes", HARDWARE, NODES, false, true, true, read_nodes,
-         TR_LATER("Nodes"), TR_LATER("a node count of %s")),
-    FACT(CORES, "cores", HARDWARE, CORES, false, true, false, read_cores,
-         TR_LATER("Cores"), TR_LATER("%s cores")),
-    FACT(CPUS, "cpus", HARDWARE, CORES, false, true, false, read_cpus,
-         TR_LATER("CPUs"), TR_LATER("%s CPUs online")),
-    FACT(L3, "l3", HARDWARE, CORES, false, true, false, read_l3,
-         TR_LATER("L3 groups"), TR_LATER("%s L3 groups")),
-    FACT(LINKS, "links", HARDWARE, LINKS, true, false, true, read_links,
-         TR_LATER("Links"), TR_LATER("the links %s")),
-    FACT(DEVICES, "devices", HARDWARE, NODES, true, false, true, read_devices,
-         TR_LATER("Devices"), TR_LATER("the devices %s")),
-    FACT(GOVERNOR, "governor", SETTINGS, GOVERNOR, false, true, true, read_governor,
-         TR_LATER("Governor"), TR_LATER("the governor %s")),
-    FACT(BOOST, "boost", SETTINGS, BOOST, false, true, false, read_boost,
-         TR_LATER("Boost"), TR_LATER("boost %s")),
-    FACT(OPTIONS, "options", SETTINGS, OPTIONS, true, true, true, read_options,
-         TR_LATER("Kernel options"), TR_LATER("the kernel options %s")),
-    FACT(IOMMU, "iommu", SETTINGS, IOMMU, false, false, true, read_iommu,
-         TR_LATER("IOMMU"), TR_LATER("the IOMMU %s")),
-    FACT(HUGE_PAGES, "huge-pages", SETTINGS, HUGE_PAGES, false, true, false, read_huge_pages,
-         TR_LATER("Huge pages"), TR_LATER("huge pages set to %s")),
-    FACT(BALANCING, "balancing", SETTINGS, BALANCING, false, true, false, read_balancing,
-         TR_LATER("NUMA balancing"), TR_LATER("NUMA balancing %s")),
-    FACT(UNMITIGATED, "unmitigated", SETTINGS, OPTIONS, true, false, false, read_unmitigated,
-         TR_LATER("Unmitigated"), TR_LATER("no mitigation of %s")),
-    FACT(ISOLATED, "isolated", SETTINGS, OPTIONS, false, false, false, read_isolated,
-         TR_LATER("Isolated CPUs"), TR_LATER("the isolated CPUs %s")),
-    FACT(MOUNTS, "mounts", SETTINGS, MOUNTS, true, false, false, read_mounts,
-         TR_LATER("Mounts"), TR_LATER("the mounts %s")),
-    FACT(KERNEL, "kernel", SETTINGS, KERNEL, false, true, true, read_kernel,
-         TR_LATER("Kernel"), TR_LATER("the kernel %s")),
+    FACT(MODEL, "model", HARDWARE, MODEL, read_model, TR_LATER("Processor"),
+         .slows_memory = true, .slows_rdma = true, .has = TR_LATER("its processor is %s")),
+    FACT(SOCKETS, "sockets", HARDWARE, SOCKETS, read_sockets, TR_LATER("Sockets"),
+         .slows_memory = true, .slows_rdma = true, .has = TR_LATER("its socket count is %s")),
+    FACT(VIRTUAL, "virtual", HARDWARE, VIRTUAL, read_virtual, TR_LATER("Virtual machine")),
+    FACT(CHANNELS, "channels", HARDWARE, CHANNELS, read_channels, TR_LATER("Channels filled"),
+         .slows_memory = true, .slows_rdma = true, .has = TR_LATER("it has %s channels filled")),
+    FACT(MODULES, "modules", HARDWARE, CHANNELS, read_modules, TR_LATER("DIMMs"),
+         .slows_memory = true, .has = TR_LATER("its DIMMs are %s")),
+    FACT(MEMORY, "memory", HARDWARE, MODULES, read_memory, TR_LATER("Memory, rounded up"),
+         .slows_memory = true, .has = TR_LATER("it has about %s of memory")),
+    FACT(NODE_MEMORY, "node-memory", HARDWARE, MEMORY, read_node_memory, TR_LATER("Memory by node"),
+         .slows_memory = true, .has = TR_LATER("its nodes have %s")),
+    FACT(DIMM_SPEED, "dimm-speed", HARDWARE, DIMM_SPEED, read_dimm_speed, TR_LATER("DIMM speed"),
+         .slows_memory = true, .has = TR_LATER("its DIMMs run at %s")),
+    FACT(NODES, "nodes", HARDWARE, NODES, read_nodes, TR_LATER("Nodes"),
+         .slows_memory = true, .slows_rdma = true, .has = TR_LATER("its node count is %s")),
+    FACT(CORES, "cores", HARDWARE, CORES, read_cores, TR_LATER("Cores"),
+         .slows_memory = true, .has = TR_LATER("its core count is %s")),
+    FACT(CPUS, "cpus", HARDWARE, CORES, read_cpus, TR_LATER("CPUs"),
+         .slows_memory = true, .has = TR_LATER("its count of online CPUs is %s")),
+    FACT(L3, "l3", HARDWARE, CORES, read_l3, TR_LATER("L3 groups"),
+         .slows_memory = true, .has = TR_LATER("its count of L3 groups is %s")),
+    FACT(LINKS, "links", HARDWARE, LINKS, read_links, TR_LATER("Device links"),
+         .is_list = true, .slows_rdma = true, .has = TR_LATER("its device links include %s"),
+         .lacks = TR_LATER("its device links do not include %s")),
+    FACT(DEVICES, "devices", HARDWARE, NODES, read_devices, TR_LATER("Devices"),
+         .is_list = true, .slows_rdma = true, .has = TR_LATER("its devices include %s"),
+         .lacks = TR_LATER("its devices do not include %s")),
+    FACT(GOVERNOR, "governor", SETTINGS, GOVERNOR, read_governor, TR_LATER("CPU governor"),
+         .slows_memory = true, .slows_rdma = true, .has = TR_LATER("its CPU governor is %s")),
+    FACT(BOOST, "boost", SETTINGS, BOOST, read_boost, TR_LATER("CPU boost"),
+         .slows_memory = true, .has = TR_LATER("its CPU boost is %s")),
+    FACT(OPTIONS, "options", SETTINGS, OPTIONS, read_options, TR_LATER("Kernel options"),
+         .is_list = true, .slows_memory = true, .slows_rdma = true,
+         .has = TR_LATER("its kernel command line has %s"),
+         .lacks = TR_LATER("its kernel command line lacks %s")),
+    FACT(IOMMU, "iommu", SETTINGS, IOMMU, read_iommu, TR_LATER("IOMMU"),
+         .slows_rdma = true, .has = TR_LATER("its IOMMU mode is %s")),
+    FACT(HUGE_PAGES, "huge-pages", SETTINGS, HUGE_PAGES, read_huge_pages, TR_LATER("Huge pages"),
+         .slows_memory = true, .has = TR_LATER("its transparent huge pages are set to %s")),
+    FACT(BALANCING, "balancing", SETTINGS, BALANCING, read_balancing, TR_LATER("NUMA balancing"),
+         .slows_memory = true, .has = TR_LATER("its NUMA balancing is %s")),
+    FACT(UNMITIGATED, "unmitigated", SETTINGS, OPTIONS, read_unmitigated, TR_LATER("Vulnerable to"),
+         .is_list = true),
+    FACT(ISOLATED, "isolated", SETTINGS, OPTIONS, read_isolated, TR_LATER("Isolated CPUs")),
+    FACT(MOUNTS, "mounts", SETTINGS, MOUNTS, read_mounts, TR_LATER("Mounts"), .is_list = true),
+    FACT(KERNEL, "kernel", SETTINGS, KERNEL, read_kernel, TR_LATER("Kernel"),
+         .slows_memory = true, .slows_rdma = true, .has = TR_LATER("its kernel is %s")),
 };
 /* clang-format on */
 
@@ -425,27 +447,41 @@ void nml_facts_release(struct nml_fact *facts)
 
 bool nml_facts_differ(const struct nml_fact *a, const struct nml_fact *b)
 {
-    /* Only sizes are so large, and two that round differently may still be the same. */
+    /* Only memory sizes exceed 1 MiB. Two nearly equal sizes can round to different texts. */
     const bool nearly_equal =
         a->amount > (double)NML_MIB && fabs(a->amount - b->amount) < AMOUNT_TOLERANCE * a->amount;
 
     return a->text && b->text && strcmp(a->text, b->text) != 0 && !nearly_equal;
 }
 
-struct nml_phrase nml_fact_against(enum nml_fact_id id, const char *value, const char *other)
+/* Drops the words that the other list has too, in place. */
+static void drop_common_words(char *list, const char *other)
 {
-    struct nml_phrase own = {{0}};
+    char *end = list;
+    char *rest;
 
-    if (!nml_fact_kinds[id].is_list) {
-        return nml_phrase_of("%s", value);
-    }
-    for (const char *at = value; *at; at += strspn(at, " ")) {
-        const struct nml_phrase word = nml_phrase_of("%.*s", (int)strcspn(at, " "), at);
+    for (char *word = strtok_r(list, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        const size_t length = strlen(word);
 
-        if (!nml_string_has_word(other, " ", word.text) && strcmp(word.text, TR("none")) != 0) {
-            nml_phrase_append(&own, " ", word.text);
+        if (!nml_string_has_word(other, " ", word) && strcmp(word, TR("none")) != 0) {
+            if (end > list) {
+                *end++ = ' ';
+            }
+            end = (char *)memmove(end, word, length) + length;
         }
-        at += strcspn(at, " ");
     }
-    return own;
+    *end = '\0';
+}
+
+int nml_fact_contrast(enum nml_fact_id id, const struct nml_fact *a, const struct nml_fact *b,
+                      char **only_a, char **only_b)
+{
+    if (nml_string_set(only_a, a->text) < 0 || nml_string_set(only_b, b->text) < 0) {
+        return -ENOMEM;
+    }
+    if (nml_fact_kinds[id].is_list) {
+        drop_common_words(*only_a, b->text);
+        drop_common_words(*only_b, a->text);
+    }
+    return 0;
 }

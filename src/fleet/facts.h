@@ -35,18 +35,21 @@ enum nml_fact_id {
 struct nml_fact {
     /* NULL if the snapshot does not say. */
     char *text;
-    /* Where less of it means a poorer host; otherwise 0. */
+    /* A quantity, if having less of it is a fault; otherwise 0. */
     double amount;
 };
 
 struct nml_fact_kind {
     const char *key;
-    /* Both are to be translated. The second completes "it alone has", with the value. */
+    /* To be translated, like the two clauses. */
     const char *label;
-    const char *having;
+    /* For a fact that can slow a host: the clause that names it as the cause, with one "%s". */
+    const char *has;
+    /* The same for a list from which words are only missing. */
+    const char *lacks;
     void (*read)(const struct nml_snapshot *snapshot, struct nml_text *text, double *amount);
     enum nml_section section;
-    /* An earlier fact that says the same better, or itself. */
+    /* An earlier fact whose difference explains a difference in this one; otherwise this fact. */
     enum nml_fact_id follows_from;
     /* The text is a set of words, of which only those that differ are worth showing. */
     bool is_list;
@@ -63,5 +66,9 @@ void nml_facts_release(struct nml_fact *facts);
 /* False if either is unknown. */
 bool nml_facts_differ(const struct nml_fact *a, const struct nml_fact *b);
 
-/* The value, less what a list has in common with the other. */
-struct nml_phrase nml_fact_against(enum nml_fact_id id, const char *value, const char *other);
+/*
+ * Sets *only_a and *only_b to whole copies of two known values; of a list, to the words that the
+ * other lacks. The caller frees both, also after a failure.
+ */
+int nml_fact_contrast(enum nml_fact_id id, const struct nml_fact *a, const struct nml_fact *b,
+                      char **only_a, char **only_b);

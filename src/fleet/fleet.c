@@ -1,36 +1,22 @@
-/* Sorts hosts into groups of like hardware. */
+/*
+ * Sorts hosts into groups with the same hardware. A family has one processor model and socket
+ * count. A variant of a family also has the same CPUs, nodes and memory.
+ */
 #include "fleet/fleet.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/host_range.h"
 #include "base/language.h"
+#include "fleet/peers.h"
 
-/* So many hosts of a family with the same CPUs, nodes and memory were built that way on purpose. */
+/* A variant is a group of its own if it has this many hosts, and 1/MOST_VARIANTS of its family. */
 #define LEAST_VARIANT_HOSTS 5
-/* Each has at least its share of the family. */
 #define MOST_VARIANTS 5
 
 static const enum nml_fact_id family_facts[] = {NML_FACT_MODEL, NML_FACT_SOCKETS};
 static const enum nml_fact_id shape_facts[] = {NML_FACT_CPUS, NML_FACT_NODES};
 static const enum nml_fact_id variant_facts[] = {NML_FACT_CPUS, NML_FACT_MEMORY, NML_FACT_NODES};
-
-static const struct nml_profile *profile_at(const void *slot)
-{
-    return (*(struct nml_peer *const *)slot)->profile;
-}
-
-int nml_compare_peer_names(const void *left, const void *right)
-{
-    const struct nml_profile *a = profile_at(left);
-    const struct nml_profile *b = profile_at(right);
-    int order = strverscmp(a->name, b->name);
-
-    /* The newest first. */
-    order = order ? order : nml_string_compare(b->taken_at, a->taken_at);
-    return order ? order : (a > b) - (a < b);
-}
 
 static int compare_facts(const struct nml_profile *a, const struct nml_profile *b,
                          const enum nml_fact_id *ids, size_t count)
@@ -43,11 +29,14 @@ static int compare_facts(const struct nml_profile *a, const struct nml_profile *
     return order;
 }
 
-/* Guests come in every size, and none is a fault. Unnamed processors are alike at most by shape. */
-static int compare_families(const void *left, const void *right)
+/*
+ * Each size of virtual machine is a family, because no size is a fault. Where the processor model
+ * is unknown, the CPUs and nodes must match too.
+ */
+static int compare_families(const void *left, const void *right, __attribute__((unused)) void *key)
 {
-    const struct nml_profile *a = profile_at(left);
-    const struct nml_profile *b = profile_at(right);
+    const struct nml_profile *a = nml_peer_at(left)->profile;
+    const struct nml_profile *b = nml_peer_at(right)->profile;
     int order = compare_facts(a, b, family_facts, NML_COUNT(family_facts));
 
     order = order ? order : a->is_guest - b->is_guest;
@@ -58,50 +47,36 @@ static int compare_families(const void *left, const void *right)
                                  : compare_facts(a, b, variant_facts, NML_COUNT(variant_facts));
 }
 
-static int compare_variants(const void *left, const void *right)
+static int compare_variants(const void *left, const void *right, void *key)
 {
-    const int order = compare_families(left, right);
+    const int order = compare_families(left, right, key);
 
     return order ? order
-                 : compare_facts(profile_at(left), profile_at(right), variant_facts,
-                                 NML_COUNT(variant_facts));
+                 : compare_facts(nml_peer_at(left)->profile, nml_peer_at(right)->profile,
+                                 variant_facts, NML_COUNT(variant_facts));
 }
 
-static int compare_groups(const void *left, const void *right)
+static int compare_groups(const void *left, const void *right, __attribute__((unused)) void *key)
 {
-    const size_t a = (*(struct nml_peer *const *)left)->group;
-    const size_t b = (*(struct nml_peer *const *)right)->group;
+    const size_t a = nml_peer_at(left)->group;
+    const size_t b = nml_peer_at(right)->group;
 
     return (a > b) - (a < b);
 }
 
-/* How many of the peers, from the first on, compare equal to it. */
-static size_t run_length(struct nml_peer **peers, size_t count,
-                         int (*compare)(const void *, const void *))
+static int leave_out_duplicate(const struct nml_profile *duplicate, const struct nml_profile *kept,
+                               struct nml_fleet *fleet)
 {
-    size_t length = 1;
+    struct nml_text reason = {0};
+    int rc;
 
-    while (length < count && compare(peers, peers + length) == 0) {
-        length++;
-    }
-    return length;
-}
-
-int nml_peers_range(struct nml_peer *const *peers, size_t count, char **range)
-{
-    struct nml_strings names = {calloc(count + 1, sizeof(char *)), count, false};
-    struct nml_text text = {0};
-    int rc = -ENOMEM;
-
-    if (names.items) {
-        for (size_t i = 0; i < count; i++) {
-            names.items[i] = peers[i]->profile->name;
-        }
-        nml_host_range_write(&names, &text);
-        rc = nml_string_set(range, nml_text_string(&text));
-    }
-    free(names.items);
-    return nml_text_release(&text) < 0 ? -ENOMEM : rc;
+    nml_text_printf(&reason,
+                    nml_string_compare(kept->taken_at, duplicate->taken_at)
+                        ? TR("a newer snapshot of host %s is in %s")
+                        : TR("host %s is also in %s"),
+                    kept->name, kept->source);
+    rc = nml_fleet_leave_out(fleet, duplicate->source, nml_text_string(&reason));
+    return nml_text_release(&reason) < 0 ? -ENOMEM : rc;
 }
 
 static int drop_duplicates(struct nml_peer **peers, size_t *count, struct nml_fleet *fleet)
@@ -109,27 +84,22 @@ static int drop_duplicates(struct nml_peer **peers, size_t *count, struct nml_fl
     size_t kept = 0;
     int rc = 0;
 
-    qsort(peers, *count, sizeof(struct nml_peer *), nml_compare_peer_names);
+    nml_peers_sort_by_name(peers, *count);
     for (size_t i = 0; rc == 0 && i < *count; i++) {
         const struct nml_profile *own = peers[i]->profile;
         const struct nml_profile *last = kept ? peers[kept - 1]->profile : NULL;
 
-        if (!last || strcmp(last->name, own->name) != 0) {
+        if (last && strcmp(last->name, own->name) == 0) {
+            rc = leave_out_duplicate(own, last, fleet);
+        } else {
             peers[kept++] = peers[i];
-            continue;
         }
-        rc = nml_fleet_leave_out(fleet, own->source,
-                                 nml_phrase_of(nml_string_compare(last->taken_at, own->taken_at)
-                                                   ? TR("a duplicate of %s, and older than %s")
-                                                   : TR("a duplicate of %s, which is in %s too"),
-                                               own->name, last->source)
-                                     .text);
     }
     *count = kept;
     return rc;
 }
 
-static int likeness(const struct nml_profile *a, const struct nml_profile *b)
+static int similarity(const struct nml_profile *a, const struct nml_profile *b)
 {
     int score = 0;
 
@@ -139,70 +109,81 @@ static int likeness(const struct nml_profile *a, const struct nml_profile *b)
     return score;
 }
 
-/* A rare variant joins the common one that it is most like, where it will stand out. */
+/* A rare variant joins the most similar common one, so that its hosts can be outliers there. */
 static void divide_family(struct nml_peer **peers, size_t count, size_t first_id)
 {
-    size_t founders[MOST_VARIANTS] = {0};
+    size_t starts[MOST_VARIANTS] = {0};
     size_t sizes[MOST_VARIANTS] = {0};
-    size_t founded = 0;
+    size_t common = 0;
 
     for (size_t at = 0, length; at < count; at += length) {
-        length = run_length(peers + at, count - at, compare_variants);
+        length = nml_peers_run_length(peers + at, count - at, compare_variants, NULL);
         if (length >= LEAST_VARIANT_HOSTS && length * MOST_VARIANTS >= count) {
-            sizes[founded] = length;
-            founders[founded++] = at;
+            sizes[common] = length;
+            starts[common++] = at;
         }
     }
     for (size_t at = 0; at < count; at++) {
         size_t best = 0;
 
-        for (size_t i = 1; i < founded; i++) {
-            const int lead = likeness(peers[at]->profile, peers[founders[i]]->profile) -
-                             likeness(peers[at]->profile, peers[founders[best]]->profile);
+        for (size_t i = 1; i < common; i++) {
+            const int lead = similarity(peers[at]->profile, peers[starts[i]]->profile) -
+                             similarity(peers[at]->profile, peers[starts[best]]->profile);
 
             best = lead > 0 || (lead == 0 && sizes[i] > sizes[best]) ? i : best;
         }
-        peers[at]->group = first_id + founders[best];
+        peers[at]->group = first_id + starts[best];
     }
 }
 
-/* By the values that most of the hosts have. */
-static struct nml_phrase describe_hardware(struct nml_peer **peers, size_t count)
+/* The value that most of the hosts have; NULL if none of them has any. */
+static const char *commonest_value(struct nml_peer **peers, size_t count, enum nml_fact_id id)
 {
-    const struct {
-        enum nml_fact_id id;
-        const char *one;
-        const char *several;
-    } parts[] = {
-        {NML_FACT_MODEL, "%s", "%s"},
-        {NML_FACT_SOCKETS, TR("%s socket"), TR("%s sockets")},
-        {NML_FACT_CPUS, TR("%s CPU"), TR("%s CPUs")},
-        {NML_FACT_NODES, TR("%s node"), TR("%s nodes")},
-        {NML_FACT_MEMORY, "%s", "%s"},
+    const struct nml_peer *typical = peers[0];
+
+    for (size_t i = 1; i < count; i++) {
+        typical = peers[i]->same_value[id] > typical->same_value[id] ? peers[i] : typical;
+    }
+    return typical->profile->facts[id].text;
+}
+
+/* The same for a fact that is a count; 0 if unknown. */
+static int commonest_count(struct nml_peer **peers, size_t count, enum nml_fact_id id)
+{
+    const char *value = commonest_value(peers, count, id);
+
+    return value ? (int)strtol(value, NULL, 10) : 0;
+}
+
+static int describe_hardware(struct nml_peer **peers, size_t count, char **hardware)
+{
+    const char *model = commonest_value(peers, count, NML_FACT_MODEL);
+    const char *memory = commonest_value(peers, count, NML_FACT_MEMORY);
+    const int sockets = commonest_count(peers, count, NML_FACT_SOCKETS);
+    const int cpus = commonest_count(peers, count, NML_FACT_CPUS);
+    const int nodes = commonest_count(peers, count, NML_FACT_NODES);
+    const struct nml_phrase socket_count =
+        nml_phrase_of(TRN("%d socket", "%d sockets", sockets), sockets);
+    const struct nml_phrase cpu_count = nml_phrase_of(TRN("%d CPU", "%d CPUs", cpus), cpus);
+    const struct nml_phrase node_count = nml_phrase_of(TRN("%d node", "%d nodes", nodes), nodes);
+    const char *const parts[] = {
+        sockets ? socket_count.text : NULL,
+        cpus ? cpu_count.text : NULL,
+        nodes ? node_count.text : NULL,
+        memory,
+        peers[0]->profile->is_guest ? TR("virtual machine") : NULL,
     };
-    struct nml_phrase hardware = {{0}};
+    struct nml_text text = {0};
+    int rc;
 
+    nml_text_puts(&text, model ? model : TR("Unknown processor"));
     for (size_t i = 0; i < NML_COUNT(parts); i++) {
-        const struct nml_peer *typical = peers[0];
-        const char *text;
-
-        for (size_t at = 0; at < count; at++) {
-            typical = peers[at]->sharers[parts[i].id] > typical->sharers[parts[i].id] ? peers[at]
-                                                                                      : typical;
-        }
-        text = typical->profile->facts[parts[i].id].text;
-        if (text || i == 0) {
-            text = text ? text : TR("Unknown processor");
-            nml_phrase_append(
-                &hardware, ", ",
-                nml_phrase_fill(strcmp(text, "1") == 0 ? parts[i].one : parts[i].several, text)
-                    .text);
+        if (parts[i]) {
+            nml_text_printf(&text, ", %s", parts[i]);
         }
     }
-    if (peers[0]->profile->is_guest) {
-        nml_phrase_append(&hardware, ", ", TR("virtual machine"));
-    }
-    return hardware;
+    rc = nml_string_set(hardware, nml_text_string(&text));
+    return nml_text_release(&text) < 0 ? -ENOMEM : rc;
 }
 
 static int add_member(struct nml_host_group *group, const struct nml_profile *profile)
@@ -236,8 +217,8 @@ static int add_group(struct nml_peer **peers, size_t count, struct nml_fleet *fl
     group->norms.unknown = group->outliers.unknown = group->differences.unknown = false;
     rc = nml_find_slow_hosts(peers, count, group);
     rc = rc < 0 ? rc : nml_explain_outliers(peers, count, group);
-    qsort(peers, count, sizeof(struct nml_peer *), nml_compare_peer_names);
-    rc = rc < 0 ? rc : nml_string_set(&group->hardware, describe_hardware(peers, count).text);
+    nml_peers_sort_by_name(peers, count);
+    rc = rc < 0 ? rc : describe_hardware(peers, count, &group->hardware);
     rc = rc < 0 ? rc : nml_peers_range(peers, count, &group->range);
     for (size_t i = 0; rc == 0 && i < count; i++) {
         rc = add_member(group, peers[i]->profile);
@@ -258,14 +239,14 @@ static int add_groups(struct nml_peer **peers, size_t count, struct nml_fleet *f
 {
     int rc = 0;
 
-    qsort(peers, count, sizeof(struct nml_peer *), compare_variants);
+    nml_peers_sort(peers, count, compare_variants, NULL);
     for (size_t at = 0, length; at < count; at += length) {
-        length = run_length(peers + at, count - at, compare_families);
+        length = nml_peers_run_length(peers + at, count - at, compare_families, NULL);
         divide_family(peers + at, length, at);
     }
-    qsort(peers, count, sizeof(struct nml_peer *), compare_groups);
+    nml_peers_sort(peers, count, compare_groups, NULL);
     for (size_t at = 0, length; rc == 0 && at < count; at += length) {
-        length = run_length(peers + at, count - at, compare_groups);
+        length = nml_peers_run_length(peers + at, count - at, compare_groups, NULL);
         rc = add_group(peers + at, length, fleet);
     }
     if (rc == 0) {

@@ -7,14 +7,14 @@
 
 static const char *tool_of(const struct nml_measurement *measurement)
 {
-    const bool stands_in = measurement->source_version &&
-                           nml_string_starts_with(measurement->source_version, "stand-in");
+    const bool emulates_mlc = measurement->source_version &&
+                              nml_string_starts_with(measurement->source_version, "stand-in");
 
     /* `numalens rdma` runs perftest. */
     if (measurement->kind == NML_RDMA) {
         return NULL;
     }
-    return stands_in ? "numalens mlc" : measurement->source;
+    return emulates_mlc ? "numalens mlc" : measurement->source;
 }
 
 static const char *order_of(const struct nml_measurement *measurement)
@@ -75,7 +75,7 @@ static const char *unit_of(const struct nml_measurement *measurement)
 
 static const char *load_of(const struct nml_measurement *measurement)
 {
-    /* A chase drops the samples that other work spoils, but that work shares the bandwidth. */
+    /* A latency test drops disturbed samples, but other work always takes some of the bandwidth. */
     if (!nml_higher_is_better(measurement)) {
         return NULL;
     }
@@ -91,20 +91,20 @@ static const struct {
     const char *name;
     const char *(*of)(const struct nml_measurement *measurement);
 } aspects[] = {
-    {TR_LATER("The order of the loads"), order_of},
+    {TR_LATER("Access order"), order_of},
     {TR_LATER("TLB misses"), tlb_of},
-    {TR_LATER("The tool"), tool_of},
-    {TR_LATER("The traffic"), traffic_of},
-    {TR_LATER("The test"), test_of},
-    {TR_LATER("The path"), path_of},
-    {TR_LATER("The direction"), direction_of},
-    {TR_LATER("The memory"), memory_of},
-    {TR_LATER("The metric"), unit_of},
-    {TR_LATER("The host"), load_of},
-    {TR_LATER("What is counted"), fills_of},
+    {TR_LATER("Tool"), tool_of},
+    {TR_LATER("Traffic"), traffic_of},
+    {TR_LATER("RDMA test"), test_of},
+    {TR_LATER("RDMA path"), path_of},
+    {TR_LATER("Direction"), direction_of},
+    {TR_LATER("Buffer location"), memory_of},
+    {TR_LATER("Metric"), unit_of},
+    {TR_LATER("Host load"), load_of},
+    {TR_LATER("Counted events"), fills_of},
 };
 
-/* Only where the pattern is lmbench's does the stride change what a load costs. */
+/* The stride changes the cost of a load only in lmbench's access pattern. */
 static int64_t parameter_of(const struct nml_measurement *measurement)
 {
     return nml_measurement_is_from(measurement, "lat_mem_rd") ? measurement->conditions.stride_bytes
@@ -128,7 +128,7 @@ int nml_add_number_caveat(struct nml_strings *caveats, const char *what, int64_t
 {
     return nml_strings_add(
         caveats,
-        nml_phrase_of(TR("%s: %lld, then %lld."), what, (long long)was, (long long)is).text);
+        nml_phrase_of(TR("%s: %lld in A, %lld in B."), what, (long long)was, (long long)is).text);
 }
 
 int nml_method_caveats(const struct nml_measurement *before, const struct nml_measurement *after,
@@ -140,20 +140,20 @@ int nml_method_caveats(const struct nml_measurement *before, const struct nml_me
         const char *was = aspects[i].of(before);
         const char *is = aspects[i].of(after);
 
-        /* A paste often does not say which test it was, but an unknown order can be 20 times off.
+        /* Pastes often omit an aspect. Only an unknown order matters: it can make a factor of 20.
          */
         if (nml_string_compare(was, is) != 0 && ((was && is) || aspects[i].of == order_of)) {
             rc = nml_strings_add(caveats,
-                                 nml_phrase_of(TR("%s: %s, then %s."), TR(aspects[i].name),
+                                 nml_phrase_of(TR("%s: %s in A, %s in B."), TR(aspects[i].name),
                                                was ? was : TR("unknown"), is ? is : TR("unknown"))
                                      .text);
         }
     }
     if (rc == 0 && parameter_of(before) >= 0 && parameter_of(after) >= 0 &&
         parameter_of(before) != parameter_of(after)) {
-        rc = nml_add_number_caveat(caveats,
-                                   before->kind == NML_QUEUE ? TR("The work") : TR("The stride"),
-                                   parameter_of(before), parameter_of(after));
+        rc = nml_add_number_caveat(
+            caveats, before->kind == NML_QUEUE ? TR("Work per item, ns") : TR("Stride, bytes"),
+            parameter_of(before), parameter_of(after));
     }
     return rc;
 }

@@ -10,7 +10,7 @@
 #include "fleet/method.h"
 #include "model/host/topology.h"
 
-/* Below this, an adapter's rate of messages decides rather than its link. */
+/* With smaller messages, the adapter's message rate is the limit and not its link. */
 #define LEAST_MESSAGE_BYTES 65536
 
 struct sum {
@@ -20,7 +20,7 @@ struct sum {
     double spread;
     int count;
     int threads;
-    bool spoiled;
+    bool unreliable;
 };
 
 static void add_point(struct sum *sum, const struct nml_point *point)
@@ -30,22 +30,22 @@ static void add_point(struct sum *sum, const struct nml_point *point)
     sum->total += point->value;
     sum->spread += nml_point_half_spread(point);
     sum->threads += NML_MAX(point->threads, 0);
-    sum->spoiled |= !nml_point_is_reliable(point);
+    sum->unreliable |= !nml_point_is_reliable(point);
     sum->count++;
 }
 
 static void set_gauge(struct nml_profile *profile, enum nml_gauge gauge, const struct sum *sum,
                       double value, uint64_t method)
 {
-    if (sum->count > 0 && !sum->spoiled) {
-        profile->gauges[gauge] = (struct nml_reading_of_gauge){nml_round_figure(value),
-                                                               sum->spread / sum->count, method};
+    if (sum->count > 0 && !sum->unreliable) {
+        profile->gauges[gauge] =
+            (struct nml_gauge_reading){nml_round_figure(value), sum->spread / sum->count, method};
     }
 }
 
-/* A run on part of the machine says nothing against one on all of it. 0 if it was whole. */
-static uint64_t extent_of(const struct nml_machine *machine, const struct nml_idset *nodes,
-                          const struct sum *sum)
+/* A run on some of the cores cannot be compared with one on all. 0 if it used all of them. */
+static uint64_t coverage_of(const struct nml_machine *machine, const struct nml_idset *nodes,
+                            const struct sum *sum)
 {
     const struct nml_idset cpus = nml_cpus_of_nodes(machine, nodes);
 
@@ -63,7 +63,7 @@ static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measuremen
     const struct nml_measurement *matrix = nml_trusted_matrix(snapshot, kind);
     const struct nml_idset with_cpus = nml_nodes_with_cpus(machine);
     const struct nml_idset with_memory = nml_nodes_with_memory(machine);
-    const struct nml_idset homes = nml_idset_and(&with_cpus, &with_memory);
+    const struct nml_idset complete_nodes = nml_idset_and(&with_cpus, &with_memory);
     struct sum local = {0};
     struct sum remote = {0};
     uint64_t method;
@@ -77,10 +77,10 @@ static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measuremen
     }
     method = nml_method_of(matrix);
     if (kind == NML_BANDWIDTH_MATRIX) {
-        method ^= extent_of(machine, &homes, &local) ^
-                  (uint64_t)NML_MAX(nml_idset_count(&homes) - local.count, 0);
+        method ^= coverage_of(machine, &complete_nodes, &local) ^
+                  (uint64_t)NML_MAX(nml_idset_count(&complete_nodes) - local.count, 0);
     }
-    /* One node's figure, or one path's, depends on how the machine is cut into nodes. */
+    /* One node's figure, or one path's, depends on how the machine is divided into nodes. */
     by_node = nml_hash(method ^ nml_hash((uint64_t)local.count << 32 | (uint64_t)remote.count));
     if (kind == NML_BANDWIDTH_MATRIX) {
         set_gauge(profile, NML_LOCAL_BANDWIDTH, &local, local.total, method);
@@ -112,7 +112,7 @@ static void read_mix(const struct nml_snapshot *snapshot, struct nml_profile *pr
         }
     }
     set_gauge(profile, NML_READ_BANDWIDTH, &reads, reads.most,
-              nml_method_of(mix) ^ extent_of(&snapshot->machine, &nodes, &reads));
+              nml_method_of(mix) ^ coverage_of(&snapshot->machine, &nodes, &reads));
 }
 
 static void read_rdma(const struct nml_snapshot *snapshot, struct nml_profile *profile)
@@ -128,35 +128,40 @@ static void read_rdma(const struct nml_snapshot *snapshot, struct nml_profile *p
     set_gauge(profile, NML_RDMA_BANDWIDTH, &large, large.most, rdma ? nml_method_of(rdma) : 0);
 }
 
-static struct nml_phrase name_of(const struct nml_host *host, const char *source)
+static int set_name(char **name, const struct nml_host *host, const char *source)
 {
-    static const char nameless[] = "localhost localhost.localdomain (none)";
+    static const char placeholders[] = "localhost localhost.localdomain (none)";
     const char *slash = strrchr(source, '/');
     const char *file = slash && slash[1] ? slash + 1 : source;
     const char *dot = strrchr(file, '.');
-    const bool typed =
+    const bool has_suffix =
         dot && dot > file && nml_string_has_word("json txt xml log out", " ", dot + 1);
+    char *stem;
+    int rc;
 
     if (host->collected_as) {
-        return nml_phrase_of("%s", host->collected_as);
+        return nml_string_set(name, host->collected_as);
     }
-    if (host->name && *host->name && !nml_string_has_word(nameless, " ", host->name)) {
-        return nml_phrase_of("%s", host->name);
+    if (host->name && *host->name && !nml_string_has_word(placeholders, " ", host->name)) {
+        return nml_string_set(name, host->name);
     }
-    return nml_phrase_of("%.*s", (int)(typed ? (size_t)(dot - file) : strlen(file)), file);
+    stem = strndup(file, has_suffix ? (size_t)(dot - file) : strlen(file));
+    rc = stem ? nml_string_set(name, stem) : -ENOMEM;
+    free(stem);
+    return rc;
 }
 
 int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct nml_profile *profile,
                      struct nml_error *error)
 {
-    bool says_anything = snapshot->measurements.count > 0;
+    bool has_content = snapshot->measurements.count > 0;
 
     *profile = (struct nml_profile){.is_guest = snapshot->machine.virtual_machine == NML_YES};
     for (size_t i = 0; i < NML_GAUGE_COUNT; i++) {
         profile->gauges[i].value = NAN;
     }
     if (nml_facts_read(snapshot, profile->facts) < 0 ||
-        nml_string_set(&profile->name, name_of(&snapshot->host, source).text) < 0 ||
+        set_name(&profile->name, &snapshot->host, source) < 0 ||
         nml_string_set(&profile->source, source) < 0 ||
         nml_string_set(&profile->taken_at, snapshot->host.taken_at) < 0) {
         return -ENOMEM;
@@ -168,9 +173,11 @@ int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct n
     nml_list_store(&profile->findings, nml_list_load(&snapshot->findings));
     nml_list_store(&snapshot->findings, (struct nml_any_list){0});
     for (size_t id = 0; id < NML_FACT_COUNT; id++) {
-        says_anything |= profile->facts[id].text != NULL;
+        has_content |= profile->facts[id].text != NULL;
     }
-    return says_anything ? 0 : NML_FAIL(error, -EINVAL, "it describes no host");
+    return has_content
+               ? 0
+               : NML_FAIL(error, -EINVAL, "it has no hardware, settings or measurements of a host");
 }
 
 void nml_profile_release(struct nml_profile *profile)

@@ -1,14 +1,14 @@
-/* The little of a snapshot that a fleet needs, so that thousands fit in memory. */
+/* The small part of a snapshot that a fleet needs, so that thousands of hosts fit in memory. */
 #pragma once
 
 #include "fleet/facts.h"
 
-struct nml_reading_of_gauge {
-    /* NaN if it was not measured soundly. */
+struct nml_gauge_reading {
+    /* NaN if it was not measured, or is unreliable. */
     double value;
     /* Half the recorded spread, as a share of the value; NaN if none was recorded. */
     double spread;
-    /* Only readings with the same one are compared. */
+    /* Only readings with the same method are compared. */
     uint64_t method;
 };
 
@@ -18,14 +18,14 @@ struct nml_profile {
     char *source;
     char *taken_at;
     struct nml_fact facts[NML_FACT_COUNT];
-    struct nml_reading_of_gauge gauges[NML_GAUGE_COUNT];
+    struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;
     bool is_guest;
 };
 
 /*
- * Takes the findings out of a diagnosed snapshot. Without a name of its own, the host goes by its
- * source's. -EINVAL if the snapshot says nothing of any host. The profile must be released anyway.
+ * Moves the findings out of a diagnosed snapshot. A host without a name is named after its source.
+ * -EINVAL if the snapshot describes no host. The profile must be released even after a failure.
  */
 int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct nml_profile *profile,
                      struct nml_error *error);

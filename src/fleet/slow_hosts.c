@@ -1,41 +1,41 @@
-/* Finds the hosts of a group that are slower than the scatter of the others explains. */
-#include "fleet/fleet.h"
+/* Finds the hosts of a group that are slower than the normal variation between hosts allows. */
+#include "fleet/peers.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/stats.h"
 
-#define LEAST_HOSTS 4
-
 /* Turns a median absolute deviation into a normal distribution's standard deviation. */
 #define DEVIATIONS_PER_MAD 1.4826
-/* And half the way from the 10th to the 90th percentile. */
+/* The same for half the distance from the 10th to the 90th percentile. */
 #define DEVIATIONS_PER_HALF_SPREAD (1 / 1.2816)
 
-/* Hosts that happen to agree must not make a small step look large. */
+/* If the hosts happen to agree closely, a small difference must still not make an outlier. */
 #define LEAST_DEVIATION 0.025
 #define LEAST_DEVIATION_OF_GUESTS 0.06
 
-/* Beyond normal noise's reach in a million hosts; more where few hosts show the scatter poorly. */
+/*
+ * Normal noise exceeds 5 deviations in fewer than one host in a million. Small groups get a wider
+ * margin, because their deviation is poorly known.
+ */
 static double allowed_deviations(size_t hosts)
 {
     return 5 + 20 / (double)hosts;
 }
 
+/* Hosts without a reading come last. */
 static int compare_methods(const void *left, const void *right, void *gauge)
 {
     const size_t index = *(enum nml_gauge *)gauge;
-    const struct nml_reading_of_gauge *a =
-        &(*(struct nml_peer *const *)left)->profile->gauges[index];
-    const struct nml_reading_of_gauge *b =
-        &(*(struct nml_peer *const *)right)->profile->gauges[index];
+    const struct nml_gauge_reading *a = &nml_peer_at(left)->profile->gauges[index];
+    const struct nml_gauge_reading *b = &nml_peer_at(right)->profile->gauges[index];
     const int order = (isnan(a->value) != 0) - (isnan(b->value) != 0);
 
     return order ? order : (a->method > b->method) - (a->method < b->method);
 }
 
-/* Of the logarithms, so that half as fast and twice as slow are the same step. */
+/* It is taken over logarithms, so that half the bandwidth counts as much as twice the latency. */
 static double deviation_of(struct nml_peer **peers, size_t count, enum nml_gauge gauge,
                            double median, double *scratch)
 {
@@ -70,7 +70,7 @@ static int judge(struct nml_peer **peers, size_t count, enum nml_gauge gauge, do
     norm->median = nml_round_figure(summary.median);
     norm->low = nml_round_figure(summary.low);
     norm->high = nml_round_figure(summary.high);
-    if (count < LEAST_HOSTS) {
+    if (count < NML_LEAST_PEERS) {
         return 0;
     }
     allowed =
@@ -79,7 +79,7 @@ static int judge(struct nml_peer **peers, size_t count, enum nml_gauge gauge, do
     for (size_t i = 0; i < count; i++) {
         struct nml_peer *peer = peers[i];
 
-        peer->rivals[gauge] = (int)count - 1;
+        peer->compared_with[gauge] = (int)count - 1;
         peer->ratios[gauge] = peer->profile->gauges[gauge].value / summary.median;
         peer->slow |= (uint32_t)(worse * log(peer->ratios[gauge]) > allowed) << gauge;
     }
@@ -92,14 +92,12 @@ int nml_find_slow_hosts(struct nml_peer **peers, size_t count, struct nml_host_g
     int rc = scratch ? 0 : -ENOMEM;
 
     for (enum nml_gauge gauge = 0; rc == 0 && gauge < NML_GAUGE_COUNT; gauge++) {
-        qsort_r(peers, count, sizeof(struct nml_peer *), compare_methods, &gauge);
-        for (size_t first = 0, end = 0;
-             rc == 0 && first < count && !isnan(peers[first]->profile->gauges[gauge].value);
-             first = end) {
-            do {
-                end++;
-            } while (end < count && compare_methods(peers + first, peers + end, &gauge) == 0);
-            rc = judge(peers + first, end - first, gauge, scratch, group);
+        nml_peers_sort(peers, count, compare_methods, &gauge);
+        for (size_t at = 0, length;
+             rc == 0 && at < count && !isnan(peers[at]->profile->gauges[gauge].value);
+             at += length) {
+            length = nml_peers_run_length(peers + at, count - at, compare_methods, &gauge);
+            rc = judge(peers + at, length, gauge, scratch, group);
         }
     }
     free(scratch);

@@ -4,7 +4,7 @@
 needs clush ssh /usr/sbin/sshd
 static=$(dirname "$NUMALENS")/package/numalens
 [ -x "$static" ] || skip "there is no static binary; ./dev package makes one"
-! PATH=/usr/bin:/bin:/usr/local/bin command -v numalens >/dev/null || skip "numalens is installed, so no host could lack it"
+! PATH=/usr/bin:/bin:/usr/local/bin command -v numalens >/dev/null || skip "numalens is installed, so the test cannot have a host without it"
 [ "$(id -u)" -ne 0 ] || mkdir -p /run/sshd
 ssh-keygen -q -t ed25519 -N '' -f "$work/key"
 mkdir "$work/clustershell" "$work/saved"
@@ -24,7 +24,7 @@ serve() {
         kill -0 "$server" || skip "sshd does not start: $(tail -n 1 "$work/$1.log")"
         sleep 0.05
     done
-    printf 'Host %s\n HostName 127.0.0.%s\n Port %s\n IdentityFile %s\n IdentitiesOnly yes\n IdentityAgent none\n UserKnownHostsFile %s\n StrictHostKeyChecking no\n' \
+    printf 'Host %s\n HostName 127.0.0.%s\n Port %s\n IdentityFile %s\n IdentitiesOnly yes\n IdentityAgent none\n UserKnownHostsFile %s\n StrictHostKeyChecking no\n ProxyCommand none\n' \
         "$1" "$address" "$port" "$work/key" "$work/known" >>"$work/ssh_config"
 }
 
@@ -41,6 +41,8 @@ serve down
 kill "$server" && wait "$server"
 serve hanging
 hanging=$server
+# Any other name, such as an invalid one that got through, reaches no host.
+printf 'Host *\n ProxyCommand false\n' >>"$work/ssh_config"
 kill -STOP "$hanging"
 trap 'kill -KILL $hanging; kill $started; rm -rf "$work"' EXIT
 
@@ -60,7 +62,7 @@ holds '.host.collected_as == "db02" and .measurements == []'
 run 0 fleet "$work/saved"
 shows 'db[01-02]'
 
-refuses 2 'run the static one' fleet --hosts bare --copy
+refuses 2 'needs the static binary' fleet --hosts bare --copy
 NUMALENS=$static
 run 0 fleet --hosts bare,down --copy --measure --save "$work/measured" --json
 holds '.fleet.groups[0].range == "bare"'
@@ -68,10 +70,10 @@ expect 'the copy to be gone' [ -z "$(find "$work/bare" -name '*numalens*')" ]
 run 0 topo --from "$work/measured/bare.json" --json
 holds '.measurements | length > 0'
 
-refuses 1 'no host gave a snapshot' fleet --hosts down
+refuses 1 'no host returned a snapshot' fleet --hosts down
 # shellcheck disable=SC2016 # it must stay text
 for name in '../db01' 'db01;id' '$(id)' 'db01,-oBatchMode=no'; do
-    refuses 2 'is no host name' fleet --hosts "$name" --save "$work/saved"
+    refuses 2 'is not a valid host name' fleet --hosts "$name" --save "$work/saved"
 done
 refuses 2 'cannot expand --hosts' fleet --hosts 'db[2-'
 attempt env PATH=/absent "$NUMALENS" fleet --hosts db01

@@ -8,7 +8,7 @@
 
 #define CHANNELS 16
 
-/* About normal, with a deviation of 1; and one draw in fifty is twice as wide. */
+/* Roughly normal, with a deviation of 1. One value in fifty is doubled. */
 static double noise(uint64_t *seed)
 {
     double sum = -6;
@@ -53,7 +53,7 @@ static void add_matrix(struct nml_snapshot *host, enum nml_measurement_kind kind
     static const double bandwidths[FAULT_COUNT] = {1, 1, 1, 0.76, 8 * 0.45, 0.8, 0.7};
     static const double latencies[FAULT_COUNT] = {1, 1.02, 1, 1.08, 1.7, 1.3, 1};
     const int nodes = host->machine.counts.nodes;
-    const double luck = 1 + 0.015 * noise(seed);
+    const double host_factor = 1 + 0.015 * noise(seed);
     struct nml_measurement *matrix = server_add_measurement(host, kind);
 
     assert_ok(nml_string_set(&matrix->source, "numalens"));
@@ -71,7 +71,7 @@ static void add_matrix(struct nml_snapshot *host, enum nml_measurement_kind kind
                                  ? 110 * pow(distance, 0.7) * latencies[fault]
                                  : 38 / distance * channels * bandwidths[fault];
         struct nml_point *point = server_add_cell(
-            matrix, row, column, nml_round_figure(value * luck * (1 + 0.012 * noise(seed))));
+            matrix, row, column, nml_round_figure(value * host_factor * (1 + 0.012 * noise(seed))));
 
         point->low = nml_round_figure(point->low);
         point->high = nml_round_figure(point->high);

@@ -10,14 +10,13 @@ enum fault {
     SLOW_DIMMS,
     NUMA_OFF,
     POWERSAVE,
-    /* Slow, with nothing to show for it. */
-    MYSTERY,
+    /* Slow, with no visible cause. */
+    UNEXPLAINED,
     FAULT_COUNT,
 };
 
-/* As the main job leaves it, on two sockets with 8 nodes and 16 channels. The seed is the noise's.
- */
+/* A measured host with 2 sockets, 8 nodes and 16 channels. The seed decides its noise. */
 struct nml_snapshot *fleet_host_new(const char *name, uint64_t seed, enum fault fault);
 
-/* The pairs of the first so many CPUs, a step apart. */
+/* Adds core-to-core latencies between this many CPUs, numbered 0, step, 2 * step and so on. */
 void fleet_add_c2c(struct nml_snapshot *host, int cpus, int step, uint64_t seed);

@@ -1,7 +1,7 @@
 /*
- * make_fleet DIRECTORY HOSTS [NUMBER:FAULT]...: saves made-up snapshots as the main job would, and
- * gives those hosts those faults of support/fleet.h. With no hosts, it saves one with all pairs of
- * 256 CPUs.
+ * make_fleet DIRECTORY HOSTS [NUMBER:FAULT]...: saves snapshots of made-up, measured hosts. Host
+ * NUMBER gets that fault of support/fleet.h. If HOSTS is 0, it saves one large snapshot, with the
+ * latencies between all pairs of 256 CPUs.
  */
 #include <stdio.h>
 
@@ -12,9 +12,13 @@
 
 static void save(const char *directory, const char *name, struct nml_snapshot *host)
 {
-    FILE *file = fopen(nml_phrase_of("%s/%s.json", directory, name).text, "w");
+    struct nml_text path = {0};
     struct nml_text json = {0};
+    FILE *file;
 
+    nml_text_printf(&path, "%s/%s.json", directory, name);
+    file = fopen(nml_text_string(&path), "w");
+    assert_ok(nml_text_release(&path));
     REQUIRE(file);
     assert_ok(nml_diagnose(host));
     assert_ok(nml_snapshot_write_json(host, &json));

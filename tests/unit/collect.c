@@ -92,7 +92,7 @@ static void an_adapters_link_port_and_interrupts_are_read(void **state)
     assert_says(snapshot, "pcie-link-degraded", "63 Gbit/s in place of 252, for ports of 200");
 }
 
-static void udev_stands_in_for_smbios_and_keeps_its_serials(void **state)
+static void udev_gives_the_dimms_but_not_their_serial_numbers(void **state)
 {
     struct nml_snapshot *snapshot;
     struct nml_text json = {0};
@@ -130,7 +130,7 @@ static void edacs_ranks_are_counted_by_channel(void **state)
     assert_says(snapshot, "channels-unpopulated", "4 of 8 memory channels");
 }
 
-TEST(smbios_is_read_as_far_as_it_is_whole)
+TEST(a_truncated_smbios_entry_is_ignored)
 {
     /* A flash array and its chip; then 64 GiB of DDR5, with the size in the extended field. */
     static const unsigned char table[] =
@@ -175,9 +175,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tree_test(settings_are_read),
         tree_test(an_adapters_link_port_and_interrupts_are_read),
-        tree_test(udev_stands_in_for_smbios_and_keeps_its_serials),
+        tree_test(udev_gives_the_dimms_but_not_their_serial_numbers),
         tree_test(edacs_ranks_are_counted_by_channel),
-        cmocka_unit_test(smbios_is_read_as_far_as_it_is_whole),
+        cmocka_unit_test(a_truncated_smbios_entry_is_ignored),
         cmocka_unit_test(the_slit_gives_the_range_of_distances),
     };
 

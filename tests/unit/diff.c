@@ -45,7 +45,7 @@ static struct side ours(double ns, double half_spread)
     return (struct side){"numalens", ns, half_spread, NML_PATTERN_WINDOWED, false};
 }
 
-TEST(the_recorded_spread_tells_change_from_noise)
+TEST(a_change_must_exceed_the_recorded_spread)
 {
     struct side disturbed = ours(200, 1);
 
@@ -64,12 +64,12 @@ TEST(methods_that_differ_get_a_warning_and_no_verdict)
     const struct side shuffled = {"mlc", 100, NAN, NML_PATTERN_RANDOM, false};
     const struct side random = {"numalens", 160, 1, NML_PATTERN_RANDOM, false};
 
-    expect(sequential, shuffled, NML_DOUBTFUL, "The order of the loads: sequential, then random.");
-    expect(ours(100, 1), random, NML_DOUBTFUL, "TLB misses: left out, then included.");
-    expect(shuffled, ours(100, 1), NML_DOUBTFUL, "The tool: mlc, then numalens.");
+    expect(sequential, shuffled, NML_DOUBTFUL, "Access order: sequential in A, random in B.");
+    expect(ours(100, 1), random, NML_DOUBTFUL, "TLB misses: left out in A, included in B.");
+    expect(shuffled, ours(100, 1), NML_DOUBTFUL, "Tool: mlc in A, numalens in B.");
 }
 
-TEST(what_is_unknown_or_personal_is_no_change)
+TEST(unknown_and_host_specific_values_are_not_changes)
 {
     struct nml_snapshot *before = snapshot_of(ours(1, 0));
     struct nml_snapshot *after = snapshot_of(ours(1, 0));
@@ -84,12 +84,70 @@ TEST(what_is_unknown_or_personal_is_no_change)
     nml_snapshot_free(after);
 }
 
+/* An option, a mount and a CPU list of over 512 bytes each, which all end in last_cpu. */
+static struct nml_snapshot *with_long_values(int last_cpu)
+{
+    struct nml_snapshot *server = snapshot_of(ours(1, 0));
+    struct nml_settings *settings = &server->settings;
+    struct nml_mount *mount = NML_LIST_ADD(&settings->mounts);
+    struct nml_text option = {0};
+
+    REQUIRE(mount);
+    settings->isolated_cpus = nml_idset_of(last_cpu);
+    for (int cpu = 0; cpu < 1000; cpu += 2) {
+        nml_idset_add(&settings->isolated_cpus, cpu);
+    }
+    nml_text_puts(&option, "nohz_full=");
+    nml_idset_write(&settings->isolated_cpus, &option);
+    server_set_command_line(server, option.data);
+    assert_ok(nml_string_set(&mount->path, "/data"));
+    assert_ok(nml_string_set(&mount->options, option.data));
+    nml_text_release(&option);
+    return server;
+}
+
+TEST(long_values_are_compared_and_saved_whole)
+{
+    static const char *const keys[] = {"options", "isolated", "mounts"};
+    struct nml_snapshot *before = with_long_values(1020);
+    struct nml_snapshot *after = with_long_values(1022);
+
+    assert_ok(nml_diff_snapshots(before, after, &after->diff));
+    assert_int_equal(after->diff.changes.count, NML_COUNT(keys));
+    for (size_t i = 0; i < NML_COUNT(keys); i++) {
+        const struct nml_change *change = &after->diff.changes.items[i];
+
+        assert_string_equal(change->key, keys[i]);
+        assert_contains(change->before, ",998,1020");
+        assert_contains(change->after, ",998,1022");
+    }
+    nml_snapshot_free(before);
+    nml_snapshot_free(after);
+}
+
+TEST(only_the_words_that_differ_are_listed)
+{
+    struct nml_snapshot *before = snapshot_of(ours(1, 0));
+    struct nml_snapshot *after = snapshot_of(ours(1, 0));
+
+    server_set_command_line(before, "a b c d e");
+    server_set_command_line(after, "b bb d");
+    assert_ok(nml_diff_snapshots(before, after, &after->diff));
+    assert_int_equal(after->diff.changes.count, 1);
+    assert_string_equal(after->diff.changes.items->before, "a c e");
+    assert_string_equal(after->diff.changes.items->after, "bb");
+    nml_snapshot_free(before);
+    nml_snapshot_free(after);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_recorded_spread_tells_change_from_noise),
+        cmocka_unit_test(a_change_must_exceed_the_recorded_spread),
         cmocka_unit_test(methods_that_differ_get_a_warning_and_no_verdict),
-        cmocka_unit_test(what_is_unknown_or_personal_is_no_change),
+        cmocka_unit_test(unknown_and_host_specific_values_are_not_changes),
+        cmocka_unit_test(long_values_are_compared_and_saved_whole),
+        cmocka_unit_test(only_the_words_that_differ_are_listed),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

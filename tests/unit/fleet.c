@@ -7,7 +7,7 @@
 
 typedef void alteration(struct nml_snapshot *host, size_t index);
 
-/* faults has one for each host, or is NULL. alter may be NULL. */
+/* faults has one for each host, or is NULL. alter runs after the diagnosis, and may be NULL. */
 static struct nml_fleet compare(size_t count, uint64_t seed, const enum fault *faults,
                                 alteration *alter)
 {
@@ -20,10 +20,10 @@ static struct nml_fleet compare(size_t count, uint64_t seed, const enum fault *f
         struct nml_snapshot *host =
             fleet_host_new(nml_phrase_of("db%zu", i).text, seed + i, faults ? faults[i] : HEALTHY);
 
+        assert_ok(nml_diagnose(host));
         if (alter) {
             alter(host, i);
         }
-        assert_ok(nml_diagnose(host));
         assert_ok(nml_profile_make(host, "file", &profiles[i], &error));
         nml_snapshot_free(host);
     }
@@ -81,8 +81,8 @@ TEST(every_planted_fault_is_found_and_explained)
     }
 }
 
-/* Each of the first five is slow only by the way that it was measured. */
-static void spoil_measuring(struct nml_snapshot *host, size_t index)
+/* The first five hosts look slow only because of how they were measured. */
+static void change_method(struct nml_snapshot *host, size_t index)
 {
     struct nml_measurement *bandwidth = &host->measurements.items[1];
 
@@ -98,7 +98,7 @@ static void spoil_measuring(struct nml_snapshot *host, size_t index)
 
 TEST(a_figure_of_another_method_makes_no_outlier)
 {
-    expect_outliers(compare(20, 5, NULL, spoil_measuring), 1, 0);
+    expect_outliers(compare(20, 5, NULL, change_method), 1, 0);
 }
 
 static void forget_figures(struct nml_snapshot *host, size_t index)
@@ -116,12 +116,12 @@ TEST(missing_hardware_shows_without_figures)
     struct nml_fleet fleet = compare(NML_COUNT(faults), 9, faults, forget_figures);
 
     assert_string_equal(fleet.groups.items[0].outliers.items[0].summary,
-                        "it alone has about 256 GiB of memory (its peers: 512 GiB)");
+                        "it has about 256 GiB of memory (only this host; usually 512 GiB)");
     assert_string_equal(fleet.groups.items[0].differences.items[0].value, "powersave");
     expect_outliers(fleet, 1, 2);
 }
 
-TEST(a_common_build_is_a_group_of_its_own)
+TEST(a_common_configuration_is_a_group_of_its_own)
 {
     enum fault faults[30] = {HEALTHY};
 
@@ -129,6 +129,90 @@ TEST(a_common_build_is_a_group_of_its_own)
         faults[i] = HALF_THE_CHANNELS;
     }
     expect_outliers(compare(NML_COUNT(faults), 3, faults, NULL), 2, 0);
+}
+
+/* Names and kernel options that differ only after 600 bytes. Host 1 has another option. */
+static void lengthen_values(struct nml_snapshot *host, size_t index)
+{
+    struct nml_text text = {0};
+
+    nml_text_printf(&text, "%600sx%zu", "", index);
+    memset(text.data, 'n', 600);
+    assert_ok(nml_string_set(&host->host.name, text.data));
+    text.data[601] = index == 1 ? 'b' : 'a';
+    server_set_command_line(host, text.data);
+    nml_text_release(&text);
+}
+
+TEST(long_values_are_compared_and_saved_whole)
+{
+    const enum fault faults[8] = {[1] = UNEXPLAINED};
+    struct nml_fleet fleet = compare(NML_COUNT(faults), 1, NULL, lengthen_values);
+    const struct nml_host_group *group = fleet.groups.items;
+
+    assert_int_equal(fleet.hosts, NML_COUNT(faults));
+    assert_string_equal(group->differences.items->key, "options");
+    assert_string_equal(group->differences.items->value + 599, "nxb");
+    assert_string_equal(group->differences.items->usual + 599, "nxa");
+    expect_outliers(fleet, 1, 0);
+
+    fleet = compare(NML_COUNT(faults), 1, faults, lengthen_values);
+    assert_contains(fleet.groups.items->outliers.items->summary,
+                    "nxb (only this host; usually nnn");
+    assert_contains(fleet.groups.items->outliers.items->summary, "nxa)");
+    expect_outliers(fleet, 1, 1);
+}
+
+/* One row for each of the first hosts. Those whose RDMA is not slow have slow memory. */
+static const struct {
+    const char *id;
+    bool slow_rdma;
+    bool is_cause;
+} findings[] = {
+    {"numa-hidden", false, true},
+    {"node-memory-uneven", false, true},
+    {"process-far-from-device", true, true},
+    {"irqs-far-from-device", true, true},
+    {"irqs-far-from-device", false, false},
+    {"rdma-below-link-rate", true, false},
+    {"mount-unsafe", false, false},
+};
+
+static void add_finding(struct nml_snapshot *host, size_t index)
+{
+    const bool slow_rdma = index < NML_COUNT(findings) && findings[index].slow_rdma;
+
+    server_add_cell(server_add_measurement(host, NML_RDMA), 0, 0, slow_rdma ? 12 : 24)
+        ->message_bytes = NML_MIB;
+    assert_ok(nml_string_set(&host->host.kernel, "5.10"));
+    if (index < NML_COUNT(findings)) {
+        struct nml_finding *finding = nml_record_add(&nml_finding_schema, &host->findings);
+
+        REQUIRE(finding);
+        finding->severity = NML_PROBLEM;
+        assert_ok(nml_string_set(&finding->id, findings[index].id));
+        assert_ok(nml_string_set(&finding->summary, "Its summary"));
+    }
+}
+
+TEST(a_finding_is_a_cause_if_it_can_slow_what_is_slow)
+{
+    enum fault faults[40] = {HEALTHY};
+    struct nml_fleet fleet;
+
+    for (size_t i = 0; i < NML_COUNT(findings); i++) {
+        faults[i] = findings[i].slow_rdma ? HEALTHY : UNEXPLAINED;
+    }
+    fleet = compare(NML_COUNT(faults), 2, faults, add_finding);
+    assert_int_equal(fleet.groups.items->outliers.count, NML_COUNT(findings));
+    for (size_t i = 0; i < NML_COUNT(findings); i++) {
+        const struct nml_outlier *outlier = &fleet.groups.items->outliers.items[i];
+
+        assert_int_equal(nml_strings_contain(&outlier->causes, findings[i].id),
+                         findings[i].is_cause);
+        assert_contains(outlier->summary, findings[i].is_cause ? "; Its summary" : "; no cause");
+    }
+    expect_outliers(fleet, 1, NML_COUNT(findings));
 }
 
 TEST(names_fold_into_ranges)
@@ -165,7 +249,9 @@ int main(void)
         cmocka_unit_test(every_planted_fault_is_found_and_explained),
         cmocka_unit_test(a_figure_of_another_method_makes_no_outlier),
         cmocka_unit_test(missing_hardware_shows_without_figures),
-        cmocka_unit_test(a_common_build_is_a_group_of_its_own),
+        cmocka_unit_test(a_common_configuration_is_a_group_of_its_own),
+        cmocka_unit_test(long_values_are_compared_and_saved_whole),
+        cmocka_unit_test(a_finding_is_a_cause_if_it_can_slow_what_is_slow),
         cmocka_unit_test(names_fold_into_ranges),
     };
 
