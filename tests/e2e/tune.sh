@@ -48,6 +48,9 @@ run 0 tune --from host.json --as tuned --ignore boost-off
 expect 'these settings' [ "$(grep -v -e '^#' -e '^$' out | paste -sd ' ' -)" = "[main] summary=Remedies from \
 numalens [cpu] governor=performance energy_performance_preference=performance [irq50] type=irq \
 devices=irq50 affinity=1 [irq51] type=irq devices=irq51 affinity=1" ]
+jq '.machine.devices[0].pci = "x" * 600 + "end"' host.json >long.json
+run 0 tune --from long.json
+shows 'xxxend/msi_irqs/50'
 refuses 2 '--as takes sh or tuned' tune --as ansible
 run 0 tune --from "$tests/fixtures/uneven.json"
 says 'nothing to change'

@@ -1,6 +1,6 @@
 /*
  * Every path and value is made of our own words and numbers. Text from the input appears only in
- * comments, which it cannot leave since it has no line ends, and as one quoted word.
+ * comments and as one quoted word. It has no line breaks, so it cannot escape from a comment.
  */
 #include "view/export/tune.h"
 
@@ -31,7 +31,8 @@ static const char script_body[] =
     "undo=${1:-numalens-undo.sh}\n"
     "status=0\n"
     "\n"
-    "# Both take FILE VALUE [PROOF]. IRQ numbers change at a reboot, so PROOF must still exist.\n"
+    "# Both functions take FILE VALUE [GUARD]. IRQ numbers can change at a reboot, so nothing\n"
+    "# is changed unless the file GUARD still exists.\n"
     "save() {\n"
     "    if [ ! -e \"${3:-$1}\" ] || ! old=$(cat \"$1\"); then\n"
     "        echo \"$1 is not as it was; nothing was changed. Run numalens tune again.\" >&2\n"
@@ -57,7 +58,7 @@ static const char script_body[] =
     "# Restores the settings from before numalens tune.\n"
     "status=0'\n"
     "changes save\n"
-    "# An earlier undo script holds the true originals, so it is never overwritten.\n"
+    "# An existing undo script has the original values, so it is never overwritten.\n"
     "if ! (set -C && printf '%s\\nexit $status\\n' \"$saved\" >\"$undo\") 2>/dev/null; then\n"
     "    echo \"cannot create $undo: it exists, or its folder is not writable; nothing was "
     "changed.\" >&2\n"
@@ -72,24 +73,26 @@ static void put_preface(struct nml_text *out, const struct nml_snapshot *snapsho
 {
     const char *name = snapshot->host.name ? snapshot->host.name : snapshot->machine.model;
     const char *heading =
-        "#\n# These cannot be cured while the machine runs; numalens doctor says how:\n";
+        "#\n# These findings cannot be fixed at run time; numalens doctor says what to do:\n";
 
-    nml_text_printf(out, "# Made by numalens tune for %s.\n",
-                    nml_string_shell_word(name ? name : "unknown").text);
+    nml_text_puts(out, "# Made by numalens tune for ");
+    nml_text_add_shell_word(out, name ? name : "unknown");
+    nml_text_puts(out, ".\n");
     NML_FOR_EACH (finding, snapshot->findings) {
-        bool cured = false;
+        bool fixed = false;
 
         NML_FOR_EACH (tunable, *tunables) {
-            cured = cured || tunable->finding == finding;
+            fixed = fixed || tunable->finding == finding;
         }
-        if (!cured && finding->severity > NML_NOTE) {
+        if (!fixed && finding->severity > NML_NOTE) {
             nml_text_printf(out, "%s#   %s\n", heading, finding->id);
             heading = "";
         }
     }
 }
 
-static bool opens_finding(const struct nml_tunables *tunables, const struct nml_tunable *tunable)
+static bool is_first_of_finding(const struct nml_tunables *tunables,
+                                const struct nml_tunable *tunable)
 {
     return tunable == tunables->items || tunable->finding != tunable[-1].finding;
 }
@@ -98,9 +101,10 @@ static void put_reason(struct nml_text *out, const char *indent, const struct nm
 {
     nml_text_printf(out, "%s# %s: %s.\n", indent, tunable->finding->id, tunable->finding->summary);
     if (tunable->kind == NML_TUNABLE_IRQ) {
-        nml_text_printf(out,
-                        "%s# irqbalance would move them again: stop it, or ban these IRQs there.\n",
-                        indent);
+        nml_text_printf(
+            out,
+            "%s# irqbalance would move these IRQs again: stop it, or use its --banirq option.\n",
+            indent);
     }
 }
 
@@ -115,10 +119,11 @@ static void put_change(struct nml_text *out, const struct nml_tunable *tunable)
         return;
     }
     nml_text_printf(out, " %d", tunable->cpu);
-    /* A lone interrupt may be a wired one, which has no such file. */
+    /* A single interrupt may be a legacy one and not an MSI, and then it has no such file. */
     if (tunable->device->irqs.count > 1) {
-        nml_text_printf(out, " /sys/bus/pci/devices/%s/msi_irqs/%d",
-                        nml_string_shell_word(tunable->device->pci).text, tunable->id);
+        nml_text_puts(out, " /sys/bus/pci/devices/");
+        nml_text_add_shell_word(out, tunable->device->pci);
+        nml_text_printf(out, "/msi_irqs/%d", tunable->id);
     }
     nml_text_puts(out, "\n");
 }
@@ -132,12 +137,13 @@ void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snaps
         nml_text_puts(out, "echo 'Nothing to change.'\n");
         return;
     }
-    nml_text_puts(out,
-                  "#\n# Read it, then as root: sh THIS-FILE [UNDO-FILE]\n"
-                  "# The changes last until a reboot; numalens tune --as tuned makes them stay.\n"
-                  "\nchanges() {\n");
+    nml_text_puts(out, "#\n# Read this script, then run it as root:\n"
+                       "#   sh THIS-FILE [UNDO-FILE]\n"
+                       "# The changes last until a reboot. For a permanent tuned profile, run:\n"
+                       "#   numalens tune --as tuned\n"
+                       "\nchanges() {\n");
     NML_FOR_EACH (tunable, *tunables) {
-        if (opens_finding(tunables, tunable)) {
+        if (is_first_of_finding(tunables, tunable)) {
             nml_text_puts(out, tunable == tunables->items ? "" : "\n");
             put_reason(out, "    ", tunable);
         }
@@ -154,15 +160,16 @@ void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *sna
 
     put_preface(out, snapshot, tunables);
     nml_text_puts(
-        out, "#\n# Save it as numalens/tuned.conf in /etc/tuned/profiles (before tuned 2.23, "
+        out, "#\n# Save this as numalens/tuned.conf in /etc/tuned/profiles (before tuned 2.23, "
              "/etc/tuned).\n"
              "# To keep the active profile's settings, name it in an include= line under [main].\n"
-             "# Then: tuned-adm profile numalens\n"
+             "# Then activate it:\n"
+             "#   tuned-adm profile numalens\n"
              "\n[main]\nsummary=Remedies from numalens\n");
     NML_FOR_EACH (tunable, *tunables) {
         if (files[tunable->kind].tuned && !written[tunable->kind]) {
             nml_text_puts(out, section);
-            if (opens_finding(tunables, tunable)) {
+            if (is_first_of_finding(tunables, tunable)) {
                 put_reason(out, "", tunable);
             }
             nml_text_printf(out, "%s\n", files[tunable->kind].tuned);
@@ -175,11 +182,10 @@ void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *sna
             continue;
         }
         nml_text_puts(out, "\n");
-        if (opens_finding(tunables, tunable)) {
+        if (is_first_of_finding(tunables, tunable)) {
             put_reason(out, "", tunable);
-            nml_text_puts(
-                out,
-                "# IRQ numbers can change with the hardware or the kernel; then make this anew.\n");
+            nml_text_puts(out, "# IRQ numbers can change with the hardware or kernel; then run "
+                               "numalens tune again.\n");
         }
         nml_text_printf(out, "[irq%d]\ntype=irq\ndevices=irq%d\naffinity=%d\n", tunable->id,
                         tunable->id, tunable->cpu);

@@ -3,7 +3,7 @@
 
 #include "diagnose/tunables.h"
 
-/* A POSIX shell script, which saves the old values as a script of its own before it changes any. */
+/* A POSIX shell script. Before it changes anything, it writes a script that undoes the changes. */
 void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
                           const struct nml_tunables *tunables);
 
