@@ -1,11 +1,9 @@
-#include "view/export/csv.h"
-
+/* What differs between two snapshots, which are called A and B. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "view/captions.h"
-#include "view/text/layout.h"
+#include "view/text/blocks.h"
 
 #define VALUE_COLUMN 23
 
@@ -13,22 +11,12 @@
 #define MOST_ROWS 24
 #define MOST_CHANGES_SHOWN 12
 
-static const struct {
-    const char *word;
-    enum nml_ink ink;
-} verdicts[] = {
-    [NML_WITHIN_NOISE] = {TR_LATER("within noise"), NML_FAINT},
-    [NML_GOT_BETTER] = {TR_LATER("better"), NML_CYAN},
-    [NML_GOT_WORSE] = {TR_LATER("worse"), NML_RED},
-    [NML_DOUBTFUL] = {TR_LATER("no verdict"), NML_YELLOW},
+static const enum nml_ink verdict_inks[] = {
+    [NML_WITHIN_NOISE] = NML_FAINT,
+    [NML_GOT_BETTER] = NML_CYAN,
+    [NML_GOT_WORSE] = NML_RED,
+    [NML_DOUBTFUL] = NML_YELLOW,
 };
-
-static void put_title(const struct nml_page *page, const char *title)
-{
-    nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, title);
-    nml_text_puts(page->out, "\n");
-}
 
 static void put_fact(const struct nml_page *page, const struct nml_change *change)
 {
@@ -41,9 +29,7 @@ static void put_fact(const struct nml_page *page, const struct nml_change *chang
         nml_text_printf(&value, *change->after ? TR("added: %s") : TR("removed: %s"),
                         *change->after ? change->after : change->before);
     }
-    nml_put_labelled(page, nml_phrase_of("  %s", change->label).text, VALUE_COLUMN,
-                     nml_text_string(&value));
-    page->out->failed |= nml_text_release(&value) < 0;
+    nml_put_labelled_text(page, nml_phrase_of("  %s", change->label).text, VALUE_COLUMN, &value);
 }
 
 static void put_finding(const struct nml_page *page, const struct nml_change *change)
@@ -51,17 +37,17 @@ static void put_finding(const struct nml_page *page, const struct nml_change *ch
     const enum nml_severity was = nml_names_find(&nml_severity_names, change->before);
     const enum nml_severity is = nml_names_find(&nml_severity_names, change->after);
     const bool unchecked = strcmp(was ? change->after : change->before, "unchecked") == 0;
-    const char *fate = unchecked ? TR("Newly checked") : TR("New");
+    const char *outcome = unchecked ? TR("Not checked in A") : TR("New");
+    struct nml_text line = {0};
 
     if (was && is) {
-        fate = TR("Now");
+        outcome = is > was ? TR("More severe") : TR("Less severe");
     } else if (was) {
-        fate = unchecked ? TR("Not checked now") : TR("Gone");
+        outcome = unchecked ? TR("Not checked in B") : TR("Gone");
     }
-    nml_put_labelled(page, nml_phrase_of("  %s", fate).text, VALUE_COLUMN,
-                     nml_phrase_of("%s %s (%.*s)", nml_severity_tag(is ? is : was), change->label,
-                                   (int)strcspn(change->key, ":"), change->key)
-                         .text);
+    nml_text_printf(&line, "%s %s (%.*s)", nml_severity_tag(is ? is : was), change->label,
+                    (int)strcspn(change->key, ":"), change->key);
+    nml_put_labelled_text(page, nml_phrase_of("  %s", outcome).text, VALUE_COLUMN, &line);
 }
 
 static void put_changes(const struct nml_page *page, const struct nml_diff *diff)
@@ -72,9 +58,23 @@ static void put_changes(const struct nml_page *page, const struct nml_diff *diff
     NML_FOR_EACH (change, diff->changes) {
         if (change->section != last) {
             last = change->section;
-            put_title(page, titles[last]);
+            nml_put_section_title(page, titles[last], NULL);
         }
         (last == NML_FINDINGS ? put_finding : put_fact)(page, change);
+    }
+}
+
+static struct nml_phrase verdict_phrase(const struct nml_ratio *ratio)
+{
+    switch (ratio->verdict) {
+    case NML_GOT_BETTER:
+        return nml_phrase_of(TR("%.2f times better"), ratio->factor);
+    case NML_GOT_WORSE:
+        return nml_phrase_of(TR("%.2f times worse"), ratio->factor);
+    case NML_WITHIN_NOISE:
+        return nml_phrase_of(TR("within noise"));
+    default:
+        return nml_phrase_of(TR("no verdict"));
     }
 }
 
@@ -84,13 +84,7 @@ static void add_row(struct nml_table *table, const char *label, const struct nml
     const bool first = table->cells.count == 0;
     const enum nml_ink ink = ratio->verdict == NML_WITHIN_NOISE ? NML_FAINT : NML_PLAIN;
     const struct nml_point *points[] = {&ratio->before, &ratio->after};
-    struct nml_phrase verdict = nml_phrase_of("%s", TR(verdicts[ratio->verdict].word));
 
-    if (ratio->verdict == NML_GOT_BETTER || ratio->verdict == NML_GOT_WORSE) {
-        verdict = nml_phrase_of(ratio->ratio > 1 ? TR("%s: %.2f times higher")
-                                                 : TR("%s: %.2f times lower"),
-                                verdict.text, ratio->factor);
-    }
     for (size_t i = 0; first && i < NML_COUNT(headings); i++) {
         nml_table_add(table, NML_RIGHT, NML_BOLD, headings[i]);
     }
@@ -106,21 +100,21 @@ static void add_row(struct nml_table *table, const char *label, const struct nml
                   isnan(ratio->ratio) ? "-" : nml_phrase_of("%.2f", ratio->ratio).text);
     nml_table_add(table, NML_RIGHT, NML_FAINT,
                   isnan(ratio->noise) ? "-" : nml_phrase_of("%.0f %%", 100 * ratio->noise).text);
-    nml_table_add(table, NML_LEFT, verdicts[ratio->verdict].ink, verdict.text);
+    nml_table_add(table, NML_LEFT, verdict_inks[ratio->verdict], verdict_phrase(ratio).text);
 }
 
-static double interest_of(const struct nml_ratio *ratio)
+static double size_of_change(const struct nml_ratio *ratio)
 {
     return ratio->verdict == NML_WITHIN_NOISE ? 0 : fmax(ratio->factor, 1);
 }
 
-/* The least interest that a row of a long table needs. */
+/* The smallest change that gets a row in a long table. */
 static double threshold_of(const struct nml_pairing *pairing)
 {
     double largest[MOST_CHANGES_SHOWN] = {0};
 
     NML_FOR_EACH (ratio, pairing->points) {
-        double moving = interest_of(ratio);
+        double moving = size_of_change(ratio);
 
         for (size_t i = 0; i < MOST_CHANGES_SHOWN; i++) {
             const double smaller = fmin(largest[i], moving);
@@ -134,20 +128,20 @@ static double threshold_of(const struct nml_pairing *pairing)
 
 static void put_ratios(const struct nml_page *page, const struct nml_pairing *pairing)
 {
-    const bool whole = page->style.verbose || pairing->points.count <= MOST_ROWS;
-    const double threshold = whole ? 0 : threshold_of(pairing);
+    const bool show_all = page->style.verbose || pairing->points.count <= MOST_ROWS;
+    const double threshold = show_all ? 0 : threshold_of(pairing);
     struct nml_table table = {0};
-    size_t counts[NML_COUNT(verdicts)] = {0};
+    size_t counts[NML_COUNT(verdict_inks)] = {0};
     size_t rows = 0;
 
     if (pairing->local.verdict) {
         add_row(&table,
-                pairing->kind == NML_LATENCY_MATRIX ? TR("local, mean") : TR("local, in all"),
+                pairing->kind == NML_LATENCY_MATRIX ? TR("local, mean") : TR("local, total"),
                 &pairing->local);
     }
     NML_FOR_EACH (ratio, pairing->points) {
         counts[ratio->verdict]++;
-        if (interest_of(ratio) < threshold || (!whole && rows == MOST_ROWS)) {
+        if (size_of_change(ratio) < threshold || (!show_all && rows == MOST_ROWS)) {
             continue;
         }
         add_row(&table, nml_point_label(pairing->kind, &ratio->after).text, ratio);
@@ -156,11 +150,11 @@ static void put_ratios(const struct nml_page *page, const struct nml_pairing *pa
     if (table.cells.count > 0) {
         nml_put_table(page, &table, 2);
     }
-    if (!whole) {
+    if (!show_all) {
         nml_put_labelled(
             page, "", 2,
-            nml_phrase_of(TR("Of %zu figures %zu are better, %zu worse and %zu within noise; "
-                             "--verbose shows them all."),
+            nml_phrase_of(TR("Only the largest changes are listed; --verbose lists all. "
+                             "Figures compared: %zu (%zu better, %zu worse, %zu within noise)."),
                           pairing->points.count, counts[NML_GOT_BETTER], counts[NML_GOT_WORSE],
                           counts[NML_WITHIN_NOISE])
                 .text);
@@ -169,10 +163,12 @@ static void put_ratios(const struct nml_page *page, const struct nml_pairing *pa
 
 static void put_pairing(const struct nml_page *page, const struct nml_pairing *pairing)
 {
-    put_title(page, nml_title_of(pairing->kind, pairing->unit).text);
+    nml_put_section_title(page, nml_title_of(pairing->kind, pairing->unit).text, NULL);
     if (!pairing->comparable && pairing->caveats.count > 0) {
         nml_text_puts(page->out, "  ");
-        nml_put_paragraph(page, NML_YELLOW, 2, TR("Warning: the two methods are not comparable."));
+        nml_put_paragraph(
+            page, NML_YELLOW, 2,
+            TR("Warning: A and B were measured in different ways, so they are not comparable."));
     }
     NML_FOR_EACH (caveat, pairing->caveats) {
         nml_text_puts(page->out, "  ");
@@ -181,7 +177,7 @@ static void put_pairing(const struct nml_page *page, const struct nml_pairing *p
     put_ratios(page, pairing);
     if (pairing->only_before > 0 || pairing->only_after > 0) {
         nml_put_labelled(page, "", 2,
-                         nml_phrase_of(TR("Figures without a counterpart: %d in A, %d in B."),
+                         nml_phrase_of(TR("Figures that only one side has: %d in A, %d in B."),
                                        pairing->only_before, pairing->only_after)
                              .text);
     }
@@ -189,7 +185,7 @@ static void put_pairing(const struct nml_page *page, const struct nml_pairing *p
 
 void nml_view_diff(const struct nml_page *page, const struct nml_diff *diff)
 {
-    size_t counts[NML_COUNT(verdicts)] = {0};
+    size_t counts[NML_COUNT(verdict_inks)] = {0};
     size_t figures = 0;
 
     nml_text_printf(page->out, "A: %s\nB: %s\n", diff->before, diff->after);
@@ -204,44 +200,17 @@ void nml_view_diff(const struct nml_page *page, const struct nml_diff *diff)
     }
     nml_text_puts(page->out, "\n");
     if (diff->changes.count == 0) {
-        nml_put_paragraph(
-            page, NML_PLAIN, 0,
-            TR("No change in the hardware, settings or findings that both describe."));
+        nml_put_paragraph(page, NML_PLAIN, 0,
+                          TR("Hardware, settings and findings are the same, as far as both A and B "
+                             "describe them."));
     }
     nml_put_paragraph(
         page, NML_PLAIN, 0,
         figures == 0
-            ? TR("No figures to compare.")
+            ? TR("A and B have no measurements in common.")
             : nml_phrase_of(
                   TR("Figures: %zu better, %zu worse, %zu within noise, %zu without a verdict."),
                   counts[NML_GOT_BETTER], counts[NML_GOT_WORSE], counts[NML_WITHIN_NOISE],
                   counts[NML_DOUBTFUL])
                   .text);
-}
-
-void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff)
-{
-    nml_text_puts(out, "section,key,label,before,after,unit,ratio,noise,verdict\n");
-    NML_FOR_EACH (change, diff->changes) {
-        nml_text_puts(out, nml_names_get(&nml_section_names, change->section));
-        nml_csv_string(out, change->key);
-        nml_csv_string(out, change->label);
-        nml_csv_string(out, change->before);
-        nml_csv_string(out, change->after);
-        nml_text_puts(out, ",,,,\n");
-    }
-    NML_FOR_EACH (pairing, diff->measurements) {
-        NML_FOR_EACH (ratio, pairing->points) {
-            nml_text_puts(out, "figures");
-            nml_csv_string(out, nml_kind_of(pairing->kind)->name);
-            nml_csv_string(out, nml_point_label(pairing->kind, &ratio->after).text);
-            nml_csv_real(out, ratio->before.value);
-            nml_csv_real(out, ratio->after.value);
-            nml_csv_string(out, pairing->unit);
-            nml_csv_real(out, ratio->ratio);
-            nml_csv_real(out, ratio->noise);
-            nml_csv_string(out, nml_names_get(&nml_verdict_names, ratio->verdict));
-            nml_text_puts(out, "\n");
-        }
-    }
 }

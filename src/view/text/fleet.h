@@ -3,14 +3,15 @@
 
 #include "view/view.h"
 
-/* "16 hosts in 2 groups: 1 outlier, 2 problems." */
+/* "16 hosts, 2 groups, 1 outlier. 2 problems." */
 struct nml_phrase nml_fleet_tally(const struct nml_fleet *fleet);
 
-/* "245 GB/s (243-247) on 16 hosts; an outlier is below 210" */
+/* "median 245 GB/s on 16 hosts (most 243-247); outliers are below 210" */
 struct nml_phrase nml_norm_phrase(const struct nml_norm *norm);
 
-/* "Kernel 5.10 (the others: 4.19)" */
+/* Appends "Kernel: 5.10 (usually 4.19)". */
+void nml_describe_oddity(const struct nml_oddity *oddity, struct nml_text *line);
 struct nml_phrase nml_oddity_phrase(const struct nml_oddity *oddity);
 
-/* The finding's summary, and whose it is if the hosts' differ. */
+/* The finding's summary. If it differs between hosts, the host that it describes is named. */
 struct nml_phrase nml_common_summary(const struct nml_common_finding *common);

@@ -11,8 +11,8 @@ struct nml_phrase nml_heading_phrase(const struct nml_machine *machine, const ch
 {
     const struct nml_counts *counts = &machine->counts;
     const struct nml_phrase parts[] = {
-        nml_phrase_of(TR("%d socket%s"), counts->packages, nml_plural(counts->packages)),
-        nml_phrase_of(TR("%d node%s"), counts->nodes, nml_plural(counts->nodes)),
+        nml_phrase_of(TRN("%d socket", "%d sockets", counts->packages), counts->packages),
+        nml_phrase_of(TRN("%d node", "%d nodes", counts->nodes), counts->nodes),
         nml_phrase_of("%s", TR("virtual machine")),
     };
     const bool applies[] = {counts->packages >= 0, counts->nodes >= 0,
@@ -33,7 +33,7 @@ void nml_view_heading(const struct nml_page *page, const struct nml_machine *mac
     nml_text_end_line(page->out);
 }
 
-/* Siblings are nearly always numbered by one rule, which says more than a list of them. */
+/* Siblings are nearly always numbered by one rule, which is easier to read than a list. */
 static struct nml_phrase describe_siblings(const struct nml_machine *machine,
                                            enum nml_core_kind kind)
 {
@@ -56,13 +56,19 @@ static struct nml_phrase describe_siblings(const struct nml_machine *machine,
         return nml_phrase_of(TR("no SMT"));
     }
     if (!regular) {
-        return nml_phrase_of(TR("SMT siblings such as %s"), nml_idset_phrase(&example->cpus).text);
-    }
-    if (nml_idset_count(&example->cpus) > 2) {
-        return nml_phrase_of(TR("SMT siblings %s and so on"),
+        return nml_phrase_of(TR("SMT siblings include CPUs %s"),
                              nml_idset_phrase(&example->cpus).text);
     }
-    return nml_phrase_of(TR("SMT siblings n and n+%d"), step);
+    if (nml_idset_count(&example->cpus) > 2) {
+        return nml_phrase_of(TR("SMT siblings are CPUs %s and so on"),
+                             nml_idset_phrase(&example->cpus).text);
+    }
+    return nml_phrase_of(TR("SMT siblings are CPUs n and n+%d"), step);
+}
+
+static struct nml_phrase count_cpus(int count)
+{
+    return nml_phrase_of(TRN("%d CPU", "%d CPUs", count), count);
 }
 
 static void put_cores(const struct nml_page *page, const struct nml_machine *machine,
@@ -84,34 +90,35 @@ static void put_cores(const struct nml_page *page, const struct nml_machine *mac
         return;
     }
     if (kind > NML_CORE_STANDARD) {
-        nml_text_printf(&line, TR("%d %s (CPUs %s)"), count,
-                        nml_names_get(&nml_core_kind_names, kind), nml_idset_phrase(&cpus).text);
+        struct nml_text list = {0};
+
+        nml_text_printf(&line, TRN("%d %s core (CPUs %s)", "%d %s cores (CPUs %s)", count), count,
+                        nml_names_get(&nml_core_kind_names, kind), nml_whole_list(&cpus, &list));
+        line.failed |= nml_text_release(&list) < 0;
     } else {
-        nml_text_printf(&line, TR("%d (%d CPU%s)"), count, nml_idset_count(&cpus),
-                        nml_plural(nml_idset_count(&cpus)));
+        nml_text_printf(&line, TR("%d (%s)"), count, count_cpus(nml_idset_count(&cpus)).text);
     }
     nml_text_printf(&line, "; %s", describe_siblings(machine, kind).text);
     if (example->l1d_bytes > 0 || example->l2_bytes > 0) {
         nml_text_printf(&line, "; L1d %s, L2 %s", nml_size_phrase(example->l1d_bytes).text,
                         nml_size_phrase(example->l2_bytes).text);
     }
-    nml_put_labelled(page, *label, FACT_COLUMN, nml_text_string(&line));
+    nml_put_labelled_text(page, *label, FACT_COLUMN, &line);
     *label = "";
-    page->out->failed |= nml_text_release(&line) < 0;
 }
 
 /* For a source that counts the parts without listing them. */
 static void put_counts(const struct nml_page *page, const struct nml_machine *machine)
 {
     const struct nml_counts *counts = &machine->counts;
-    const struct nml_phrase cpus =
-        nml_phrase_of(TR("%d CPU%s"), counts->cpus, nml_plural(counts->cpus));
+    const struct nml_phrase cpus = count_cpus(counts->cpus);
     struct nml_phrase l3 = {{0}};
 
     if (machine->cores.count == 0 && counts->cpus > 0) {
         nml_put_labelled(page, TR("Cores"), FACT_COLUMN,
-                         counts->cores > 0 ? nml_phrase_of("%d (%s)", counts->cores, cpus.text).text
-                                           : nml_phrase_of(TR("unknown (%s)"), cpus.text).text);
+                         counts->cores > 0
+                             ? nml_phrase_of(TR("%d (%s)"), counts->cores, cpus.text).text
+                             : nml_phrase_of(TR("unknown (%s)"), cpus.text).text);
     }
     if (machine->l3.group_bytes > 0) {
         l3 = counts->l3_groups > 0 ? nml_phrase_of("%d x %s", counts->l3_groups,
@@ -119,7 +126,7 @@ static void put_counts(const struct nml_page *page, const struct nml_machine *ma
                                    : nml_phrase_of(TR("%s in each group"),
                                                    nml_size_phrase(machine->l3.group_bytes).text);
     } else if (machine->l3.total_bytes > 0) {
-        l3 = nml_phrase_of(TR("%s in all"), nml_size_phrase(machine->l3.total_bytes).text);
+        l3 = nml_phrase_of(TR("%s in total"), nml_size_phrase(machine->l3.total_bytes).text);
     }
     if (l3.text[0] &&
         (machine->l3_groups.count == 0 || machine->l3_groups.items[0].size_bytes < 0)) {
@@ -131,24 +138,45 @@ static void put_allowed(const struct nml_page *page, const struct nml_machine *m
 {
     const struct nml_allowed *allowed = &machine->allowed;
     const struct nml_idset with_memory = nml_nodes_with_memory(machine);
-    struct nml_phrase cpus = nml_phrase_of(TR("all CPUs"));
-    struct nml_phrase memory = nml_phrase_of(TR(" and all memory"));
+    const bool all_cpus = nml_idset_includes(&allowed->cpus, &machine->cpus);
+    const bool all_memory = nml_idset_includes(&allowed->memory_nodes, &with_memory);
+    struct nml_text line = {0};
+    struct nml_text list = {0};
 
     if (allowed->cpus.unknown) {
         return;
     }
-    if (!nml_idset_includes(&allowed->cpus, &machine->cpus)) {
-        cpus = nml_phrase_of(TR("only CPU%s %s"), nml_plural(nml_idset_count(&allowed->cpus)),
-                             nml_idset_phrase(&allowed->cpus).text);
+    if (all_cpus && all_memory && !allowed->memory_nodes.unknown) {
+        nml_put_labelled(page, TR("Usable"), FACT_COLUMN, TR("all CPUs and all memory"));
+        return;
     }
-    if (allowed->memory_nodes.unknown) {
-        memory.text[0] = '\0';
-    } else if (!nml_idset_includes(&allowed->memory_nodes, &with_memory)) {
-        memory = nml_phrase_of(TR(" and only the memory of %s"),
-                               nml_idset_told("node", &allowed->memory_nodes).text);
+    if (all_cpus) {
+        nml_text_puts(&line, TR("all CPUs"));
+    } else {
+        nml_text_printf(&line, TRN("only CPU %s", "only CPUs %s", nml_idset_count(&allowed->cpus)),
+                        nml_whole_list(&allowed->cpus, &list));
     }
-    nml_put_labelled(page, TR("Usable"), FACT_COLUMN,
-                     nml_phrase_of("%s%s", cpus.text, memory.text).text);
+    if (!allowed->memory_nodes.unknown) {
+        nml_text_printf(&line, "%s%s", TR("; "),
+                        all_memory
+                            ? TR("all memory")
+                            : nml_phrase_of(TR("only the memory of %s"),
+                                            nml_idset_told("node", &allowed->memory_nodes).text)
+                                  .text);
+    }
+    line.failed |= nml_text_release(&list) < 0;
+    nml_put_labelled_text(page, TR("Usable"), FACT_COLUMN, &line);
+}
+
+static void put_offline(const struct nml_page *page, const struct nml_idset *cpus)
+{
+    struct nml_text line = {0};
+    struct nml_text list = {0};
+
+    nml_text_printf(&line, TRN("CPU %s", "CPUs %s", nml_idset_count(cpus)),
+                    nml_whole_list(cpus, &list));
+    line.failed |= nml_text_release(&list) < 0;
+    nml_put_labelled_text(page, TR("Offline"), FACT_COLUMN, &line);
 }
 
 static void put_each_core(const struct nml_page *page, const struct nml_machine *machine)
@@ -156,14 +184,11 @@ static void put_each_core(const struct nml_page *page, const struct nml_machine 
     struct nml_text line = {0};
 
     NML_FOR_EACH (core, machine->cores) {
-        nml_text_puts(&line, line.length ? "  " : "");
+        nml_start_item(&line, "  ");
         nml_idset_write(&core->cpus, &line);
     }
-    nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, TR("CPUs of each core"));
-    nml_text_puts(page->out, "\n");
-    nml_put_labelled(page, "", 2, nml_text_string(&line));
-    page->out->failed |= nml_text_release(&line) < 0;
+    nml_put_section_title(page, TR("CPUs of each core"), NULL);
+    nml_put_labelled_text(page, "", 2, &line);
 }
 
 void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine)
@@ -175,8 +200,7 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
     }
     put_counts(page, machine);
     if (!nml_idset_is_empty(&machine->offline_cpus)) {
-        nml_put_labelled(page, TR("Offline"), FACT_COLUMN,
-                         nml_idset_told("CPU", &machine->offline_cpus).text);
+        put_offline(page, &machine->offline_cpus);
     }
     put_allowed(page, machine);
     nml_view_nodes(page, machine);
@@ -190,8 +214,17 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
 
 struct nml_phrase nml_nodes_label(const struct nml_idset *nodes)
 {
-    return nml_phrase_of(TR("Node%s %s:"), nml_idset_count(nodes) > 1 ? "s" : "",
-                         nml_idset_is_empty(nodes) ? TR("unknown") : nml_idset_phrase(nodes).text);
+    const int count = nml_idset_count(nodes);
+
+    return count > 0
+               ? nml_phrase_of(TRN("Node %s:", "Nodes %s:", count), nml_idset_phrase(nodes).text)
+               : nml_phrase_of(TR("Unknown node:"));
+}
+
+struct nml_phrase nml_device_nodes_phrase(const struct nml_idset *nodes)
+{
+    return nml_idset_is_empty(nodes) ? nml_phrase_of(TR("unknown node"))
+                                     : nml_idset_told("node", nodes);
 }
 
 struct nml_phrase nml_cpus_phrase(const struct nml_idset *cpus)

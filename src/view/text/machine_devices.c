@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* An adapter's virtual functions can run to hundreds. */
+/* An adapter can have hundreds of virtual functions. */
 #define MOST_NAMES_OF_A_KIND 8
 
 static const char *const kind_labels[] = {
@@ -52,7 +52,7 @@ static void add_entry(struct nml_entries *entries, const struct nml_machine *mac
 }
 
 /* By first node, with the unknown last. */
-static int compare_places(const void *left, const void *right)
+static int compare_node_sets(const void *left, const void *right)
 {
     const unsigned a = (unsigned)nml_idset_first(left);
     const unsigned b = (unsigned)nml_idset_first(right);
@@ -62,25 +62,25 @@ static int compare_places(const void *left, const void *right)
 
 static void add_by_node(struct nml_entries *entries, const struct nml_machine *machine)
 {
-    NML_LIST(struct nml_idset) places = {0};
+    NML_LIST(struct nml_idset) node_sets = {0};
 
     NML_FOR_EACH (device, machine->devices) {
-        struct nml_idset *place = NULL;
+        struct nml_idset *node_set = NULL;
 
-        NML_FOR_EACH (known, places) {
-            place = nml_idset_equals(known, &device->nodes) ? known : place;
+        NML_FOR_EACH (known, node_sets) {
+            node_set = nml_idset_equals(known, &device->nodes) ? known : node_set;
         }
-        place = place ? place : NML_LIST_ADD(&places);
-        if (place) {
-            *place = device->nodes;
+        node_set = node_set ? node_set : NML_LIST_ADD(&node_sets);
+        if (node_set) {
+            *node_set = device->nodes;
         }
-        entries->failed |= !place;
+        entries->failed |= !node_set;
     }
-    NML_LIST_SORT(&places, compare_places);
-    NML_FOR_EACH (place, places) {
-        add_entry(entries, machine, place);
+    NML_LIST_SORT(&node_sets, compare_node_sets);
+    NML_FOR_EACH (node_set, node_sets) {
+        add_entry(entries, machine, node_set);
     }
-    free(places.items);
+    free(node_sets.items);
 }
 
 struct nml_phrase nml_links_phrase(const struct nml_device *device)
@@ -95,14 +95,13 @@ struct nml_phrase nml_links_phrase(const struct nml_device *device)
     if (device->active == NML_NO || device->rate_gbit > 0) {
         nml_phrase_append(&links, ", ",
                           device->active == NML_NO
-                              ? TR("down")
+                              ? TR("link down")
                               : nml_phrase_of("%g Gbit/s", device->rate_gbit).text);
     }
     if (device->irqs.count > 0) {
-        nml_phrase_append(&links, ", ",
-                          nml_phrase_of(TR("%zu IRQ%s"), device->irqs.count,
-                                        nml_plural((int64_t)device->irqs.count))
-                              .text);
+        nml_phrase_append(
+            &links, ", ",
+            nml_phrase_of(TRN("%zu IRQ", "%zu IRQs", device->irqs.count), device->irqs.count).text);
     }
     return links;
 }
@@ -115,8 +114,7 @@ static void put_each(const struct nml_page *page, const struct nml_machine *mach
         nml_table_add(&table, NML_LEFT, NML_PLAIN, TR(kind_labels[device->kind]));
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->name);
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->pci ? device->pci : "-");
-        nml_table_add(&table, NML_LEFT, NML_PLAIN,
-                      nml_phrase_of(TR("node %s"), nml_idset_phrase(&device->nodes).text).text);
+        nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_device_nodes_phrase(&device->nodes).text);
         nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_links_phrase(device).text);
         nml_table_end_row(&table);
     }
@@ -130,9 +128,7 @@ void nml_view_devices(const struct nml_page *page, const struct nml_machine *mac
     if (machine->devices.count == 0) {
         return;
     }
-    nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, TR("Devices"));
-    nml_text_puts(page->out, "\n");
+    nml_put_section_title(page, TR("Devices"), NULL);
     if (page->style.verbose) {
         put_each(page, machine);
         return;

@@ -3,6 +3,17 @@
 
 #include "base/units.h"
 
+static void describe_type(const char *type, int speed_mts, struct nml_text *line)
+{
+    if (speed_mts <= 0) {
+        nml_text_puts(line, type);
+    } else if (type) {
+        nml_text_printf(line, TR("%s at %d MT/s"), type, speed_mts);
+    } else {
+        nml_text_printf(line, "%d MT/s", speed_mts);
+    }
+}
+
 void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nml_text *line)
 {
     const struct nml_dimms *dimms = &machine->dimms;
@@ -18,24 +29,31 @@ void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nm
     }
     nml_text_puts(line,
                   population.modules > 0 ? nml_modules_phrase(dimms, socket).text : TR("none"));
-    if (type || (speed_mts > 0 && speed_mts < INT_MAX)) {
-        nml_text_printf(line, "; %s%s%s", type ? type : "", type && speed_mts > 0 ? TR(" at ") : "",
-                        speed_mts > 0 ? nml_phrase_of("%d MT/s", speed_mts).text : "");
+    speed_mts = speed_mts < INT_MAX ? speed_mts : NML_UNKNOWN;
+    if (type || speed_mts > 0) {
+        nml_text_puts(line, TR("; "));
+        describe_type(type, speed_mts, line);
     }
+    nml_text_puts(line, TR("; "));
     if (machine->dimms_listed == NML_FILLED_SLOTS) {
-        nml_text_puts(line, TR("; by EDAC, which shows no empty slots"));
+        nml_text_puts(line, TR("from EDAC, which does not list empty slots"));
         return;
     }
-    nml_text_printf(line, TR("; %d of %d slots"), population.modules, population.slots);
+    nml_text_printf(line, TRN("%d of %d slot filled", "%d of %d slots filled", population.slots),
+                    population.modules, population.slots);
     if (population.channels >= 0) {
-        nml_text_printf(line, TR(", %d of %d channels"), population.filled_channels,
-                        population.channels);
+        nml_text_puts(line, TR(", "));
+        nml_text_printf(
+            line, TRN("%d of %d channel filled", "%d of %d channels filled", population.channels),
+            population.filled_channels, population.channels);
     }
 }
 
-static struct nml_phrase number_or_blank(const char *unit, int number)
+/* The cell is empty if the number is unknown. */
+static void add_number(struct nml_table *table, enum nml_ink ink, int number,
+                       struct nml_phrase cell)
 {
-    return number > 0 ? nml_phrase_of("%d %s", number, unit) : nml_phrase_of("%s", "");
+    nml_table_add(table, NML_LEFT, ink, number > 0 ? cell.text : "");
 }
 
 static void put_each(const struct nml_page *page, const struct nml_dimms *dimms)
@@ -51,10 +69,11 @@ static void put_each(const struct nml_page *page, const struct nml_dimms *dimms)
         nml_table_add(&table, NML_LEFT, ink,
                       dimm->persistent ? TR("persistent")
                                        : nml_phrase_of("%s", dimm->type ? dimm->type : "").text);
-        nml_table_add(&table, NML_LEFT, ink,
-                      number_or_blank(dimm->ranks == 1 ? "rank" : "ranks", dimm->ranks).text);
-        nml_table_add(&table, NML_LEFT, ink, number_or_blank("MT/s", dimm->speed_mts).text);
-        nml_table_add(&table, NML_LEFT, ink, number_or_blank(TR("rated"), dimm->rated_mts).text);
+        add_number(&table, ink, dimm->ranks,
+                   nml_phrase_of(TRN("%d rank", "%d ranks", dimm->ranks), dimm->ranks));
+        add_number(&table, ink, dimm->speed_mts, nml_phrase_of("%d MT/s", dimm->speed_mts));
+        add_number(&table, ink, dimm->rated_mts,
+                   nml_phrase_of(TR("rated for %d MT/s"), dimm->rated_mts));
         nml_table_end_row(&table);
     }
     nml_text_puts(page->out, "\n");
@@ -65,16 +84,14 @@ void nml_view_dimms(const struct nml_page *page, const struct nml_machine *machi
 {
     struct nml_entries entries = {0};
 
-    /* A hypervisor's are made up. */
+    /* A hypervisor's DIMMs are not real. */
     if (machine->dimms.count == 0 ||
         (machine->virtual_machine == NML_YES && !page->style.verbose)) {
         return;
     }
-    nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, TR("DIMMs"));
-    nml_text_puts(page->out, machine->dimms_listed == NML_SOME_SLOTS
-                                 ? TR(" (not all slots are listed)\n")
-                                 : "\n");
+    nml_put_section_title(page, TR("DIMMs"),
+                          machine->dimms_listed == NML_SOME_SLOTS ? TR("not all slots are listed")
+                                                                  : NULL);
     for (int socket = INT_MIN; nml_next_socket(&machine->dimms, &socket);) {
         struct nml_text line = {0};
 

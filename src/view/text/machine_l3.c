@@ -10,6 +10,7 @@ struct nml_phrase nml_l3_phrase(const struct nml_machine *machine, const struct 
     int64_t most_bytes = NML_UNKNOWN;
     bool shared = false;
     int count = 0;
+    struct nml_phrase caches;
 
     NML_FOR_EACH (group, machine->l3_groups) {
         if (nml_idset_meets(&group->cpus, cpus)) {
@@ -22,16 +23,16 @@ struct nml_phrase nml_l3_phrase(const struct nml_machine *machine, const struct 
     if (count == 0) {
         return nml_phrase_of("-");
     }
-    if (most_bytes < 0) {
-        return nml_phrase_of(TR("%d group%s%s"), count, nml_plural(count),
-                             shared ? TR(" shared") : "");
+    caches = most_bytes < 0 ? nml_phrase_of(TRN("%d group", "%d groups", count), count)
+                            : nml_size_phrase(most_bytes);
+    if (most_bytes >= 0 && count > 1) {
+        caches = nml_phrase_of(least_bytes < most_bytes ? TR("%d x up to %s") : "%d x %s", count,
+                               caches.text);
     }
-    return nml_phrase_of("%s%s%s%s", count > 1 ? nml_phrase_of("%d x ", count).text : "",
-                         least_bytes < most_bytes ? TR("up to ") : "",
-                         nml_size_phrase(most_bytes).text, shared ? TR(" shared") : "");
+    return shared ? nml_phrase_of(TR("%s shared"), caches.text) : caches;
 }
 
-/* The first CPU of each core; the heading's rule for siblings gives the rest. */
+/* The first CPU of each core. The line on cores says how their siblings are numbered. */
 static struct nml_idset without_siblings(const struct nml_machine *machine,
                                          const struct nml_idset *cpus)
 {
@@ -50,7 +51,7 @@ static struct nml_idset without_siblings(const struct nml_machine *machine,
     return firsts;
 }
 
-static bool says_more_than_nodes(const struct nml_machine *machine)
+static bool groups_differ_from_nodes(const struct nml_machine *machine)
 {
     NML_FOR_EACH (group, machine->l3_groups) {
         const struct nml_idset nodes = nml_nodes_of_cpus(machine, &group->cpus);
@@ -105,16 +106,14 @@ void nml_view_l3_groups(const struct nml_page *page, const struct nml_machine *m
     struct nml_idset all = {0};
     struct nml_idset shown;
 
-    if (!says_more_than_nodes(machine)) {
+    if (!groups_differ_from_nodes(machine)) {
         return;
     }
     NML_FOR_EACH (group, machine->l3_groups) {
         all = nml_idset_or(&all, &group->cpus);
     }
     shown = page->style.verbose ? all : without_siblings(machine, &all);
-    nml_text_puts(page->out, "\n");
-    nml_put(page, NML_BOLD, TR("CPUs of each L3 group"));
-    nml_text_puts(page->out,
-                  nml_idset_equals(&shown, &all) ? "\n" : TR(" (and their SMT siblings)\n"));
+    nml_put_section_title(page, TR("CPUs of each L3 group"),
+                          nml_idset_equals(&shown, &all) ? NULL : TR("SMT siblings not shown"));
     put_groups(page, machine, &shown);
 }

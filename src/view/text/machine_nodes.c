@@ -6,10 +6,10 @@
 #include "base/units.h"
 #include "model/host/topology.h"
 
-/* With more nodes the distances no longer fit beside the rest, and are given by class. */
+/* With more nodes the distances no longer fit beside the rest, and are summarised. */
 #define MOST_NODES_IN_GRID 8
 
-/* With more still, neighbours that are alike share a row, which also makes the odd one plain. */
+/* With more nodes than this, similar neighbours share a row, so that an unusual one stands out. */
 #define MOST_ROWS 12
 
 struct columns {
@@ -62,13 +62,14 @@ static struct nml_phrase describe_usable(const struct nml_machine *machine,
         return nml_phrase_of(TR("all"));
     }
     if (usable == 0) {
-        return nml_phrase_of("%s", memory ? TR("memory") : TR("no"));
+        return nml_phrase_of("%s", memory ? TR("memory only") : TR("no"));
     }
-    return nml_phrase_of(TR("%d CPU%s%s"), usable, nml_plural(usable),
-                         memory ? TR(", memory") : "");
+    return nml_phrase_of(memory ? TRN("%d CPU and memory", "%d CPUs and memory", usable)
+                                : TRN("%d CPU, no memory", "%d CPUs, no memory", usable),
+                         usable);
 }
 
-/* The least of a node's distances to others that is above floor, and who is there. */
+/* The smallest of a node's distances that is above floor, and the nodes at that distance. */
 static int64_t next_class(const struct nml_node *node, int64_t floor, struct nml_idset *members)
 {
     int64_t least = INT64_MAX;
@@ -86,7 +87,7 @@ static int64_t next_class(const struct nml_node *node, int64_t floor, struct nml
     return least;
 }
 
-/* "50 to 1; others 65-79" */
+/* "50 to node 1; 65-79 to others" */
 static struct nml_phrase describe_distances(const struct nml_node *node)
 {
     struct nml_idset nearest = {0};
@@ -99,13 +100,16 @@ static struct nml_phrase describe_distances(const struct nml_node *node)
         return nml_phrase_of(TR("unknown"));
     }
     if (second == INT64_MAX) {
-        return nml_phrase_of(TR("%d to all"), (int)least);
+        return nml_phrase_of(TR("%d to all others"), (int)least);
     }
     NML_FOR_EACH (distance, node->distances) {
         most = NML_MAX(most, distance->value);
     }
-    return nml_phrase_of(TR("%d to %s; others %d%s"), (int)least, nml_idset_phrase(&nearest).text,
-                         (int)second, most > second ? nml_phrase_of("-%d", (int)most).text : "");
+    return nml_phrase_of(TR("%d to %s; %s to others"), (int)least,
+                         nml_idset_told("node", &nearest).text,
+                         (most > second ? nml_phrase_of("%d-%d", (int)second, (int)most)
+                                        : nml_phrase_of("%d", (int)second))
+                             .text);
 }
 
 static struct columns choose_columns(const struct nml_page *page, const struct nml_machine *machine)
@@ -184,7 +188,7 @@ static void add_header(struct nml_table *table, const struct nml_machine *machin
     nml_table_end_row(table);
 }
 
-/* The least and the most that firmware puts between these nodes and any other. */
+/* The range of firmware's distances from these nodes to any other. */
 static struct nml_phrase describe_distance_range(const struct nml_node *first, size_t count)
 {
     int64_t least = INT64_MAX;
@@ -200,12 +204,12 @@ static struct nml_phrase describe_distance_range(const struct nml_node *first, s
                         : nml_phrase_of(TR("%d-%d to others"), (int)least, (int)most);
 }
 
-/* One row for count nodes that are alike, from node on. */
+/* One row for count similar nodes, from node on. */
 static void add_row(struct nml_table *table, const struct nml_machine *machine,
                     const struct nml_node *node, size_t count, struct columns columns)
 {
-    const bool stranded = node->memory_bytes == 0 && nml_node_has_cpus(node);
-    const char *each = count > 1 ? TR(" each") : "";
+    const bool lacks_memory = node->memory_bytes == 0 && nml_node_has_cpus(node);
+    const struct nml_phrase memory = describe_memory(node);
     struct nml_idset ids = {0};
     struct nml_idset cpus;
     struct nml_idset packages;
@@ -221,10 +225,10 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
                       nml_idset_is_empty(&packages) ? "-" : nml_idset_phrase(&packages).text);
     }
     if (columns.memory) {
-        nml_table_add(
-            table, NML_RIGHT, stranded ? NML_RED : NML_PLAIN,
-            nml_phrase_of("%s%s", describe_memory(node).text, node->memory_bytes > 0 ? each : "")
-                .text);
+        nml_table_add(table, NML_RIGHT, lacks_memory ? NML_RED : NML_PLAIN,
+                      count > 1 && node->memory_bytes > 0
+                          ? nml_phrase_of(TR("%s each"), memory.text).text
+                          : memory.text);
     }
     if (columns.cpus) {
         nml_table_add(table, NML_LEFT, NML_PLAIN, nml_cpus_phrase(&cpus).text);
@@ -245,7 +249,7 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
     nml_table_end_row(table);
 }
 
-/* All that a row says of a node, but for its numbers. */
+/* Equal for nodes that can share a row. */
 static struct nml_phrase shape_of(const struct nml_machine *machine, const struct nml_node *node)
 {
     return nml_phrase_of("%d|%s|%s|%s",
@@ -281,7 +285,8 @@ void nml_view_nodes(const struct nml_page *page, const struct nml_machine *machi
     nml_put_table(page, &table, 2);
     if (fold) {
         nml_text_puts(page->out, "  ");
-        nml_put_paragraph(page, NML_FAINT, 2,
-                          TR("--verbose gives each node a row, with all distances"));
+        nml_put_paragraph(
+            page, NML_FAINT, 2,
+            TR("Similar nodes share a row; --verbose shows each node and all distances."));
     }
 }

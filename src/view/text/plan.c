@@ -1,6 +1,6 @@
 #include "view/text/plan.h"
 
-#include "view/text/layout.h"
+#include "view/text/blocks.h"
 
 #define LABEL_COLUMN 9
 
@@ -12,22 +12,23 @@ static const char *const syntaxes[] = {
 const struct nml_names nml_plan_syntax_names = NML_NAMES(syntaxes);
 
 static const struct {
-    const char *words;
+    /* To be translated; "%s" stands for the nodes. */
+    const char *description;
     const char *numactl;
     const char *systemd;
     const char *libvirt;
 } policies[] = {
-    [NML_POLICY_PREFERRED] = {TR_LATER("preferring"), "--preferred=", "preferred", "preferred"},
-    [NML_POLICY_BIND] = {TR_LATER("only"), "--membind=", "bind", "strict"},
-    [NML_POLICY_INTERLEAVE] = {TR_LATER("interleaved over"), "--interleave=", "interleave",
+    [NML_POLICY_PREFERRED] = {TR_LATER("preferring %s"), "--preferred=", "preferred", "preferred"},
+    [NML_POLICY_BIND] = {TR_LATER("only %s"), "--membind=", "bind", "strict"},
+    [NML_POLICY_INTERLEAVE] = {TR_LATER("interleaved over %s"), "--interleave=", "interleave",
                                "interleave"},
-    [NML_POLICY_LOCAL] = {TR_LATER("local to each thread, on"), NULL, "local", NULL},
+    [NML_POLICY_LOCAL] = {TR_LATER("local to each thread, on %s"), NULL, "local", NULL},
 };
 
 struct nml_phrase nml_memory_phrase(const struct nml_instance *instance)
 {
-    return nml_phrase_of("%s %s", TR(policies[instance->memory_policy].words),
-                         nml_idset_told("node", &instance->memory_nodes).text);
+    return nml_phrase_fill(TR(policies[instance->memory_policy].description),
+                           nml_idset_told("node", &instance->memory_nodes).text);
 }
 
 static void put_set(struct nml_text *out, const char *before, const struct nml_idset *set,
@@ -41,7 +42,7 @@ static void put_set(struct nml_text *out, const char *before, const struct nml_i
 static void put_numactl(struct nml_text *out, const struct nml_snapshot *snapshot,
                         const struct nml_instance *instance)
 {
-    /* Without --all it refuses CPUs beyond its own affinity, as isolated ones are. */
+    /* Without --all, numactl refuses CPUs outside its own affinity, such as isolated ones. */
     nml_text_puts(out, nml_idset_meets(&instance->cpus, &snapshot->settings.isolated_cpus)
                            ? "numactl --all"
                            : "numactl");
@@ -65,7 +66,7 @@ static void put_systemd(struct nml_text *out, const struct nml_instance *instanc
 static void put_docker(struct nml_text *out, const struct nml_instance *instance)
 {
     put_set(out, "--cpuset-cpus=", &instance->cpus, "");
-    /* A cpuset's nodes are a hard limit, so they stand only for bind. */
+    /* A cpuset's nodes are a hard limit, so they are given only for the bind policy. */
     if (instance->memory_policy == NML_POLICY_BIND) {
         put_set(out, " --cpuset-mems=", &instance->memory_nodes, "");
     }
@@ -107,10 +108,9 @@ static void put_text(const struct nml_page *page, const struct nml_instance *ins
     struct nml_text cpus = {0};
 
     nml_idset_write(&instance->cpus, &cpus);
-    nml_put_labelled(page, TR("CPUs"), LABEL_COLUMN, nml_text_string(&cpus));
+    nml_put_labelled_text(page, TR("CPUs"), LABEL_COLUMN, &cpus);
     nml_put_labelled(page, TR("Memory"), LABEL_COLUMN, nml_memory_phrase(instance).text);
     nml_put_labelled(page, TR("Why"), LABEL_COLUMN, instance->reason);
-    page->out->failed |= nml_text_release(&cpus) < 0;
 }
 
 static void put_table(const struct nml_page *page, const struct nml_plan *plan)

@@ -7,8 +7,8 @@
 void nml_view_process(const struct nml_page *page, const struct nml_machine *machine,
                       const struct nml_process *process);
 
-/* One row for each. */
+/* One row for each process. */
 void nml_view_processes(const struct nml_page *page, const struct nml_snapshot *snapshot);
 
-/* "1.2 GiB on node 0, 40 MiB on node 1" */
-struct nml_phrase nml_pages_phrase(const struct nml_process *process);
+/* Appends "1.2 GiB on node 0, 40 MiB on node 1". */
+void nml_describe_pages(const struct nml_process *process, struct nml_text *line);

@@ -1,57 +1,69 @@
-/* The settings that the rules judge, and a few that an operator will want beside them. */
-#include "view/text/layout.h"
+/* The settings that the rules check, and a few that an operator will want beside them. */
+#include "view/text/blocks.h"
 
-#define VALUE_COLUMN 18
+#define VALUE_COLUMN 23
 
 static const char *on_or_off(enum nml_tristate state)
 {
     return (const char *[]){[NML_MAYBE] = NULL, [NML_NO] = TR("off"), [NML_YES] = TR("on")}[state];
 }
 
-static struct nml_phrase describe_policies(const struct nml_settings *settings)
+static void describe_policy(const struct nml_frequency_policy *policy, struct nml_text *line)
 {
-    struct nml_phrase policies = {{0}};
+    const char *preference = policy->energy_preference;
+    struct nml_text cpus = {0};
 
-    NML_FOR_EACH (policy, settings->frequency_policies) {
-        nml_phrase_append(&policies, "; ",
-                          nml_phrase_of(TR("%s%s%s (%s) on CPUs %s"), policy->governor,
-                                        policy->energy_preference ? ", " : "",
-                                        policy->energy_preference ? policy->energy_preference : "",
-                                        policy->driver ? policy->driver : TR("unknown driver"),
-                                        nml_idset_phrase(&policy->cpus).text)
-                              .text);
-    }
-    return policies;
+    nml_start_item(line, TR("; "));
+    nml_text_printf(line,
+                    TRN("%s (%s) on CPU %s", "%s (%s) on CPUs %s", nml_idset_count(&policy->cpus)),
+                    nml_phrase_of("%s%s%s", policy->governor ? policy->governor : TR("unknown"),
+                                  preference ? ", " : "", preference ? preference : "")
+                        .text,
+                    policy->driver ? policy->driver : TR("unknown driver"),
+                    nml_whole_list(&policy->cpus, &cpus));
+    line->failed |= nml_text_release(&cpus) < 0;
 }
 
-void nml_view_settings(const struct nml_page *page, const struct nml_settings *settings)
+/* policies and isolated are NULL if there are none. */
+static void put_rows(const struct nml_page *page, const struct nml_settings *settings,
+                     const char *policies, const char *isolated)
 {
-    const struct nml_phrase policies = describe_policies(settings);
-    const struct nml_phrase isolated = nml_idset_phrase(&settings->isolated_cpus);
     const struct {
         const char *label;
         const char *value;
     } rows[] = {
-        {TR("  Command line"), settings->kernel_command_line},
-        {TR("  Governor"), policies.text[0] ? policies.text : NULL},
-        {TR("  Boost"), on_or_off(settings->boost)},
-        {TR("  Huge pages"), settings->transparent_huge_pages},
-        {TR("  NUMA balancing"), on_or_off(settings->numa_balancing)},
-        {"  IOMMU", nml_names_get(&nml_iommu_names, settings->iommu)},
-        {TR("  Isolated CPUs"),
-         nml_idset_is_empty(&settings->isolated_cpus) ? NULL : isolated.text},
+        {TR("Kernel command line"), settings->kernel_command_line},
+        {TR("CPU governor"), policies},
+        {TR("CPU boost"), on_or_off(settings->boost)},
+        {TR("Huge pages"), settings->transparent_huge_pages},
+        {TR("NUMA balancing"), on_or_off(settings->numa_balancing)},
+        {"IOMMU", nml_names_get(&nml_iommu_names, settings->iommu)},
+        {TR("Isolated CPUs"), isolated},
     };
     bool begun = false;
 
     for (size_t i = 0; i < NML_COUNT(rows); i++) {
         if (rows[i].value && !begun) {
-            nml_text_puts(page->out, "\n");
-            nml_put(page, NML_BOLD, TR("Settings"));
-            nml_text_puts(page->out, "\n");
+            nml_put_section_title(page, TR("Settings"), NULL);
             begun = true;
         }
         if (rows[i].value) {
-            nml_put_labelled(page, rows[i].label, VALUE_COLUMN, rows[i].value);
+            nml_put_labelled(page, nml_phrase_of("  %s", rows[i].label).text, VALUE_COLUMN,
+                             rows[i].value);
         }
     }
+}
+
+void nml_view_settings(const struct nml_page *page, const struct nml_settings *settings)
+{
+    struct nml_text policies = {0};
+    struct nml_text isolated = {0};
+
+    NML_FOR_EACH (policy, settings->frequency_policies) {
+        describe_policy(policy, &policies);
+    }
+    nml_idset_write(&settings->isolated_cpus, &isolated);
+    put_rows(page, settings, policies.data, isolated.length > 0 ? isolated.data : NULL);
+    page->out->failed |= nml_text_release(&policies) < 0;
+    page->out->failed |= nml_text_release(&isolated) < 0;
 }

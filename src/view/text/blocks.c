@@ -1,0 +1,32 @@
+#include "view/text/blocks.h"
+
+void nml_put_section_title(const struct nml_page *page, const char *title, const char *remark)
+{
+    nml_text_puts(page->out, "\n");
+    nml_put(page, NML_BOLD, title);
+    if (remark) {
+        nml_text_printf(page->out, TR(" (%s)"), remark);
+    }
+    nml_text_puts(page->out, "\n");
+}
+
+void nml_start_item(struct nml_text *list, const char *separator)
+{
+    nml_text_puts(list, list->length > 0 ? separator : "");
+}
+
+void nml_put_labelled_text(const struct nml_page *page, const char *label, size_t indent,
+                           struct nml_text *text)
+{
+    nml_put_labelled(page, label, indent, nml_text_string(text));
+    page->out->failed |= nml_text_release(text) < 0;
+}
+
+const char *nml_whole_list(const struct nml_idset *set, struct nml_text *storage)
+{
+    if (nml_idset_is_empty(set)) {
+        return set->unknown ? TR("unknown") : TR("none");
+    }
+    nml_idset_write(set, storage);
+    return nml_text_string(storage);
+}

@@ -1,0 +1,17 @@
+/* Titles, and labelled lines of any length, for the views of machines, processes and fleets. */
+#pragma once
+
+#include "view/text/layout.h"
+
+/* An empty line and a title in bold. The remark follows in parentheses, unless it is NULL. */
+void nml_put_section_title(const struct nml_page *page, const char *title, const char *remark);
+
+/* Adds separator before the next item of a list, unless the list is still empty. */
+void nml_start_item(struct nml_text *list, const char *separator);
+
+/* As nml_put_labelled. Releases text, which can then be used for the next line. */
+void nml_put_labelled_text(const struct nml_page *page, const char *label, size_t indent,
+                           struct nml_text *text);
+
+/* The cpulist form, never shortened. It is stored in storage, which the caller releases. */
+const char *nml_whole_list(const struct nml_idset *set, struct nml_text *storage);
