@@ -15,9 +15,10 @@ target_include_directories(numalens_shared INTERFACE ${public_headers})
 target_link_libraries(numalens_shared PRIVATE numalens_core)
 target_link_options(numalens_shared PRIVATE "LINKER:--version-script=${packaging}/numalens.map")
 set_target_properties(numalens_shared PROPERTIES OUTPUT_NAME numalens EXPORT_NAME numalens
+                      LINK_DEPENDS ${packaging}/numalens.map
                       VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-# An archive has no list of exports, so its parts become one object in which the rest is local.
+# An archive has no list of exports, so its objects are merged, and internal symbols made local.
 set(sealed ${PROJECT_BINARY_DIR}/numalens_sealed.o)
 add_custom_command(
     OUTPUT ${sealed}

@@ -33,7 +33,7 @@ typedef std::atomic<uint64_t> numalens_ring_slot;
 typedef _Atomic(uint64_t) numalens_ring_slot;
 #endif
 
-/* Keeps the work of each batch out of the loop over its items. */
+/* Keeps the once-per-batch work off the fast path. */
 #define NUMALENS_RING_RARELY_(condition) __builtin_expect((condition), 0)
 
 #define NUMALENS_RING_BATCH 256U

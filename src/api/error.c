@@ -9,6 +9,11 @@ const char *numalens_version(void)
     return NUMALENS_VERSION;
 }
 
+int numalens_version_number(void)
+{
+    return NUMALENS_VERSION_NUMBER;
+}
+
 const char *numalens_error(void)
 {
     return last.message;
@@ -17,9 +22,7 @@ const char *numalens_error(void)
 int nml_api_result(int rc, const struct nml_error *error)
 {
     if (rc < 0) {
-        nml_error_set(&last, "%s",
-                      rc == -ENOMEM || !error || !error->message[0] ? strerror(-rc)
-                                                                    : error->message);
+        nml_error_set(&last, "%s", error && error->message[0] ? error->message : strerror(-rc));
     }
     return NML_MIN(rc, 0);
 }

@@ -17,8 +17,13 @@ struct numalens_request {
 
 struct numalens_plan {
     struct nml_plan plan;
+    /* A descriptor from nml_place_reserve, or negative. */
+    int reservation;
 };
 
-/* Returns a failure after making it the calling thread's, and 0 for any success. error may be NULL.
+/* Returns 0 for any success. A failure becomes this thread's numalens_error(). error may be NULL.
  */
 int nml_api_result(int rc, const struct nml_error *error);
+
+/* The index-th lowest id of a set, or -1. */
+int nml_api_id_at(const struct nml_idset *set, unsigned index);

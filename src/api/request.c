@@ -3,23 +3,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int check_range(const char *what, unsigned value, unsigned least, unsigned most)
+static const struct nml_request_names function_names = {
+    .smt = "numalens_request_set_smt()",
+    .near = "numalens_request_set_near()",
+    .cpus = "numalens_request_set_cpus()",
+    .nodes = "numalens_request_set_nodes()",
+    .memory_nodes = "numalens_request_set_memory_nodes()",
+};
+
+static int check_range(const char *function, const char *argument, unsigned value, unsigned least,
+                       unsigned most)
 {
     struct nml_error error;
 
     if (value >= least && value <= most) {
         return 0;
     }
-    return nml_api_result(
-        NML_FAIL(&error, -EINVAL, "%s must be from %u to %u, not %u", what, least, most, value),
-        &error);
+    return nml_api_result(NML_FAIL(&error, -EINVAL, "%s(): %s must be from %u to %u, not %u",
+                                   function, argument, least, most, value),
+                          &error);
 }
 
 int numalens_request_new(unsigned threads, struct numalens_request **request)
 {
     struct numalens_request *fresh;
 
-    if (check_range("threads", threads, 0, NML_MAX_CPUS) < 0) {
+    if (check_range(__func__, "threads", threads, 0, NML_MAX_CPUS) < 0) {
         return -EINVAL;
     }
     fresh = calloc(1, sizeof(*fresh));
@@ -28,6 +37,7 @@ int numalens_request_new(unsigned threads, struct numalens_request **request)
     }
     fresh->request = nml_plan_request_default();
     fresh->request.threads = threads > 0 ? (int)threads : NML_UNKNOWN;
+    fresh->request.names = &function_names;
     *request = fresh;
     return 0;
 }
@@ -42,7 +52,7 @@ void numalens_request_free(struct numalens_request *request)
 
 int numalens_request_set_instances(struct numalens_request *request, unsigned instances)
 {
-    const int rc = check_range("instances", instances, 1, NML_MAX_CPUS);
+    const int rc = check_range(__func__, "instances", instances, 1, NML_MAX_CPUS);
 
     if (rc == 0) {
         request->request.instances = (int)instances;
@@ -52,7 +62,7 @@ int numalens_request_set_instances(struct numalens_request *request, unsigned in
 
 int numalens_request_set_goal(struct numalens_request *request, enum numalens_goal goal)
 {
-    const int rc = check_range("the goal", goal, 0, NUMALENS_GOAL_BANDWIDTH);
+    const int rc = check_range(__func__, "goal", goal, 0, NUMALENS_GOAL_BANDWIDTH);
 
     if (rc == 0) {
         request->request.goal =
@@ -76,7 +86,7 @@ int numalens_request_set_memory(struct numalens_request *request, enum numalens_
         [NUMALENS_MEMORY_INTERLEAVE] = NML_POLICY_INTERLEAVE,
         [NUMALENS_MEMORY_LOCAL] = NML_POLICY_LOCAL,
     };
-    const int rc = check_range("the memory policy", memory, 0, NML_COUNT(policies) - 1);
+    const int rc = check_range(__func__, "memory", memory, 0, NML_COUNT(policies) - 1);
 
     if (rc == 0) {
         request->request.memory_policy = policies[memory];
@@ -84,14 +94,16 @@ int numalens_request_set_memory(struct numalens_request *request, enum numalens_
     return rc;
 }
 
-static int set_list(struct nml_idset *set, const char *list)
+static int set_list(const char *function, struct nml_idset *set, const char *list)
 {
     struct nml_idset parsed = {0};
     struct nml_error error;
 
     if (!list || nml_idset_parse_list(list, &parsed) < 0 || nml_idset_is_empty(&parsed)) {
         return nml_api_result(
-            NML_FAIL(&error, -EINVAL, "'%s' is no list such as 0-3,8", list ? list : ""), &error);
+            NML_FAIL(&error, -EINVAL, "%s(): '%s' is not a list of numbers below %d, such as 0-3,8",
+                     function, list ? list : "", NML_MAX_CPUS),
+            &error);
     }
     *set = parsed;
     return 0;
@@ -99,17 +111,22 @@ static int set_list(struct nml_idset *set, const char *list)
 
 int numalens_request_set_cpus(struct numalens_request *request, const char *list)
 {
-    return set_list(&request->request.cpus, list);
+    return set_list(__func__, &request->request.cpus, list);
 }
 
 int numalens_request_set_nodes(struct numalens_request *request, const char *list)
 {
-    return set_list(&request->request.nodes, list);
+    return set_list(__func__, &request->request.nodes, list);
 }
 
 int numalens_request_set_avoid(struct numalens_request *request, const char *list)
 {
-    return set_list(&request->request.avoid, list);
+    return set_list(__func__, &request->request.avoid, list);
+}
+
+int numalens_request_set_memory_nodes(struct numalens_request *request, const char *list)
+{
+    return set_list(__func__, &request->request.memory_nodes, list);
 }
 
 int numalens_request_set_near(struct numalens_request *request, const char *name)

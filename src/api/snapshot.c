@@ -2,52 +2,59 @@
 
 #include <stdlib.h>
 
-#include "analyze/analyze.h"
 #include "diagnose/diagnose.h"
-#include "load/source.h"
+#include "load/load.h"
 #include "model/json/snapshot_json.h"
+#include "place/former_cpus.h"
 
-/* path is NULL for this host. */
-static int fill(struct nml_snapshot *document, const char *path, struct nml_error *error)
+/* Gives the document to the caller, or frees it after a failure. */
+static int hand_over(int rc, struct nml_snapshot *document, bool live,
+                     const struct nml_error *error, struct numalens_snapshot **snapshot)
 {
-    struct nml_strings notes = {0};
-    int rc = path ? nml_discover_path(path, document, &notes, error)
-                  : nml_discover_live(NML_DEPTH_ALL, document, error);
+    struct numalens_snapshot *fresh = rc < 0 ? NULL : malloc(sizeof(*fresh));
 
-    nml_strings_release(&notes);
-    NML_FOR_EACH (measurement, document->measurements) {
-        rc = rc < 0 ? rc : nml_analyze(&document->machine, measurement);
+    if (!fresh) {
+        nml_snapshot_free(document);
+        return rc < 0 ? nml_api_result(rc, error) : nml_api_result(-ENOMEM, NULL);
     }
-    /* A saved verdict is never passed on. */
-    return rc == 0 && !document->findings.unknown ? nml_diagnose(document) : rc;
-}
-
-static int open_snapshot(const char *path, struct numalens_snapshot **snapshot)
-{
-    struct numalens_snapshot *fresh = calloc(1, sizeof(*fresh));
-    struct nml_error error = {{0}};
-    int rc = -ENOMEM;
-
-    if (fresh) {
-        *fresh = (struct numalens_snapshot){nml_snapshot_new(), !path};
-        rc = fresh->document ? fill(fresh->document, path, &error) : rc;
-    }
-    if (rc < 0) {
-        numalens_snapshot_free(fresh);
-    } else {
-        *snapshot = fresh;
-    }
-    return nml_api_result(rc, &error);
+    *fresh = (struct numalens_snapshot){document, live};
+    *snapshot = fresh;
+    return 0;
 }
 
 int numalens_snapshot_take(struct numalens_snapshot **snapshot)
 {
-    return open_snapshot(NULL, snapshot);
+    struct nml_snapshot *document = NULL;
+    struct nml_error error = {{0}};
+    const int rc = nml_load_live(NML_DEPTH_ALL, &document, &error);
+
+    return hand_over(rc < 0 ? rc : nml_allow_former_cpus(document), document, true, &error,
+                     snapshot);
 }
 
 int numalens_snapshot_load(const char *path, struct numalens_snapshot **snapshot)
 {
-    return open_snapshot(path ? path : "", snapshot);
+    struct nml_snapshot *document = NULL;
+    struct nml_error error = {{0}};
+    const int rc = path ? nml_load_paths(&path, 1, &(struct nml_load_options){0}, &document, &error)
+                        : NML_FAIL(&error, -EINVAL, "%s(): path is NULL", __func__);
+
+    return hand_over(rc, document, false, &error, snapshot);
+}
+
+int numalens_snapshot_load_buffer(const void *data, size_t bytes,
+                                  struct numalens_snapshot **snapshot)
+{
+    struct nml_snapshot *document = NULL;
+    struct nml_error error = {{0}};
+    const int rc =
+        data ? nml_load_buffer(data, bytes, &(struct nml_load_options){0}, &document, &error)
+             : NML_FAIL(&error, -EINVAL, "data is NULL");
+
+    if (rc < 0 && error.message[0]) {
+        nml_error_set(&error, "cannot read the buffer: %s", error.message);
+    }
+    return hand_over(rc, document, false, &error, snapshot);
 }
 
 int numalens_snapshot_json(const struct numalens_snapshot *snapshot, char **json)
@@ -81,14 +88,18 @@ int numalens_diagnose(struct numalens_snapshot *snapshot, size_t *count)
     return nml_api_result(rc, NULL);
 }
 
+static const struct nml_finding *finding_at(const struct numalens_snapshot *snapshot, size_t index)
+{
+    return index < snapshot->document->findings.count ? &snapshot->document->findings.items[index]
+                                                      : NULL;
+}
+
 const char *numalens_finding(const struct numalens_snapshot *snapshot, size_t index,
                              enum numalens_finding_part part)
 {
-    const struct nml_finding *finding = index < snapshot->document->findings.count
-                                            ? &snapshot->document->findings.items[index]
-                                            : NULL;
+    const struct nml_finding *finding = finding_at(snapshot, index);
 
-    if (!finding || (unsigned)part > NUMALENS_FINDING_REMEDY) {
+    if (!finding || (unsigned)part > NUMALENS_FINDING_CONFIDENCE) {
         return NULL;
     }
     return (const char *[]){
@@ -98,5 +109,14 @@ const char *numalens_finding(const struct numalens_snapshot *snapshot, size_t in
         [NUMALENS_FINDING_SUMMARY] = finding->summary,
         [NUMALENS_FINDING_COST] = finding->cost,
         [NUMALENS_FINDING_REMEDY] = finding->remedy,
+        [NUMALENS_FINDING_CONFIDENCE] = nml_names_get(&nml_confidence_names, finding->confidence),
     }[part];
+}
+
+const char *numalens_finding_evidence(const struct numalens_snapshot *snapshot, size_t index,
+                                      size_t line)
+{
+    const struct nml_finding *finding = finding_at(snapshot, index);
+
+    return finding && line < finding->evidence.count ? finding->evidence.items[line] : NULL;
 }

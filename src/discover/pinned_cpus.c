@@ -1,4 +1,4 @@
-/* The CPUs that pinned processes hold, which a new placement should keep clear of. */
+/* The CPUs that processes are pinned to or have reserved, which a new placement should avoid. */
 #include "discover/processes.h"
 
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "os/binding.h"
 #include "os/tasks.h"
 
-/* The CPUs of those of its threads that are kept from some of ours. */
+/* The CPUs of a process's threads that cannot run on all of our CPUs. */
 static struct nml_idset pinned_cpus(const struct nml_root *root, int pid,
                                     const struct nml_idset *ours, struct nml_task_ids *threads)
 {
@@ -45,6 +45,18 @@ static int add_pinned(struct nml_load *load, const struct nml_idset *cpus)
     return 0;
 }
 
+static int add_reserved(struct nml_snapshot *snapshot)
+{
+    struct nml_idset layers[NML_RESERVATION_LAYERS];
+    int rc = 0;
+
+    nml_read_reservations(&snapshot->machine.cpus, layers);
+    for (size_t i = 0; rc == 0 && i < NML_COUNT(layers); i++) {
+        rc = nml_idset_is_empty(&layers[i]) ? 0 : add_pinned(&snapshot->load, &layers[i]);
+    }
+    return rc;
+}
+
 int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_snapshot *snapshot)
 {
     const struct nml_idset ours =
@@ -52,9 +64,12 @@ int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_sna
     struct nml_task_ids processes = {0};
     struct nml_task_ids threads = {0};
     struct nml_task_ids kernel = {0};
-    int rc = nml_list_tasks(root, NML_UNKNOWN, &processes);
+    int rc;
 
     nml_records_clear(&nml_pinned_cpus_schema, &snapshot->load.pinned_cpus);
+    /* Reservations first: a process that binds and then ends its reservation must not be missed. */
+    rc = add_reserved(snapshot);
+    rc = rc < 0 ? rc : nml_list_tasks(root, NML_UNKNOWN, &processes);
     rc = rc == -ENOMEM ? rc : nml_list_kernel_threads(root, &kernel);
     NML_FOR_EACH (pid, processes) {
         struct nml_idset cpus;

@@ -8,17 +8,16 @@
 int nml_read_process(const struct nml_root *root, int pid, struct nml_process *process,
                      struct nml_error *error);
 
-/* Replaces its pages, their policy and the pinned ones. They stay unknown without the permission.
- */
+/* Replaces its pages, memory policy and pinned bytes. They stay unknown without permission. */
 int nml_read_pages(const struct nml_root *root, struct nml_process *process);
 
-/* The devices behind its open files and sockets, likewise. With direct_only, just RDMA devices and
- * GPUs. */
+/* The same for the devices behind its files and sockets. direct_only: only RDMA devices and GPUs.
+ */
 int nml_read_uses(const struct nml_root *root, bool direct_only, struct nml_process *process);
 
 /*
- * Watches processes for a moment, and makes them the snapshot's, with all of the above. Unless it
- * is to be thorough, it passes over those that are gone, and over the pages of very large ones.
+ * Watches processes for a moment, and makes them the snapshot's, with all of the above. Without
+ * `thorough` it skips processes that are gone, and the pages of very large ones.
  */
 int nml_watch_processes(const struct nml_root *root, const int *pids, size_t count, bool thorough,
                         struct nml_snapshot *snapshot, struct nml_error *error);
@@ -36,5 +35,5 @@ enum nml_survey {
 int nml_survey_processes(const struct nml_root *root, enum nml_survey survey,
                          struct nml_snapshot *snapshot);
 
-/* Fills load.pinned_cpus with the CPUs that processes other than `except` are pinned to. */
+/* Fills load.pinned_cpus with the CPUs that are reserved or pinned to. `except` is a pid, or 0. */
 int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_snapshot *snapshot);

@@ -57,12 +57,25 @@ int nml_pages_migrate(int pid, const struct nml_idset *from, const struct nml_id
                : 0;
 }
 
+bool nml_is_own_thread(int thread)
+{
+    /* Signal 0 only checks that the thread is in that process. */
+    return thread == 0 || syscall(SYS_tgkill, (long)getpid(), (long)thread, 0L) == 0;
+}
+
+/* Any inode can be locked, and this one needs no file to be made, shared or cleaned up. */
+static int open_for_locks(void)
+{
+    const int descriptor = open("/sys/devices/system/cpu", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return descriptor < 0 ? nml_errno() : descriptor;
+}
+
 int nml_launch_lock(int64_t most_ns)
 {
-    /* Any inode takes a lock, and this one needs no file to be made, shared or cleaned up. */
-    const int descriptor = open("/sys/devices/system/cpu", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int descriptor = open_for_locks();
     const int64_t end_ns = nml_now_ns() + most_ns;
-    int rc = descriptor < 0 ? nml_errno() : 0;
+    int rc = NML_MIN(descriptor, 0);
 
     while (rc == 0 && flock(descriptor, LOCK_EX | LOCK_NB) < 0) {
         rc = errno == EWOULDBLOCK ? 0 : nml_errno();
@@ -73,4 +86,89 @@ int nml_launch_lock(int64_t most_ns)
         close(descriptor);
     }
     return rc < 0 ? rc : descriptor;
+}
+
+void nml_launch_unlock(int descriptor)
+{
+    if (descriptor >= 0) {
+        /* Closing alone would leave the lock with a child that another thread has just forked. */
+        flock(descriptor, LOCK_UN);
+        close(descriptor);
+    }
+}
+
+/*
+ * A reservation is a read lock on one byte for each CPU. Such locks are independent of flock(), and
+ * the kernel drops them when their descriptor is closed, however the process ends.
+ */
+static struct flock lock_range(short type, int layer, int first_cpu, int cpus)
+{
+    return (struct flock){.l_type = type,
+                          .l_whence = SEEK_SET,
+                          .l_start = (off_t)layer * NML_MAX_CPUS + first_cpu,
+                          .l_len = cpus};
+}
+
+static bool is_locked(int descriptor, int layer, int first_cpu, int cpus)
+{
+    struct flock range = lock_range(F_WRLCK, layer, first_cpu, cpus);
+
+    return fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+static struct nml_idset reserved_in_layer(int descriptor, int layer, const struct nml_idset *among)
+{
+    struct nml_idset reserved = {0};
+
+    if (is_locked(descriptor, layer, 0, NML_MAX_CPUS)) {
+        NML_FOR_EACH_ID (cpu, among) {
+            if (is_locked(descriptor, layer, cpu, 1)) {
+                nml_idset_add(&reserved, cpu);
+            }
+        }
+    }
+    return reserved;
+}
+
+int nml_reserve_cpus(const struct nml_idset *cpus)
+{
+    const int descriptor = open_for_locks();
+    int layer = 0;
+
+    if (descriptor < 0) {
+        return descriptor;
+    }
+    /* The last layer takes all further ones, since read locks can overlap. */
+    for (; layer < NML_RESERVATION_LAYERS - 1; layer++) {
+        const struct nml_idset reserved = reserved_in_layer(descriptor, layer, cpus);
+
+        if (nml_idset_is_empty(&reserved)) {
+            break;
+        }
+    }
+    NML_FOR_EACH_ID (cpu, cpus) {
+        struct flock range = lock_range(F_RDLCK, layer, cpu, 1);
+
+        if (fcntl(descriptor, F_OFD_SETLK, &range) < 0) {
+            const int rc = nml_errno();
+
+            close(descriptor);
+            return rc;
+        }
+    }
+    return descriptor;
+}
+
+void nml_read_reservations(const struct nml_idset *among,
+                           struct nml_idset layers[NML_RESERVATION_LAYERS])
+{
+    const int descriptor = open_for_locks();
+
+    for (int layer = 0; layer < NML_RESERVATION_LAYERS; layer++) {
+        layers[layer] =
+            descriptor < 0 ? (struct nml_idset){0} : reserved_in_layer(descriptor, layer, among);
+    }
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
 }

@@ -16,8 +16,27 @@ int nml_mempolicy_bind_range(void *start, size_t bytes, int mode, const struct n
 /* Success does not mean that any page has moved. */
 int nml_pages_migrate(int pid, const struct nml_idset *from, const struct nml_idset *to);
 
+/* Whether the thread belongs to this process. */
+bool nml_is_own_thread(int thread);
+
 /*
- * Keeps other launchers of any user out until it is closed, or the process execs. Returns the
- * descriptor, or -ETIMEDOUT if another has held it for most_ns.
+ * Keeps out other launches, by any user or thread, until it is unlocked or the process execs.
+ * Returns a descriptor, or -ETIMEDOUT if another launch has kept the lock for most_ns.
  */
 int nml_launch_lock(int64_t most_ns);
+
+/* Ignores a negative descriptor. */
+void nml_launch_unlock(int descriptor);
+
+/*
+ * A reservation tells other launches of CPUs that are about to be bound. It blocks nobody. Those
+ * that overlap are kept in separate layers, so that they can be counted.
+ */
+#define NML_RESERVATION_LAYERS 16
+
+/* Call it under the launch lock. Returns a descriptor; closing it ends the reservation. */
+int nml_reserve_cpus(const struct nml_idset *cpus);
+
+/* Which of these CPUs are reserved, in each layer. None are on kernels older than 3.15. */
+void nml_read_reservations(const struct nml_idset *among,
+                           struct nml_idset layers[NML_RESERVATION_LAYERS]);

@@ -27,11 +27,19 @@ int nml_bind_cpus(int thread, const struct nml_idset *cpus, struct nml_error *er
     }
     if (rc == 0 || rc == -EINVAL) {
         return NML_FAIL(error, -EACCES,
-                        "cannot bind to CPUs %s: some are offline, or outside the cpuset",
-                        nml_idset_phrase(cpus).text);
+                        NML_PLURAL("cannot bind to %s: it is offline or outside the cpuset",
+                                   "cannot bind to %s: some are offline or outside the cpuset",
+                                   nml_idset_count(cpus)),
+                        nml_idset_named("CPU", cpus).text);
     }
-    return NML_FAIL(error, rc, "cannot bind to CPUs %s: %s%s", nml_idset_phrase(cpus).text,
-                    strerror(-rc), rc == -EPERM ? "; another user's threads need root" : "");
+    if (rc == -EPERM) {
+        return NML_FAIL(
+            error, rc,
+            "cannot bind to %s: permission denied; moving another user's threads needs root",
+            nml_idset_named("CPU", cpus).text);
+    }
+    return NML_FAIL(error, rc, "cannot bind to %s: %s", nml_idset_named("CPU", cpus).text,
+                    strerror(-rc));
 }
 
 static struct nml_idset nodes_for(const struct nml_instance *instance)
@@ -52,7 +60,7 @@ static int explain(const struct nml_instance *instance, int rc, struct nml_error
                   nml_names_get(&nml_policy_names, instance->memory_policy),
                   nml_idset_named("node", &instance->memory_nodes).text,
                   refused ? "the call is refused, as in a container without CAP_SYS_NICE"
-                          : "some are outside the cpuset");
+                          : "a node has no memory or is outside the cpuset");
     if (refused && mode == MPOL_PREFERRED) {
         return 1;
     }

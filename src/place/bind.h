@@ -4,13 +4,13 @@
 #include "base/error.h"
 #include "model/plan.h"
 
-/* Thread 0 is the calling one. If only some of the CPUs take, the old ones are restored. */
+/* Thread 0 is the calling one. If the kernel accepts only some CPUs, the old ones are restored. */
 int nml_bind_cpus(int thread, const struct nml_idset *cpus, struct nml_error *error);
 
 /*
  * For the calling thread, and whatever it starts. Containers and kernels without NUMA refuse any
- * policy. Pages then come from the node that runs the thread, so a mere preference returns 1, with
- * the message set, rather than fail.
+ * policy. Pages then come from the node that runs the thread, so the policy "preferred" does not
+ * fail: it returns 1 and sets the message.
  */
 int nml_bind_memory(const struct nml_instance *instance, struct nml_error *error);
 

@@ -16,9 +16,9 @@ struct pinning {
     const struct nml_pin_request *request;
     const struct nml_idset *cpus;
     struct nml_moves *moves;
-    /* Those of the earlier passes, sorted. */
+    /* The threads of the earlier passes, sorted. */
     struct nml_task_ids seen;
-    /* The last one that `each` has given out. */
+    /* The last CPU that `each` has given out. */
     int last_cpu;
     bool changed;
 };
@@ -44,7 +44,7 @@ static int record(struct nml_moves *moves, int thread, const struct nml_idset *o
     return 0;
 }
 
-static int move_thread(struct pinning *pinning, int thread, bool newborn, struct nml_error *error)
+static int move_thread(struct pinning *pinning, int thread, bool is_new, struct nml_error *error)
 {
     const struct nml_pin_request *request = pinning->request;
     struct nml_moves *moves = pinning->moves;
@@ -59,14 +59,14 @@ static int move_thread(struct pinning *pinning, int thread, bool newborn, struct
                             !nml_thread_matches(request, task.name)))) {
         return 0;
     }
-    /* Threads beyond the CPUs, which can only be newborn, share them all. */
+    /* Threads that started after planning may find no CPU left; they share all of them. */
     if (request->each && nml_idset_next(pinning->cpus, pinning->last_cpu) >= 0) {
         cpu = pinning->last_cpu = nml_idset_next(pinning->cpus, pinning->last_cpu);
         wanted = nml_idset_of(cpu);
     }
     pinning->changed |= !nml_idset_equals(&old, &wanted);
     /* It may have inherited what its parent had just been given. */
-    if (newborn && moves->old_cpus.count > 0 && nml_idset_includes(pinning->cpus, &old)) {
+    if (is_new && moves->old_cpus.count > 0 && nml_idset_includes(pinning->cpus, &old)) {
         old = moves->old_cpus.items[0];
     }
     rc = record(moves, thread, &old, cpu);
@@ -117,15 +117,24 @@ int nml_pin(const struct nml_root *root, const struct nml_pin_request *request,
             const struct nml_idset *cpus, struct nml_moves *moves, struct nml_error *error)
 {
     struct pinning pinning = {root, request, cpus, moves, .last_cpu = NML_UNKNOWN};
-    int rc = make_pass(&pinning, true, error);
+    int rc;
 
+    if (request->before_moving) {
+        request->before_moving();
+    }
+    rc = make_pass(&pinning, true, error);
     /* Once a pass changes nothing, every thread that could start another is in place. */
     for (int pass = 1; rc == 0 && pinning.changed && !request->dry_run && pass < MOST_PASSES;
          pass++) {
         rc = make_pass(&pinning, false, error);
     }
-    if (rc < 0 && !request->dry_run) {
+    if (rc < 0 && request->dry_run) {
+        nml_moves_release(moves);
+    } else if (rc < 0) {
         roll_back(moves);
+    }
+    if (rc < 0 && rc != -ENOMEM && rc != -ESRCH && moves->threads.count == 0) {
+        nml_error_set(error, "%s; every thread still has its old CPUs", error->message);
     }
     free(pinning.seen.items);
     return rc;
@@ -142,14 +151,21 @@ int nml_migrate(const struct nml_process *process, const struct nml_idset *nodes
     }
     from = nml_idset_minus(&from, nodes);
     rc = nml_idset_is_empty(&from) ? 0 : nml_pages_migrate(process->pid, &from, nodes);
-    if (process->pages.unknown) {
-        rc = -EPERM;
+    if (process->pages.unknown || rc == -EPERM) {
+        return NML_FAIL(error, -EPERM,
+                        "the pages of process %d could not be moved: permission denied; another "
+                        "user's process needs root, and containers refuse the call",
+                        process->pid);
     }
-    return rc < 0 ? NML_FAIL(
-                        error, rc == -EINVAL ? -EACCES : rc, "its pages could not %sbe moved: %s%s",
-                        rc == -ENOMEM ? "all " : "", strerror(-rc),
-                        rc == -EPERM ? "; another user's need root, and containers refuse the call"
-                                     : "")
+    if (rc == -ENOMEM) {
+        return NML_FAIL(
+            error, rc,
+            "some pages of process %d could not be moved: there is too little free memory on %s",
+            process->pid, nml_idset_named("node", nodes).text);
+    }
+    return rc < 0 ? NML_FAIL(error, rc == -EINVAL ? -EACCES : rc,
+                             "the pages of process %d could not be moved to %s: %s", process->pid,
+                             nml_idset_named("node", nodes).text, strerror(-rc))
                   : 0;
 }
 

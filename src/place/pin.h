@@ -36,14 +36,14 @@ struct nml_moves {
 bool nml_thread_matches(const struct nml_pin_request *request, const char *name);
 
 /*
- * Binds the threads, also those that are born meanwhile. On failure they are put back; those that
- * cannot be remain in moves.
+ * Binds the threads, including those that start meanwhile. On failure they are put back, and those
+ * that cannot be put back remain in moves.
  */
 int nml_pin(const struct nml_root *root, const struct nml_pin_request *request,
             const struct nml_idset *cpus, struct nml_moves *moves, struct nml_error *error);
 
-/* Moves the pages that are on other nodes. Count them afterwards: the kernel leaves some
- * unreported. */
+/* Moves the pages that are on other nodes. Count them afterwards: the kernel skips some silently.
+ */
 int nml_migrate(const struct nml_process *process, const struct nml_idset *nodes,
                 struct nml_error *error);
 

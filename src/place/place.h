@@ -10,7 +10,7 @@ struct nml_place_request {
     int instance;
     /* The snapshot is not of this host, so look at nothing here. */
     bool offline;
-    /* Watch the CPUs for a moment, to keep clear of busy ones too. */
+    /* Watch the CPUs for a moment, to avoid busy ones too. */
     bool sample_load;
     /* A saved run of this host, whose latencies replace firmware's distances; or NULL. */
     const char *measurements_path;
@@ -27,6 +27,14 @@ int nml_place_prepare(struct nml_snapshot *snapshot, const struct nml_place_requ
 /* Prepares, and replaces snapshot->plan. It binds nothing. */
 int nml_place_plan(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                    struct nml_error *error);
+
+/*
+ * For a caller that binds later. Plans into `plan` under the launch lock and reserves the CPUs, so
+ * that other launches avoid them without having to wait. *reservation is a descriptor whose closing
+ * ends that, or negative if there is none. Whatever it returns, the plan must be released.
+ */
+int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_request *request,
+                      struct nml_plan *plan, int *reservation, struct nml_error *error);
 
 /* Plans under the launch lock, and binds the calling thread's CPUs and memory policy. */
 int nml_place_self(struct nml_snapshot *snapshot, const struct nml_place_request *request,

@@ -42,7 +42,7 @@ static int add(struct nml_candidates *candidates, const struct nml_candidate *fr
     return 0;
 }
 
-/* One that the request does not fit is simply no candidate. */
+/* A placement that the request does not fit is left out without an error. */
 static int offer(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
                  enum nml_arrangement arrangement, struct nml_candidates *candidates)
 {
@@ -60,7 +60,7 @@ static int offer(const struct nml_snapshot *snapshot, const struct nml_plan_requ
     return add(candidates, &candidate);
 }
 
-/* Of those in another socket or, with only one, of all but the device's; empty if there is none. */
+/* The node farthest from the target, in another socket if possible; empty if there is no other. */
 static struct nml_idset farthest_node(const struct nml_machine *machine,
                                       const struct nml_idset *nodes, const struct nml_idset *target)
 {
@@ -88,7 +88,7 @@ static int add_near_and_far(const struct nml_snapshot *snapshot,
 {
     struct nml_plan_request far = *request;
     struct nml_target target;
-    int rc = nml_find_target(&snapshot->machine, request->near, &target, error);
+    int rc = nml_find_request_target(&snapshot->machine, request, &target, error);
 
     rc = rc < 0 ? rc : offer(snapshot, request, NML_NEAR_DEVICE, candidates);
     if (rc < 0 || nml_idset_is_empty(&target.nodes)) {

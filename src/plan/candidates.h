@@ -5,7 +5,7 @@
 
 struct nml_candidate {
     enum nml_arrangement arrangement;
-    /* Of NML_ON_NODE. */
+    /* Only for NML_ON_NODE. */
     int node;
     /* Without CPUs for NML_UNPINNED. It owns nothing. */
     struct nml_instance place;

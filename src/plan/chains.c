@@ -11,7 +11,7 @@ struct search {
     int count;
 };
 
-/* The farthest thing that divides two CPUs. Nodes come before L3s, which may span several. */
+/* The widest boundary between two CPUs. Nodes come before L3s, which may span several. */
 static enum nml_arrangement distance_of(const struct search *search, int cpu_a, int cpu_b)
 {
     const struct nml_place *a = &search->places[cpu_a];
@@ -67,8 +67,7 @@ static bool extend(const struct search *search, struct nml_stages *chain)
 static bool find_chain(const struct search *search, int stages, struct nml_stages *chain)
 {
     for (int i = 0; i < search->count; i++) {
-        /* Its neighbour has just failed, so it would too; only cores may differ in their siblings.
-         */
+        /* A CPU fails like the previous one in its L3 group, unless SMT siblings are wanted. */
         if (i > 0 && chain->arrangement != NML_ON_SIBLINGS &&
             distance_of(search, search->order[i - 1], search->order[i]) <= NML_IN_ONE_L3) {
             continue;

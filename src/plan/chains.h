@@ -15,8 +15,8 @@ struct nml_stages {
 #define NML_MOST_CHAINS 6
 
 /*
- * Finds a chain of so many stages for each distance that the usable CPUs offer, on idle ones if it
- * can. Returns how many, or -ENOMEM.
+ * Finds a chain of that many stages for each distance that the usable CPUs offer, on idle ones if
+ * it can. Returns how many, or -ENOMEM.
  */
 int nml_find_chains(const struct nml_machine *machine, const struct nml_idset *usable,
                     const struct nml_idset *occupied, int stages, struct nml_stages *chains);

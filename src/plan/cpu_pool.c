@@ -8,7 +8,8 @@
 
 #define WEAK_LATENCY_RATIO 1.1
 #define WEAK_MEMORY_SHARE 0.75
-/* Groups are numbered by claimed L3, then by measured cluster, then by node for CPUs in neither. */
+/* Groups are numbered by reported L3, then by measured cluster, then by node for CPUs in neither.
+ */
 #define GROUP_IDS (2 * NML_MAX_CPUS + NML_MAX_NODES)
 
 /* What is known of each CPU. */
@@ -25,14 +26,14 @@ struct cpu_index {
     int group_cpus[GROUP_IDS];
 };
 
-static int check_members(const char *option, const char *noun, const struct nml_idset *asked,
+static int check_members(const char *name, const char *noun, const struct nml_idset *asked,
                          const struct nml_idset *available, struct nml_error *error)
 {
     const struct nml_idset missing = nml_idset_minus(asked, available);
 
     return nml_idset_is_empty(&missing)
                ? 0
-               : NML_FAIL(error, -EINVAL, "--%s: %s cannot be used here; these can: %s", option,
+               : NML_FAIL(error, -EINVAL, "%s: %s cannot be used here; choose from %s", name,
                           nml_idset_named(noun, &missing).text, nml_idset_phrase(available).text);
 }
 
@@ -45,7 +46,7 @@ static int find_usable(const struct nml_snapshot *snapshot, const struct nml_pla
     const struct nml_idset placed = nml_cpus_of_nodes(machine, &with_cpus);
     const struct nml_idset allowed =
         machine->allowed.cpus.unknown ? placed : nml_idset_and(&machine->allowed.cpus, &placed);
-    /* Isolated CPUs are there for whoever names them. */
+    /* Isolated CPUs may be used if the request names them. */
     const struct nml_idset nameable = nml_idset_or(&allowed, isolated);
     const struct nml_idset in_nodes = nml_cpus_of_nodes(machine, &request->nodes);
     struct nml_idset *usable = &pool->usable_cpus;
@@ -66,22 +67,23 @@ static int find_usable(const struct nml_snapshot *snapshot, const struct nml_pla
     *usable = request->cpus.unknown ? *usable : nml_idset_and(&request->cpus, &placed);
     *usable = request->nodes.unknown ? *usable : nml_idset_and(usable, &in_nodes);
     *usable = nml_idset_minus(usable, &request->avoid);
-    rc = check_members("cpus", "CPU", &request->cpus, &nameable, error);
-    rc = rc < 0 ? rc : check_members("nodes", "node", &request->nodes, &with_cpus, error);
+    rc = check_members(request->names->cpus, "CPU", &request->cpus, &nameable, error);
     rc = rc < 0 ? rc
-                : check_members("memory-nodes", "node", &request->memory_nodes,
+                : check_members(request->names->nodes, "node", &request->nodes, &with_cpus, error);
+    rc = rc < 0 ? rc
+                : check_members(request->names->memory_nodes, "node", &request->memory_nodes,
                                 &pool->usable_memory, error);
-    if (rc == 0 && (nml_idset_is_empty(usable) || nml_idset_is_empty(&pool->usable_memory))) {
-        return NML_FAIL(error, -ENOSPC,
-                        "the request leaves no CPU or no memory; usable are CPUs %s and nodes %s",
-                        nml_idset_phrase(&allowed).text,
-                        nml_idset_phrase(&pool->usable_memory).text);
+    if (rc == 0 && nml_idset_is_empty(usable)) {
+        return NML_FAIL(error, -ENOSPC, "the request excludes every usable CPU; choose from %s",
+                        nml_idset_phrase(&allowed).text);
+    }
+    if (rc == 0 && nml_idset_is_empty(&pool->usable_memory)) {
+        return NML_FAIL(error, -ENOSPC, "none of the allowed nodes has memory; check the cpuset");
     }
     return rc;
 }
 
-/* A sample of pairs says nothing of the other cores, so only a claimed group that it covers is
- * replaced. */
+/* Measured clusters replace an L3 group only if every core of the group was measured. */
 static bool apply_clusters(const struct nml_snapshot *snapshot, struct cpu_index *cpu_index)
 {
     const struct nml_measurement *c2c = nml_latest_measurement(snapshot, NML_C2C);
@@ -109,8 +111,8 @@ static bool apply_clusters(const struct nml_snapshot *snapshot, struct cpu_index
     return applied;
 }
 
-static void chart(const struct nml_snapshot *snapshot, struct cpu_index *cpu_index,
-                  struct nml_cpu_pool *pool)
+static void index_cpus(const struct nml_snapshot *snapshot, struct cpu_index *cpu_index,
+                       struct nml_cpu_pool *pool)
 {
     const struct nml_machine *machine = &snapshot->machine;
 
@@ -123,7 +125,7 @@ static void chart(const struct nml_snapshot *snapshot, struct cpu_index *cpu_ind
     for (int cpu = 0; cpu < NML_MAX_CPUS; cpu++) {
         struct nml_place *place = &cpu_index->places[cpu];
 
-        /* A core goes by its first CPU, and a CPU in none is its own. */
+        /* A core's id is its first CPU. A CPU in no known core counts as a core. */
         place->core =
             place->core >= 0 ? nml_idset_first(&machine->cores.items[place->core].cpus) : cpu;
         cpu_index->groups[cpu] =
@@ -154,7 +156,7 @@ static void weigh_groups(const struct nml_target *target, struct cpu_index *cpu_
         group->pressure +=
             (double)cpu_index->pressures[cpu] / cpu_index->group_cpus[cpu_index->groups[cpu]];
         group->has_target |= nml_idset_has(&target->cpus, cpu);
-        pool->any_held |= cpu_index->pressures[cpu] > 0;
+        pool->any_pressure |= cpu_index->pressures[cpu] > 0;
         group->slow = true;
     }
 }
@@ -198,7 +200,8 @@ static void list_slots(const struct nml_plan_request *request, struct cpu_index 
 
         pool->groups[cpu_index->groups[cpu]].slow &= nml_idset_has(&slow, cpu);
         if (sibling == 0 || request->smt) {
-            /* One program is faster on cores of its own; several should not share one. */
+            /* One instance is faster on separate cores; several instances should not share a core.
+             */
             pool->slots[pool->slot_count++] =
                 (struct nml_slot){.cpu = cpu,
                                   .node = cpu_index->places[cpu].node,
@@ -238,9 +241,9 @@ static void list_cells(const struct cpu_index *cpu_index, struct nml_cpu_pool *p
     }
 }
 
-/* Nanoseconds and firmware's figures cannot be mixed. */
-static const struct nml_measurement *find_whole_matrix(const struct nml_snapshot *snapshot,
-                                                       const struct nml_cpu_pool *pool)
+/* Nanoseconds cannot be mixed with the firmware's distances, so every cell is needed. */
+static const struct nml_measurement *find_complete_matrix(const struct nml_snapshot *snapshot,
+                                                          const struct nml_cpu_pool *pool)
 {
     const struct nml_measurement *latency = nml_trusted_matrix(snapshot, NML_LATENCY_MATRIX);
 
@@ -325,11 +328,11 @@ int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan
         free(cpu_index);
         return -ENOMEM;
     }
-    chart(snapshot, cpu_index, pool);
+    index_cpus(snapshot, cpu_index, pool);
     weigh_groups(target, cpu_index, pool);
     list_slots(request, cpu_index, pool);
     list_cells(cpu_index, pool);
-    pool->latency = find_whole_matrix(snapshot, pool);
+    pool->latency = find_complete_matrix(snapshot, pool);
     weigh_nodes(target, pool);
     free(cpu_index->places);
     free(cpu_index);

@@ -13,7 +13,7 @@ struct nml_slot {
     int core;
     /* 0 for a core's first CPU. */
     int sibling;
-    /* How many others hold or use its core. */
+    /* How many other processes are pinned to its core or busy on it. */
     int pressure;
     bool slow;
     /* Its sibling is not ours, and may be busy. */
@@ -21,7 +21,7 @@ struct nml_slot {
     bool spread_first;
 };
 
-/* What an L3 group has in one node: the slots from next to end are free, the best first. */
+/* The part of an L3 group in one node. The slots from next to end are free, the best first. */
 struct nml_pool_cell {
     int group;
     int next;
@@ -29,12 +29,12 @@ struct nml_pool_cell {
 };
 
 struct nml_pool_group {
-    /* Others' holds on it, for each of its CPUs. */
+    /* Other pinned or busy processes, averaged over its CPUs. */
     double pressure;
     int instances;
     bool slow;
     bool has_target;
-    /* Its lowest, which names it. */
+    /* Its lowest CPU, which serves as its id. */
     int first_cpu;
     /* For the search: its free slots within the nodes that are being tried. */
     int free;
@@ -62,7 +62,7 @@ struct nml_cpu_pool {
     bool groups_measured;
     bool groups_unknown;
     bool has_target_cpus;
-    bool any_held;
+    bool any_pressure;
     const struct nml_idset *isolated_cpus;
     struct nml_idset usable_cpus;
     struct nml_idset usable_memory;
@@ -83,8 +83,7 @@ int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan
                       struct nml_error *error);
 void nml_cpu_pool_release(struct nml_cpu_pool *pool);
 
-/* Measured in ns if the pool has every such figure, or else firmware's claim. Only the order
- * counts. */
+/* In ns if every latency was measured, or else the firmware's distance. Only the order matters. */
 double nml_cpu_pool_distance(const struct nml_cpu_pool *pool, const struct nml_node *from, int to);
 
 /* Takes up to count of a cell's slots into cpus, and returns how many. */

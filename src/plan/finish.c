@@ -11,7 +11,7 @@ struct extent {
     int cores;
     int groups;
     int sockets;
-    bool taken;
+    bool shared;
     bool slow;
     bool in_target_socket;
 };
@@ -31,7 +31,7 @@ static struct extent survey(const struct nml_cpu_pool *pool, const struct nml_id
         nml_idset_add(&groups, pool->groups[slot->group].first_cpu);
         nml_idset_add(&sockets, node->socket);
         nml_idset_add(&extent.nodes, node->node->id);
-        extent.taken |= pool->groups[slot->group].pressure > 0;
+        extent.shared |= pool->groups[slot->group].pressure > 0;
         extent.slow |= slot->slow;
         extent.in_target_socket &= node->in_target_socket;
     }
@@ -74,50 +74,89 @@ static void choose_memory(const struct nml_cpu_pool *pool, const struct nml_plan
         policy = several && request->goal == NML_GOAL_BANDWIDTH ? NML_POLICY_INTERLEAVE
                                                                 : NML_POLICY_PREFERRED;
     }
-    /* Every kernel can prefer one node. Of several, each thread's own is best, or else all in turn.
-     */
+    /* Older kernels can prefer only one node. Use the local one, or interleave over those named. */
     if (policy == NML_POLICY_PREFERRED && several) {
         policy = request->memory_nodes.unknown ? NML_POLICY_LOCAL : NML_POLICY_INTERLEAVE;
     }
     instance->memory_policy = policy;
 }
 
-static void describe_place(const struct nml_cpu_pool *pool, const struct extent *extent,
-                           struct nml_text *line)
+/* The reason is a list of clauses, each translated whole. */
+static NML_PRINTF(2) void add_clause(struct nml_text *reason, const char *format, ...)
 {
-    const char *group = pool->groups_measured ? TR("measured cluster") : TR("L3 group");
+    va_list arguments;
 
-    if (extent->cpus > extent->cores) {
-        nml_text_printf(line, TR("%d CPUs of "), extent->cpus);
+    nml_text_puts(reason, reason->length > 0 ? TR("; ") : "");
+    va_start(arguments, format);
+    nml_text_vprintf(reason, format, arguments);
+    va_end(arguments);
+}
+
+static void describe_cpus(const struct nml_cpu_pool *pool, const struct extent *extent,
+                          struct nml_text *reason)
+{
+    const struct nml_phrase nodes = nml_idset_told("node", &extent->nodes);
+    const struct nml_phrase size =
+        extent->cpus > extent->cores
+            ? nml_phrase_of(TRN("%d CPUs of %d core", "%d CPUs of %d cores", extent->cores),
+                            extent->cpus, extent->cores)
+            : nml_phrase_of(TRN("%d core", "%d cores", extent->cores), extent->cores);
+
+    if (pool->groups_unknown) {
+        add_clause(reason, TR("%s on %s; the L3 groups are unknown"), size.text, nodes.text);
+    } else if (extent->groups == 1) {
+        add_clause(reason,
+                   pool->groups_measured ? TR("%s in one measured cluster on %s")
+                                         : TR("%s in one L3 group on %s"),
+                   size.text, nodes.text);
+    } else {
+        add_clause(reason,
+                   pool->groups_measured ? TR("%s in %d measured clusters on %s")
+                                         : TR("%s in %d L3 groups on %s"),
+                   size.text, extent->groups, nodes.text);
     }
-    nml_text_printf(line, TR("%d core%s"), extent->cores, nml_plural(extent->cores));
-    if (!pool->groups_unknown) {
-        nml_text_printf(line, TR(" in %s %s%s"),
-                        extent->groups == 1 ? TR("one") : nml_phrase_of("%d", extent->groups).text,
-                        group, nml_plural(extent->groups));
-    }
-    nml_text_printf(line, TR(" on %s"), nml_idset_told("node", &extent->nodes).text);
     if (extent->sockets > 1) {
-        nml_text_printf(line, TR(" (%d sockets)"), extent->sockets);
+        add_clause(reason, TR("the CPUs span %d sockets"), extent->sockets);
     }
 }
 
-static void describe_nearness(const struct nml_target *target, const struct extent *extent,
-                              struct nml_text *line)
+static void describe_target(const char *name, const struct nml_target *target,
+                            const struct extent *extent, struct nml_text *reason)
 {
     const struct nml_phrase nodes = nml_idset_told("node", &target->nodes);
+    struct nml_text text = {0};
+    const char *label;
 
+    nml_text_puts(&text, name);
+    if (target->via) {
+        nml_text_printf(&text, " (%s)", target->via);
+    }
+    label = nml_text_string(&text);
     if (nml_idset_is_empty(&target->nodes)) {
-        nml_text_printf(line, TR("; the node of %s is unknown, but there is only one"),
-                        target->label.text);
+        add_clause(reason, TR("the node of %s is unknown, but the machine has only one"), label);
     } else if (nml_idset_includes(&target->nodes, &extent->nodes)) {
-        nml_text_printf(line, TR(", next to %s"), target->label.text);
+        add_clause(reason, TR("%s is on %s too"), label,
+                   nml_idset_told("node", &extent->nodes).text);
     } else if (extent->in_target_socket) {
-        nml_text_printf(line, TR(", in the socket of %s, which is on %s"), target->label.text,
-                        nodes.text);
+        add_clause(reason, TR("%s is on %s, in the same socket"), label, nodes.text);
     } else {
-        nml_text_printf(line, TR(", though %s is on %s, whose socket has too few usable cores"),
-                        target->label.text, nodes.text);
+        add_clause(reason, TR("%s is on %s, but that socket has too few usable cores"), label,
+                   nodes.text);
+    }
+    reason->failed |= nml_text_release(&text) < 0;
+}
+
+static void describe_neighbours(const struct nml_cpu_pool *pool, const struct extent *extent,
+                                struct nml_text *reason)
+{
+    if (extent->shared) {
+        add_clause(reason, pool->groups_unknown
+                               ? TR("pinned or busy threads already use the same node")
+                               : TR("pinned or busy threads already use the same L3 cache"));
+    } else {
+        add_clause(reason, pool->groups_unknown
+                               ? TR("no pinned or busy thread uses the same node")
+                               : TR("no pinned or busy thread uses the same L3 cache"));
     }
 }
 
@@ -125,34 +164,37 @@ int nml_finish_instance(const struct nml_cpu_pool *pool, const struct nml_plan_r
                         const struct nml_target *target, struct nml_instance *instance)
 {
     const struct extent extent = survey(pool, &instance->cpus);
-    struct nml_text line = {0};
+    struct nml_text reason = {0};
     int rc;
 
     choose_memory(pool, request, &extent, instance);
-    describe_place(pool, &extent, &line);
+    describe_cpus(pool, &extent, &reason);
     if (request->near) {
-        describe_nearness(target, &extent, &line);
+        describe_target(request->near, target, &extent, &reason);
     }
     if (request->goal == NML_GOAL_BANDWIDTH) {
-        nml_text_puts(&line, TR("; spread for bandwidth"));
+        add_clause(&reason, TR("the threads are spread out for bandwidth"));
     } else if (request->threads > 0 && request->instances == 1 && extent.groups > 1) {
-        nml_text_puts(&line, TR("; no fewer groups have room"));
+        add_clause(&reason, pool->groups_unknown ? TR("the threads do not fit in fewer nodes")
+                                                 : TR("the threads do not fit in fewer groups"));
     }
-    if (pool->any_held) {
-        nml_text_puts(&line, extent.taken ? TR("; shared with other pinned or busy work")
-                                          : TR("; clear of pinned or busy work"));
+    if (pool->any_pressure) {
+        describe_neighbours(pool, &extent, &reason);
     }
-    nml_text_puts(&line, extent.slow ? TR("; some are efficiency cores") : "");
-    nml_text_puts(&line, pool->groups_unknown ? TR("; no L3 groups are known") : "");
-    nml_text_puts(&line, nml_idset_meets(&instance->cpus, pool->isolated_cpus) && extent.cpus > 1
-                             ? TR("; the kernel does not balance threads over isolated CPUs")
-                             : "");
+    if (extent.slow) {
+        add_clause(&reason, TR("the choice includes efficiency cores"));
+    }
+    if (nml_idset_meets(&instance->cpus, pool->isolated_cpus) && extent.cpus > 1) {
+        add_clause(&reason, TR("the kernel does not balance threads over isolated CPUs"));
+    }
     if (!nml_idset_is_empty(&extent.memoryless) && request->memory_nodes.unknown) {
-        nml_text_printf(&line, TR("; no usable memory on %s, and the nearest%s is on %s"),
-                        nml_idset_told("node", &extent.memoryless).text,
-                        pool->latency ? TR(" as measured") : "",
-                        nml_idset_told("node", &instance->memory_nodes).text);
+        add_clause(&reason,
+                   pool->latency
+                       ? TR("there is no usable memory on %s, and the fastest measured is on %s")
+                       : TR("there is no usable memory on %s, and the nearest is on %s"),
+                   nml_idset_told("node", &extent.memoryless).text,
+                   nml_idset_told("node", &instance->memory_nodes).text);
     }
-    rc = nml_string_set(&instance->reason, nml_text_string(&line));
-    return nml_text_release(&line) < 0 ? -ENOMEM : rc;
+    rc = nml_string_set(&instance->reason, nml_text_string(&reason));
+    return nml_text_release(&reason) < 0 ? -ENOMEM : rc;
 }

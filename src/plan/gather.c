@@ -1,7 +1,7 @@
 /*
  * The least number of L3 groups follows from their sizes alone. What is searched is the set of
  * nodes to take them from: each node, and failing that every set if there are few nodes, or else
- * the neighbourhoods of the roomiest ones.
+ * the neighbourhoods of those with the most free slots.
  */
 #include "plan/search.h"
 
@@ -12,7 +12,7 @@
 #define MOST_NODES_ENUMERATED 8
 #define ANCHORS 4
 
-/* In falling order of weight; less is better. */
+/* The most important first; a lower score is better. */
 enum criterion {
     NODES,
     SOCKETS,
@@ -56,13 +56,13 @@ struct search {
     struct choice best;
 };
 
-static int compare_falling(const void *left, const void *right)
+static int compare_descending(const void *left, const void *right)
 {
     return *(const int *)right - *(const int *)left;
 }
 
-/* Lists the groups of some nodes, and returns the fewest that hold the threads; 0 if all do not. */
-static int measure(struct search *search, const int *nodes, int node_count)
+/* Lists the groups of some nodes, and returns the fewest that fit the threads; 0 if too small. */
+static int count_groups(struct search *search, const int *nodes, int node_count)
 {
     struct nml_cpu_pool *pool = search->pool;
     int largest = 0;
@@ -91,7 +91,7 @@ static int measure(struct search *search, const int *nodes, int node_count)
     for (int i = 0; i < search->count; i++) {
         search->sizes[i] = pool->groups[search->groups[i]].free;
     }
-    qsort(search->sizes, (size_t)search->count, sizeof(int), compare_falling);
+    qsort(search->sizes, (size_t)search->count, sizeof(int), compare_descending);
     for (int i = 0; i < search->count; i++) {
         sum += search->sizes[i];
         if (sum >= search->threads) {
@@ -122,7 +122,8 @@ static bool is_preferable(const struct nml_pool_group *a, const struct nml_pool_
     return compare_keys(keys[0], keys[1], NML_COUNT(keys[0])) < 0;
 }
 
-/* Each time the most attractive group that the largest of the others can still complete. */
+/* Picks the best group each time, provided the largest remaining ones can take the other threads.
+ */
 static void pick_groups(struct search *search)
 {
     const struct nml_pool_group *groups = search->pool->groups;
@@ -191,7 +192,7 @@ static void try_nodes(struct search *search, const int *nodes, int count)
     if (compare_keys(score, search->best.score,
                      search->best.score[AWAY_FROM_PROCESS] > 0 ? AWAY_FROM_PROCESS
                                                                : GROUP_INSTANCES) > 0 ||
-        measure(search, nodes, count) != search->group_count) {
+        count_groups(search, nodes, count) != search->group_count) {
         return;
     }
     pick_groups(search);
@@ -239,7 +240,7 @@ static int compare_neighbours(const void *left, const void *right)
     return order ? order : a->node - b->node;
 }
 
-/* Tries the shortest run of the sorted neighbours that holds the threads in the fewest groups. */
+/* Tries the shortest run of the sorted neighbours that fits the threads in the fewest groups. */
 static void try_neighbours(struct search *search, int count)
 {
     int low = 1;
@@ -252,7 +253,7 @@ static void try_neighbours(struct search *search, int count)
     /* Most instances need few nodes, so the bound is found by doubling. */
     for (int size = 2; low < high; size = high == count ? 2 * size : (low + high) / 2) {
         size = NML_MIN(NML_MAX(size, low), high - 1);
-        if (measure(search, search->trial.nodes, size) == search->group_count) {
+        if (count_groups(search, search->trial.nodes, size) == search->group_count) {
             high = size;
         } else {
             low = size + 1;
@@ -316,14 +317,14 @@ static void take_best(struct search *search, struct nml_idset *cpus)
     }
 }
 
-/* The fewest groups in which any one node holds the threads; 0 if none does. */
+/* The fewest groups in which any one node fits the threads; 0 if none does. */
 static int fewest_within_a_node(struct search *search, const struct nml_region *region)
 {
     int fewest = 0;
 
     for (int i = 0; i < region->count && fewest != search->group_count; i++) {
         const int groups = search->pool->nodes[region->nodes[i]].free >= search->threads
-                               ? measure(search, &region->nodes[i], 1)
+                               ? count_groups(search, &region->nodes[i], 1)
                                : 0;
 
         fewest = groups > 0 && (fewest == 0 || groups < fewest) ? groups : fewest;
@@ -347,7 +348,7 @@ int nml_gather(struct nml_cpu_pool *pool, const struct nml_region *region, int t
     search->best.node_count = 0;
     memset(search->best.score, 0, sizeof(search->best.score));
     search->best.score[NODES] = INFINITY;
-    search->group_count = measure(search, region->nodes, region->count);
+    search->group_count = count_groups(search, region->nodes, region->count);
     if (region->prefers_one_node && search->group_count > 1) {
         const int groups = fewest_within_a_node(search, region);
 
@@ -363,7 +364,7 @@ int nml_gather(struct nml_cpu_pool *pool, const struct nml_region *region, int t
                                                                                       region);
     }
     take_best(search, cpus);
-    measure(search, NULL, 0);
+    count_groups(search, NULL, 0);
     free(search);
     return 0;
 }

@@ -9,6 +9,14 @@ static const char *const goals[] = {
 };
 const struct nml_names nml_goal_names = NML_NAMES(goals);
 
+static const struct nml_request_names flags = {
+    .smt = "--smt",
+    .near = "--near",
+    .cpus = "--cpus",
+    .nodes = "--nodes",
+    .memory_nodes = "--memory-nodes",
+};
+
 /* Where to look, in turn, until there is room. */
 static const struct tier {
     bool target_node;
@@ -19,8 +27,7 @@ static const struct tier {
     {false, false, true}, {false, false, false},
 };
 
-/* With a number of threads, an unsplit L3 group elsewhere in the socket beats the device's own
- * node. */
+/* One L3 group elsewhere in the socket is better than two on the device's own node. */
 #define FIRST_TIER_FOR_THREADS 1
 
 struct planner {
@@ -39,11 +46,11 @@ struct nml_plan_request nml_plan_request_default(void)
         .cpus.unknown = true,
         .nodes.unknown = true,
         .memory_nodes.unknown = true,
+        .names = &flags,
     };
 }
 
-/* Returns the free slots of the first tier, from `first` on, that has that many; else those of the
- * last. */
+/* Finds the first tier from `first` on with enough slots, or the last. Returns its free slots. */
 static int find_region(const struct planner *planner, size_t first, int slots,
                        struct nml_region *region)
 {
@@ -69,7 +76,7 @@ static int find_region(const struct planner *planner, size_t first, int slots,
     return free;
 }
 
-static bool names_a_place(const struct nml_plan_request *request)
+static bool names_cpus_or_nodes(const struct nml_plan_request *request)
 {
     return !request->cpus.unknown || !request->nodes.unknown;
 }
@@ -82,11 +89,12 @@ static int take_whole(struct planner *planner, struct nml_idset *cpus)
     const bool near = !nml_idset_is_empty(&planner->target.nodes);
     const bool one_group =
         request->one_group || pool->has_target_cpus ||
-        (!request->near && !names_a_place(request) && request->goal == NML_GOAL_SHARE);
+        (!request->near && !names_cpus_or_nodes(request) && request->goal == NML_GOAL_SHARE);
     struct nml_region region;
     int first = NML_UNKNOWN;
 
-    find_region(planner, names_a_place(request) && !near ? NML_COUNT(tiers) - 1 : 0, 1, &region);
+    find_region(planner, names_cpus_or_nodes(request) && !near ? NML_COUNT(tiers) - 1 : 0, 1,
+                &region);
     if (one_group) {
         if (nml_gather(pool, &region, 1, request->home_node, cpus) < 0) {
             return -ENOMEM;
@@ -104,15 +112,15 @@ static int take_whole(struct planner *planner, struct nml_idset *cpus)
     return 0;
 }
 
-/* An even share for each instance; a little less, if then none of them is split. */
+/* An even share for each instance, or a little less if each then fits in one L3 group. */
 static int divide(const struct planner *planner)
 {
     const struct nml_cpu_pool *pool = planner->pool;
     const int instances = planner->request.instances;
     struct nml_region region;
     const int even = find_region(planner,
-                                 names_a_place(&planner->request) ? NML_COUNT(tiers) - 1
-                                                                  : FIRST_TIER_FOR_THREADS,
+                                 names_cpus_or_nodes(&planner->request) ? NML_COUNT(tiers) - 1
+                                                                        : FIRST_TIER_FOR_THREADS,
                                  instances, &region) /
                      instances;
 
@@ -133,19 +141,31 @@ static int divide(const struct planner *planner)
     return NML_MAX(even, 1);
 }
 
-static int refuse(const struct planner *planner, struct nml_error *error)
+static int fail_for_lack_of_cores(const struct planner *planner, struct nml_error *error)
 {
     const struct nml_plan_request *request = &planner->request;
     const struct nml_cpu_pool *pool = planner->pool;
     const int cpus = nml_idset_count(&pool->usable_cpus);
+    const struct nml_phrase threads =
+        nml_phrase_of(NML_PLURAL("%d thread", "%d threads", request->threads), request->threads);
+    const struct nml_phrase wanted =
+        request->instances > 1
+            ? nml_phrase_of("%d instances of %s", request->instances, threads.text)
+            : threads;
+    const struct nml_phrase usable =
+        nml_phrase_of(request->smt ? NML_PLURAL("%d CPU", "%d CPUs", pool->slot_count)
+                                   : NML_PLURAL("%d core", "%d cores", pool->slot_count),
+                      pool->slot_count);
 
-    return NML_FAIL(
-        error, -ENOSPC, "%s%d thread%s cannot be placed: only %d %s%s can be used (CPUs %s)%s",
-        request->instances > 1 ? nml_phrase_of("%d instances of ", request->instances).text : "",
-        request->threads, nml_plural(request->threads), pool->slot_count,
-        request->smt ? "CPU" : "core", nml_plural(pool->slot_count),
-        nml_idset_phrase(&pool->usable_cpus).text,
-        cpus > pool->slot_count ? nml_phrase_of("; with --smt, %d threads in all", cpus).text : "");
+    nml_error_set(error, "%s cannot be placed: only %s can be used (%s)", wanted.text, usable.text,
+                  nml_phrase_of(NML_PLURAL("CPU %s", "CPUs %s", cpus),
+                                nml_idset_phrase(&pool->usable_cpus).text)
+                      .text);
+    if (cpus > pool->slot_count) {
+        nml_error_set(error, "%s; with %s there is room for %d threads", error->message,
+                      request->names->smt, cpus);
+    }
+    return -ENOSPC;
 }
 
 static int take(struct planner *planner, struct nml_idset *cpus)
@@ -178,7 +198,7 @@ static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error
         request->threads = NML_MIN(request->threads, planner->pool->slot_count);
     }
     if ((int64_t)request->threads * request->instances > planner->pool->slot_count) {
-        return refuse(planner, error);
+        return fail_for_lack_of_cores(planner, error);
     }
     for (int i = 0; rc == 0 && i < request->instances; i++) {
         struct nml_instance *instance = nml_record_add(&nml_instance_schema, &plan->instances);
@@ -195,15 +215,16 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
     const struct nml_machine *machine = &snapshot->machine;
     struct nml_cpu_pool pool = {0};
     struct planner planner = {.request = *request, .pool = &pool};
-    int rc = request->near ? nml_find_target(machine, request->near, &planner.target, error) : 0;
+    int rc = request->near ? nml_find_request_target(machine, request, &planner.target, error) : 0;
 
-    /* A whole place includes its siblings. */
+    /* A whole node or L3 group includes the SMT siblings. */
     planner.request.smt |= request->threads < 0 && request->instances == 1;
     if (rc == 0 && !planner.request.smt && machine->cores.count == 0 &&
         (machine->counts.cores < 0 || machine->counts.cores != machine->counts.cpus)) {
         rc = NML_FAIL(error, -EINVAL,
                       "the input does not say which CPUs share a core; add the output of lscpu -e, "
-                      "or give --smt");
+                      "or allow threads to share a core with %s",
+                      request->names->smt);
     }
     rc = rc < 0 ? rc : nml_cpu_pool_take(snapshot, &planner.request, &planner.target, &pool, error);
     rc = rc < 0 ? rc : fill(&planner, plan, error);

@@ -11,10 +11,20 @@ enum nml_goal {
 
 extern const struct nml_names nml_goal_names;
 
+/* What errors call the parts of a request: the program's flags, or the library's functions. */
+struct nml_request_names {
+    const char *smt;
+    const char *near;
+    const char *cpus;
+    const char *nodes;
+    const char *memory_nodes;
+};
+
 struct nml_plan_request {
-    /* Of each instance. NML_UNKNOWN: all of what the rest of the request names, or one L3 group. */
+    /* For each instance. NML_UNKNOWN: all the CPUs that the request names, or one L3 group. */
     int threads;
-    /* Without a number of threads: one L3 group, even where a place is named. */
+    /* Without a number of threads: one L3 group, even if the request names CPUs, nodes or a device.
+     */
     bool one_group;
     /* Fewer threads will do if there are no more cores. */
     bool at_most;
@@ -23,7 +33,7 @@ struct nml_plan_request {
     bool smt;
     /* A device, an alias or a PCI address of the snapshot; or NULL. */
     const char *near;
-    /* Where to stay, other things being equal; or NML_UNKNOWN. */
+    /* The node to prefer when others are no better; or NML_UNKNOWN. */
     int home_node;
     /* An unknown set is no restriction. */
     struct nml_idset cpus;
@@ -31,13 +41,15 @@ struct nml_plan_request {
     struct nml_idset memory_nodes;
     struct nml_idset avoid;
     enum nml_policy memory_policy;
+    /* The flags, by default. */
+    const struct nml_request_names *names;
 };
 
 struct nml_plan_request nml_plan_request_default(void);
 
 /*
  * Fills a plan that has no instances. -EINVAL if the request names what the machine does not have;
- * -ENOSPC if it has too little, or a device's node is unknown.
+ * -ENOSPC if it has too few cores, or a device's node is unknown.
  */
 int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
                   struct nml_plan *plan, struct nml_error *error);

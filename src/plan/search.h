@@ -7,7 +7,7 @@
 struct nml_region {
     int nodes[NML_MAX_NODES];
     int count;
-    /* One of several instances: if it must span L3 groups, then rather more of them in one node. */
+    /* For one of several instances: more L3 groups in one node are better than a second node. */
     bool prefers_one_node;
 };
 
@@ -15,7 +15,6 @@ struct nml_region {
 int nml_gather(struct nml_cpu_pool *pool, const struct nml_region *region, int threads,
                int home_node, struct nml_idset *cpus);
 
-/* As many nodes, and as many L3 groups in each, as there are. With one_node, the least used that
- * will do. */
+/* Over all nodes and their L3 groups. With one_node, only the least used node that has room. */
 void nml_spread(struct nml_cpu_pool *pool, const struct nml_region *region, int threads,
                 bool one_node, struct nml_idset *cpus);

@@ -1,8 +1,7 @@
 /* Each L3 group has its own link to memory, and each node its own channels. */
 #include "plan/search.h"
 
-/* The one that has given the fewest threads, and of those the least held; NML_UNKNOWN if all are
- * empty. */
+/* The cell with the fewest threads so far, then the least pressure; NML_UNKNOWN if all are full. */
 static int choose_cell(const struct nml_cpu_pool *pool, const struct nml_pool_node *node)
 {
     const struct nml_pool_group *best = NULL;
@@ -21,7 +20,7 @@ static int choose_cell(const struct nml_cpu_pool *pool, const struct nml_pool_no
     return chosen;
 }
 
-/* The same for nodes that have this many slots; the sockets take turns too. */
+/* The same for nodes that have this many slots; sockets alternate too. */
 static int choose_node(const struct nml_cpu_pool *pool, const struct nml_region *region, int slots)
 {
     const struct nml_pool_node *best = NULL;

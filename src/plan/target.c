@@ -1,11 +1,12 @@
 #include "plan/target.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "import/scan.h"
 #include "model/host/topology.h"
 
-/* "gpu2": counted in the order of the bus, as nvidia-smi does. */
+/* "gpu2": counted in PCI bus order, as nvidia-smi does. */
 static const struct nml_device *find_gpu(const struct nml_machine *machine, int64_t index)
 {
     NML_FOR_EACH (device, machine->devices) {
@@ -52,7 +53,7 @@ static bool look_up(const struct nml_machine *machine, const char *name, struct 
             target->nodes = alias->nodes;
             target->cpus = alias->cpus;
             if (alias->via && strcmp(alias->via, name) != 0) {
-                target->label = nml_phrase_of("%.200s (%.200s)", name, alias->via);
+                target->via = alias->via;
             }
             return true;
         }
@@ -65,32 +66,62 @@ static bool look_up(const struct nml_machine *machine, const char *name, struct 
     return device != NULL;
 }
 
+static int fail_for_unknown_name(const struct nml_machine *machine, const char *name,
+                                 struct nml_error *error)
+{
+    struct nml_phrase names = {{0}};
+
+    NML_FOR_EACH (device, machine->devices) {
+        nml_phrase_append(&names, " ", device->name);
+    }
+    NML_FOR_EACH (alias, machine->aliases) {
+        nml_phrase_append(&names, " ", alias->name);
+    }
+    if (!names.text[0]) {
+        return NML_FAIL(error, -EINVAL,
+                        "there is no device named %s; no devices are known on this machine",
+                        nml_string_shell_word(name).text);
+    }
+    return NML_FAIL(error, -EINVAL, "there is no device named %s; the known devices are: %s",
+                    nml_string_shell_word(name).text, names.text);
+}
+
 int nml_find_target(const struct nml_machine *machine, const char *name, struct nml_target *target,
                     struct nml_error *error)
 {
-    struct nml_phrase names = {{0}};
-    struct nml_phrase wanted = nml_phrase_of("%s", name);
+    char *printable = NULL;
+    bool found;
 
-    /* The snapshot's names have been through this too. */
-    nml_string_make_printable(wanted.text);
-    *target = (struct nml_target){.label = wanted};
-    if (!look_up(machine, wanted.text, target)) {
-        NML_FOR_EACH (device, machine->devices) {
-            nml_phrase_append(&names, " ", device->name);
-        }
-        NML_FOR_EACH (alias, machine->aliases) {
-            nml_phrase_append(&names, " ", alias->name);
-        }
-        return NML_FAIL(error, -EINVAL, "--near %s: there is no such device here; %s%s",
-                        nml_string_shell_word(name).text,
-                        names.text[0] ? "there are: " : "none is known", names.text);
+    *target = (struct nml_target){0};
+    /* The snapshot's names were made printable too. */
+    if (nml_string_set(&printable, name) < 0) {
+        return -ENOMEM;
+    }
+    found = look_up(machine, printable, target);
+    free(printable);
+    if (!found) {
+        return fail_for_unknown_name(machine, name, error);
     }
     if (nml_idset_is_empty(&target->nodes) && machine->counts.nodes != 1) {
-        return NML_FAIL(
-            error, -ENOSPC,
-            "the node of %s is unknown: firmware gives none, or no local hardware is behind "
-            "it; choose one with --nodes",
-            target->label.text);
+        return NML_FAIL(error, -ENOSPC,
+                        "the node of %s is unknown: the firmware does not report it, or it is not "
+                        "backed by local hardware",
+                        nml_string_shell_word(name).text);
     }
     return 0;
+}
+
+int nml_find_request_target(const struct nml_machine *machine,
+                            const struct nml_plan_request *request, struct nml_target *target,
+                            struct nml_error *error)
+{
+    const int rc = nml_find_target(machine, request->near, target, error);
+
+    if (rc == -EINVAL) {
+        nml_error_set(error, "%s: %s", request->names->near, error->message);
+    } else if (rc == -ENOSPC) {
+        nml_error_set(error, "%s; choose a node with %s instead", error->message,
+                      request->names->nodes);
+    }
+    return rc;
 }

@@ -1,16 +1,22 @@
-/* What --near names. */
+/* The device or process that a request wants to be near. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "plan/plan.h"
 
 struct nml_target {
-    /* Empty if there is no target, or only one node to be near to. */
+    /* Empty if there is no target, or if its node is unknown on a machine with only one. */
     struct nml_idset nodes;
-    /* Of a process. */
+    /* Only a process has these. */
     struct nml_idset cpus;
-    /* "bond0 (eth0, eth1)" */
-    struct nml_phrase label;
+    /* The hardware behind an alias, such as "eth0, eth1"; or NULL. It belongs to the machine. */
+    const char *via;
 };
 
+/* -EINVAL if the machine has no such name; -ENOSPC if its node is unknown. */
 int nml_find_target(const struct nml_machine *machine, const char *name, struct nml_target *target,
                     struct nml_error *error);
+
+/* The same for request->near. Its errors also say which part of the request to change. */
+int nml_find_request_target(const struct nml_machine *machine,
+                            const struct nml_plan_request *request, struct nml_target *target,
+                            struct nml_error *error);

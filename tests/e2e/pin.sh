@@ -49,5 +49,5 @@ has_masks "4 $all"
 
 launch 200 0 0 spawn
 run 0 pin "$started" --cpus "$cpu"
-expect "every newborn thread on CPU $cpu, not $(masks)" [ "$(masks | cut -d ' ' -f 2-)" = "$cpu" ]
+expect "every new thread on CPU $cpu, not $(masks)" [ "$(masks | cut -d ' ' -f 2-)" = "$cpu" ]
 finish

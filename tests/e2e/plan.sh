@@ -21,9 +21,10 @@ says 'cannot express'
 run 0 plan --from "$tests/fixtures/server.xml" --near mlx5_0 --as numactl
 shows 'numactl --physcpubind=2 --preferred=0'
 refuses 1 'only 4 cores can be used' plan --from "$ticket" --threads 5
-refuses 1 'the node of mlx5_0 is unknown' plan --from "$ticket" --near mlx5_0
-refuses 2 'no such device' plan --near no-such-thing
-refuses 2 'No such file' plan --near /no/such/file
+refuses 1 'choose a node with --nodes' plan --from "$ticket" --near mlx5_0
+refuses 2 '--near: there is no device named no-such-thing' plan --near no-such-thing
+refuses 2 '--near: cannot look up /no/such/file: No such file' plan --near /no/such/file
+refuses 2 '--near: pid:x does not name a process' plan --near pid:x
 refuses 2 '--nodes: node 9 cannot be used' plan --from "$ticket" --nodes 9
 run 0 plan --near "pid:$$"
 
@@ -31,8 +32,9 @@ run 0 latency --size 64K --budget 1s --json -o "$work/own.json"
 run 0 plan --measurements "$work/own.json" --json
 holds '.measurements[0].kind == "latency-matrix"'
 jq '.host.name = "elsewhere"' "$work/own.json" >"$work/other.json"
-refuses 2 'its host is elsewhere' plan --measurements "$work/other.json"
-refuses 2 'it names no host' plan --measurements "$ticket"
+refuses 2 'elsewhere' plan --measurements "$work/other.json"
+refuses 2 'it has no host name' plan --measurements "$ticket"
+refuses 2 'XML' plan --measurements "$tests/fuzz/crashes/xml-node-without-complete-nodeset"
 
 run 0 run --cpus "$cpu" -- grep -x "Cpus_allowed_list:.$cpu" /proc/self/status
 run 7 run sh -c 'exit 7'

@@ -30,7 +30,7 @@ if command -v c++ >/dev/null; then
     exits 0
 fi
 
-# Every ordering is needed, and the stress would notice the loss of any.
+# Every ordering is needed, and the stress test must notice if one is removed.
 mkdir "$work/numalens"
 grep -nE 'memory_order_(acquire|release)' "$tests/../include/numalens/ring.h" | cut -d : -f 1 >"$work/lines"
 expect 'four orderings' [ "$(wc -l <"$work/lines")" -eq 4 ]

@@ -38,7 +38,7 @@ for policy in preferred bind interleave local; do
     { plan_two --memory $policy --as systemd && echo ExecStart=/bin/true; } >"$work/a.service"
     attempt systemd-analyze verify "$work/a.service"
     exits 0
-    expect 'no word about the unit' lacks a.service "$work/err"
+    expect 'no warning about the unit' lacks a.service "$work/err"
 
     {
         echo "<domain type='kvm'><name>a</name><memory>1024</memory><os><type>hvm</type></os>"

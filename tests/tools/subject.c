@@ -1,6 +1,7 @@
 /*
  * subject IDLE BUSY MIB [spawn]: a process to inspect and to move. It has that many idle and busy
- * threads and that much memory, and prints its id once it has. With spawn, threads keep being born.
+ * threads and that much memory, and prints its id once it has. With spawn, it keeps starting
+ * threads.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -39,7 +40,7 @@ static void *spin(void *nothing)
     return nothing;
 }
 
-/* Each is born of the one before, so a single pass over them would miss the youngest. */
+/* Each starts the next, so a single pass over the threads would miss the newest. */
 static void *spawn(void *nothing)
 {
     static _Atomic int spawned;

@@ -75,7 +75,7 @@ TEST(threads_get_whole_cores_in_the_fewest_groups)
     expect_plan(allowed("0-1,4-5,28-30"), ask(3, 1), "28-30@3 preferred");
     expect_plan(epyc(), ask(NML_UNKNOWN, 1), "4-7,36-39@0 preferred");
     expect_plan(epyc(), ask(33, 1),
-                "only 32 cores can be used (CPUs 0-63); with --smt, 64 threads");
+                "only 32 cores can be used (CPUs 0-63); with --smt there is room for 64 threads");
 }
 
 TEST(instances_are_balanced_over_sockets_and_nodes)
@@ -83,7 +83,7 @@ TEST(instances_are_balanced_over_sockets_and_nodes)
     expect_plan(epyc(), ask(2, 2), "4-5@0 preferred; 16-17@2 preferred");
     expect_plan(epyc(), ask(NML_UNKNOWN, 4),
                 "8-15@1 preferred; 16-23@2 preferred; 24-31@3 preferred; 0-7@0 preferred");
-    /* The leftovers of a node make an instance, though two nodes have larger ones. */
+    /* An instance takes what is left of one node, rather than larger groups of two nodes. */
     expect_plan(server_new((struct server_shape){2, 2, 16, 48, false}), ask(8, 6),
                 "3-10@0 preferred; 24-31@1 preferred; 12-19@0 preferred; 33-40@1 preferred; "
                 "32,41-47@1 preferred; 0-2,11,20-23@0 preferred");
@@ -104,7 +104,7 @@ TEST(bandwidth_spreads_over_nodes_and_groups)
                 "1,4@0 preferred; 16,20@2 preferred; 8,12@1 preferred; 24,28@3 preferred");
 }
 
-TEST(it_keeps_clear_of_others_and_of_slow_or_isolated_cores)
+TEST(it_avoids_pinned_busy_slow_and_isolated_cores)
 {
     struct nml_snapshot *hybrid = server_new((struct server_shape){1, 1, 1, 4, false});
     struct nml_snapshot *isolated = epyc();
@@ -123,7 +123,7 @@ TEST(it_keeps_clear_of_others_and_of_slow_or_isolated_cores)
     request.cpus = ids("6-7");
     expect_plan(named, request, "6-7@0 preferred");
     expect_plan(allowed("0-3"), request,
-                "--cpus: CPUs 6 and 7 cannot be used here; these can: 0-3");
+                "--cpus: CPUs 6 and 7 cannot be used here; choose from 0-3");
 }
 
 static struct nml_snapshot *half_empty(void)
@@ -173,7 +173,63 @@ TEST(near_means_its_node_then_its_socket)
     expect_plan(with_adapter(epyc(), "3"), request, "24-31,56-63@3 preferred");
     expect_plan(with_adapter(half_empty(), "2"), request, "24-31,56-63@3 preferred");
     request.near = "eth9";
-    expect_plan(with_adapter(epyc(), "3"), request, "there are: mlx5_0");
+    expect_plan(with_adapter(epyc(), "3"), request,
+                "--near: there is no device named eth9; the known devices are: mlx5_0");
+}
+
+/* Frees the server. */
+static void expect_reason(struct nml_snapshot *server, struct nml_plan_request request,
+                          const char *expected)
+{
+    struct nml_error error;
+
+    assert_ok(nml_make_plan(server, &request, &server->plan, &error));
+    assert_string_equal(server->plan.instances.items[0].reason, expected);
+    nml_snapshot_free(server);
+}
+
+TEST(the_reason_explains_the_choice)
+{
+    struct nml_plan_request near = ask(3, 1);
+    struct nml_plan_request memoryless = ask(NML_UNKNOWN, 1);
+
+    expect_reason(epyc(), ask(1, 1), "1 core in one L3 group on node 0");
+    expect_reason(epyc(), ask(17, 1),
+                  "17 cores in 5 L3 groups on nodes 0, 1 and 2; the CPUs span 2 sockets; the "
+                  "threads do not fit in fewer groups");
+    expect_reason(
+        pinned(epyc(), "4"), ask(2, 1),
+        "2 cores in one L3 group on node 1; no pinned or busy thread uses the same L3 cache");
+    near.near = "mlx5_0";
+    expect_reason(with_adapter(epyc(), "3"), near,
+                  "3 cores in one L3 group on node 3; mlx5_0 is on node 3 too");
+    expect_reason(with_adapter(allowed("16-19"), "3"), near,
+                  "3 cores in one L3 group on node 2; mlx5_0 is on node 3, in the same socket");
+    memoryless.nodes = ids("2");
+    expect_reason(half_empty(), memoryless,
+                  "16 CPUs of 8 cores in 2 L3 groups on node 2; there is no usable memory on node "
+                  "2, and the nearest is on node 3");
+}
+
+TEST(a_long_path_is_found_and_named_in_full)
+{
+    struct nml_snapshot *server = epyc();
+    struct nml_alias *alias = nml_record_add(&nml_alias_schema, &server->machine.aliases);
+    struct nml_plan_request request = ask(1, 1);
+    struct nml_text path = {0};
+    struct nml_text reason = {0};
+
+    nml_text_repeat(&path, "/directory", 100);
+    nml_text_printf(&reason, "1 core in one L3 group on node 3; %s (nvme0) is on node 3 too",
+                    path.data);
+    REQUIRE(alias);
+    assert_ok(nml_string_set(&alias->name, path.data));
+    assert_ok(nml_string_set(&alias->via, "nvme0"));
+    alias->nodes = ids("3");
+    request.near = path.data;
+    expect_reason(server, request, reason.data);
+    nml_text_release(&reason);
+    nml_text_release(&path);
 }
 
 static struct nml_snapshot *clustered(const char *first, const char *second)
@@ -186,7 +242,7 @@ static struct nml_snapshot *clustered(const char *first, const char *second)
     return server;
 }
 
-TEST(measured_clusters_outrank_a_group_that_they_cover)
+TEST(measured_clusters_replace_a_group_that_they_cover)
 {
     expect_plan(clustered("0,2,4", "1,3,5"), ask(3, 1), "1,3,5@0 preferred");
     expect_plan(clustered("0,2", "1,3"), ask(3, 1), "1-3@0 preferred");
@@ -198,7 +254,7 @@ static int draw(uint64_t *seed, int bound)
     return (int)(*seed >> 33) % bound;
 }
 
-/* Nodes may hold several groups, or share one; there may be too many to try every set of. */
+/* Nodes may contain several groups, or share one; there may be too many to try every set of. */
 static struct nml_snapshot *random_server(uint64_t *seed)
 {
     static const struct server_shape shapes[] = {
@@ -247,7 +303,7 @@ static int fewest_groups(const struct nml_machine *machine, const struct nml_ids
     return fewest;
 }
 
-/* One of several instances stays within a node if it can, unless one group holds it. */
+/* One of several instances stays within a node if it can, unless it fits in one group. */
 static int expected_groups(const struct nml_machine *machine, const struct nml_idset *spare,
                            const struct nml_plan_request *request)
 {
@@ -337,10 +393,12 @@ int main(void)
         cmocka_unit_test(threads_get_whole_cores_in_the_fewest_groups),
         cmocka_unit_test(instances_are_balanced_over_sockets_and_nodes),
         cmocka_unit_test(bandwidth_spreads_over_nodes_and_groups),
-        cmocka_unit_test(it_keeps_clear_of_others_and_of_slow_or_isolated_cores),
+        cmocka_unit_test(it_avoids_pinned_busy_slow_and_isolated_cores),
         cmocka_unit_test(memoryless_nodes_come_last_and_get_the_nearest_memory),
         cmocka_unit_test(near_means_its_node_then_its_socket),
-        cmocka_unit_test(measured_clusters_outrank_a_group_that_they_cover),
+        cmocka_unit_test(the_reason_explains_the_choice),
+        cmocka_unit_test(a_long_path_is_found_and_named_in_full),
+        cmocka_unit_test(measured_clusters_replace_a_group_that_they_cover),
         cmocka_unit_test(plans_are_disjoint_allowed_whole_and_minimal),
     };
 
