@@ -1,7 +1,5 @@
 #include "place/place.h"
 
-#include <string.h>
-
 #include "base/units.h"
 #include "discover/aliases.h"
 #include "discover/processes.h"
@@ -10,7 +8,6 @@
 #include "os/binding.h"
 #include "os/cgroup.h"
 #include "os/cpu.h"
-#include "os/files.h"
 #include "os/tasks.h"
 #include "place/bind.h"
 
@@ -91,24 +88,6 @@ static void read_allowed(const struct nml_root *root, int pid, struct nml_machin
     allowed->cpus = nml_idset_and(&allowed->cpus, &machine->cpus);
 }
 
-static int trace_near(const struct nml_root *root, const struct nml_plan_request *request,
-                      struct nml_machine *machine, struct nml_error *error)
-{
-    const struct nml_phrase name = nml_string_shell_word(request->near);
-    const int rc = nml_add_alias(root, request->near, machine, error);
-    struct nml_file file;
-
-    if (rc != -EINVAL) {
-        return rc;
-    }
-    if (nml_string_starts_with(request->near, "pid:")) {
-        return NML_FAIL(error, rc, "%s: %s does not name a process; give its id, as in pid:4242",
-                        request->names->near, name.text);
-    }
-    return NML_FAIL(error, rc, "%s: cannot look up %s: %s", request->names->near, name.text,
-                    strerror(-nml_file_examine(root, request->near, &file)));
-}
-
 static int read_host(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                      int pid, struct nml_error *error)
 {
@@ -123,7 +102,10 @@ static int read_host(struct nml_snapshot *snapshot, const struct nml_place_reque
         read_allowed(&root, pid, &snapshot->machine);
     }
     if (request->plan.near) {
-        rc = trace_near(&root, &request->plan, &snapshot->machine, error);
+        rc = nml_add_alias(&root, request->plan.near, &snapshot->machine, error);
+        if (rc == -EINVAL) {
+            nml_error_set(error, "%s: %s", request->plan.names->near, error->message);
+        }
     }
     if (rc == 0 && request->sample_load &&
         nml_activity_watch(&root, LOAD_SAMPLE_NS, &activity) == 0) {

@@ -24,7 +24,7 @@ shows "Process $started (subject)"
 run 0 inspect --json
 holds "any(.processes[]; .pid == $started)"
 refuses 1 'there is no process 4194304' inspect 4194304
-refuses 2 'no process id' inspect self
+refuses 2 'is not a process id' inspect self
 refuses 2 'needs a process id' pin --threads 1
 
 run 0 pin "$started" --cpus "$cpu" --dry-run

@@ -23,8 +23,8 @@ shows 'numactl --physcpubind=2 --preferred=0'
 refuses 1 'only 4 cores can be used' plan --from "$ticket" --threads 5
 refuses 1 'choose a node with --nodes' plan --from "$ticket" --near mlx5_0
 refuses 2 '--near: there is no device named no-such-thing' plan --near no-such-thing
-refuses 2 '--near: cannot look up /no/such/file: No such file' plan --near /no/such/file
-refuses 2 '--near: pid:x does not name a process' plan --near pid:x
+refuses 2 '--near: cannot find the device behind /no/such/file: No such file' plan --near /no/such/file
+refuses 2 "--near: 'pid:x' does not name a process" plan --near pid:x
 refuses 2 '--nodes: node 9 cannot be used' plan --from "$ticket" --nodes 9
 run 0 plan --near "pid:$$"
 

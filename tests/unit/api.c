@@ -403,8 +403,8 @@ TEST(planning_fails_by_naming_functions)
         {"available: 1 nodes (0)\nnode 0 cpus: 0\nnode 0 size: 0 MB\n", numalens_request_set_near,
          NULL, 0, -ENOSPC, "has memory"},
         {NULL, numalens_request_set_near, "/no/such", 1, -EINVAL,
-         "_set_near(): cannot look up /no/such: No such file"},
-        {NULL, numalens_request_set_near, "pid:x", 1, -EINVAL, "_set_near(): pid:x"},
+         "_set_near(): cannot find the device"},
+        {NULL, numalens_request_set_near, "pid:x", 1, -EINVAL, "_set_near(): 'pid:x'"},
         {NULL, numalens_request_set_near, "pid:4194304", 1, -ESRCH, "4194304"},
     };
 
