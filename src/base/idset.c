@@ -9,7 +9,8 @@
 
 #define WORDS (NML_MAX_CPUS / NML_IDSET_WORD_BITS)
 #define MASK_GROUP_BITS 32
-#define MOST_IDS_SPELLED_OUT 4
+/* Leaves room in a phrase for the sentence around the list. */
+#define MOST_LIST_BYTES 400
 
 static const char blanks[] = " \t\r\n";
 
@@ -240,50 +241,64 @@ void nml_idset_write(const struct nml_idset *set, struct nml_text *out)
     }
 }
 
-struct nml_phrase nml_idset_phrase(const struct nml_idset *set)
+/* A list that is too long ends in ",...", after its last whole item. */
+static struct nml_phrase shortened_list(const struct nml_idset *set)
 {
-    /* Short enough to leave room for the sentence around it. */
-    const int most = 400;
     struct nml_text list = {0};
     struct nml_phrase phrase;
+    const char *cut;
 
-    if (nml_idset_is_empty(set)) {
-        return nml_phrase_of("%s", set->unknown ? TR("unknown") : TR("none"));
-    }
     nml_idset_write(set, &list);
-    phrase = nml_phrase_of("%.*s%s", most, nml_text_string(&list),
-                           list.failed || list.length > (size_t)most ? "..." : "");
+    cut = list.length > MOST_LIST_BYTES ? memrchr(list.data, ',', MOST_LIST_BYTES) : NULL;
+    phrase = cut ? nml_phrase_of("%.*s,...", (int)(cut - list.data), list.data)
+                 : nml_phrase_of("%s%s", nml_text_string(&list), list.failed ? "..." : "");
     nml_text_release(&list);
     return phrase;
 }
 
-static struct nml_phrase name_ids(const char *lead, const char *comma, const char *and,
-                                  const struct nml_idset *set)
+struct nml_phrase nml_idset_phrase(const struct nml_idset *set)
 {
-    struct nml_phrase phrase = nml_phrase_of("%s ", lead);
-    int left = nml_idset_count(set);
-
-    if (left == 0 || left > MOST_IDS_SPELLED_OUT) {
-        return nml_phrase_of("%s%s", phrase.text, nml_idset_phrase(set).text);
+    if (nml_idset_is_empty(set)) {
+        return nml_phrase_of("%s", set->unknown ? TR("unknown") : TR("none"));
     }
-    NML_FOR_EACH_ID (id, set) {
-        const char *separator = --left > 1 ? comma : and;
+    return shortened_list(set);
+}
 
-        phrase = nml_phrase_of("%s%d%s", phrase.text, id, left > 0 ? separator : "");
+/* "0, 2 and 4" for up to four ids, else the cpulist form. */
+static struct nml_phrase spell_out(const struct nml_idset *set, bool translated)
+{
+    const int a = nml_idset_first(set);
+    const int b = nml_idset_next(set, a);
+    const int c = nml_idset_next(set, b);
+
+    switch (nml_idset_count(set)) {
+    case 2:
+        return nml_phrase_of(translated ? TR("%d and %d") : "%d and %d", a, b);
+    case 3:
+        return nml_phrase_of(translated ? TR("%d, %d and %d") : "%d, %d and %d", a, b, c);
+    case 4:
+        return nml_phrase_of(translated ? TR("%d, %d, %d and %d") : "%d, %d, %d and %d", a, b, c,
+                             nml_idset_next(set, c));
+    default:
+        return nml_idset_phrase(set);
     }
-    return phrase;
 }
 
 struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set)
 {
-    return name_ids(nml_phrase_of("%s%s", noun, nml_plural(nml_idset_count(set))).text, ", ",
-                    " and ", set);
+    return nml_phrase_of(NML_PLURAL("%s %s", "%ss %s", nml_idset_count(set)), noun,
+                         spell_out(set, false).text);
 }
 
 struct nml_phrase nml_idset_told(const char *noun, const struct nml_idset *set)
 {
-    /* Chinese has no plural, and a comma of its own for lists. */
-    return nml_language_in_use() == NML_CHINESE
-               ? name_ids(strcmp(noun, "node") == 0 ? TR("node") : noun, "、", TR(" and "), set)
-               : nml_idset_named(noun, set);
+    const bool one = nml_idset_count(set) == 1;
+
+    if (strcmp(noun, "node") == 0) {
+        return nml_phrase_of(one ? TR("node %s") : TR("nodes %s"), spell_out(set, true).text);
+    }
+    if (strcmp(noun, "CPU") == 0) {
+        return nml_phrase_of(one ? TR("CPU %s") : TR("CPUs %s"), spell_out(set, true).text);
+    }
+    return nml_idset_named(noun, set);
 }

@@ -49,11 +49,14 @@ int nml_idset_parse_mask(const char *text, struct nml_idset *set);
 /* Appends the cpulist form, which is empty for the empty set. */
 void nml_idset_write(const struct nml_idset *set, struct nml_text *out);
 
-/* The cpulist form for messages: "none" when empty, and cut short with "..." when very long. */
+/*
+ * The cpulist form for messages: "none" when empty, and ending in ",..." when very long. Commands
+ * and comparisons need nml_idset_write.
+ */
 struct nml_phrase nml_idset_phrase(const struct nml_idset *set);
 
-/* For sentences: "node 3", "nodes 0, 2 and 4", "nodes 0-7". */
+/* For errors, which are always English: "node 3", "nodes 0, 2 and 4", "nodes 0-7". */
 struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set);
 
-/* The same for a translated sentence; errors are always English. */
+/* The same for a translated sentence. Only the nouns "node" and "CPU" have translations. */
 struct nml_phrase nml_idset_told(const char *noun, const struct nml_idset *set);

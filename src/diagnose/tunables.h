@@ -13,7 +13,7 @@ enum nml_tunable_kind {
 
 struct nml_tunable {
     enum nml_tunable_kind kind;
-    /* The one that it cures, in the snapshot. */
+    /* The finding that it clears, in the snapshot. */
     const struct nml_finding *finding;
     /* The CPU or the IRQ. */
     int id;
@@ -28,14 +28,8 @@ struct nml_tunables {
     bool unknown;
 };
 
-/* For the findings that a diagnosed snapshot has, in their order. The items are the caller's to
- * free. */
+/* For the findings of a diagnosed snapshot, in their order. The caller frees the items. */
 int nml_find_tunables(const struct nml_snapshot *snapshot, struct nml_tunables *tunables);
 
-/* Its steps, each beside the rule that it serves. */
+/* For a rule's find_tunables. */
 int nml_add_tunable(struct nml_tunables *tunables, struct nml_tunable tunable);
-typedef int nml_tunable_finder(const struct nml_snapshot *snapshot,
-                               const struct nml_finding *finding, struct nml_tunables *tunables);
-nml_tunable_finder nml_tune_frequency;
-nml_tunable_finder nml_tune_boost;
-nml_tunable_finder nml_tune_irqs;

@@ -6,7 +6,7 @@
 struct nml_platform {
     /* A shell pattern for the model's name, in any case. */
     const char *model;
-    /* That one socket can make use of. */
+    /* The most that one socket can use. */
     int channels;
     /* The rate with one DIMM in each channel, and with two. 0 if unknown. */
     int single_mts;

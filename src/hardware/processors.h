@@ -8,19 +8,38 @@ struct nml_processor {
     int family;
     int first_model;
     int last_model;
-    /* Where each die has a memory controller of its own: its L3 groups. Otherwise 0. */
+    /* The L3 groups of a die, if each die has its own memory controller. Otherwise 0. */
     int l3_groups_per_die;
-    /* All sockets reach memory over one bus, so one node is the truth. */
+    /* All sockets reach memory over one bus, so a single node is correct. */
     bool shares_a_bus;
-    /* Completes "In the BIOS, ...". */
-    const char *interleave_setting;
+    /* A sentence, not yet translated: the BIOS setting that stops interleaving across nodes. */
+    const char *interleave_remedy;
 };
 
 /* Never NULL: a processor that is not in the table gets general advice. */
 const struct nml_processor *nml_processor_of(const struct nml_machine *machine);
 
-/* Whether some of the processor's dies have no memory channels, whatever is fitted. */
+/* Both are false if the machine's is unknown. */
+bool nml_is_vendor(const struct nml_machine *machine, const char *vendor);
+bool nml_is_architecture(const struct nml_machine *machine, const char *architecture);
+
+/* By the model's name: a socket's dies, if each has its own memory controller. Otherwise 0. */
+int nml_memory_dies_per_socket(const struct nml_machine *machine);
+
+/* Whether some of the processor's dies have no memory channels by design. */
 bool nml_has_memoryless_dies(const struct nml_machine *machine);
 
-/* More than this one way means that two cores share no L3; infinity where that is not known. */
+/* Whether each package that the kernel lists is known to have its own memory channels. */
+bool nml_packages_have_memory(const struct nml_machine *machine, bool has_srat);
+
+/* Two cores with a higher one-way latency than this share no L3. Infinity if that is not known. */
 double nml_slowest_shared_l3_ns(const struct nml_machine *machine);
+
+struct nml_boost_support {
+    enum nml_tristate present;
+    /* The processor itself says so, in its flags. */
+    bool certain;
+    const char *bios_setting;
+};
+
+struct nml_boost_support nml_boost_support_of(const struct nml_machine *machine);

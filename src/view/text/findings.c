@@ -1,3 +1,4 @@
+#include "diagnose/commands.h"
 #include "view/text/layout.h"
 
 #define TEXT_COLUMN 9
@@ -5,14 +6,11 @@
 
 static const struct {
     const char *tag;
-    const char *one;
-    const char *several;
     enum nml_ink ink;
 } severities[] = {
-    [NML_NOTE] = {TR_LATER("NOTE"), TR_LATER("%s note"), TR_LATER("%s notes"), NML_CYAN},
-    [NML_ADVICE] = {TR_LATER("ADVICE"), TR_LATER("%s piece of advice"),
-                    TR_LATER("%s pieces of advice"), NML_YELLOW},
-    [NML_PROBLEM] = {TR_LATER("PROBLEM"), TR_LATER("%s problem"), TR_LATER("%s problems"), NML_RED},
+    [NML_NOTE] = {TR_LATER("NOTE"), NML_CYAN},
+    [NML_ADVICE] = {TR_LATER("ADVICE"), NML_YELLOW},
+    [NML_PROBLEM] = {TR_LATER("PROBLEM"), NML_RED},
 };
 
 const char *nml_severity_tag(enum nml_severity severity)
@@ -22,17 +20,21 @@ const char *nml_severity_tag(enum nml_severity severity)
 
 struct nml_phrase nml_tally_phrase(const int *counts)
 {
-    struct nml_phrase tally = nml_phrase_of("%s", counts[NML_PROBLEM] ? "" : TR("No problems"));
+    const int problems = counts[NML_PROBLEM];
+    const int advice = counts[NML_ADVICE];
+    const int notes = counts[NML_NOTE];
+    struct nml_phrase tally =
+        problems > 0 ? nml_phrase_of(TRN("%d problem", "%d problems", problems), problems)
+                     : nml_phrase_of(TR("No problems"));
 
-    for (unsigned severity = NML_PROBLEM; severity >= NML_NOTE; severity--) {
-        const char *noun =
-            counts[severity] == 1 ? severities[severity].one : severities[severity].several;
-
-        if (counts[severity] > 0) {
-            nml_phrase_append(
-                &tally, TR(", "),
-                nml_phrase_fill(TR(noun), nml_phrase_of("%d", counts[severity]).text).text);
-        }
+    if (advice > 0) {
+        nml_phrase_append(
+            &tally, TR(", "),
+            nml_phrase_of(TRN("%d piece of advice", "%d pieces of advice", advice), advice).text);
+    }
+    if (notes > 0) {
+        nml_phrase_append(&tally, TR(", "),
+                          nml_phrase_of(TRN("%d note", "%d notes", notes), notes).text);
     }
     return nml_phrase_of(TR("%s."), tally.text);
 }
@@ -41,23 +43,42 @@ struct nml_phrase nml_tally_phrase(const int *counts)
 static void put_headline(const struct nml_page *page, const struct nml_finding *finding)
 {
     const char *tag = nml_severity_tag(finding->severity);
-    const struct nml_phrase summary = nml_phrase_of(
-        "%s%s", finding->summary, finding->confidence == NML_LIKELY ? TR(" (likely)") : "");
-    const size_t used =
-        TEXT_COLUMN + nml_string_width(summary.text) + nml_string_width(finding->id);
+    struct nml_text summary = {0};
+    size_t used;
 
+    nml_text_printf(&summary, "%s%s", finding->summary,
+                    finding->confidence == NML_LIKELY ? TR(" (likely)") : "");
+    used =
+        TEXT_COLUMN + nml_string_width(nml_text_string(&summary)) + nml_string_width(finding->id);
     nml_text_puts(page->out, "\n");
     nml_put(page, severities[finding->severity].ink, tag);
     nml_text_repeat(page->out, " ", TEXT_COLUMN - nml_string_width(tag));
     if (used + 2 <= page->style.width) {
-        nml_put(page, NML_BOLD, summary.text);
+        nml_put(page, NML_BOLD, nml_text_string(&summary));
         nml_text_repeat(page->out, " ", page->style.width - used);
     } else {
-        nml_put_paragraph(page, NML_BOLD, TEXT_COLUMN, summary.text);
+        nml_put_paragraph(page, NML_BOLD, TEXT_COLUMN, nml_text_string(&summary));
         nml_text_repeat(page->out, " ", TEXT_COLUMN);
     }
     nml_put(page, NML_FAINT, finding->id);
     nml_text_end_line(page->out);
+    page->out->failed |= nml_text_release(&summary) < 0;
+}
+
+/* nml_put_labelled for a text that has commands marked in it. */
+static void put_with_commands(const struct nml_page *page, const char *label, size_t indent,
+                              const char *marked)
+{
+    struct nml_piece piece = {0};
+
+    for (; nml_take_piece(&marked, &piece); label = "") {
+        if (piece.is_command) {
+            nml_put_command(page, indent, nml_text_string(&piece.text));
+        } else {
+            nml_put_labelled(page, label, indent, nml_text_string(&piece.text));
+        }
+    }
+    page->out->failed |= nml_text_release(&piece.text) < 0;
 }
 
 void nml_view_finding(const struct nml_page *page, const struct nml_finding *finding)
@@ -73,7 +94,7 @@ void nml_view_finding(const struct nml_page *page, const struct nml_finding *fin
         nml_put_labelled(page, TR("  Cost"), TEXT_COLUMN, finding->cost);
     }
     if (finding->remedy) {
-        nml_put_labelled(page, TR("  Fix"), TEXT_COLUMN, finding->remedy);
+        put_with_commands(page, TR("  Fix"), TEXT_COLUMN, finding->remedy);
     }
 }
 
@@ -84,13 +105,30 @@ static void put_checks(const struct nml_page *page, const struct nml_snapshot *s
         nml_put_labelled(page, TR("passed"), TEXT_COLUMN, *id);
     }
     NML_FOR_EACH (check, snapshot->skipped_checks) {
-        nml_put_labelled(
-            page,
-            nml_phrase_of("%s%s", nml_padded(TR("skipped"), TEXT_COLUMN).text, check->id).text,
-            CHECK_COLUMN,
-            nml_phrase_of("%s%s", check->reason, check->needs_root ? TR(" (try as root)") : "")
-                .text);
+        const struct nml_phrase label =
+            nml_phrase_of("%s%s", nml_padded(TR("skipped"), TEXT_COLUMN).text, check->id);
+
+        put_with_commands(page, label.text, CHECK_COLUMN,
+                          check->needs_root
+                              ? nml_phrase_of(TR("%s (try as root)"), check->reason).text
+                              : check->reason);
     }
+}
+
+static void put_skipped_count(const struct nml_page *page, size_t skipped, int need_root)
+{
+    const struct nml_phrase count =
+        need_root > 0
+            ? nml_phrase_of(TRN("%zu check was skipped (%d for lack of root).",
+                                "%zu checks were skipped (%d for lack of root).", skipped),
+                            skipped, need_root)
+            : nml_phrase_of(TRN("%zu check was skipped.", "%zu checks were skipped.", skipped),
+                            skipped);
+
+    nml_put_paragraph(page, NML_PLAIN, 0,
+                      page->style.verbose
+                          ? count.text
+                          : nml_phrase_of(TR("%s Add --verbose to see why."), count.text).text);
 }
 
 static void put_tally(const struct nml_page *page, const struct nml_snapshot *snapshot)
@@ -105,17 +143,10 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
     NML_FOR_EACH (check, snapshot->skipped_checks) {
         need_root += check->needs_root;
     }
-    nml_text_printf(page->out, "\n%s", nml_tally_phrase(counts).text);
+    nml_text_printf(page->out, "\n%s\n", nml_tally_phrase(counts).text);
     if (skipped > 0) {
-        nml_text_printf(page->out, TR(" %zu check%s skipped"), skipped,
-                        nml_plural((int64_t)skipped));
-        if (need_root > 0) {
-            nml_text_printf(page->out, TR(" (%d need%s root)"), need_root,
-                            need_root == 1 ? "s" : "");
-        }
-        nml_text_puts(page->out, page->style.verbose ? TR(".") : TR(": --verbose says why."));
+        put_skipped_count(page, skipped, need_root);
     }
-    nml_text_end_line(page->out);
 }
 
 void nml_view_unread(const struct nml_page *page, const struct nml_settings *settings)
@@ -128,8 +159,9 @@ void nml_view_unread(const struct nml_page *page, const struct nml_settings *set
     if (unread.text[0]) {
         nml_put_paragraph(
             page, NML_FAINT, 0,
-            nml_phrase_of(TR("Root would add firmware's tables of nodes, distances or DIMMs: %s."),
-                          unread.text)
+            nml_phrase_of(
+                TR("Run as root to also read firmware's tables of nodes, distances or DIMMs (%s)."),
+                unread.text)
                 .text);
     }
 }

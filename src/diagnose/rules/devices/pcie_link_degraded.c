@@ -1,8 +1,8 @@
-/* Devices on a poorer PCIe link than they need, or on no known node. */
-#include "diagnose/rules.h"
-
+/* Devices on a slower or narrower PCIe link than they need. */
 #include <math.h>
 #include <string.h>
+
+#include "diagnose/check.h"
 
 /* The functions of one card differ only after the dot. */
 static bool share_a_card(const struct nml_device *a, const struct nml_device *b)
@@ -10,7 +10,7 @@ static bool share_a_card(const struct nml_device *a, const struct nml_device *b)
     return a->pci && b->pci && strncmp(a->pci, b->pci, strcspn(a->pci, ".") + 1) == 0;
 }
 
-static bool speaks_for_card(const struct nml_machine *machine, const struct nml_device *device)
+static bool is_first_of_card(const struct nml_machine *machine, const struct nml_device *device)
 {
     for (const struct nml_device *other = machine->devices.items; other < device; other++) {
         if (share_a_card(other, device) && other->pcie.width > 0) {
@@ -54,26 +54,30 @@ static void report_link(struct nml_check *check, const struct nml_device *device
 
     nml_check_report_on(check, NML_PROBLEM, demand->sum_gbit > 0 ? NML_CERTAIN : NML_LIKELY,
                         "device", device->name);
-    nml_check_say(check, NML_SUMMARY, TR("The PCIe link of %s is %s"), device->name,
-                  slot_limits ? TR("too slow for its port") : TR("slower than both ends allow"));
-    nml_check_say(check, NML_EVIDENCE, TR("Device %s runs at %g GT/s x%d, and can do %g GT/s x%d."),
-                  device->pci, link->speed_gts, link->width, link->device_speed_gts,
-                  link->device_width);
-    if (link->slot_width > 0 && link->slot_speed_gts > 0) {
-        nml_check_say(check, NML_EVIDENCE, TR("Its slot can do %g GT/s x%d."), link->slot_speed_gts,
-                      link->slot_width);
-    }
-    nml_check_say(
-        check, NML_COST, TR("By arithmetic, the link carries %.0f Gbit/s in place of %.0f%s."),
-        data_gbit, possible_gbit,
-        demand->sum_gbit > 0 ? nml_phrase_of(TR(", for ports of %.0f"), demand->sum_gbit).text
-                             : "");
-    nml_check_say(check, NML_REMEDY, "%s",
+    nml_check_say(check, NML_SUMMARY,
                   slot_limits
-                      ? TR("Move the card to a slot that is as fast and as wide as it is.")
-                      : TR("Reseat the card and its riser, and in the BIOS check the slot's "
-                           "speed and bifurcation. If the slot is wired with fewer lanes, use "
-                           "another."));
+                      ? TR("The PCIe link of %s is too slow for its network port")
+                      : TR("The PCIe link of %s is slower than the card and its slot allow"),
+                  device->name);
+    nml_check_say(check, NML_EVIDENCE,
+                  TR("Device %s runs at %g GT/s x%d, and supports %g GT/s x%d."), device->pci,
+                  link->speed_gts, link->width, link->device_speed_gts, link->device_width);
+    if (link->slot_width > 0 && link->slot_speed_gts > 0) {
+        nml_check_say(check, NML_EVIDENCE, TR("Its slot supports %g GT/s x%d."),
+                      link->slot_speed_gts, link->slot_width);
+    }
+    nml_check_say(check, NML_COST, TR("Calculated: the link carries %.0f instead of %.0f Gbit/s."),
+                  data_gbit, possible_gbit);
+    if (demand->sum_gbit > 0) {
+        nml_check_say(check, NML_COST, TR("The card's ports need %.0f Gbit/s in total."),
+                      demand->sum_gbit);
+    }
+    nml_check_say(check, NML_REMEDY,
+                  slot_limits
+                      ? TR("Move the card to a slot that supports its full speed and width.")
+                      : TR("Reseat the card and its riser. In the BIOS, check the slot's speed and "
+                           "bifurcation. If the slot is wired with fewer lanes than it reports, "
+                           "use another slot."));
 }
 
 static void judge_link(struct nml_check *check, const struct nml_device *device)
@@ -101,60 +105,27 @@ static void judge_link(struct nml_check *check, const struct nml_device *device)
     }
 }
 
-void nml_rule_pcie_link_degraded(struct nml_check *check)
+static void run(struct nml_check *check)
 {
     bool judged = false;
 
     if (check->machine->virtual_machine == NML_YES) {
-        nml_check_skip(check, TR("a virtual machine's PCIe links are made up"));
+        nml_check_skip(check, TR("a virtual machine does not show real PCIe links"));
         return;
     }
     NML_FOR_EACH (device, check->machine->devices) {
-        if (device->pci && device->pcie.width > 0 && speaks_for_card(check->machine, device)) {
+        if (device->pci && device->pcie.width > 0 && is_first_of_card(check->machine, device)) {
             judged = true;
             judge_link(check, device);
         }
     }
     if (!judged) {
-        nml_check_skip(check, TR("no device's PCIe link is known"));
+        nml_check_skip(check, TR("the input has no PCIe link speeds"));
     }
 }
 
-void nml_rule_device_node_unknown(struct nml_check *check)
-{
-    const struct nml_machine *machine = check->machine;
-    struct nml_phrase names = {{0}};
-    int located = 0;
-    int lost = 0;
-
-    /* A hypervisor's devices are nowhere in particular. */
-    if (machine->counts.nodes == 1 || machine->counts.packages == 1 ||
-        machine->virtual_machine == NML_YES) {
-        return;
-    }
-    NML_FOR_EACH (device, machine->devices) {
-        const bool unknown = device->nodeless == NML_YES;
-
-        located += !nml_idset_is_empty(&device->nodes);
-        lost += unknown;
-        if (unknown) {
-            nml_phrase_append(&names, ", ", device->name);
-        }
-    }
-    if (located + lost == 0 || machine->counts.nodes < 0) {
-        nml_check_skip(check, TR("the input does not say where devices are"));
-    } else if (lost > 0) {
-        nml_check_report(check, NML_ADVICE, NML_CERTAIN, NULL);
-        nml_check_say(check, NML_SUMMARY, TR("Firmware gives no node for %d device%s"), lost,
-                      nml_plural(lost));
-        nml_check_say(check, NML_EVIDENCE, TR("Without a node: %s."), names.text);
-        nml_check_say(
-            check, NML_COST,
-            TR("Drivers, irqbalance and programs cannot keep their buffers and interrupts near "
-               "them, so those are on the far socket as often as not."));
-        nml_check_say(
-            check, NML_REMEDY,
-            TR("Update the BIOS, whose ACPI tables lack _PXM for these slots. Meanwhile, the "
-               "board's manual says which socket each slot is wired to."));
-    }
-}
+const struct nml_rule nml_pcie_link_degraded_rule = {
+    .id = "pcie-link-degraded",
+    .category = NML_CATEGORY_DEVICES,
+    .run = run,
+};

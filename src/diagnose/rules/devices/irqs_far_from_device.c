@@ -1,14 +1,13 @@
-/* An adapter's interrupts that are handled on another socket than the one it is plugged into. */
-#include "diagnose/rules.h"
-
+/* An adapter's interrupts that are handled on a different socket from its own. */
 #include <string.h>
 
-#include "diagnose/facts.h"
-#include "diagnose/tunables.h"
+#include "analyze/trust.h"
+#include "diagnose/check.h"
+#include "diagnose/kernel_options.h"
 #include "model/host/topology.h"
 
-/* A few strays are a control interrupt, or irqbalance at work. */
-#define STRAYS_DIVISOR 4
+/* Fewer far interrupts than one in this many may be a control queue, or irqbalance at work. */
+#define TOLERATED_ONE_IN 4
 
 struct routing {
     /* The CPUs of the device's socket, and those of them that may take interrupts. */
@@ -60,8 +59,8 @@ static int count_misplaced(const struct routing *routing)
     return room > 0 ? routing->far - NML_MAX(routing->movable - room, 0) : 0;
 }
 
-/* An adapter is an interface and an RDMA device at once. NVMe's queues are spread by design. */
-static bool speaks_for_function(const struct nml_machine *machine, const struct nml_device *device)
+/* One adapter may be both an interface and an RDMA device. NVMe spreads its queues by design. */
+static bool is_first_of_adapter(const struct nml_machine *machine, const struct nml_device *device)
 {
     if (!device->pci || device->active == NML_NO || device->irqs.count == 0 ||
         (device->kind != NML_DEVICE_NETWORK && device->kind != NML_DEVICE_RDMA)) {
@@ -87,23 +86,28 @@ static void report(struct nml_check *check, const struct nml_device *device,
 
     nml_check_report_on(check, NML_ADVICE, NML_CERTAIN, "device", device->name);
     nml_check_say(check, NML_SUMMARY, TR("Interrupts of %s go to another socket"), device->name);
-    nml_check_say(check, NML_EVIDENCE, TR("It is on %s; %d of its %d interrupts go to %s."),
+    nml_check_say(check, NML_EVIDENCE,
+                  TRN("The adapter is on %s, but %d of its %d interrupts goes to %s.",
+                      "The adapter is on %s, but %d of its %d interrupts go to %s.", routing->far),
                   nml_idset_told("node", &device->nodes).text, routing->far, routing->movable,
                   nml_idset_told("CPU", &routing->far_cpus).text);
-    nml_check_say(check, NML_COST, TR("Their packets cross the link between the sockets."));
+    nml_check_say(check, NML_COST,
+                  TR("The packets that those CPUs handle cross the link between the sockets."));
     if (nml_point_is_reliable(near) && nml_point_is_reliable(far)) {
         nml_check_say(check, NML_COST,
-                      TR("Measured: the adapter's node is %.0f ns away from there, against %.0f."),
+                      TR("Measured: memory on the adapter's node takes %.0f ns from those CPUs, "
+                         "and %.0f ns from its own."),
                       far->value, near->value);
     }
     nml_check_say(
         check, NML_REMEDY,
-        TR("Unless its programs must run on that socket, route them to CPUs %s. For a script "
-           "that does so: numalens tune"),
-        nml_idset_phrase(&routing->usable).text);
+        TR("Route the interrupts to CPUs %s, unless the programs that use the adapter must run on "
+           "the other socket. This command prints a script that routes them:"),
+        nml_check_id_list(check, &routing->usable));
+    nml_check_add_command(check, "numalens tune");
 }
 
-void nml_rule_irqs_far_from_device(struct nml_check *check)
+static void run(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
     bool judged = false;
@@ -111,24 +115,26 @@ void nml_rule_irqs_far_from_device(struct nml_check *check)
     if (machine->counts.packages == 1 || machine->counts.nodes == 1) {
         return;
     }
-    if (nml_kernel_option(&check->snapshot->settings, "irqaffinity=").text[0]) {
-        nml_check_skip(check, TR("irqaffinity= on the kernel command line places them on purpose"));
+    if (nml_find_kernel_option(&check->snapshot->settings, "irqaffinity=").length > 0) {
+        nml_check_skip(
+            check, TR("irqaffinity= on the kernel command line places the interrupts on purpose"));
         return;
     }
     NML_FOR_EACH (device, machine->devices) {
-        if (speaks_for_function(machine, device) && !nml_idset_is_empty(&device->nodes) &&
+        if (is_first_of_adapter(machine, device) && !nml_idset_is_empty(&device->nodes) &&
             machine->packages.count > 0) {
             const struct routing routing = examine(check->snapshot, device);
             const int misplaced = count_misplaced(&routing);
 
             judged = true;
-            if (misplaced > 0 && misplaced * STRAYS_DIVISOR >= routing.movable) {
+            if (misplaced > 0 && misplaced * TOLERATED_ONE_IN >= routing.movable) {
                 report(check, device, &routing);
             }
         }
     }
     if (!judged) {
-        nml_check_skip(check, TR("no adapter in use has both a known node and known interrupts"));
+        nml_check_skip(check,
+                       TR("the input has no active adapter with both its node and its interrupts"));
     }
 }
 
@@ -173,12 +179,12 @@ static int tune_device(const struct nml_snapshot *snapshot, struct nml_tunable t
     return rc;
 }
 
-int nml_tune_irqs(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
-                  struct nml_tunables *tunables)
+static int find_tunables(const struct nml_snapshot *snapshot, const struct nml_finding *finding,
+                         struct nml_tunables *tunables)
 {
     NML_FOR_EACH (device, snapshot->machine.devices) {
         if (strcmp(device->name, finding->subject + strlen("device:")) == 0 &&
-            speaks_for_function(&snapshot->machine, device)) {
+            is_first_of_adapter(&snapshot->machine, device)) {
             return tune_device(
                 snapshot,
                 (struct nml_tunable){.kind = NML_TUNABLE_IRQ, .finding = finding, .device = device},
@@ -187,3 +193,10 @@ int nml_tune_irqs(const struct nml_snapshot *snapshot, const struct nml_finding 
     }
     return 0;
 }
+
+const struct nml_rule nml_irqs_far_from_device_rule = {
+    .id = "irqs-far-from-device",
+    .category = NML_CATEGORY_DEVICES,
+    .run = run,
+    .find_tunables = find_tunables,
+};

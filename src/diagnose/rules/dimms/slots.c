@@ -1,4 +1,4 @@
-#include "diagnose/slots.h"
+#include "diagnose/rules/dimms/slots.h"
 
 bool nml_check_has_dimms(struct nml_check *check)
 {
@@ -9,18 +9,24 @@ bool nml_check_has_dimms(struct nml_check *check)
         sizes_known = sizes_known && dimm->size_bytes >= 0;
     }
     if (machine->virtual_machine == NML_YES) {
-        nml_check_skip(check, TR("a virtual machine does not show its host's DIMMs"));
+        nml_check_skip(check, TR("a virtual machine cannot see its host's DIMMs"));
     } else if (machine->dimms.count == 0 &&
                nml_strings_contain(&check->snapshot->settings.needs_root, "SMBIOS")) {
-        nml_check_skip_without_root(check, TR("the DIMMs are unknown"));
+        nml_check_skip_without_root(check, TR("the list of DIMMs could not be read"));
     } else if (machine->dimms.count == 0) {
-        nml_check_skip(check, TR("the DIMMs are unknown; dmidecode -t 4,16,17 lists them"));
+        nml_check_skip(check, TR("the DIMMs are not in the input; to list them, run as root:"));
+        nml_check_add_command(check, "dmidecode -t 4,16,17");
     } else if (machine->dimms_listed == NML_SOME_SLOTS || !sizes_known) {
         nml_check_skip(check, TR("the list of DIMM slots is incomplete"));
     } else {
         return true;
     }
     return false;
+}
+
+bool nml_is_dram(const struct nml_dimm *dimm)
+{
+    return dimm->size_bytes > 0 && !dimm->persistent;
 }
 
 struct nml_phrase nml_socket_phrase(int socket)

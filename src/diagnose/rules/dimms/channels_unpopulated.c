@@ -1,15 +1,15 @@
-/* Memory channels without a DIMM. Each carries its share of the bandwidth, whatever the size. */
-#include "diagnose/rules.h"
-
-#include "diagnose/slots.h"
+/* Memory channels without a DIMM. Each adds the same bandwidth, whatever its DIMM's size. */
+#include "diagnose/check.h"
+#include "diagnose/facts.h"
+#include "diagnose/rules/dimms/slots.h"
 #include "hardware/platforms.h"
 
 struct filling {
     struct nml_population population;
-    /* NML_UNKNOWN if it cannot be told how many channels there should be. */
+    /* NML_UNKNOWN if the number that there should be is not known. */
     int channels;
     int filled;
-    /* The names say which channels are empty. Otherwise there are just too few modules. */
+    /* The slot names say which channels are empty. Otherwise there are just too few DIMMs. */
     bool named;
 };
 
@@ -54,51 +54,70 @@ static struct filling examine(const struct nml_machine *machine, int socket)
 static void give_evidence(struct nml_check *check, int socket, const struct filling *filling)
 {
     const struct nml_dimms *dimms = &check->machine->dimms;
-    struct nml_phrase filled = {{0}};
+    const struct nml_phrase where = nml_socket_phrase(socket);
+    struct nml_text slots = {0};
 
     if (filling->named) {
-        nml_check_say(check, NML_EVIDENCE, TR("%s: %d of %d channels hold a DIMM; empty are %s."),
-                      nml_socket_phrase(socket).text, filling->filled, filling->channels,
+        nml_check_say(check, NML_EVIDENCE,
+                      TRN("%s has DIMMs in %d of %d channel. Empty channels: %s.",
+                          "%s has DIMMs in %d of %d channels. Empty channels: %s.",
+                          filling->channels),
+                      where.text, filling->filled, filling->channels,
                       nml_empty_channels_phrase(dimms, socket).text);
         return;
     }
     NML_FOR_EACH (dimm, *dimms) {
         if (dimm->socket == socket && dimm->size_bytes > 0 && dimm->locator) {
-            nml_phrase_append(&filled, ", ", dimm->locator);
+            nml_add_item(&slots, ", ", dimm->locator);
         }
     }
-    nml_check_say(check, NML_EVIDENCE, TR("%s: at most %d of %d channels hold a DIMM%s%s."),
-                  nml_socket_phrase(socket).text, filling->filled, filling->channels,
-                  filled.text[0] ? TR("; filled are ") : "", filled.text);
+    if (slots.length > 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TRN("%s has DIMMs in at most %d of %d channel. Filled slots: %s.",
+                          "%s has DIMMs in at most %d of %d channels. Filled slots: %s.",
+                          filling->channels),
+                      where.text, filling->filled, filling->channels, nml_text_string(&slots));
+    } else {
+        nml_check_say(check, NML_EVIDENCE,
+                      TRN("%s has DIMMs in at most %d of %d channel.",
+                          "%s has DIMMs in at most %d of %d channels.", filling->channels),
+                      where.text, filling->filled, filling->channels);
+    }
+    check->out_of_memory |= nml_text_release(&slots) < 0;
 }
 
 static void give_cost(struct nml_check *check, int filled, int channels)
 {
+    const double percent = 100.0 * filled / channels;
     int slowest_mts = INT_MAX;
 
     NML_FOR_EACH (dimm, check->machine->dimms) {
         slowest_mts = dimm->speed_mts > 0 ? NML_MIN(slowest_mts, dimm->speed_mts) : slowest_mts;
     }
-    nml_check_say(check, NML_COST,
-                  TR("By arithmetic, peak bandwidth is at most %.0f %% of what it could be%s."),
-                  100.0 * filled / channels,
-                  slowest_mts == INT_MAX
-                      ? ""
-                      : nml_phrase_of(TR(": %.0f GB/s in place of %.0f"),
-                                      NML_CHANNEL_GBS_PER_MTS * slowest_mts * filled,
-                                      NML_CHANNEL_GBS_PER_MTS * slowest_mts * channels)
-                            .text);
+    if (slowest_mts == INT_MAX) {
+        nml_check_say(check, NML_COST,
+                      TR("Calculated: peak bandwidth is at most %.0f %% of what it could be."),
+                      percent);
+    } else {
+        nml_check_say(check, NML_COST,
+                      TR("Calculated: peak bandwidth is at most %.0f %% of what it could be (%.0f "
+                         "instead of %.0f GB/s)."),
+                      percent, NML_CHANNEL_GBS_PER_MTS * slowest_mts * filled,
+                      NML_CHANNEL_GBS_PER_MTS * slowest_mts * channels);
+    }
 }
 
 static void report(struct nml_check *check, int filled, int channels)
 {
     const struct nml_machine *machine = check->machine;
-    const bool slots_unseen = machine->dimms_listed == NML_FILLED_SLOTS;
+    const bool only_filled_listed = machine->dimms_listed == NML_FILLED_SLOTS;
     bool named = true;
 
-    nml_check_report(check, NML_PROBLEM, slots_unseen ? NML_LIKELY : NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, TR("%d of %d memory channels %s empty"), channels - filled,
-                  channels, channels - filled == 1 ? "is" : "are");
+    nml_check_report(check, NML_PROBLEM, only_filled_listed ? NML_LIKELY : NML_CERTAIN, NULL);
+    nml_check_say(check, NML_SUMMARY,
+                  TRN("%d of %d memory channels is empty", "%d of %d memory channels are empty",
+                      channels - filled),
+                  channels - filled, channels);
     for (int socket = INT_MIN; nml_next_socket(&machine->dimms, &socket);) {
         const struct filling filling = examine(machine, socket);
 
@@ -109,16 +128,22 @@ static void report(struct nml_check *check, int filled, int channels)
     }
     give_cost(check, filled, channels);
     nml_check_say(check, NML_REMEDY,
-                  TR("Fit one DIMM in each of the %d channels, all of one size%s."), channels,
-                  named ? "" : TR(", in the slots that the board's manual names first"));
-    nml_check_say(check, NML_REMEDY, "%s",
-                  slots_unseen
-                      ? TR("EDAC does not show whether the board has slots for them all; this "
-                           "does: sudo dmidecode -t 17")
-                      : TR("Smaller modules will do if the total is enough."));
+                  TR("Install one DIMM in each of the %d channels, all of the same size."),
+                  channels);
+    if (!named) {
+        nml_check_say(check, NML_REMEDY, TR("The board's manual says which slots to fill first."));
+    }
+    if (only_filled_listed) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("The kernel's list (EDAC) leaves out empty slots. To check that the board "
+                         "has a slot for every channel, run:"));
+        nml_check_add_command(check, "sudo dmidecode -t 17");
+    } else {
+        nml_check_say(check, NML_REMEDY, TR("Smaller DIMMs are fine if the total size is enough."));
+    }
 }
 
-void nml_rule_channels_unpopulated(struct nml_check *check)
+static void run(struct nml_check *check)
 {
     int channels = 0;
     int filled = 0;
@@ -131,8 +156,8 @@ void nml_rule_channels_unpopulated(struct nml_check *check)
 
         if (filling.channels < 0 && (filling.population.modules < filling.population.slots ||
                                      check->machine->dimms_listed == NML_FILLED_SLOTS)) {
-            nml_check_skip(
-                check, TR("neither the slots' names nor the processor's model tell its channels"));
+            nml_check_skip(check, TR("the number of memory channels is not known from the slot "
+                                     "names or the processor model"));
             return;
         }
         channels += NML_MAX(filling.channels, 0);
@@ -142,3 +167,9 @@ void nml_rule_channels_unpopulated(struct nml_check *check)
         report(check, filled, channels);
     }
 }
+
+const struct nml_rule nml_channels_unpopulated_rule = {
+    .id = "channels-unpopulated",
+    .category = NML_CATEGORY_DIMMS,
+    .run = run,
+};

@@ -1,7 +1,6 @@
-/* Nodes that hold several L3 caches, which numactl cannot tell apart. */
-#include "diagnose/rules.h"
-
+/* Nodes with several L3 caches, among which numactl cannot choose. */
 #include "base/units.h"
+#include "diagnose/check.h"
 #include "model/host/topology.h"
 
 /* The last group of the node: the first has CPU 0, and with it most of the interrupts. */
@@ -20,9 +19,8 @@ static void give_cost(struct nml_check *check, double groups)
 {
     nml_check_say(
         check, NML_COST,
-        TR("Threads in different groups cannot share data through an L3. By arithmetic, two "
-           "threads placed at random on the node are in different groups about %.0f %% of "
-           "the time."),
+        TR("Threads in different L3 groups cannot share data through an L3 cache. Calculated: two "
+           "threads placed at random on a node are in different groups about %.0f %% of the time."),
         100 * (groups - 1) / groups);
 }
 
@@ -34,20 +32,24 @@ static void report(struct nml_check *check, const struct nml_idset *split,
     const struct nml_idset cpus = nml_idset_and(&group->cpus, &node->cpus);
 
     nml_check_report(check, NML_NOTE, NML_CERTAIN, split);
-    nml_check_say(check, NML_SUMMARY, TR("%s %s several L3 caches"),
-                  nml_idset_told("node", split).text,
-                  nml_idset_count(split) == 1 ? "holds" : "each hold");
-    nml_check_say(check, NML_EVIDENCE, TR("Node %d has %d L3 groups, such as CPUs %s%s."), node->id,
-                  groups, nml_idset_phrase(&cpus).text,
-                  cores > 0 && group->size_bytes > 0
-                      ? nml_phrase_of(TR(" (%d core%s, %s)"), cores, nml_plural(cores),
-                                      nml_size_phrase(group->size_bytes).text)
-                            .text
-                      : "");
+    nml_check_say(
+        check, NML_SUMMARY,
+        TRN("%s has several L3 caches", "%s each have several L3 caches", nml_idset_count(split)),
+        nml_idset_told("node", split).text);
+    if (cores > 0 && group->size_bytes > 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TRN("Node %d has %d L3 groups. One of them is CPUs %s (%d core, %s).",
+                          "Node %d has %d L3 groups. One of them is CPUs %s (%d cores, %s).",
+                          cores),
+                      node->id, groups, nml_idset_phrase(&cpus).text, cores,
+                      nml_size_phrase(group->size_bytes).text);
+    } else {
+        nml_check_say(check, NML_EVIDENCE, TR("Node %d has %d L3 groups. One of them is CPUs %s."),
+                      node->id, groups, nml_idset_phrase(&cpus).text);
+    }
     give_cost(check, groups);
-    nml_check_say(check, NML_REMEDY,
-                  TR("Keep threads that share data in one group: numalens run --threads %d -- CMD"),
-                  NML_MAX(cores, 2));
+    nml_check_say(check, NML_REMEDY, TR("Keep threads that share data in one L3 group:"));
+    nml_check_add_command(check, "numalens run --threads %d -- CMD", NML_MAX(cores, 2));
 }
 
 /* From lscpu, which counts the groups but does not list them. */
@@ -59,15 +61,17 @@ static void judge_counts(struct nml_check *check)
         return;
     }
     nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
-    nml_check_say(check, NML_SUMMARY, TR("A node holds several L3 caches"));
-    nml_check_say(check, NML_EVIDENCE, TR("There are %d L3 groups in %d node%s."),
-                  counts->l3_groups, counts->nodes, nml_plural(counts->nodes));
+    nml_check_say(check, NML_SUMMARY, TR("A node has several L3 caches"));
+    nml_check_say(check, NML_EVIDENCE,
+                  TRN("There are %d L3 groups in %d node.", "There are %d L3 groups in %d nodes.",
+                      counts->nodes),
+                  counts->l3_groups, counts->nodes);
     give_cost(check, (double)counts->l3_groups / counts->nodes);
-    nml_check_say(check, NML_REMEDY,
-                  TR("Keep threads that share data in one group: numalens run --threads N -- CMD"));
+    nml_check_say(check, NML_REMEDY, TR("Keep threads that share data in one L3 group:"));
+    nml_check_add_command(check, "numalens run --threads N -- CMD");
 }
 
-void nml_rule_split_l3(struct nml_check *check)
+static void run(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
     const struct nml_contradictions flaws = nml_find_contradictions(machine);
@@ -79,11 +83,11 @@ void nml_rule_split_l3(struct nml_check *check)
         return;
     }
     if (machine->l3_groups.unknown || machine->nodes.unknown) {
-        nml_check_skip(check, TR("the L3 groups or the nodes are unknown"));
+        nml_check_skip(check, TR("the input does not list both the L3 groups and the nodes"));
         return;
     }
     if (!nml_idset_is_empty(&flaws.cpus_in_several_l3_groups)) {
-        nml_check_skip(check, TR("the L3 groups overlap"));
+        nml_check_skip(check, TR("some CPUs are listed in several L3 groups"));
         return;
     }
     NML_FOR_EACH (node, machine->nodes) {
@@ -96,3 +100,9 @@ void nml_rule_split_l3(struct nml_check *check)
         report(check, &split, example, example_group(machine, example));
     }
 }
+
+const struct nml_rule nml_split_l3_rule = {
+    .id = "split-l3",
+    .category = NML_CATEGORY_CPUS,
+    .run = run,
+};

@@ -1,0 +1,58 @@
+#include "diagnose/kernel_options.h"
+
+#include <string.h>
+
+struct nml_kernel_option nml_find_kernel_option(const struct nml_settings *settings,
+                                                const char *prefix)
+{
+    const char *cursor = settings->kernel_command_line ? settings->kernel_command_line : "";
+    struct nml_kernel_option found = {"", 0};
+
+    while (*(cursor += strspn(cursor, " "))) {
+        const char *word = cursor;
+        bool quoted = false;
+
+        for (; *cursor && (quoted || *cursor != ' '); cursor++) {
+            quoted ^= *cursor == '"';
+        }
+        if (cursor - word == 2 && nml_string_starts_with(word, "--")) {
+            break;
+        }
+        if (nml_string_starts_with(word, prefix)) {
+            found = (struct nml_kernel_option){word, (int)(cursor - word)};
+        }
+    }
+    return found;
+}
+
+bool nml_has_kernel_option(const struct nml_settings *settings, const char *option)
+{
+    const struct nml_phrase name = nml_phrase_of("%.*s", (int)strcspn(option, "=") + 1, option);
+    const struct nml_kernel_option last = nml_find_kernel_option(settings, name.text);
+
+    return (size_t)last.length == strlen(option) && nml_string_starts_with(last.start, option);
+}
+
+static void advise(struct nml_check *check, const char *grubby_flag, const char *options)
+{
+    nml_check_say(check, NML_REMEDY, TR("On Debian and Ubuntu, edit /etc/default/grub, then run:"));
+    nml_check_add_command(check, "update-grub");
+    nml_check_say(check, NML_REMEDY, TR("On RHEL, Kylin and openEuler, run:"));
+    nml_check_add_command(check, "grubby --update-kernel=ALL %s=%s", grubby_flag,
+                          nml_check_shell_word(check, options));
+}
+
+void nml_advise_adding_options(struct nml_check *check, const char *options)
+{
+    advise(check, "--args", options);
+}
+
+void nml_advise_removing_options(struct nml_check *check, const char *options)
+{
+    advise(check, "--remove-args", options);
+}
+
+void nml_skip_without_command_line(struct nml_check *check)
+{
+    nml_check_skip(check, TR("the kernel command line (/proc/cmdline) is not in the input"));
+}

@@ -1,0 +1,299 @@
+#include "diagnose/rules/numa_mode/merged.h"
+
+#include "base/units.h"
+#include "hardware/processors.h"
+#include "model/host/topology.h"
+
+/* Within a true node, latency differs less than this from core to core. */
+#define HIDDEN_NODES_RATIO 1.4
+/* A pasted figure below this comes from a cache or the prefetcher. */
+#define FASTEST_MEMORY_NS 50
+
+static struct nml_kernel_option find_off_switch(const struct nml_settings *settings)
+{
+    /* The kernel matches these by prefix: numa_setup() in arch/x86/mm/numa.c. */
+    static const char *const switches[] = {"numa=off", "numa=noacpi", "acpi=off"};
+    struct nml_kernel_option option = {0};
+
+    for (size_t i = 0; option.length == 0 && i < NML_COUNT(switches); i++) {
+        option = nml_find_kernel_option(settings, switches[i]);
+    }
+    return option;
+}
+
+static void count_merged_parts(const struct nml_machine *machine, struct nml_merge *merge)
+{
+    const int groups_per_die = nml_processor_of(machine)->l3_groups_per_die;
+
+    NML_FOR_EACH (node, machine->nodes) {
+        const int sockets = nml_count_packages(machine, &node->cpus);
+        const int dies =
+            groups_per_die ? nml_count_l3_groups(machine, &node->cpus) / groups_per_die : 0;
+
+        if (sockets > 1 || dies > 1) {
+            nml_idset_add(&merge->nodes, node->id);
+        }
+        merge->sockets = NML_MAX(merge->sockets, sockets);
+        merge->dies = NML_MAX(merge->dies, dies);
+    }
+    if (merge->only_node) {
+        merge->sockets = NML_MAX(merge->sockets, machine->counts.packages);
+    }
+}
+
+/* lscpu gives only counts. Some node must have at least the average. */
+static void infer_merged_parts(const struct nml_machine *machine, struct nml_merge *merge)
+{
+    const int sockets = NML_MIN(machine->counts.packages, NML_MAX_CPUS);
+    const int nodes = machine->counts.nodes;
+    const int dies_per_socket =
+        machine->virtual_machine == NML_YES ? 0 : nml_memory_dies_per_socket(machine);
+
+    if (sockets > 0 && machine->packages.unknown) {
+        merge->sockets = 1 + (sockets - 1) / nodes;
+    }
+    if (sockets > 0 && machine->l3_groups.unknown) {
+        merge->dies = sockets * dies_per_socket / nodes;
+    }
+    if (nml_idset_is_empty(&merge->nodes)) {
+        merge->nodes = nml_nodes_with_cpus(machine);
+    }
+}
+
+static enum nml_merge_cause cannot_tell(struct nml_merge *merge, const char *skip_reason)
+{
+    merge->skip_reason = skip_reason;
+    return NML_MERGE_UNKNOWN;
+}
+
+/* The SRAT comes first: the command line only says what the kernel would do with several nodes. */
+static enum nml_merge_cause find_cause(const struct nml_snapshot *snapshot, struct nml_merge *merge)
+{
+    const struct nml_settings *settings = &snapshot->settings;
+    const int domains = settings->srat.cpu_domains;
+
+    if (merge->only_node && domains > 1) {
+        return NML_MERGED_BY_KERNEL;
+    }
+    if (merge->sockets <= 1 && merge->dies <= 1) {
+        return merge->sockets == 1 || domains == 1
+                   ? NML_NOTHING_MERGED
+                   : cannot_tell(merge,
+                                 TR("the input does not say which sockets belong to each node"));
+    }
+    if (nml_processor_of(&snapshot->machine)->shares_a_bus) {
+        return NML_NOTHING_MERGED;
+    }
+    if (!nml_packages_have_memory(&snapshot->machine, settings->srat.present == NML_YES) &&
+        merge->option.length == 0) {
+        return cannot_tell(merge, TR("on this platform, a socket that the kernel lists may have no "
+                                     "memory channels of its own"));
+    }
+    if (!merge->only_node || domains == 1) {
+        return NML_MERGED_BY_FIRMWARE;
+    }
+    if (merge->option.length > 0) {
+        return NML_MERGED_BY_KERNEL;
+    }
+    if (settings->srat.present == NML_NO ||
+        (settings->kernel_command_line && settings->kernel_numa != NML_NO)) {
+        return NML_MERGED_BY_FIRMWARE;
+    }
+    return merge->sockets > 1
+               ? NML_MERGED_BY_EITHER
+               : cannot_tell(merge,
+                             TR("the kernel command line (/proc/cmdline) is not in the input"));
+}
+
+static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
+{
+    const struct nml_measurement *by_cpu = nml_latest_measurement(snapshot, NML_LATENCY_BY_CPU);
+    struct nml_range range = {0};
+
+    for (size_t i = 0; by_cpu && i < by_cpu->points.count; i++) {
+        const struct nml_point *point = &by_cpu->points.items[i];
+        const struct nml_core *core = nml_core_of_cpu(&snapshot->machine, point->cpu);
+
+        if (nml_point_is_reliable(point) && point->value >= FASTEST_MEMORY_NS &&
+            !(core && core->kind == NML_CORE_EFFICIENCY)) {
+            nml_range_add(&range, point->value);
+        }
+    }
+    return range;
+}
+
+static bool differs_by_cpu(const struct nml_merge *merge)
+{
+    return merge->by_cpu.count > 1 && merge->by_cpu.high >= HIDDEN_NODES_RATIO * merge->by_cpu.low;
+}
+
+struct nml_merge nml_find_merge(struct nml_check *check)
+{
+    const struct nml_snapshot *snapshot = check->snapshot;
+    const struct nml_machine *machine = &snapshot->machine;
+    const struct nml_contradictions flaws = nml_find_contradictions(machine);
+    struct nml_merge merge = {.only_node = machine->counts.nodes == 1};
+
+    if (merge.only_node) {
+        merge.option = find_off_switch(&snapshot->settings);
+        merge.by_cpu = latency_by_cpu(snapshot);
+    }
+    if (machine->counts.nodes < 1) {
+        merge.cause = cannot_tell(&merge, TR("the input does not list the NUMA nodes"));
+    } else if (!nml_idset_is_empty(&flaws.cpus_without_node) ||
+               !nml_idset_is_empty(&flaws.cpus_in_several_nodes)) {
+        merge.cause =
+            cannot_tell(&merge, TR("some CPUs are listed in no node, or in several nodes"));
+    } else {
+        count_merged_parts(machine, &merge);
+        infer_merged_parts(machine, &merge);
+        merge.cause = find_cause(snapshot, &merge);
+        /* Latency decides only if neither the SRAT nor the command line does. */
+        if ((merge.cause == NML_MERGED_BY_EITHER || merge.cause == NML_MERGE_UNKNOWN) &&
+            differs_by_cpu(&merge)) {
+            merge.cause = NML_MERGED_BY_KERNEL;
+        }
+    }
+    if (merge.cause == NML_MERGE_UNKNOWN && snapshot->settings.srat.needs_root == NML_YES) {
+        nml_check_skip_without_root(check, merge.skip_reason);
+    } else if (merge.cause == NML_MERGE_UNKNOWN) {
+        nml_check_skip(check, merge.skip_reason);
+    }
+    return merge;
+}
+
+static const char *option_text(struct nml_check *check, const struct nml_merge *merge)
+{
+    struct nml_text text = {0};
+
+    nml_text_add(&text, merge->option.start, (size_t)merge->option.length);
+    return nml_check_keep(check, &text);
+}
+
+static void give_merged_parts(struct nml_check *check, const struct nml_merge *merge)
+{
+    if (merge->sockets > 1) {
+        nml_check_say(check, NML_EVIDENCE,
+                      merge->only_node ? TR("The only node has the CPUs of %d sockets.")
+                                       : TR("One node has the CPUs of %d sockets."),
+                      merge->sockets);
+    } else if (merge->dies > 1) {
+        nml_check_say(
+            check, NML_EVIDENCE,
+            merge->only_node
+                ? TR("The only node has the CPUs of %d dies, and each die has its own memory "
+                     "channels.")
+                : TR("One node has the CPUs of %d dies, and each die has its own memory channels."),
+            merge->dies);
+    }
+}
+
+static void give_kernel_evidence(struct nml_check *check, const struct nml_merge *merge)
+{
+    const struct nml_settings *settings = &check->snapshot->settings;
+
+    if (merge->option.length > 0) {
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line has %s."),
+                      option_text(check, merge));
+    } else if (!merge->only_node) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("The kernel shows %d nodes, so NUMA is on in the kernel."),
+                      check->machine->counts.nodes);
+    } else if (settings->kernel_numa == NML_NO) {
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel has no /sys/devices/system/node."));
+    } else if (settings->kernel_command_line) {
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line does not turn NUMA off."));
+    } else {
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line is not in the input."));
+    }
+}
+
+static void give_firmware_evidence(struct nml_check *check, const struct nml_merge *merge)
+{
+    const struct nml_settings *settings = &check->snapshot->settings;
+    const int domains = settings->srat.cpu_domains;
+
+    if (domains >= 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TRN("Firmware's node table (SRAT) lists %d node with CPUs.",
+                          "Firmware's node table (SRAT) lists %d nodes with CPUs.", domains),
+                      domains);
+    } else if (settings->srat.present == NML_NO) {
+        nml_check_say(check, NML_EVIDENCE, TR("Firmware provides no node table (SRAT)."));
+    } else if (settings->srat.needs_root == NML_YES) {
+        nml_check_say(
+            check, NML_EVIDENCE,
+            TR("Firmware's node table (SRAT) was not checked, because only root can read it."));
+    }
+    if (merge->only_node && settings->slit.farthest > 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("Firmware's distance table (SLIT) says that remote memory is up to %.1f "
+                         "times as slow as local."),
+                      settings->slit.farthest / 10.0);
+    }
+}
+
+static void give_cost(struct nml_check *check, const struct nml_merge *merge)
+{
+    const int hidden = merge->only_node ? check->snapshot->settings.srat.cpu_domains : 0;
+    const int parts = NML_MAX(hidden, NML_MAX(merge->sockets, merge->dies));
+    const struct nml_idset nodes = merge->only_node ? nml_node_ids(check->machine) : merge->nodes;
+    const struct nml_range latency =
+        nml_local_range(nml_trusted_matrix(check->snapshot, NML_LATENCY_MATRIX), &nodes);
+
+    nml_check_say(check, NML_COST, TR("No program can be kept near its memory."));
+    if (parts > 1) {
+        nml_check_say(check, NML_COST,
+                      TRN("Calculated: on average, %d of every %d memory accesses goes to another "
+                          "socket or die.",
+                          "Calculated: on average, %d of every %d memory accesses go to another "
+                          "socket or die.",
+                          parts - 1),
+                      parts - 1, parts);
+    }
+    if (merge->by_cpu.count > 1) {
+        nml_check_say(check, NML_COST,
+                      differs_by_cpu(merge)
+                          ? TR("Measured: memory latency is %s ns, depending on the CPU.")
+                          : TR("Measured: memory latency is %s ns, about the same from every CPU."),
+                      nml_range_phrase(merge->by_cpu.low, merge->by_cpu.high).text);
+    } else if (latency.count > 0) {
+        nml_check_say(check, NML_COST, TR("Measured: memory latency is %s ns."),
+                      nml_range_phrase(latency.low, latency.high).text);
+    }
+}
+
+void nml_report_merge(struct nml_check *check, const struct nml_merge *merge,
+                      enum nml_severity severity, enum nml_confidence confidence)
+{
+    const bool is_guest = check->machine->virtual_machine == NML_YES;
+
+    nml_check_report(check, is_guest ? NML_NOTE : severity, confidence,
+                     merge->only_node || nml_idset_is_empty(&merge->nodes) ? NULL : &merge->nodes);
+    give_merged_parts(check, merge);
+    give_kernel_evidence(check, merge);
+    give_firmware_evidence(check, merge);
+    if (is_guest) {
+        nml_check_say(check, NML_COST,
+                      TR("The cost cannot be seen from inside a virtual machine. There is none if "
+                         "the host keeps the whole virtual machine on one node."));
+    } else {
+        give_cost(check, merge);
+    }
+}
+
+void nml_advise_enabling_numa(struct nml_check *check, const struct nml_merge *merge)
+{
+    const char *option = option_text(check, merge);
+
+    nml_check_say(check, NML_REMEDY, TR("Remove %s from the kernel command line and reboot."),
+                  option);
+    nml_advise_removing_options(check, option);
+}
+
+void nml_advise_virtual_nodes(struct nml_check *check)
+{
+    nml_check_say(check, NML_REMEDY,
+                  TR("If the virtual machine is larger than one node of its host, give it virtual "
+                     "NUMA nodes that match the host's, and pin its vCPUs."));
+}
