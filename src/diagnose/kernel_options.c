@@ -54,5 +54,5 @@ void nml_advise_removing_options(struct nml_check *check, const char *options)
 
 void nml_skip_without_command_line(struct nml_check *check)
 {
-    nml_check_skip(check, TR("the kernel command line (/proc/cmdline) is not in the input"));
+    nml_check_skip(check, TR("the kernel command line (/proc/cmdline) is unknown"));
 }

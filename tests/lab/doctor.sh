@@ -10,13 +10,13 @@ step user setpriv --reuid=65534 /dev/shm/numalens --no-measure
 END
 recall root
 shows '10 of 16 memory channels are empty'
-shows 'Socket 0: 3 of 8 channels hold a DIMM; empty are A, B, D, E, F.'
-shows 'Socket 1: 3 of 8 channels hold a DIMM; empty are A, B, E, F, H.'
+shows 'Socket 0 has DIMMs in 3 of 8 channels. Empty channels: A, B, D, E, F.'
+shows 'Socket 1 has DIMMs in 3 of 8 channels. Empty channels: A, B, E, F, H.'
 recall json
 holds '.machine.dimms[2] | .locator == "P0 CHANNEL C DIMM 0" and .size_bytes == 536870912 and .speed_mts == 2933'
 holds '.settings.slit == {domains: 8, nearest: 16, farthest: 28}'
 recall user
-shows '(3 need root)'
+shows '(3 for lack of root)'
 shows 'SRAT, SLIT, SMBIOS'
 
 boot epyc-nic <<'END'
@@ -28,13 +28,13 @@ step far numalens --no-measure --json
 step script numalens tune -o /tmp/tune.sh
 step untouched routes
 step apply sh /tmp/tune.sh /tmp/undo.sh
-step cured numalens --no-measure --json
+step fixed numalens --no-measure --json
 step near routes
 step undo sh /tmp/undo.sh
 step restored routes
 step again numalens --no-measure --json
 END
-for when in before cured; do
+for when in before fixed; do
     recall $when
     holds '.passed_checks | index("irqs-far-from-device") != null'
 done

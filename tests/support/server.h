@@ -5,7 +5,7 @@
 
 struct server_shape {
     int sockets;
-    /* In all. Nodes and L3 groups each divide the cores evenly, in order. */
+    /* Totals. Nodes and L3 groups each divide the cores evenly, in order. */
     int nodes;
     int l3_groups;
     int cores;
@@ -13,7 +13,7 @@ struct server_shape {
     bool smt;
 };
 
-/* An x86 machine of no known make, with 64 GiB a node, 32 MiB an L3 and 1 MiB an L2. */
+/* An x86 machine of no known make, with 64 GiB per node, 32 MiB per L3 and 1 MiB per L2. */
 struct nml_snapshot *server_new(struct server_shape shape);
 
 void server_set_processor(struct nml_snapshot *server, const char *vendor, int family, int model);

@@ -1,4 +1,4 @@
-/* Snapshots from text, and what the rules say of them. */
+/* Snapshots from text, and what the rules report about them. */
 #pragma once
 
 #include "model/snapshot.h"

@@ -55,11 +55,23 @@ TEST(sets_combine)
 
 TEST(sets_fit_into_sentences)
 {
-    const struct nml_idset sets[] = {ids("3"), ids("0,2,4,6"), ids("0-7")};
+    const struct nml_idset sets[] = {ids("3"), ids("0,2,4,6"), ids("0-7"), ids("0-2")};
 
     assert_string_equal(nml_idset_named("node", &sets[0]).text, "node 3");
     assert_string_equal(nml_idset_named("node", &sets[1]).text, "nodes 0, 2, 4 and 6");
     assert_string_equal(nml_idset_named("node", &sets[2]).text, "nodes 0-7");
+    assert_string_equal(nml_idset_told("CPU", &sets[0]).text, "CPU 3");
+    assert_string_equal(nml_idset_told("CPU", &sets[3]).text, "CPUs 0, 1 and 2");
+}
+
+TEST(a_long_list_is_shortened_after_a_whole_id)
+{
+    struct nml_idset even = {0};
+
+    for (int id = 1000; id < 2000; id += 2) {
+        nml_idset_add(&even, id);
+    }
+    assert_string_equal(strstr(nml_idset_phrase(&even).text, ",1156,"), ",1156,1158,...");
 }
 
 int main(void)
@@ -70,6 +82,7 @@ int main(void)
         cmocka_unit_test(masks_start_with_their_highest_group),
         cmocka_unit_test(sets_combine),
         cmocka_unit_test(sets_fit_into_sentences),
+        cmocka_unit_test(a_long_list_is_shortened_after_a_whole_id),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,7 +33,8 @@ TEST(a_link_is_degraded_only_if_something_is_lost)
     static const char fast[] = "'kind': 'rdma', 'active': true, 'rate_gbit': 200";
     static const char slow[] = "'kind': 'network', 'active': true, 'rate_gbit': 25";
 
-    assert_says(linked(fast, 16, 8, 16, 16), LINK, "126 Gbit/s in place of 252, for ports of 200");
+    assert_says(linked(fast, 16, 8, 16, 16), LINK,
+                "126 instead of 252 Gbit/s. The card's ports need 200 Gbit/s");
     assert_says(linked(fast, 8, 16, 8, 16), LINK, "Move the card");
     expect(linked(fast, 16, 16, 32, 16), LINK, "passed");
     expect(linked(slow, 8, 8, 16, 16), LINK, "passed");
@@ -73,7 +74,7 @@ static struct nml_snapshot *routed(const char *cpus, const char *settings)
     return snapshot;
 }
 
-TEST(far_means_another_socket_and_not_by_design)
+TEST(interrupts_are_far_on_another_socket_unless_by_design)
 {
     struct nml_snapshot *pending = routed("0", "");
     struct nml_snapshot *managed = routed("0", "");
@@ -92,7 +93,7 @@ TEST(far_means_another_socket_and_not_by_design)
     expect(disk, IRQS, "skipped");
 }
 
-TEST(the_cure_spreads_them_over_free_cpus_of_the_socket)
+TEST(tune_spreads_interrupts_over_the_sockets_free_cpus)
 {
     struct nml_snapshot *snapshot = routed("060", "'isolated_cpus': '4'");
     struct nml_tunables tunables = {0};
@@ -140,8 +141,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_is_degraded_only_if_something_is_lost),
         cmocka_unit_test(a_device_needs_a_node_only_on_real_sockets),
-        cmocka_unit_test(far_means_another_socket_and_not_by_design),
-        cmocka_unit_test(the_cure_spreads_them_over_free_cpus_of_the_socket),
+        cmocka_unit_test(interrupts_are_far_on_another_socket_unless_by_design),
+        cmocka_unit_test(tune_spreads_interrupts_over_the_sockets_free_cpus),
         cmocka_unit_test(rdma_is_judged_by_large_messages_between_two_hosts),
     };
 

@@ -17,7 +17,7 @@ struct board {
 };
 
 /* A slot for each character: '.' is empty, 'p' persistent, and a digit counts 16 GB. */
-static struct nml_snapshot *fitted(struct board board, const char *slots)
+static struct nml_snapshot *with_dimms(struct board board, const char *slots)
 {
     struct nml_text text = {0};
     struct nml_snapshot *snapshot;
@@ -50,19 +50,20 @@ TEST(a_channel_is_empty_when_all_its_slots_are)
     const struct board one_slot = {"", 4, 1, 3200};
     const struct board two_slots = {"", 8, 2, 3200};
 
-    assert_says(fitted(one_slot, "2.2.2222"), EMPTY,
-                "Socket 0: 2 of 4 channels hold a DIMM; empty are B, D.");
-    assert_says(fitted(one_slot, "2.2.2222"), EMPTY,
-                "75 % of what it could be: 154 GB/s in place of 205");
-    expect(fitted(two_slots, "2222...."), EMPTY, "problem machine");
-    expect(fitted(two_slots, ".2.2.2.2"), EMPTY, "passed");
+    assert_says(with_dimms(one_slot, "2.2.2222"), EMPTY,
+                "Socket 0 has DIMMs in 2 of 4 channels. Empty channels: B, D.");
+    assert_says(with_dimms(one_slot, "2.2.2222"), EMPTY,
+                "75 % of what it could be (154 instead of 205 GB/s)");
+    expect(with_dimms(two_slots, "2222...."), EMPTY, "problem machine");
+    expect(with_dimms(two_slots, ".2.2.2.2"), EMPTY, "passed");
 }
 
 TEST(a_socket_without_a_cpu_needs_no_dimms)
 {
-    expect(fitted((struct board){MILAN, 4, 1, 3200}, "2222...."), EMPTY, "passed");
-    expect(fitted((struct board){"", 4, 1, 3200}, "2222...."), EMPTY, "passed");
-    expect(fitted((struct board){TWO_MILANS, 4, 1, 3200}, "2222...."), EMPTY, "problem machine");
+    expect(with_dimms((struct board){MILAN, 4, 1, 3200}, "2222...."), EMPTY, "passed");
+    expect(with_dimms((struct board){"", 4, 1, 3200}, "2222...."), EMPTY, "passed");
+    expect(with_dimms((struct board){TWO_MILANS, 4, 1, 3200}, "2222...."), EMPTY,
+           "problem machine");
 }
 
 TEST(without_channels_in_the_names_the_model_decides)
@@ -71,56 +72,56 @@ TEST(without_channels_in_the_names_the_model_decides)
     const struct board four_channels = {"Model name: AMD EPYC 7282 16-Core\nSocket(s): 1\n", 8, 1,
                                         3200};
 
-    assert_says(fitted(known, "2.2.2.2........."), EMPTY, "at most 4 of 8 channels");
-    expect(fitted(known, "2.2.2.2.2.2.2.2."), EMPTY, "passed");
-    expect(fitted(known, "2222"), EMPTY, "passed");
-    expect(fitted((struct board){"", 16, 0, 3200}, "2.2.2.2........."), EMPTY, "skipped");
-    expect(fitted(four_channels, "..22..22"), EMPTY, "passed");
+    assert_says(with_dimms(known, "2.2.2.2........."), EMPTY, "at most 4 of 8 channels");
+    expect(with_dimms(known, "2.2.2.2.2.2.2.2."), EMPTY, "passed");
+    expect(with_dimms(known, "2222"), EMPTY, "passed");
+    expect(with_dimms((struct board){"", 16, 0, 3200}, "2.2.2.2........."), EMPTY, "skipped");
+    expect(with_dimms(four_channels, "..22..22"), EMPTY, "passed");
 }
 
 TEST(guests_and_partial_lists_are_not_judged)
 {
-    expect(fitted((struct board){"Hypervisor vendor: KVM\n", 4, 1, 3200}, "2..."), EMPTY,
+    expect(with_dimms((struct board){"Hypervisor vendor: KVM\n", 4, 1, 3200}, "2..."), EMPTY,
            "skipped");
     expect(
-        fitted(
+        with_dimms(
             (struct board){"Handle 0x1, DMI type 16\nPhysical Memory Array\nNumber Of Devices: 8\n",
                            8, 2, 3200},
             ".2."),
         EMPTY, "skipped");
 }
 
-TEST(it_is_the_channels_that_must_be_even)
+TEST(sizes_are_compared_by_channel)
 {
     const struct board named = {"", 8, 2, 3200};
     const struct board unnamed = {MILAN, 16, 0, 3200};
 
-    assert_says(fitted(named, "2.2.4.2."), MIXED, "Unlike the rest: P0 CHANNEL C DIMM 0.");
-    assert_says(fitted(named, "2.2.4.2."), MIXED, "20 % of the memory");
-    assert_says(fitted(named, "2.2.2.2.4.4.4.4."), MIXED, "Programs on the smaller socket");
-    expect(fitted(named, "22222.2."), MIXED, "problem machine");
-    expect(fitted(named, "21212121"), MIXED, "passed");
-    expect(fitted(named, "2p2p2.2."), MIXED, "passed");
-    expect(fitted(unnamed, "2.2.2.2.4.4.4.4."), MIXED, "problem machine");
-    expect(fitted(unnamed, "2121212121212121"), MIXED, "skipped");
+    assert_says(with_dimms(named, "2.2.4.2."), MIXED, "differ from the rest: P0 CHANNEL C DIMM 0.");
+    assert_says(with_dimms(named, "2.2.4.2."), MIXED, "20 % of the memory");
+    assert_says(with_dimms(named, "2.2.2.2.4.4.4.4."), MIXED, "the socket with less memory");
+    expect(with_dimms(named, "22222.2."), MIXED, "problem machine");
+    expect(with_dimms(named, "21212121"), MIXED, "passed");
+    expect(with_dimms(named, "2p2p2.2."), MIXED, "passed");
+    expect(with_dimms(unnamed, "2.2.2.2.4.4.4.4."), MIXED, "problem machine");
+    expect(with_dimms(unnamed, "2121212121212121"), MIXED, "skipped");
 }
 
-TEST(speed_is_held_to_the_module_and_to_the_platform)
+TEST(speed_is_compared_with_the_rating_and_the_processors_limit)
 {
-    expect(fitted((struct board){MILAN, 8, 2, 2666}, "2.2.2.2."), SLOW, "advice machine");
-    expect(fitted((struct board){MILAN, 8, 2, 2666}, "22222222"), SLOW, "passed");
-    expect(fitted((struct board){MILAN, 8, 2, 2933}, "2.2.2.2."), SLOW, "passed");
-    expect(fitted((struct board){MILAN, 8, 2, 1600}, "2.2.2.2."), SLOW, "skipped");
-    expect(fitted((struct board){"", 8, 2, 2133}, "2.2.2.2."), SLOW, "skipped");
+    expect(with_dimms((struct board){MILAN, 8, 2, 2666}, "2.2.2.2."), SLOW, "advice machine");
+    expect(with_dimms((struct board){MILAN, 8, 2, 2666}, "22222222"), SLOW, "passed");
+    expect(with_dimms((struct board){MILAN, 8, 2, 2933}, "2.2.2.2."), SLOW, "passed");
+    expect(with_dimms((struct board){MILAN, 8, 2, 1600}, "2.2.2.2."), SLOW, "skipped");
+    expect(with_dimms((struct board){"", 8, 2, 2133}, "2.2.2.2."), SLOW, "skipped");
 }
 
-TEST(dimms_can_bear_out_a_slow_node)
+TEST(fewer_dimms_make_a_slow_node_a_problem)
 {
     const struct board board = {TWO_MILANS "Numa node 0 1\n0 50000.0 30000.0\n1 30000.0 99000.0\n",
                                 4, 1, 3200};
 
-    expect(fitted(board, "4.4.2222"), "node-bandwidth-uneven", "problem node:0");
-    expect(fitted(board, "22222222"), "node-bandwidth-uneven", "advice node:0");
+    expect(with_dimms(board, "4.4.2222"), "node-bandwidth-uneven", "problem node:0");
+    expect(with_dimms(board, "22222222"), "node-bandwidth-uneven", "advice node:0");
 }
 
 /* Expects "SOCKET/CHANNEL" of the last of two slots, each given as "LOCATOR|BANK". */
@@ -166,9 +167,9 @@ int main(void)
         cmocka_unit_test(a_socket_without_a_cpu_needs_no_dimms),
         cmocka_unit_test(without_channels_in_the_names_the_model_decides),
         cmocka_unit_test(guests_and_partial_lists_are_not_judged),
-        cmocka_unit_test(it_is_the_channels_that_must_be_even),
-        cmocka_unit_test(speed_is_held_to_the_module_and_to_the_platform),
-        cmocka_unit_test(dimms_can_bear_out_a_slow_node),
+        cmocka_unit_test(sizes_are_compared_by_channel),
+        cmocka_unit_test(speed_is_compared_with_the_rating_and_the_processors_limit),
+        cmocka_unit_test(fewer_dimms_make_a_slow_node_a_problem),
         cmocka_unit_test(each_maker_names_its_slots_in_its_own_way),
     };
 

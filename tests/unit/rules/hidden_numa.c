@@ -98,7 +98,7 @@ TEST(a_virtual_machine_gets_a_note)
     expect(guest, "numa-interleaved note", "virtual machine");
 }
 
-TEST(one_node_can_be_the_truth)
+TEST(a_single_node_can_be_correct)
 {
     struct nml_snapshot *bus = boot(sockets_merged, "quiet", NML_UNKNOWN);
     struct nml_snapshot *clusters = boot(sockets_merged, "quiet", NML_UNKNOWN);
@@ -122,7 +122,7 @@ int main(void)
         cmocka_unit_test(merged_dies_are_advice_and_only_where_dies_have_memory),
         cmocka_unit_test(without_evidence_the_cause_is_unknown),
         cmocka_unit_test(a_virtual_machine_gets_a_note),
-        cmocka_unit_test(one_node_can_be_the_truth),
+        cmocka_unit_test(a_single_node_can_be_correct),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,7 +25,7 @@ static struct nml_measurement *add_local(struct nml_snapshot *server, double fir
     return matrix;
 }
 
-TEST(a_node_needs_cpus_to_miss_its_memory)
+TEST(only_a_node_with_cpus_must_have_memory)
 {
     struct nml_snapshot *empty_slot = four_nodes(64, 64, 64, 0);
     struct nml_snapshot *threadripper = four_nodes(64, 0, 64, 0);
@@ -38,7 +38,7 @@ TEST(a_node_needs_cpus_to_miss_its_memory)
     expect(threadripper, WITHOUT, "note node:1,3");
 }
 
-TEST(its_cost_is_measured_where_the_points_are_sound)
+TEST(the_cost_of_no_memory_uses_reliable_points)
 {
     struct nml_snapshot *server = four_nodes(0, 64, 64, 128);
     struct nml_measurement *latency = server_add_measurement(server, NML_LATENCY_MATRIX);
@@ -51,18 +51,23 @@ TEST(its_cost_is_measured_where_the_points_are_sound)
     server_add_cell(latency, 3, 3, 900)->disturbed = true;
     finding = find_finding(server, WITHOUT);
     REQUIRE(finding);
-    assert_contains(finding->cost, "192 ns away; local memory elsewhere, 143-159 ns");
+    assert_contains(finding->cost,
+                    "192 ns for their nearest memory; CPUs with local memory wait 143-159 ns");
     assert_contains(finding->remedy, "--nodes 3 ");
     latency->conditions.pattern = NML_PATTERN_SEQUENTIAL;
     finding = find_finding(server, WITHOUT);
     REQUIRE(finding);
-    assert_contains(finding->cost, "By arithmetic, 8 of the 32 CPUs");
+    assert_contains(finding->cost, "Calculated: 8 of the 32 CPUs");
     nml_snapshot_free(server);
 }
 
 TEST(a_missing_dimm_is_more_than_the_kernel_reserves)
 {
     expect(four_nodes(62.3, 126, 126, 63), UNEVEN, "problem node:0,3");
+    assert_says(four_nodes(63, 126, 126, 63), UNEVEN,
+                "Nodes 0 and 3 have 63.0 GiB of memory each; nodes 1 and 2 have 126 GiB each\n");
+    assert_says(four_nodes(0, 0, 126, 63), UNEVEN,
+                "Node 3 has 63.0 GiB of memory; node 2 has 126 GiB\n");
     expect(four_nodes(252, 236.3, 252, 252), UNEVEN, "problem node:1");
     expect(four_nodes(0.45, 0.98, 0.92, 0.49), UNEVEN, "problem node:0,3");
     expect(four_nodes(122, 126, 126, 125), UNEVEN, "passed");
@@ -71,7 +76,7 @@ TEST(a_missing_dimm_is_more_than_the_kernel_reserves)
     expect(four_nodes(0, 64, 0, 64), UNEVEN, "passed");
 }
 
-TEST(only_like_nodes_are_compared)
+TEST(only_comparable_nodes_are_compared)
 {
     struct nml_snapshot *cxl = four_nodes(64, 64, 64, 512);
     struct nml_snapshot *hbm = four_nodes(64, 64, 64, 16);
@@ -85,7 +90,7 @@ TEST(only_like_nodes_are_compared)
     expect(limited, UNEVEN, "skipped");
 }
 
-TEST(uneven_bandwidth_is_a_problem_when_sizes_agree)
+TEST(a_slow_node_is_a_problem_if_it_is_also_smaller)
 {
     static const struct {
         double gib;
@@ -119,7 +124,7 @@ TEST(doubtful_figures_support_no_finding)
     }
 }
 
-TEST(an_l3_is_split_only_if_a_node_holds_several)
+TEST(an_l3_is_split_only_if_a_node_has_several)
 {
     expect(server_new((struct server_shape){2, 2, 16, 48, true}), "split-l3", "note node:0-1");
     expect(server_new((struct server_shape){2, 2, 2, 48, true}), "split-l3", "passed");
@@ -147,13 +152,13 @@ TEST(the_worst_comes_first_and_can_be_ignored)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_node_needs_cpus_to_miss_its_memory),
-        cmocka_unit_test(its_cost_is_measured_where_the_points_are_sound),
+        cmocka_unit_test(only_a_node_with_cpus_must_have_memory),
+        cmocka_unit_test(the_cost_of_no_memory_uses_reliable_points),
         cmocka_unit_test(a_missing_dimm_is_more_than_the_kernel_reserves),
-        cmocka_unit_test(only_like_nodes_are_compared),
-        cmocka_unit_test(uneven_bandwidth_is_a_problem_when_sizes_agree),
+        cmocka_unit_test(only_comparable_nodes_are_compared),
+        cmocka_unit_test(a_slow_node_is_a_problem_if_it_is_also_smaller),
         cmocka_unit_test(doubtful_figures_support_no_finding),
-        cmocka_unit_test(an_l3_is_split_only_if_a_node_holds_several),
+        cmocka_unit_test(an_l3_is_split_only_if_a_node_has_several),
         cmocka_unit_test(the_worst_comes_first_and_can_be_ignored),
     };
 

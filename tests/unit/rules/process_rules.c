@@ -41,7 +41,7 @@ static struct nml_snapshot *with_use(struct nml_snapshot *server, enum nml_use_k
     return server;
 }
 
-static struct nml_snapshot *holding(struct nml_snapshot *server, int node, double gib)
+static struct nml_snapshot *with_memory(struct nml_snapshot *server, int node, double gib)
 {
     struct nml_node_pages *pages =
         nml_record_add(&nml_node_pages_schema, &server->processes.items->pages);
@@ -79,23 +79,24 @@ TEST(files_and_sockets_count_only_with_traffic)
 
 TEST(memory_is_remote_only_if_it_could_be_local)
 {
-    struct nml_snapshot *interleaved = holding(running("0-7", "0"), 3, 8);
-    struct nml_snapshot *bound = holding(running("0-7", "0"), 3, 8);
-    struct nml_snapshot *stranded = holding(running("0-7", "0"), 1, 8);
-    struct nml_snapshot *tiered = holding(running("0-7", "0"), 3, 8);
+    struct nml_snapshot *interleaved = with_memory(running("0-7", "0"), 3, 8);
+    struct nml_snapshot *bound = with_memory(running("0-7", "0"), 3, 8);
+    struct nml_snapshot *memoryless = with_memory(running("0-7", "0"), 1, 8);
+    struct nml_snapshot *tiered = with_memory(running("0-7", "0"), 3, 8);
 
-    assert_says(holding(holding(running("0-7", "0"), 0, 2), 3, 8), REMOTE,
+    assert_says(with_memory(with_memory(running("0-7", "0"), 0, 2), 3, 8), REMOTE,
                 "has 80 % of its memory on other nodes");
-    assert_says(holding(running("0-31", "9"), 3, 8), REMOTE, "numalens pin 7 --nodes 1 --migrate");
-    expect(holding(holding(running("0-7", "0"), 0, 8), 3, 2), REMOTE, "passed");
-    expect(holding(running("0-7", "0"), 3, 0.01), REMOTE, "passed");
-    expect(holding(holding(running("0-7", "0"), 0, 40), 3, 50), REMOTE, "passed");
+    assert_says(with_memory(running("0-31", "9"), 3, 8), REMOTE,
+                "numalens pin 7 --nodes 1 --migrate");
+    expect(with_memory(with_memory(running("0-7", "0"), 0, 8), 3, 2), REMOTE, "passed");
+    expect(with_memory(running("0-7", "0"), 3, 0.01), REMOTE, "passed");
+    expect(with_memory(with_memory(running("0-7", "0"), 0, 40), 3, 50), REMOTE, "passed");
     interleaved->processes.items->memory_policy = NML_POLICY_INTERLEAVE;
     expect(interleaved, REMOTE, "passed");
     bound->processes.items->memory_policy = NML_POLICY_BIND;
     assert_says(bound, REMOTE, "numalens pin 7 --nodes 3");
-    stranded->machine.nodes.items[0].memory_bytes = 0;
-    expect(stranded, REMOTE, "passed");
+    memoryless->machine.nodes.items[0].memory_bytes = 0;
+    expect(memoryless, REMOTE, "passed");
     tiered->machine.nodes.items[3].cpus = ids("");
     expect(tiered, REMOTE, "passed");
 }
@@ -105,7 +106,7 @@ TEST(spanning_is_a_fault_only_if_one_group_would_do)
     assert_says(running("0-31", "0,4,8"), SPANS, "numalens pin 7 --threads 3 --migrate");
     expect(running("0-31", "0-2"), SPANS, "passed");
     expect(running("0-31", "0-4"), SPANS, "passed");
-    expect(holding(holding(running("0-31", "0,8"), 0, 50), 1, 50), SPANS, "passed");
+    expect(with_memory(with_memory(running("0-31", "0,8"), 0, 50), 1, 50), SPANS, "passed");
 }
 
 int main(void)

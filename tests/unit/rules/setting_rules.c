@@ -19,12 +19,12 @@ static struct nml_snapshot *scaled(const char *driver, const char *governor, con
                             driver, governor, preference);
 }
 
-TEST(powersave_means_what_its_driver_makes_of_it)
+TEST(the_effect_of_powersave_depends_on_the_driver)
 {
     static const char id[] = "cpu-frequency-scaling";
 
     assert_says(scaled("acpi-cpufreq", "powersave", "null"), id,
-                "lowest clock. By arithmetic, 2.5 times");
+                "lowest clock. Calculated: a core is 2.5 times");
     assert_says(scaled("intel_pstate", "powersave", "null"), id, "up to 2.5 times");
     expect(scaled("acpi-cpufreq", "schedutil", "null"), id, "advice machine");
     expect(scaled("amd-pstate-epp", "powersave", "'balance_power'"), id, "advice machine");
@@ -34,7 +34,7 @@ TEST(powersave_means_what_its_driver_makes_of_it)
     expect(snapshot_of_paste(HYGON), id, "skipped");
 }
 
-TEST(boost_is_missed_only_where_it_exists)
+TEST(boost_is_reported_only_where_it_is_supported)
 {
     static const char id[] = "boost-off";
     static const char off[] = "%sFrequency boost: disabled\nFlags: fpu lahf_lm %s\n";
@@ -61,7 +61,7 @@ TEST(only_options_that_lose_data_are_unsafe)
     expect(snapshot_of_paste(HYGON "/dev/sdb /d ext4 defaults,nobarrier 0 0"), id, "skipped");
 }
 
-TEST(the_kernels_report_outranks_its_command_line)
+TEST(the_kernels_report_overrides_its_command_line)
 {
     static const char id[] = "mitigations-off";
 
@@ -99,7 +99,7 @@ TEST(the_iommu_is_judged_by_its_groups_before_its_options)
     expect(booted(HYGON, "intel_iommu=on"), id, "skipped");
 }
 
-TEST(aes_is_missed_only_in_a_whole_list_of_flags)
+TEST(missing_aes_is_reported_only_from_a_complete_list_of_flags)
 {
     static const char id[] = "crypto-missing";
 
@@ -136,13 +136,13 @@ TEST(lscpus_counts_are_enough_for_the_rules_about_nodes)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(powersave_means_what_its_driver_makes_of_it),
-        cmocka_unit_test(boost_is_missed_only_where_it_exists),
+        cmocka_unit_test(the_effect_of_powersave_depends_on_the_driver),
+        cmocka_unit_test(boost_is_reported_only_where_it_is_supported),
         cmocka_unit_test(only_options_that_lose_data_are_unsafe),
-        cmocka_unit_test(the_kernels_report_outranks_its_command_line),
+        cmocka_unit_test(the_kernels_report_overrides_its_command_line),
         cmocka_unit_test(an_option_is_ignored_only_where_that_is_known),
         cmocka_unit_test(the_iommu_is_judged_by_its_groups_before_its_options),
-        cmocka_unit_test(aes_is_missed_only_in_a_whole_list_of_flags),
+        cmocka_unit_test(missing_aes_is_reported_only_from_a_complete_list_of_flags),
         cmocka_unit_test(lscpus_counts_are_enough_for_the_rules_about_nodes),
     };
 

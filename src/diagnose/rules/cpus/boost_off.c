@@ -24,7 +24,7 @@ static void run(struct nml_check *check)
     const struct nml_boost_support support = nml_boost_support_of(check->machine);
 
     if (enabled == NML_MAYBE) {
-        nml_check_skip(check, TR("the input does not say whether frequency boost is on"));
+        nml_check_skip(check, TR("it is unknown whether frequency boost is on"));
     } else if (enabled == NML_NO && support.present == NML_MAYBE) {
         nml_check_skip(check, TR("frequency boost is off, but this processor may not support it"));
     } else if (enabled == NML_NO && support.present == NML_YES) {

@@ -78,7 +78,7 @@ static void run(struct nml_check *check)
         nml_check_skip(
             check,
             settings->frequency_policies.unknown
-                ? TR("the CPU frequency governor is not in the input")
+                ? TR("the CPU frequency governor is unknown")
                 : TR("there is no cpufreq driver, so firmware or a hypervisor sets the clock"));
         return;
     }

@@ -10,8 +10,9 @@ static void give_remedy(struct nml_check *check)
                       TR("Give the virtual machine a CPU model that has AES, or pass the host's "
                          "model through."));
     } else if (nml_is_vendor(check->machine, "HygonGenuine")) {
-        nml_check_say(check, NML_REMEDY,
-                      TR("Ask the vendor: the same Hygon model is sold with and without AES."));
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("Ask the vendor: the same Hygon model is sold both with and without AES."));
     } else {
         nml_check_say(check, NML_REMEDY, TR("Look for a BIOS setting that enables AES."));
     }

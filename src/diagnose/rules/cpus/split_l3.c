@@ -83,7 +83,7 @@ static void run(struct nml_check *check)
         return;
     }
     if (machine->l3_groups.unknown || machine->nodes.unknown) {
-        nml_check_skip(check, TR("the input does not list both the L3 groups and the nodes"));
+        nml_check_skip(check, TR("the L3 groups or the nodes are unknown"));
         return;
     }
     if (!nml_idset_is_empty(&flaws.cpus_in_several_l3_groups)) {

@@ -162,7 +162,7 @@ static void run(struct nml_check *check)
         return;
     }
     if (!c2c || check->machine->l3_groups.count == 0) {
-        nml_check_skip(check, c2c ? TR("the input does not list the L3 groups")
+        nml_check_skip(check, c2c ? TR("the L3 groups are unknown")
                                   : TR("core-to-core latency was not measured"));
         return;
     }

@@ -43,7 +43,7 @@ static void run(struct nml_check *check)
         without_node += device->nodeless == NML_YES;
     }
     if (with_node + without_node == 0 || machine->counts.nodes < 0) {
-        nml_check_skip(check, TR("the input does not say which node each device is on"));
+        nml_check_skip(check, TR("it is unknown which node each device is on"));
     } else if (without_node > 0) {
         report(check, without_node);
     }

@@ -134,7 +134,7 @@ static void run(struct nml_check *check)
     }
     if (!judged) {
         nml_check_skip(check,
-                       TR("the input has no active adapter with both its node and its interrupts"));
+                       TR("there is no active adapter whose node and interrupts are both known"));
     }
 }
 

@@ -120,7 +120,7 @@ static void run(struct nml_check *check)
         }
     }
     if (!judged) {
-        nml_check_skip(check, TR("the input has no PCIe link speeds"));
+        nml_check_skip(check, TR("the speeds of the PCIe links are unknown"));
     }
 }
 

@@ -117,11 +117,10 @@ static void run(struct nml_check *check)
     if (skip_reason) {
         nml_check_skip(check, skip_reason);
     } else if (tested) {
-        nml_check_skip(check,
-                       TR("the rate of the tested port is not in the input; to show it, run:"));
+        nml_check_skip(check, TR("the rate of the tested port is unknown; to show it, run:"));
         nml_check_add_command(check, "ibstat");
     } else {
-        nml_check_skip(check, TR("the input has no results of an RDMA test, such as ib_write_bw"));
+        nml_check_skip(check, TR("there are no results of an RDMA test, such as ib_write_bw"));
     }
 }
 

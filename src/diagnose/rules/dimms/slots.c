@@ -14,7 +14,7 @@ bool nml_check_has_dimms(struct nml_check *check)
                nml_strings_contain(&check->snapshot->settings.needs_root, "SMBIOS")) {
         nml_check_skip_without_root(check, TR("the list of DIMMs could not be read"));
     } else if (machine->dimms.count == 0) {
-        nml_check_skip(check, TR("the DIMMs are not in the input; to list them, run as root:"));
+        nml_check_skip(check, TR("the DIMMs are unknown; to list them, run as root:"));
         nml_check_add_command(check, "dmidecode -t 4,16,17");
     } else if (machine->dimms_listed == NML_SOME_SLOTS || !sizes_known) {
         nml_check_skip(check, TR("the list of DIMM slots is incomplete"));

@@ -163,7 +163,7 @@ static void run(struct nml_check *check)
     struct comparison comparison = {0};
 
     if (machine->nodes.unknown) {
-        nml_check_skip(check, TR("the input does not list the NUMA nodes"));
+        nml_check_skip(check, TR("the NUMA nodes are unknown"));
         return;
     }
     if (!has_comparable_nodes(machine) &&

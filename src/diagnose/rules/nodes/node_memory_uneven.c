@@ -6,9 +6,7 @@
 #include "diagnose/rules/nodes/sizes.h"
 #include "model/host/topology.h"
 
-/* "nodes 1 and 7 have 63.0 GiB each" */
-static struct nml_phrase describe_sizes(const struct nml_machine *machine,
-                                        const struct nml_idset *ids)
+static struct nml_phrase gib_phrase(const struct nml_machine *machine, const struct nml_idset *ids)
 {
     struct nml_range gib = {0};
 
@@ -17,9 +15,20 @@ static struct nml_phrase describe_sizes(const struct nml_machine *machine,
             nml_range_add(&gib, (double)node->memory_bytes / (double)NML_GIB);
         }
     }
-    return nml_phrase_of(TRN("%s has %s GiB", "%s have %s GiB each", gib.count),
-                         nml_idset_told("node", ids).text,
-                         nml_range_phrase(gib.low, gib.high).text);
+    return nml_range_phrase(gib.low, gib.high);
+}
+
+static void give_summary(struct nml_check *check, const struct nml_idset *small,
+                         const struct nml_idset *large)
+{
+    const struct nml_phrase less = nml_phrase_of(
+        TRN("%s has %s GiB of memory", "%s have %s GiB of memory each", nml_idset_count(small)),
+        nml_idset_told("node", small).text, gib_phrase(check->machine, small).text);
+    const struct nml_phrase more =
+        nml_phrase_of(TRN("%s has %s GiB", "%s have %s GiB each", nml_idset_count(large)),
+                      nml_idset_told("node", large).text, gib_phrase(check->machine, large).text);
+
+    nml_check_say(check, NML_SUMMARY, TR("%s; %s"), less.text, more.text);
 }
 
 static void give_cost(struct nml_check *check, const struct nml_idset *small,
@@ -51,8 +60,7 @@ static void report(struct nml_check *check, const struct nml_idset *small, int64
     const bool cpus_known = !nml_idset_is_empty(&cpus);
 
     nml_check_report(check, NML_PROBLEM, cpus_known ? NML_CERTAIN : NML_LIKELY, small);
-    nml_check_say(check, NML_SUMMARY, TR("%s; %s"), describe_sizes(machine, small).text,
-                  describe_sizes(machine, &large).text);
+    give_summary(check, small, &large);
     nml_check_say(check, NML_EVIDENCE,
                   TRN("%s has less memory than another node with the same number of CPUs.",
                       "%s have less memory than other nodes with the same number of CPUs.",

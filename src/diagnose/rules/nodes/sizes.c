@@ -65,7 +65,7 @@ void nml_skip_without_node_sizes(struct nml_check *check)
     }
     /* A single node has nothing to be compared with, and must have memory. */
     if (!known && check->machine->counts.nodes != 1) {
-        nml_check_skip(check, TR("the input does not give the size and CPUs of every node"));
+        nml_check_skip(check, TR("the size or the CPUs of some nodes are unknown"));
     }
 }
 

@@ -78,8 +78,7 @@ static enum nml_merge_cause find_cause(const struct nml_snapshot *snapshot, stru
     if (merge->sockets <= 1 && merge->dies <= 1) {
         return merge->sockets == 1 || domains == 1
                    ? NML_NOTHING_MERGED
-                   : cannot_tell(merge,
-                                 TR("the input does not say which sockets belong to each node"));
+                   : cannot_tell(merge, TR("it is unknown which sockets belong to each node"));
     }
     if (nml_processor_of(&snapshot->machine)->shares_a_bus) {
         return NML_NOTHING_MERGED;
@@ -101,8 +100,7 @@ static enum nml_merge_cause find_cause(const struct nml_snapshot *snapshot, stru
     }
     return merge->sockets > 1
                ? NML_MERGED_BY_EITHER
-               : cannot_tell(merge,
-                             TR("the kernel command line (/proc/cmdline) is not in the input"));
+               : cannot_tell(merge, TR("the kernel command line (/proc/cmdline) is unknown"));
 }
 
 static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
@@ -139,7 +137,7 @@ struct nml_merge nml_find_merge(struct nml_check *check)
         merge.by_cpu = latency_by_cpu(snapshot);
     }
     if (machine->counts.nodes < 1) {
-        merge.cause = cannot_tell(&merge, TR("the input does not list the NUMA nodes"));
+        merge.cause = cannot_tell(&merge, TR("the NUMA nodes are unknown"));
     } else if (!nml_idset_is_empty(&flaws.cpus_without_node) ||
                !nml_idset_is_empty(&flaws.cpus_in_several_nodes)) {
         merge.cause =
@@ -204,7 +202,7 @@ static void give_kernel_evidence(struct nml_check *check, const struct nml_merge
     } else if (settings->kernel_command_line) {
         nml_check_say(check, NML_EVIDENCE, TR("The kernel command line does not turn NUMA off."));
     } else {
-        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line is not in the input."));
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line is unknown."));
     }
 }
 

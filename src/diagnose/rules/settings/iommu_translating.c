@@ -34,7 +34,7 @@ static void run(struct nml_check *check)
         return;
     }
     if (!shown && !option) {
-        nml_check_skip(check, TR("the IOMMU's mode is not in the input"));
+        nml_check_skip(check, TR("the IOMMU's mode is unknown"));
         return;
     }
     nml_check_report(check, NML_ADVICE, shown ? NML_CERTAIN : NML_LIKELY, NULL);

@@ -68,7 +68,7 @@ static void judge(struct nml_check *check, const struct nml_mount *mount)
 static void run(struct nml_check *check)
 {
     if (check->snapshot->settings.mounts.unknown) {
-        nml_check_skip(check, TR("the mount options (/proc/mounts) are not in the input"));
+        nml_check_skip(check, TR("the mount options (/proc/mounts) are unknown"));
     }
     NML_FOR_EACH (mount, check->snapshot->settings.mounts) {
         judge(check, mount);
