@@ -33,23 +33,6 @@ struct nml_phrase nml_padded(const char *text, size_t columns)
     return nml_phrase_of("%s%*s", text, (int)(columns - NML_MIN(width, columns)), "");
 }
 
-const char *nml_find_command(const char *text, size_t room)
-{
-    const char *command = NULL;
-
-    for (const char *at = text; *at; at++) {
-        if (*at == ':' || (unsigned char)*at >= 0x80) {
-            command = nml_string_starts_with(at, ": ") ? at + strlen(": ") : NULL;
-        }
-        if (nml_string_starts_with(at, "：")) {
-            command = at + strlen("：");
-            at = command - 1;
-        }
-    }
-    return command && !strpbrk(command, "().") && nml_string_width(command) <= room ? command
-                                                                                    : NULL;
-}
-
 /* U+3000 and above, in three bytes: Chinese and its punctuation. */
 static bool is_ideograph(const char *text)
 {
@@ -62,13 +45,10 @@ static bool may_not_begin_line(const char *text)
 }
 
 /* Chinese has no spaces, and breaks between any two characters. */
-static size_t word_length(const char *start, const char *command)
+static size_t word_length(const char *start)
 {
     const char *end = start;
 
-    if (start == command) {
-        return strlen(start);
-    }
     end += nml_string_starts_with(end, "（") ? 3 : 0;
     if (is_ideograph(end)) {
         end += 3;
@@ -87,13 +67,12 @@ void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t ind
                        const char *text)
 {
     const size_t room = page->style.width > indent ? page->style.width - indent : 0;
-    const char *command = nml_find_command(text, room);
     size_t used = 0;
 
-    while (*text) {
+    while (text[strspn(text, " ")]) {
         const size_t spaces = strspn(text, " ");
         const char *start = text + spaces;
-        const size_t length = word_length(start, command);
+        const size_t length = word_length(start);
         char *word = strndup(start, length);
 
         if (!word) {
@@ -214,7 +193,7 @@ static void put_entries(const struct nml_page *page, const struct nml_entries *e
     const size_t entry_width = indent + widest(&entries->texts) + ENTRY_GAP;
     const size_t across = count > MOST_ENTRIES_STACKED ? page->style.width / entry_width : 1;
     const size_t rows = across > 1 ? (count + across - 1) / across : count;
-    /* As even as that many rows allow, so that eight entries make two rows of four. */
+    /* Rows are of about equal length, so that eight entries make two rows of four. */
     const size_t per_row = rows > 0 ? (count + rows - 1) / rows : 1;
 
     for (size_t i = 0; i < count; i++) {

@@ -14,21 +14,17 @@ enum nml_ink {
 
 void nml_put(const struct nml_page *page, enum nml_ink ink, const char *text);
 
-/* A middle dot, or its stand-in where there is no UTF-8. */
+/* A middle dot, or a full stop where there is no UTF-8. */
 const char *nml_dot(const struct nml_page *page);
 
-/* With spaces after it, up to so many columns. */
+/* The text, padded with spaces to a width of so many columns. */
 struct nml_phrase nml_padded(const char *text, size_t columns);
-
-/* What follows a colon and ends in no full stop is a command, to be copied in one piece. NULL if
- * the text has none that fits. */
-const char *nml_find_command(const char *text, size_t room);
 
 /* Wraps text, which begins at column indent, and ends the line. */
 void nml_put_paragraph(const struct nml_page *page, enum nml_ink ink, size_t indent,
                        const char *text);
 
-/* A paragraph that hangs beside its label. */
+/* A label, and a paragraph beside it that begins at column indent. */
 void nml_put_labelled(const struct nml_page *page, const char *label, size_t indent,
                       const char *text);
 

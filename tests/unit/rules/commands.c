@@ -58,18 +58,21 @@ static struct nml_text show(const struct nml_snapshot *snapshot, size_t width)
     return lines;
 }
 
-static void expect_own_line(const struct nml_snapshot *snapshot, const char *command)
+static void expect_own_lines(const struct nml_snapshot *snapshot,
+                             const struct nml_strings *commands, size_t width)
 {
-    struct nml_text line = {0};
+    struct nml_text shown = show(snapshot, width);
 
-    nml_text_printf(&line, "\n%s\n", command);
-    for (size_t width = 40; width <= 120; width++) {
-        struct nml_text shown = show(snapshot, width);
+    NML_FOR_EACH (command, *commands) {
+        struct nml_text line = {0};
 
-        assert_contains(shown.data, line.data);
-        nml_text_release(&shown);
+        nml_text_printf(&line, "\n\n%s\n", *command);
+        assert_contains(shown.data, line.data + 1);
+        /* No blank line separates it from its sentence. */
+        assert_null(strstr(shown.data, line.data));
+        nml_text_release(&line);
     }
-    nml_text_release(&line);
+    nml_text_release(&shown);
 }
 
 /* Adds those that are new to the list. */
@@ -110,7 +113,9 @@ static void expect_commands(struct nml_snapshot *snapshot, const char *expected)
         }
         NML_FOR_EACH (command, commands) {
             expect_valid_shell(*command);
-            expect_own_line(snapshot, *command);
+        }
+        for (size_t width = 40; width <= 120; width++) {
+            expect_own_lines(snapshot, &commands, width);
         }
         nml_strings_release(&commands);
     }
