@@ -1,4 +1,4 @@
-/* A snapshot as text. Views append to out, and print nothing themselves. */
+/* The parts of a snapshot as text. Views append to out and print nothing. See also format.h. */
 #pragma once
 
 #include "base/language.h"
@@ -24,7 +24,7 @@ void nml_view_heading(const struct nml_page *page, const struct nml_machine *mac
 /* Cores, nodes, L3 groups, DIMMs and devices. */
 void nml_view_machine(const struct nml_page *page, const struct nml_machine *machine);
 
-/* Parts of those, as plain text, for a page. */
+/* Parts of those two, which the HTML page also uses. */
 struct nml_phrase nml_heading_phrase(const struct nml_machine *machine, const char *separator);
 void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nml_text *line);
 const char *nml_device_kind_label(enum nml_device_kind kind);
@@ -43,18 +43,11 @@ const char *nml_severity_tag(enum nml_severity severity);
 /* "2 problems, 1 note.", from a count for each severity. */
 struct nml_phrase nml_tally_phrase(const int *counts);
 
-/* All of them, and the tally. */
+/* All the findings, and the tally. */
 void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot);
 
-/* What root would add, if anything. */
+/* Names the firmware tables that only root could have read, if any. */
 void nml_view_unread(const struct nml_page *page, const struct nml_settings *settings);
-
-/* CSV: the header, and then one row for each point. */
-void nml_view_csv_header(struct nml_text *out);
-void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement);
-
-/* The text format of Prometheus, for node_exporter's textfile collector. */
-void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapshot);
 
 void nml_view_diff(const struct nml_page *page, const struct nml_diff *diff);
 void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff);
@@ -62,6 +55,8 @@ void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff);
 void nml_view_fleet(const struct nml_page *page, const struct nml_fleet *fleet);
 void nml_view_fleet_csv(struct nml_text *out, const struct nml_fleet *fleet);
 
-/* Pages of HTML that need nothing else. */
+/* The parts of the formats that the fuzzer calls directly. */
+void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement);
+void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapshot);
 void nml_view_report(struct nml_text *out, const struct nml_snapshot *snapshot);
 void nml_view_fleet_page(struct nml_text *out, const struct nml_fleet *fleet);

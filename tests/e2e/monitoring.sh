@@ -4,7 +4,7 @@
 needs promtool prometheus-node-exporter curl
 mkdir "$work/metrics"
 "$MAKE_FLEET" "$work" 1 1:2
-# Every measurement twice, since one repeated series would void the file.
+# Every measurement twice, since one repeated series would make the file invalid.
 with_hostile_names <"$work/db1.json" | jq '.measurements += .measurements' >"$work/hostile.json"
 
 run 0 --from "$work/hostile.json" --format prometheus -o "$work/metrics/numalens.prom"
@@ -21,7 +21,7 @@ if command -v systemd-analyze >/dev/null; then
     says_nothing
 fi
 
-# It says where it listens only once the port is its own.
+# node_exporter logs "TLS is disabled" only after it has bound the port.
 for port in $(seq $((20000 + $$ % 10000)) 13 $((20100 + $$ % 10000))); do
     prometheus-node-exporter --web.listen-address="127.0.0.1:$port" --collector.disable-defaults \
         --collector.textfile --collector.textfile.directory="$work/metrics" 2>"$work/log" &

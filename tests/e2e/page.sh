@@ -14,8 +14,9 @@ browse() {
 # inspect [BROWSER OPTION]
 inspect() {
     browse "$@" --dump-dom "file://$work/inspect-page.html" | sed -n 's/^<pre>\(.*\)<.pre>$/\1/p' >"$work/out"
-    holds '.foreign == 0 and .deadLinks == 0 and (.overflows | not) and .clipped == [] and all(.tips[]; . != null)'
-    expect 'no figure that is none' [ "$(grep -ciE '[^a-z](nan|inf)[^a-z]' "$work/page.html")" -eq 0 ]
+    holds '.foreign == 0 and .deadLinks == 0 and (.overflows | not) and .clipped == [] and .brokenCommands == []'
+    holds '(.tips | length) > 0 and all(.tips[]; . != null)'
+    expect 'no NaN or infinity' [ "$(grep -ciE '[^a-z](nan|inf)[^a-z]' "$work/page.html")" -eq 0 ]
 }
 
 "$MAKE_FLEET" "$work" 1 1:2
@@ -32,6 +33,7 @@ expect 'a printout' grep -qa '/Type /Page' "$work/page.pdf"
 run 0 report --from "$tests/fixtures/numalens-1.json" -o "$work/page.html"
 inspect
 holds '.tips | length >= 14'
+holds '.commands | index("numalens run --cpus 0-1 -- CMD") != null'
 run 0 report --from "$tests/fixtures/numalens-1.json" --lang zh -o "$work/page.html"
 inspect
 holds '.language == "zh-CN" and .sections[0] == "诊断结果"'

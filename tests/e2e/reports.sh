@@ -56,11 +56,48 @@ jq '.machine.l3_groups = [{cpus: "0-3"}] | .measurements = [{kind: "c2c", unit: 
         | {cpu_a: $a, cpu_b: ., value: (if (. - $a) == 2 then 20 else 120 end)}]}]' \
     "$uneven" >"$work/c2c.json"
 run 0 c2c --from "$work/c2c.json"
-shows 'Clusters by the figures: 0,2  1,3'
+shows 'Measured CPU clusters: 0,2  1,3'
 shows '     2 ..  ####'
 shows topology-contradicted
 
 jq '.machine.model = "\u001b[2Jx"' "$uneven" >"$work/escape.json"
 run 0 topo --from "$work/escape.json"
 shows '?[2Jx'
+
+# both SNAPSHOT TEXT...: the text and the page each show every one of the texts.
+both() {
+    snapshot=$1
+    shift
+    for command in 'doctor --verbose' 'report --format html'; do
+        # shellcheck disable=SC2086 # several words
+        run 0 $command --from "$snapshot"
+        for text; do
+            shows "$text"
+        done
+    done
+}
+
+everything=$tests/fixtures/numalens-1.json
+both "$everything" 'Remote latency is 2.09 times local latency; firmware claims 3.2.' \
+    'CPUs 4,6' 'p10=102  p50=110  p90=118' '110 ns (100 % of the lines)' \
+    '86 % of peak' 'theoretical peak is 76.8 GB/s' 'saturated' 'still rising' \
+    'other socket' '0-1  2-3  4-5' '50 % of port rate' \
+    'moves 7.5 times as many items' 'one-l3 is fastest: 4.0 times as fast as other-l3.' \
+    'worse, -25 %' 'Winner: one-l3.' 'numalens run --cpus 0-1 -- CMD' \
+    '78.3 %' 'some were refused' '20 % of 1 GiB' 'CPU 8' SLIT
+
+# A stat without hardware counters has no points, and a trial can take under a millisecond.
+jq '.measurements |= map(if .kind == "fills" then .points = [] | .conditions.command = "a <b >c"
+        elif .kind == "trial" then .points[] |= (.value /= 1e6 | .low /= 1e6 | .high /= 1e6)
+        else empty end)' "$everything" >"$work/programs.json"
+both "$work/programs.json" '2.00 s elapsed, 3.90 s of CPU time' 0.0009000 0.001200
+shows '<code class="command">a &lt;b &gt;c</code>'
+
+# POWER9 numbers its two sockets 0 and 8.
+jq '.machine.packages[1].id = 8 | .machine.dimms = null' "$everything" >"$work/power9.json"
+run 0 topo --from "$work/power9.json"
+expect 'node 1 on socket 8' grep -qE '^ +1 +8 ' "$work/out"
+run 0 report --format html --from "$work/power9.json"
+shows '<h3>Socket 8 '
+hides '<h3>Socket 1 '
 finish

@@ -1,5 +1,6 @@
 #include "view/export/compat.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -20,10 +21,11 @@ void nml_view_mlc_banner(struct nml_text *out, const char *version, char *const 
     }
     nml_text_puts(out, "Command line parameters: ");
     for (; *arguments; arguments++) {
-        struct nml_phrase word = nml_phrase_of("%s", *arguments);
+        char *word = NULL;
 
-        nml_string_make_printable(word.text);
-        nml_text_printf(out, "%s ", word.text);
+        out->failed |= nml_string_set(&word, *arguments) < 0;
+        nml_text_printf(out, "%s ", word ? word : "");
+        free(word);
     }
     nml_text_puts(out, "\n\n");
 }
@@ -66,7 +68,7 @@ static void put_traffic(struct nml_text *out, const struct nml_request *request)
     nml_text_puts(out, reads ? "Using Read-only traffic type\n" : "");
 }
 
-/* A dash says that a node has no memory, so one that we merely may not use has no column. */
+/* A dash says that a node has no memory, so a node that we may not use gets no column. */
 static void put_matrix(struct nml_text *out, const struct nml_mlc_result *result, int width,
                        double scale)
 {

@@ -1,4 +1,4 @@
-/* The layouts of MLC and lat_mem_rd. Programs parse them, so no byte is free to change. */
+/* The layouts of MLC and lat_mem_rd. Programs parse them, so no byte may change. */
 #pragma once
 
 #include "measure/request.h"

@@ -163,7 +163,7 @@ static const char *separator_after(size_t column)
     return column + 1 < NML_COUNT(columns) ? "," : "\n";
 }
 
-void nml_view_csv_header(struct nml_text *out)
+static void put_header(struct nml_text *out)
 {
     for (size_t i = 0; i < NML_COUNT(columns); i++) {
         nml_text_printf(out, "%s%s", columns[i].name, separator_after(i));
@@ -189,7 +189,7 @@ static void write_csv(struct nml_text *out, const struct nml_result *result)
     } else if (result->contents & NML_CONTENT_FLEET) {
         nml_view_fleet_csv(out, &result->snapshot->fleet);
     } else {
-        nml_view_csv_header(out);
+        put_header(out);
         NML_FOR_EACH (measurement, result->measurements) {
             nml_view_csv_rows(out, *measurement);
         }

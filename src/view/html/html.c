@@ -138,6 +138,10 @@ struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
     if (point->bandwidth_gbs > 0) {
         tip = nml_phrase_of("%s, %s GB/s", tip.text, nml_figure_phrase(point->bandwidth_gbs).text);
     }
+    /* Network links are rated in bits. */
+    if (point->message_bytes >= 0) {
+        tip = nml_phrase_of("%s, %s Gbit/s", tip.text, nml_figure_phrase(8 * point->value).text);
+    }
     return nml_point_is_reliable(point) ? tip
                                         : nml_phrase_of("%s %s", tip.text, nml_point_mark(point));
 }
