@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "model/host/topology.h"
+#include "view/captions.h"
 
 /* With more nodes the distances no longer fit beside the rest, and are summarised. */
 #define MOST_NODES_IN_GRID 8
@@ -26,13 +27,9 @@ static struct nml_idset packages_of(const struct nml_machine *machine, const str
 {
     struct nml_idset ids = {0};
 
-    /* Arm's firmware numbers packages by table offset, which may be past what a set can hold. */
     for (size_t i = 0; i < machine->packages.count; i++) {
-        const int last_id = machine->packages.items[machine->packages.count - 1].id;
-        const int id = machine->packages.items[i].id;
-
         if (nml_idset_meets(&machine->packages.items[i].cpus, cpus)) {
-            nml_idset_add(&ids, id >= 0 && last_id < NML_MAX_CPUS ? id : (int)i);
+            nml_idset_add(&ids, nml_socket_number(machine, i));
         }
     }
     return ids;
