@@ -1,7 +1,6 @@
 #include "fleet/facts.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,12 +57,13 @@ static void take_word(struct nml_text *text, struct nml_strings *words, char *wo
 NML_PRINTF(3)
 static void add_word(struct nml_text *text, struct nml_strings *words, const char *format, ...)
 {
+    struct nml_text word = {0};
     va_list arguments;
-    char *word;
 
     va_start(arguments, format);
-    take_word(text, words, vasprintf(&word, format, arguments) < 0 ? NULL : word);
+    nml_text_vprintf(&word, format, arguments);
     va_end(arguments);
+    take_word(text, words, word.data);
 }
 
 /* Sorted and without duplicates, so that equal sets give equal text. Releases the words. */

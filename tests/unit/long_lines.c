@@ -102,9 +102,7 @@ static void pin_prints_whole_lists_and_commands(void **state)
 {
     struct fixture *fixture = *state;
     struct nml_process *process = add_process(fixture);
-    struct nml_move threads[70];
-    const struct nml_moves moves = {.threads = {threads, NML_COUNT(threads), false},
-                                    .old_cpus = {&process->allowed_cpus, 1, false}};
+    struct nml_moves moves = {.old_cpus = {&process->allowed_cpus, 1, false}};
     const struct nml_pin_report report = {.request = &(struct nml_pin_request){.pid = 42},
                                           .instance = fixture->instance,
                                           .near = fixture->list.data,
@@ -112,8 +110,11 @@ static void pin_prints_whole_lists_and_commands(void **state)
                                           .before = process,
                                           .after = process};
 
-    for (int i = 0; i < (int)NML_COUNT(threads); i++) {
-        threads[i] = (struct nml_move){.thread = 100 + i, .cpu = 2 * i};
+    for (int i = 0; i < 70; i++) {
+        struct nml_move *move = NML_LIST_ADD(&moves.threads);
+
+        REQUIRE(move);
+        *move = (struct nml_move){.thread = 100 + i, .cpu = 2 * i};
     }
     process->pinned_bytes = NML_MIB;
     nml_view_moves(&fixture->page, &report);
@@ -122,6 +123,7 @@ static void pin_prints_whole_lists_and_commands(void **state)
     nml_string_squeeze(fixture->out.data);
     expect_list(fixture, "Before 70 threads on CPUs ", " memory: 1 GiB on node 1");
     assert_contains(fixture->out.data, "thread 163 on CPU 126, and 6 more threads");
+    free(moves.threads.items);
 }
 
 static void inspect_prints_the_whole_list_of_allowed_cpus(void **state)
