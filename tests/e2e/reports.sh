@@ -60,6 +60,11 @@ shows 'Measured CPU clusters: 0,2  1,3'
 shows '     2 ..  ####'
 shows topology-contradicted
 
+# The heat map has a shade for the undisturbed pair, twice, and none for the disturbed one.
+jq '.measurements[0].points |= [.[0], .[1] + {disturbed: true}]' "$work/c2c.json" >"$work/disturbed.json"
+run 0 report --format html --from "$work/disturbed.json"
+expect 'two shaded cells' [ "$(grep '^<path class="h' "$work/out" | grep -o v1H | wc -l)" -eq 2 ]
+
 jq '.machine.model = "\u001b[2Jx"' "$uneven" >"$work/escape.json"
 run 0 topo --from "$work/escape.json"
 shows '?[2Jx'
@@ -84,7 +89,7 @@ both "$everything" 'Remote latency is 2.09 times local latency; firmware claims 
     'other socket' '0-1  2-3  4-5' '50 % of port rate' \
     'moves 7.5 times as many items' 'one-l3 is fastest: 4.0 times as fast as other-l3.' \
     'worse, -25 %' 'Winner: one-l3.' 'numalens run --cpus 0-1 -- CMD' \
-    '78.3 %' 'some were refused' '20 % of 1 GiB' 'CPU 8' SLIT
+    52.5 96.0 '78.3 %' 'some were refused' '20 % of 1 GiB' 'CPU 8' SLIT
 
 # A stat without hardware counters has no points, and a trial can take under a millisecond.
 jq '.measurements |= map(if .kind == "fills" then .points = [] | .conditions.command = "a <b >c"

@@ -159,11 +159,19 @@ static void put_plateaus(const struct chart *chart)
     NML_FOR_EACH (plateau, chart->measurement->plateaus) {
         const double x =
             nml_scale_at(&chart->x, sqrt((double)plateau->from_bytes * (double)plateau->to_bytes));
+        struct nml_phrase tip = nml_phrase_of("%s - %s", nml_size_phrase(plateau->from_bytes).text,
+                                              nml_size_phrase(plateau->to_bytes).text);
 
-        nml_html(chart->out, "<text class=\"strong\" x=\"%.1f\" y=\"%.1f\">%s: %s</text>",
+        if (!isnan(plateau->cycles)) {
+            nml_phrase_append(
+                &tip, TR(", "),
+                nml_phrase_of(TR("%s cycles"), nml_figure_phrase(plateau->cycles).text).text);
+        }
+        nml_html(chart->out,
+                 "<text class=\"strong\" x=\"%.1f\" y=\"%.1f\">%s: %s<title>%s</title></text>",
                  fmin(x, RIGHT - 24), nml_scale_at(&chart->y, plateau->value) - 12,
                  TR(nml_names_get(&nml_level_names, plateau->level)),
-                 nml_figure_phrase(plateau->value).text);
+                 nml_figure_phrase(plateau->value).text, tip.text);
     }
 }
 
