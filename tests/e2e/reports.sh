@@ -5,8 +5,10 @@ uneven=$tests/fixtures/uneven.json
 
 run 0 --from "$uneven"
 shows 'PROBLEM  Node 0 has CPUs but no memory'
-shows 'the nearest memory is 190 ns away; local memory elsewhere, 110-120 ns'
-shows '3 problems. 19 checks skipped'
+shows 'these CPUs wait 190 ns for their nearest memory'
+shows '110-120 ns'
+shows '3 problems.'
+shows '19 checks were skipped.'
 hides 'stale verdict'
 hides "$(printf '\033')"
 expect 'ASCII in the C locale' [ -z "$(tr -d '\n -~' <"$work/out")" ]
@@ -90,6 +92,7 @@ both "$everything" 'Remote latency is 2.09 times local latency; firmware claims 
     'moves 7.5 times as many items' 'one-l3 is fastest: 4.0 times as fast as other-l3.' \
     'worse, -25 %' 'Winner: one-l3.' 'numalens run --cpus 0-1 -- CMD' \
     52.5 96.0 '78.3 %' 'some were refused' '20 % of 1 GiB' 'CPU 8' SLIT
+shows '<code class="command">sudo dmidecode -t 17</code>'
 
 # A stat without hardware counters has no points, and a trial can take under a millisecond.
 jq '.measurements |= map(if .kind == "fills" then .points = [] | .conditions.command = "a <b >c"

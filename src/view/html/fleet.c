@@ -118,8 +118,11 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group)
     if (group->differences.count > 0) {
         nml_html(out, "<div class=\"card\">\n<h3>%s</h3>\n", TR("Other differences"));
         NML_FOR_EACH (oddity, group->differences) {
-            nml_html(out, "<p>%s <small>%s</small></p>\n", nml_oddity_phrase(oddity).text,
-                     oddity->range);
+            struct nml_text line = {0};
+
+            nml_describe_oddity(oddity, &line);
+            nml_html(out, "<p>%s <small>%s</small></p>\n", nml_text_string(&line), oddity->range);
+            out->failed |= nml_text_release(&line) < 0;
         }
         nml_html(out, "</div>\n");
     }
