@@ -89,7 +89,8 @@ static void an_adapters_link_port_and_interrupts_are_read(void **state)
     assert_int_equal(device->irqs.count, 1);
     assert_ids(&device->irqs.items->allowed_cpus, "0-2");
     assert_ids(&device->irqs.items->effective_cpus, "2");
-    assert_says(snapshot, "pcie-link-degraded", "63 Gbit/s in place of 252, for ports of 200");
+    assert_says(snapshot, "pcie-link-degraded",
+                "63 instead of 252 Gbit/s. The card's ports need 200 Gbit/s");
 }
 
 static void udev_gives_the_dimms_but_not_their_serial_numbers(void **state)
@@ -110,7 +111,7 @@ static void udev_gives_the_dimms_but_not_their_serial_numbers(void **state)
     assert_ok(nml_snapshot_write_json(snapshot, &json));
     assert_null(strstr(nml_text_string(&json), "C0FFEE"));
     nml_text_release(&json);
-    assert_says(snapshot, "channels-unpopulated", "empty are B");
+    assert_says(snapshot, "channels-unpopulated", "Empty channels: B.");
 }
 
 static void edacs_ranks_are_counted_by_channel(void **state)
