@@ -35,7 +35,7 @@ run 0 mlc --bandwidth_matrix -W6 -b4m
 hides Read-only
 run 0 mlc -Z --idle_latency -b64K -t0.1 -c"$cpu" -i"$cpu" -j"$node" -l256 -r -e
 mlc_idle
-says '-Z means nothing to this mode'
+says '-Z has no effect in this mode'
 run 0 mlc -X --peak_injection_bandwidth -b2m
 mlc_mixes 0
 run 0 mlc --max_bandwidth -b2m -t0.05
@@ -70,9 +70,9 @@ refuses 2 '-l128: for load threads' mlc --bandwidth_matrix -l128
 refuses 2 '-c is not implemented for --c2c_latency' mlc --c2c_latency -c1
 refuses 2 '-b1: give 4 KiB or more' mlc --idle_latency -b1
 refuses 2 'without a space' mlc --idle_latency -b 100
-refuses 2 '-R cannot go with -W' mlc --loaded_latency -R -W2
-refuses 2 '-j999: node 999 has no memory' mlc --idle_latency -j999
-refuses 2 'leaves no CPU' mlc --loaded_latency -c"$cpu" -k"$cpu"
+refuses 2 '-R cannot be used with -W' mlc --loaded_latency -R -W2
+refuses 2 '-j999: node 999 has no usable memory' mlc --idle_latency -j999
+refuses 2 'no CPU is free to measure the latency' mlc --loaded_latency -c"$cpu" -k"$cpu"
 refuses 1 'give a smaller -b' mlc --idle_latency -b9000g
 refuses 2 'must come first' -v mlc
 echo '0 R rand 4000 dram 0' >"$work/teams"

@@ -84,7 +84,7 @@ says 'this host has rxe0'
 recall unserved 1
 says 'nothing answers on port 19000'
 recall peer
-expect 'the mark of the adapter' grep -qE '^ +7 .*<- the adapter' "$work/out"
-shows 'nothing crossed the wire'
+expect "the mark of the adapter's node" grep -qE "^ +7 .*adapter's node" "$work/out"
+shows 'no data crossed'
 recall served
 finish

@@ -99,8 +99,8 @@ TEST(reported_l3_groups_are_compared_with_the_clusters)
 {
     expect_verdict(4, 8, NULL);
     expect_verdict(1, 32, NULL);
-    expect_verdict(1, 8, "claim one L3 lie in different clusters");
-    expect_verdict(8, 8, "claim different L3s lie in one cluster");
+    expect_verdict(1, 8, "in one L3 group were measured in different clusters");
+    expect_verdict(8, 8, "in different L3 groups were measured in one cluster");
 }
 
 TEST(two_vcpus_that_move_or_are_too_far_apart_contradict_the_topology)

@@ -53,7 +53,8 @@ TEST(the_queue_names_the_winner_of_the_longest_model_with_the_classic_ring)
     nml_view_measurement(&(struct nml_page){&text, {.width = 200}}, &simulator->server->machine,
                          queue);
     assert_contains(nml_text_string(&text), "moves 8.0 times as many");
-    assert_contains(nml_text_string(&text), "one-l3 is fastest: 10.8 times other-socket");
+    assert_contains(nml_text_string(&text),
+                    "one-l3 is fastest: 10.8 times as fast as other-socket");
     assert_contains(nml_text_string(&text), "numalens run --cpus 1-3 -- CMD\n");
     nml_text_release(&text);
     simulator_free(simulator);
