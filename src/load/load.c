@@ -159,7 +159,7 @@ int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_o
 {
     struct nml_snapshot *loaded = nml_snapshot_new();
     struct nml_strings notes = {0};
-    int rc = loaded ? nml_read_source_buffer(data, size_bytes, loaded, &notes, error) : -ENOMEM;
+    int rc = loaded ? nml_discover_buffer(data, size_bytes, loaded, &notes, error) : -ENOMEM;
     const int noted = pass_on_notes("the input", &notes, options);
 
     rc = rc < 0 ? rc : noted;

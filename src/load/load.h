@@ -16,7 +16,7 @@ struct nml_load_options {
     struct nml_strings *notes;
 };
 
-/* This host. Its faults are never -EINVAL, since it is no input of the user's. */
+/* This host. It never returns -EINVAL, which would blame the user's input. */
 int nml_load_live(enum nml_depth depth, struct nml_snapshot **snapshot, struct nml_error *error);
 
 /* Inputs that describe one machine, merged. "-" is standard input. Safe on several threads. */

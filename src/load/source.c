@@ -9,7 +9,6 @@
 #include "discover/finish.h"
 #include "discover/sosreport.h"
 #include "discover/sysfs/sysfs.h"
-#include "discover/xml/xml.h"
 #include "import/encoding.h"
 #include "import/import.h"
 #include "load/xml_subprocess.h"
@@ -20,7 +19,6 @@
 #define MOST_SNAPSHOT_BYTES ((size_t)(256 * NML_MIB))
 
 struct input {
-    nml_xml_reader *read_xml;
     const char *path;
     struct nml_snapshot *snapshot;
     struct nml_strings *notes;
@@ -56,7 +54,7 @@ bool nml_path_is_dump(const char *path)
     return found;
 }
 
-/* Archives usually unpack into one folder of their own, which users rarely think to name. */
+/* Archives usually unpack into one folder of their own, and users often give its parent. */
 static int enter_only_dump(struct nml_root *root, const char *path, struct nml_error *error)
 {
     struct nml_strings entries = {0};
@@ -179,7 +177,7 @@ static int read_content(const struct input *input, struct nml_text *content)
                                       input->error);
     }
     if (*start == '<' && (start[1] == '?' || strstr(start, "<topology"))) {
-        return input->read_xml(start, input->snapshot, input->error);
+        return nml_xml_discover_in_subprocess(start, input->snapshot, input->error);
     }
     rc = nml_import(content, input->snapshot, input->notes, input->error);
     if (rc == -ENODATA) {
@@ -220,10 +218,10 @@ struct nml_phrase nml_input_name(const char *path)
     return name;
 }
 
-int nml_read_source_buffer(const void *data, size_t size_bytes, struct nml_snapshot *snapshot,
-                           struct nml_strings *notes, struct nml_error *error)
+int nml_discover_buffer(const void *data, size_t size_bytes, struct nml_snapshot *snapshot,
+                        struct nml_strings *notes, struct nml_error *error)
 {
-    const struct input input = {nml_xml_discover_in_subprocess, "FILE", snapshot, notes, error};
+    const struct input input = {"FILE", snapshot, notes, error};
     struct nml_text content = {0};
     int rc;
 
@@ -234,13 +232,12 @@ int nml_read_source_buffer(const void *data, size_t size_bytes, struct nml_snaps
     return rc;
 }
 
-int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
-                           struct nml_snapshot *snapshot, struct nml_strings *notes,
-                           struct nml_error *error)
+int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
+                      struct nml_error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
     struct nml_error cause = {{0}};
-    const struct input input = {read_xml, path, snapshot, notes, &cause};
+    const struct input input = {path, snapshot, notes, &cause};
     struct stat status;
     const int rc = !standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
                        ? read_directory(&input)
@@ -254,10 +251,4 @@ int nml_discover_path_with(nml_xml_reader *read_xml, const char *path,
     }
     return NML_FAIL(error, rc == -ENOMEM || rc == -EAGAIN ? rc : -EINVAL, "cannot read %s: %s",
                     nml_input_name(path).text, cause.message);
-}
-
-int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
-                      struct nml_error *error)
-{
-    return nml_discover_path_with(nml_xml_discover_in_subprocess, path, snapshot, notes, error);
 }

@@ -21,9 +21,10 @@ is_kept() {
         saved == ($given[0] | saved) and (.warnings | map(select(contains($warning))) | length) == 1' "$work/out"
 }
 
-# The enum fields, once for each measurement: strings whose error for a wrong type lists names.
+# The enum fields are the strings whose error for a wrong type lists names. Each is tried once, and
+# those of points and plateaus once in each measurement.
 jq -c '[paths(type == "string") | select(.[0] != "format")]
-    | unique_by((if .[0] == "measurements" then .[1] else null end), map(strings))[]' "$old" >"$work/strings"
+    | unique_by((if .[0] == "measurements" and (.[3] | type) == "number" then .[1] else null end), map(strings))[]' "$old" >"$work/strings"
 jq -c --slurpfile paths "$work/strings" 'setpath($paths[]; 7)' "$old" | while read -r damaged; do
     read -r path <&3
     printf '%s\n' "$damaged" | "$NUMALENS" topo --from - 2>&1 >/dev/null | grep -qE 'should be .* or |should be [^ ]+;' && echo "$path"
@@ -34,7 +35,6 @@ holds '. >= 30'
 commands='doctor --verbose --from
 doctor --format csv --from
 doctor --format prometheus --from
-doctor --format html --from
 topo --verbose --from
 latency --from
 latency --sweep --from
@@ -47,18 +47,21 @@ rdma --from
 inspect --from
 plan --threads 2 --from
 tune --from
-report -o /dev/stdout --from
+report --from
 diff old.json
 fleet old.json'
 
 # Only a command that shows one kind of measurement may miss what was set aside.
 ends_well() {
-    case "$status $command $path" in
-    0* | '2 '[lbcqr][a2ud]*'["measurements"'*) ;;
+    case "$status ${command%% *} $path" in
+    0*) ;;
+    '2 latency ["measurements"'* | '2 bandwidth ["measurements"'* | '2 rdma ["measurements"'*) ;;
+    '2 queue ["measurements"'*) ;;
     *) return 1 ;;
     esac
+    # The page of report has the warning, and so the name.
     ! grep -qE '\(null\)|\<nan\>' "$work/out" &&
-        case $command in *html* | report*) ;; *) lacks from-the-future "$work/out" ;; esac
+        { [ "${command%% *}" = report ] || lacks from-the-future "$work/out"; }
 }
 
 cd "$work" || exit
@@ -126,9 +129,20 @@ says 'machine.devices.kind "fpga", machine.devices.kind "cxl", settings.iommu "n
 holds '[.measurements[].kind] == ["power", "latency-matrix", "heat", "latency-matrix"]'
 holds '.measurements[2] == {kind: "heat", watts: [-1.5, {}]}'
 holds '[.machine.devices[].name] == ["mlx5_0", "nvme0", "fpga0", "cxl0"]'
+cp "$work/out" "$work/merged.json"
+
+# Stand-ins for ClusterShell, by which one host answers with the new snapshot.
+mkdir "$work/bin" "$work/saved"
+printf '#!/bin/sh\necho db01\n' >"$work/bin/nodeset"
+printf '#!/bin/sh\nsed "s/^/db01: @/" "%s"; echo "db01: @status 0"\n' "$new" >"$work/bin/clush"
+chmod +x "$work/bin/nodeset" "$work/bin/clush"
+attempt env PATH="$work/bin:$PATH" "$NUMALENS" fleet --hosts db01 --save "$work/saved"
+exits 0
+attempt jq --slurpfile given "$new" 'del(.host) == ($given[0] | del(.host))' "$work/saved/db01.json"
+holds .
 
 # The warning is dropped by a release that knows the values.
-jq --slurpfile saved "$work/out" '.warnings += $saved[0].warnings[-1:]' "$old" >"$work/known.json"
+jq --slurpfile saved "$work/merged.json" '.warnings += $saved[0].warnings[-1:]' "$old" >"$work/known.json"
 run 0 topo --json --from "$work/known.json"
 same_as "$old"
 

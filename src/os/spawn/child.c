@@ -156,13 +156,3 @@ int nml_child_judge(const struct nml_child *child, struct nml_error *error)
                           child->last_words.text[0] ? " after saying: " : "",
                           child->last_words.text);
 }
-
-struct nml_phrase nml_command_phrase(char *const *words)
-{
-    struct nml_phrase phrase = {{0}};
-
-    for (; *words; words++) {
-        nml_phrase_append(&phrase, " ", nml_string_shell_word(*words).text);
-    }
-    return phrase;
-}

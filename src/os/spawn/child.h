@@ -34,6 +34,3 @@ void nml_child_stop(struct nml_child *child);
 
 /* After it has ended: 0 if it succeeded. -ECHILD if it ran and failed; the error says how. */
 int nml_child_judge(const struct nml_child *child, struct nml_error *error);
-
-/* As a shell would take them. */
-struct nml_phrase nml_command_phrase(char *const *words);
