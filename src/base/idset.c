@@ -292,13 +292,13 @@ struct nml_phrase nml_idset_named(const char *noun, const struct nml_idset *set)
 
 struct nml_phrase nml_idset_told(const char *noun, const struct nml_idset *set)
 {
-    const bool one = nml_idset_count(set) == 1;
+    const int count = nml_idset_count(set);
 
     if (strcmp(noun, "node") == 0) {
-        return nml_phrase_of(one ? TR("node %s") : TR("nodes %s"), spell_out(set, true).text);
+        return nml_phrase_of(TRN("node %s", "nodes %s", count), spell_out(set, true).text);
     }
     if (strcmp(noun, "CPU") == 0) {
-        return nml_phrase_of(one ? TR("CPU %s") : TR("CPUs %s"), spell_out(set, true).text);
+        return nml_phrase_of(TRN("CPU %s", "CPUs %s", count), spell_out(set, true).text);
     }
     return nml_idset_named(noun, set);
 }
