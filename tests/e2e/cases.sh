@@ -1,5 +1,5 @@
 #!/bin/sh
-# Pastes from real servers, against the verdicts that come with them.
+# Pasted output of real servers must give the findings that are listed for it.
 . "$(dirname "$0")/../support/harness.sh"
 cases=${NUMALENS_CASES:-$tests/../../shared/cases}
 [ -f "$cases/EXPECTED.tsv" ] || skip "no cases at $cases; NUMALENS_CASES names another place"
@@ -13,6 +13,6 @@ while IFS='	' read -r file must must_not; do
     for id in ${must_not#-}; do
         holds "all(.findings[]; .id != \"$id\" and .severity != \"$id\")"
     done
-    holds 'all(.findings[]; .summary and .cost and .remedy and .evidence != [])'
+    holds 'all(.findings[]; all(.summary, .evidence, .cost, .remedy; length > 0))'
 done <"$work/rows"
 finish

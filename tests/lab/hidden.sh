@@ -1,5 +1,5 @@
 #!/bin/sh
-# Two sockets in one node, for three different reasons; as root and as anyone.
+# Two sockets in one node, for three different reasons; as root and as an ordinary user.
 . "$(dirname "$0")/../support/guest.sh"
 
 # verdicts PROFILE FINDING SRAT-DOMAINS [WHAT ONLY ROOT FINDS]
