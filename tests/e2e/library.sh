@@ -93,9 +93,9 @@ for snapshot in same new; do
     done
 done
 
-# Each launcher prints its CPU, and stays until it is killed.
-by_library() { exec "$user" start 200; }
-by_program() {
+# launch library|program: it prints its CPU, and stays until it is killed.
+launch() {
+    [ "$1" = program ] || exec "$user" start 200
     exec "$NUMALENS" run --threads 1 -- sh -c 'awk "/^Cpus_allowed_list/ { print \$2 }" /proc/self/status; exec sleep 60'
 }
 wait_for_lines() {
@@ -109,12 +109,12 @@ stop() {
     kill $started && wait $started 2>/dev/null
     started=
 }
-for launchers in 'by_library by_library' 'by_library by_program' 'by_program by_program'; do
+for launchers in 'library library' 'library program' 'program program'; do
     subject="starting together: $launchers"
     for _ in 1 2 3; do
         : >"$work/cpus" 2>"$work/err"
         for launcher in $launchers; do
-            $launcher >>"$work/cpus" 2>>"$work/err" &
+            launch "$launcher" >>"$work/cpus" 2>>"$work/err" &
             started="$started $!"
         done
         wait_for_lines 2
@@ -125,7 +125,8 @@ for launchers in 'by_library by_library' 'by_library by_program' 'by_program by_
 done
 
 # A plan that is only kept makes others avoid its CPUs without waiting, until its owner ends.
-"$user" keep >"$work/cpus" 2>"$work/err" &
+: >"$work/cpus" 2>"$work/err"
+"$user" keep >>"$work/cpus" 2>>"$work/err" &
 started=$!
 wait_for_lines 1
 kept=$(cat "$work/cpus")
