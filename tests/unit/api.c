@@ -168,7 +168,9 @@ TEST(a_loaded_snapshot_is_diagnosed_and_planned_for)
     assert_null(numalens_finding(snapshot, count, NUMALENS_FINDING_ID));
     assert_string_equal(numalens_finding(snapshot, 0, NUMALENS_FINDING_CONFIDENCE), "certain");
     assert_null(numalens_finding(snapshot, 0, (enum numalens_finding_part)7));
-    assert_contains(numalens_finding_evidence(snapshot, 0, 0), "GiB");
+    assert_contains(numalens_finding_evidence(snapshot, 0, 0), "Node 1");
+    assert_string_not_equal(numalens_finding_evidence(snapshot, 0, 0),
+                            numalens_finding(snapshot, 0, NUMALENS_FINDING_SUMMARY));
     assert_null(numalens_finding_evidence(snapshot, 0, 99));
     assert_null(numalens_finding_evidence(snapshot, count, 0));
     assert_ok(numalens_snapshot_json(snapshot, &json));
