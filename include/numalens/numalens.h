@@ -139,6 +139,7 @@ enum numalens_finding_part {
     NUMALENS_FINDING_SUBJECT = 2,
     NUMALENS_FINDING_SUMMARY = 3,
     NUMALENS_FINDING_COST = 4,
+    /* Commands stand between backquotes. A backquote that is only text is doubled. */
     NUMALENS_FINDING_REMEDY = 5,
     /* "certain" or "likely". */
     NUMALENS_FINDING_CONFIDENCE = 6
