@@ -25,10 +25,10 @@ is_kept() {
 # those of points and plateaus once in each measurement.
 jq -c '[paths(type == "string") | select(.[0] != "format")]
     | unique_by((if .[0] == "measurements" and (.[3] | type) == "number" then .[1] else null end), map(strings))[]' "$old" >"$work/strings"
-jq -c --slurpfile paths "$work/strings" 'setpath($paths[]; 7)' "$old" | while read -r damaged; do
-    read -r path <&3
-    printf '%s\n' "$damaged" | "$NUMALENS" topo --from - 2>&1 >/dev/null | grep -qE 'should be .* or |should be [^ ]+;' && echo "$path"
-done 3<"$work/strings" >"$work/enums"
+jq -r --slurpfile paths "$work/strings" '$paths[] as $path | ($path, setpath($path; 7)) | tojson' "$old" >"$work/probes"
+while read -r path && read -r damaged; do
+    printf '%s\n' "$damaged" | "$NUMALENS" topo --from - 2>&1 | grep -q 'should be .* or ' && echo "$path"
+done <"$work/probes" >"$work/enums"
 attempt jq -s 'map(map(strings)) | unique | length' "$work/enums"
 holds '. >= 30'
 
@@ -52,6 +52,7 @@ diff old.json
 fleet old.json'
 
 # Only a command that shows one kind of measurement may miss what was set aside.
+# shellcheck disable=SC2317 # expect calls it
 ends_well() {
     case "$status ${command%% *} $path" in
     0*) ;;
