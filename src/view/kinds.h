@@ -30,6 +30,8 @@ struct nml_metric {
 
 struct nml_kind_view {
     enum nml_measurement_kind kind;
+    /* Of a curve on the page. */
+    bool logarithmic_values;
     const char *title;
     /* How to read the picture. May be NULL. */
     const char *subtitle;
@@ -56,7 +58,6 @@ struct nml_kind_view {
     nml_picture *text_picture;
     nml_drawing *page_picture;
     struct nml_axis axis;
-    bool logarithmic_values;
 
     struct nml_metric metric;
 };

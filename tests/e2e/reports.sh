@@ -88,7 +88,7 @@ everything=$tests/fixtures/numalens-1.json
 both "$everything" 'Remote latency is 2.09 times local latency; firmware claims 3.2.' \
     'CPUs 4,6' 'p10=102  p50=110  p90=118' '110 ns (100 % of the lines)' \
     '86 % of peak' 'theoretical peak is 76.8 GB/s' 'saturated' 'still rising' \
-    'other socket' '0-1  2-3  4-5' '50 % of port rate' \
+    'other socket' '0-1  2-3  4-5' '50 % of the port' \
     'moves 7.5 times as many items' 'one-l3 is fastest: 4.0 times as fast as other-l3.' \
     'worse, -25 %' 'Winner: one-l3.' 'numalens run --cpus 0-1 -- CMD' \
     52.5 96.0 '78.3 %' 'some were refused' '20 % of 1 GiB' 'CPU 8' SLIT

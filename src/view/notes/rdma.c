@@ -40,7 +40,7 @@ struct nml_phrase nml_note_share_of_port(const struct nml_machine *machine,
     struct nml_phrase note = {{0}};
 
     if (port_gbit > 0) {
-        note = nml_phrase_of(TR("%.0f %% of port rate"), 800 * point->value / port_gbit);
+        note = nml_phrase_of(TR("%.0f %% of the port"), 800 * point->value / port_gbit);
     }
     if (nml_idset_has(&home, point->cpu_node)) {
         nml_phrase_append(&note, TR(", "), TR("adapter's node"));
