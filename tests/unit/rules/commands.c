@@ -55,6 +55,7 @@ static struct nml_text show(const struct nml_snapshot *snapshot, size_t width)
         nml_text_printf(&lines, "%s\n", line + strspn(line, " "));
     }
     assert_ok(nml_text_release(&page));
+    REQUIRE(lines.data);
     return lines;
 }
 
