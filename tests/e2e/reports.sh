@@ -101,6 +101,11 @@ jq '.measurements |= map(if .kind == "fills" then .points = [] | .conditions.com
 both "$work/programs.json" '2.00 s elapsed, 3.90 s of CPU time' 0.0009000 0.001200
 shows '<code class="command">a &lt;b &gt;c</code>'
 
+jq '.measurements = [{kind: "rdma", unit: "GB/s", points: [[0, 10], [1, 24]]
+        | map({cpu_node: .[0], value: .[1], message_bytes: 65536, device: "mlx5_0"})}]' \
+    "$everything" >"$work/rdma.json"
+both "$work/rdma.json" '96 % of the port, adapter' 'Node 0 was 58 % slower'
+
 # POWER9 numbers its two sockets 0 and 8.
 jq '.machine.packages[1].id = 8 | .machine.dimms = null' "$everything" >"$work/power9.json"
 run 0 topo --from "$work/power9.json"
