@@ -11,6 +11,14 @@ cp "$work/out" "$work/expected"
 does_the_main_job() {
     attempt "$@" --json --from "$tests/fixtures/server.xml"
     same_as "$work/expected"
+    # A static binary has only the converters that are built into glibc.
+    for pair in ticket.txt:UTF-16 ticket.txt:UTF-16BE ticket.txt:GBK lscpu-pt.txt:CP1252; do
+        run 0 --json --from "$tests/fixtures/${pair%:*}"
+        cp "$work/out" "$work/from-utf8"
+        iconv -f UTF-8 -t "${pair#*:}" "$tests/fixtures/${pair%:*}" >"$work/encoded"
+        attempt "$@" --json --from "$work/encoded"
+        same_as "$work/from-utf8"
+    done
     attempt "$@" --force --size 8M --json
     exits 0
     holds '.measurements | length >= 2'
