@@ -24,12 +24,6 @@ static inline enum nml_tristate nml_tristate_of(bool value)
     return value ? NML_YES : NML_NO;
 }
 
-/* The ending of an English plural. */
-static inline const char *nml_plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /*
  * Short text returned by value, so that f(x).text can be an argument of printf. What does not fit
  * ends in "...", so text that is saved, run or of the user's own length needs a struct nml_text.
