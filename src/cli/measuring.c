@@ -123,9 +123,9 @@ int session_show_selection(struct session *session, const struct nml_request *re
         return 0;
     }
     return NML_FAIL(session->error, -EINVAL,
-                    "the input has no %s measurement%s, and --from measures nothing; on that "
+                    "the input has no %s%s, and --from measures nothing; on that "
                     "machine, run: numalens %s%s%s --json",
-                    nml_kind_of(kind)->name,
+                    nml_experiment_title(kind),
                     selection->pattern || selection->traffic ? " of that type" : "",
                     session->invocation->command->name, option ? " --" : "", option ? option : "");
 }

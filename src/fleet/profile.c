@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/stats.h"
 #include "fleet/method.h"
+#include "load/load.h"
 #include "model/host/topology.h"
 
 /* With smaller messages, the adapter's message rate is the limit and not its link. */
@@ -163,6 +164,7 @@ int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct n
     if (nml_facts_read(snapshot, profile->facts) < 0 ||
         set_name(&profile->name, &snapshot->host, source) < 0 ||
         nml_string_set(&profile->source, source) < 0 ||
+        nml_string_set(&profile->warning, nml_later_release_warning(snapshot)) < 0 ||
         nml_string_set(&profile->taken_at, snapshot->host.taken_at) < 0) {
         return -ENOMEM;
     }
@@ -185,6 +187,7 @@ void nml_profile_release(struct nml_profile *profile)
     free(profile->name);
     free(profile->source);
     free(profile->taken_at);
+    free(profile->warning);
     nml_facts_release(profile->facts);
     nml_records_clear(&nml_finding_schema, &profile->findings);
     *profile = (struct nml_profile){0};

@@ -17,6 +17,8 @@ struct nml_profile {
     /* The file that it came from. */
     char *source;
     char *taken_at;
+    /* nml_later_release_warning of its snapshot, or NULL. */
+    char *warning;
     struct nml_fact facts[NML_FACT_COUNT];
     struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;

@@ -70,6 +70,9 @@ static int add_measurements(struct nml_snapshot *snapshot, const char *path,
             error, "%s is not a saved run of this host: %s; make one with: numalens --json -o FILE",
             nml_input_name(path).text, error->message);
     }
+    if (rc == 0 && nml_later_release_warning(saved)) {
+        rc = nml_snapshot_warn(snapshot, "%s", nml_later_release_warning(saved));
+    }
     NML_FOR_EACH (measurement, saved->measurements) {
         rc = rc < 0 ? rc : nml_snapshot_add_measurement(snapshot, measurement);
     }

@@ -43,6 +43,9 @@ const char *nml_severity_tag(enum nml_severity severity);
 /* "2 problems, 1 note.", from a count for each severity. */
 struct nml_phrase nml_tally_phrase(const int *counts);
 
+/* The tally of a diagnosed snapshot, unless no check could run. */
+struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot);
+
 /* All the findings, and the tally. */
 void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *snapshot);
 
@@ -54,9 +57,3 @@ void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff);
 
 void nml_view_fleet(const struct nml_page *page, const struct nml_fleet *fleet);
 void nml_view_fleet_csv(struct nml_text *out, const struct nml_fleet *fleet);
-
-/* The parts of the formats that the fuzzer calls directly. */
-void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement);
-void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapshot);
-void nml_view_report(struct nml_text *out, const struct nml_snapshot *snapshot);
-void nml_view_fleet_page(struct nml_text *out, const struct nml_fleet *fleet);

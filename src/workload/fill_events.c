@@ -1,4 +1,4 @@
-/* The codes come from Linux's tools/perf/pmu-events. tests/e2e/events.sh checks them. */
+/* The codes come from Linux's tools/perf/pmu-events. tests/system/events.sh checks them. */
 #include "workload/fill_events.h"
 
 #include <linux/perf_event.h>

@@ -139,8 +139,18 @@ printf '#!/bin/sh\nsed "s/^/db01: @/" "%s"; echo "db01: @status 0"\n' "$new" >"$
 chmod +x "$work/bin/nodeset" "$work/bin/clush"
 attempt env PATH="$work/bin:$PATH" "$NUMALENS" fleet --hosts db01 --save "$work/saved"
 exits 0
+warnings 1
 attempt jq --slurpfile given "$new" 'del(.host) == ($given[0] | del(.host))' "$work/saved/db01.json"
 holds .
+
+for command in diff fleet; do
+    run 0 $command "$new" "$new"
+    warnings 1
+done
+run 0 topo --json
+jq '.measurements = [{kind: "power"}, {kind: "latency-matrix", unit: "ns", points: [{cpu_node: 0, memory_node: 0, value: 90}]}]' "$work/out" >"$work/here.json"
+run 0 plan --threads 1 --measurements "$work/here.json"
+warnings 1
 
 # The warning is dropped by a release that knows the values.
 jq --slurpfile saved "$work/merged.json" '.warnings += $saved[0].warnings[-1:]' "$old" >"$work/known.json"

@@ -17,6 +17,7 @@
 #include "import/import.h"
 #include "measure/mlc_terms.h"
 #include "model/json/snapshot_json.h"
+#include "view/format.h"
 #include "view/view.h"
 
 #define MUST(condition) ((condition) ? (void)0 : abort())
@@ -24,6 +25,25 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct nml_error error;
+
+static void write_formats(const struct nml_snapshot *snapshot, unsigned contents,
+                          struct nml_text *out)
+{
+    struct nml_result result = {.contents = contents, .snapshot = snapshot};
+
+    NML_FOR_EACH (measurement, snapshot->measurements) {
+        const struct nml_measurement **slot = NML_LIST_ADD(&result.measurements);
+
+        MUST(slot);
+        *slot = measurement;
+    }
+    for (size_t i = 0; nml_format_at(i); i++) {
+        if (nml_format_at(i)->contents & contents) {
+            nml_format_at(i)->write(out, &result);
+        }
+    }
+    free(result.measurements.items);
+}
 
 static void show(struct nml_snapshot *snapshot, struct nml_text *out)
 {
@@ -35,21 +55,21 @@ static void show(struct nml_snapshot *snapshot, struct nml_text *out)
     nml_view_settings(&page, &snapshot->settings);
     NML_FOR_EACH (measurement, snapshot->measurements) {
         nml_view_measurement(&page, &snapshot->machine, measurement);
-        nml_view_csv_rows(out, measurement);
     }
     nml_view_findings(&page, snapshot);
-    nml_view_prometheus(out, snapshot);
-    nml_view_report(out, snapshot);
+    write_formats(snapshot, NML_CONTENT_MEASUREMENTS | NML_CONTENT_METRICS | NML_CONTENT_REPORT,
+                  out);
     nml_record_release(&nml_diff_schema, &snapshot->diff);
     nml_record_release(&nml_fleet_schema, &snapshot->fleet);
     MUST(nml_string_set(&snapshot->diff.before, "a") == 0 &&
          nml_string_set(&snapshot->diff.after, "b") == 0);
     MUST(nml_diff_snapshots(snapshot, snapshot, &snapshot->diff) == 0);
     nml_view_diff(&page, &snapshot->diff);
+    write_formats(snapshot, NML_CONTENT_DIFF, out);
     if (nml_profile_make(snapshot, "file", &profile, &error) == 0) {
         MUST(nml_fleet_compare(&profile, 1, &snapshot->fleet) == 0);
         nml_view_fleet(&page, &snapshot->fleet);
-        nml_view_fleet_page(out, &snapshot->fleet);
+        write_formats(snapshot, NML_CONTENT_FLEET, out);
     }
     nml_profile_release(&profile);
 }

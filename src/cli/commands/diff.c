@@ -24,6 +24,9 @@ static int load(struct session *session, const char *path, struct nml_snapshot *
     int rc = session_load(session, &(struct words){.items = &path, .count = 1}, options,
                           session->page.style.verbose, snapshot);
 
+    if (rc == 0 && nml_later_release_warning(*snapshot)) {
+        rc = nml_snapshot_warn(session->snapshot, "%s", nml_later_release_warning(*snapshot));
+    }
     if (rc < 0) {
         return rc;
     }

@@ -56,6 +56,11 @@ static int compare(struct session *session, const struct options *own)
                  ? fleet_collect(session, &own->collect, ignored, &profiles)
                  : nml_fleet_read_files(paths->items, paths->count, ignored, &profiles, fleet);
 
+    NML_FOR_EACH (profile, profiles) {
+        if (rc == 0 && profile->warning) {
+            rc = nml_snapshot_warn(session->snapshot, "%s", profile->warning);
+        }
+    }
     rc = rc < 0 ? rc : nml_fleet_compare(profiles.items, profiles.count, fleet);
     for (size_t i = 0; i < profiles.count; i++) {
         nml_profile_release(&profiles.items[i]);

@@ -6,7 +6,7 @@
 static void warn_of_doubts(const struct nml_request *request,
                            const struct nml_measurement *measurement)
 {
-    const char *name = nml_kind_of(measurement->kind)->name;
+    const char *name = nml_experiment_title(measurement->kind);
     size_t disturbed = 0;
     size_t undersized = 0;
 
@@ -15,15 +15,16 @@ static void warn_of_doubts(const struct nml_request *request,
         undersized += point->undersized;
     }
     if (disturbed > 0) {
-        terminal_say(
-            "warning: %s: threads lost their CPUs or were moved during %zu of %zu measurements",
-            name, disturbed, measurement->points.count);
+        terminal_say("warning: in the %s, threads lost their CPUs or were moved during %zu of %zu "
+                     "measurements",
+                     name, disturbed, measurement->points.count);
     }
     /* A small size that was asked for is meant to fit a cache. */
     if (undersized > 0 && request->size_bytes <= 0 && request->thread_bytes <= 0 &&
         request->load.teams.count == 0) {
-        terminal_say("warning: %s: the buffers were too small, so the caches affect the figures",
-                     name);
+        terminal_say(
+            "warning: the buffers of the %s were too small, so the caches affect the figures",
+            name);
     }
 }
 

@@ -170,7 +170,7 @@ static void put_header(struct nml_text *out)
     }
 }
 
-void nml_view_csv_rows(struct nml_text *out, const struct nml_measurement *measurement)
+static void put_rows(struct nml_text *out, const struct nml_measurement *measurement)
 {
     NML_FOR_EACH (point, measurement->points) {
         const struct row row = row_of(measurement, point);
@@ -191,7 +191,7 @@ static void write_csv(struct nml_text *out, const struct nml_result *result)
     } else {
         put_header(out);
         NML_FOR_EACH (measurement, result->measurements) {
-            nml_view_csv_rows(out, *measurement);
+            put_rows(out, *measurement);
         }
     }
 }

@@ -1,12 +1,11 @@
 /* The text format of Prometheus. Scripts rely on the names and labels. */
-#include "view/view.h"
+#include "view/format.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "view/format.h"
 #include "view/kinds.h"
 
 struct sample {
@@ -215,18 +214,13 @@ static void put_measurements(struct family *family, const struct nml_snapshot *s
     }
 }
 
-void nml_view_prometheus(struct nml_text *out, const struct nml_snapshot *snapshot)
+static void write_metrics(struct nml_text *out, const struct nml_result *result)
 {
     struct family family = {.out = out};
 
-    put_host(&family, snapshot);
-    put_findings(&family, snapshot);
-    put_measurements(&family, snapshot);
-}
-
-static void write_metrics(struct nml_text *out, const struct nml_result *result)
-{
-    nml_view_prometheus(out, result->snapshot);
+    put_host(&family, result->snapshot);
+    put_findings(&family, result->snapshot);
+    put_measurements(&family, result->snapshot);
 }
 
 const struct nml_format nml_prometheus_format = {

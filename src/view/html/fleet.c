@@ -128,7 +128,7 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group)
     }
 }
 
-void nml_view_fleet_page(struct nml_text *out, const struct nml_fleet *fleet)
+void nml_html_fleet(struct nml_text *out, const struct nml_fleet *fleet)
 {
     const bool healthy =
         nml_fleet_count_outliers(fleet) == 0 &&

@@ -170,9 +170,9 @@ double nml_round_step(double span, int parts)
 static void write_page(struct nml_text *out, const struct nml_result *result)
 {
     if (result->contents & NML_CONTENT_FLEET) {
-        nml_view_fleet_page(out, &result->snapshot->fleet);
+        nml_html_fleet(out, &result->snapshot->fleet);
     } else {
-        nml_view_report(out, result->snapshot);
+        nml_html_report(out, result->snapshot);
     }
 }
 

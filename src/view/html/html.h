@@ -26,6 +26,10 @@ void nml_html_close_finding(struct nml_text *out);
 /* For a text view whose output is then escaped and put on the page. */
 struct nml_page nml_html_text_page(struct nml_text *out);
 
+/* Whole pages, which need no other file. */
+void nml_html_report(struct nml_text *out, const struct nml_snapshot *snapshot);
+void nml_html_fleet(struct nml_text *out, const struct nml_fleet *fleet);
+
 void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot);
 
 /* The measurement has at least one point. */

@@ -87,14 +87,12 @@ static void put_findings(struct nml_text *out, const struct nml_snapshot *snapsh
 {
     const bool judged = snapshot->findings.count + snapshot->passed_checks.count > 0;
     const char *mood = judged ? "good" : "note";
-    int counts[NML_PROBLEM + 1] = {0};
+    /* The worst comes first. */
+    const bool has_problem =
+        snapshot->findings.count > 0 && snapshot->findings.items[0].severity == NML_PROBLEM;
 
-    NML_FOR_EACH (finding, snapshot->findings) {
-        counts[finding->severity]++;
-    }
     nml_html(out, "<p class=\"tally %s\">%s <small>%s</small></p>\n",
-             counts[NML_PROBLEM] ? "problem" : mood,
-             judged ? nml_tally_phrase(counts).text : TR("Too little is known for a verdict."),
+             has_problem ? "problem" : mood, nml_verdict_phrase(snapshot).text,
              nml_phrase_of(TR("Checks passed: %zu; skipped: %zu."), snapshot->passed_checks.count,
                            snapshot->skipped_checks.count)
                  .text);
@@ -141,7 +139,7 @@ static void put_settings(struct nml_text *out, const struct nml_snapshot *snapsh
     }
 }
 
-void nml_view_report(struct nml_text *out, const struct nml_snapshot *snapshot)
+void nml_html_report(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
     const struct nml_host *host = &snapshot->host;
     const char *model = snapshot->machine.model ? snapshot->machine.model : TR("Unknown processor");

@@ -131,19 +131,27 @@ static void put_skipped_count(const struct nml_page *page, size_t skipped, int n
                           : nml_phrase_of(TR("%s Add --verbose to see why."), count.text).text);
 }
 
-static void put_tally(const struct nml_page *page, const struct nml_snapshot *snapshot)
+struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot)
 {
-    const size_t skipped = snapshot->skipped_checks.count;
     int counts[NML_COUNT(severities)] = {0};
-    int need_root = 0;
 
     NML_FOR_EACH (finding, snapshot->findings) {
         counts[finding->severity]++;
     }
+    return snapshot->findings.count + snapshot->passed_checks.count > 0
+               ? nml_tally_phrase(counts)
+               : nml_phrase_of("%s", TR("Too little is known for a verdict."));
+}
+
+static void put_tally(const struct nml_page *page, const struct nml_snapshot *snapshot)
+{
+    const size_t skipped = snapshot->skipped_checks.count;
+    int need_root = 0;
+
     NML_FOR_EACH (check, snapshot->skipped_checks) {
         need_root += check->needs_root;
     }
-    nml_text_printf(page->out, "\n%s\n", nml_tally_phrase(counts).text);
+    nml_text_printf(page->out, "\n%s\n", nml_verdict_phrase(snapshot).text);
     if (skipped > 0) {
         put_skipped_count(page, skipped, need_root);
     }

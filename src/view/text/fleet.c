@@ -67,17 +67,6 @@ void nml_describe_oddity(const struct nml_oddity *oddity, struct nml_text *line)
     }
 }
 
-struct nml_phrase nml_oddity_phrase(const struct nml_oddity *oddity)
-{
-    struct nml_text line = {0};
-    struct nml_phrase phrase;
-
-    nml_describe_oddity(oddity, &line);
-    phrase = nml_phrase_of("%s", nml_text_string(&line));
-    nml_text_release(&line);
-    return phrase;
-}
-
 struct nml_phrase nml_common_summary(const struct nml_common_finding *common)
 {
     return common->alike ? nml_phrase_of("%s", common->finding.summary)

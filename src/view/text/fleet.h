@@ -11,7 +11,6 @@ struct nml_phrase nml_norm_phrase(const struct nml_norm *norm);
 
 /* Appends "Kernel: 5.10 (usually 4.19)". */
 void nml_describe_oddity(const struct nml_oddity *oddity, struct nml_text *line);
-struct nml_phrase nml_oddity_phrase(const struct nml_oddity *oddity);
 
 /* The finding's summary. If it differs between hosts, the host that it describes is named. */
 struct nml_phrase nml_common_summary(const struct nml_common_finding *common);
