@@ -11,6 +11,10 @@ foreach(source ${unit_sources})
     add_executable(unit_${name} ${source})
     target_link_libraries(unit_${name} PRIVATE test_support)
     add_test(NAME unit/${name} COMMAND unit_${name})
+    # Some pin threads, which others would see.
+    if(NOT CMAKE_CROSSCOMPILING)
+        set_tests_properties(unit/${name} PROPERTIES RUN_SERIAL ON)
+    endif()
 endforeach()
 
 if(NUMALENS_STATIC)
@@ -56,14 +60,22 @@ target_link_libraries(pipeline PRIVATE numalens::static)
 if(NUMALENS_SANITIZE)
     set(scripts e2e/usage.sh e2e/sources.sh e2e/reports.sh e2e/corpus.sh e2e/pastes.sh
                 e2e/imports.sh e2e/cases.sh e2e/tune.sh e2e/plan.sh e2e/pin.sh
-                e2e/queue.sh e2e/trial.sh e2e/compare.sh e2e/language.sh)
+                e2e/queue.sh e2e/trial.sh e2e/compare.sh e2e/language.sh
+                e2e/later_release.sh)
 else()
-    file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*.sh lab/*.sh)
+    file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+         e2e/*.sh system/*.sh lab/*.sh)
 endif()
 foreach(script ${scripts})
     string(REGEX REPLACE "[.]sh$" "" name ${script})
     add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-    # Serial, since a test that measures must find the host idle.
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 1200
+    # A test that measures or places must find the host idle. These only read files.
+    if(NOT name MATCHES "^e2e/(cases|compare|corpus|imports|later_release|pastes|reports|sources)$")
+        set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+    endif()
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200
                          ENVIRONMENT "NUMALENS=$<TARGET_FILE:numalens>;REFUSE=$<TARGET_FILE:refuse>")
+    if(NOT script MATCHES "^e2e/")
+        set_tests_properties(${name} PROPERTIES LABELS test-all)
+    endif()
 endforeach()

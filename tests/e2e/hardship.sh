@@ -8,10 +8,10 @@ exits 0
 holds "points | length >= 2 and all(.cpus == \"$cpu\")"
 attempt taskset -c "$cpu" "$NUMALENS" bandwidth --force --threads 2
 exits 2
-says 'only 1 CPU'
+says 'only 1 usable CPU'
 attempt taskset -c "$cpu" "$NUMALENS" c2c
 exits 1
-says 'c2c takes from 2'
+says 'needs two CPUs'
 attempt taskset -c "$cpu" "$NUMALENS" latency --loaded --force
 exits 1
 says 'needs two cores'
@@ -27,7 +27,7 @@ exits 0
 holds '.measurements[0].incomplete'
 limited 14000 "$NUMALENS" latency
 exits 1
-says 'ulimit -v leaves'
+says 'ulimit -v allows only'
 refuses 1 'give a smaller --size' latency --size 900T
 
 attempt "$REFUSE" mbind,move_pages "$NUMALENS" --force --size 8M --json
@@ -40,7 +40,7 @@ fi
 
 refuses 1 'the --budget ran out' latency --budget 1ms
 run 0 --budget 1ms --force --json
-says 'latency was skipped'
+says 'the latency matrix was skipped'
 holds '.findings != null'
 
 sh -c 'while :; do :; done' &
@@ -50,10 +50,10 @@ for mode in bandwidth 'bandwidth --mix' 'bandwidth --scaling' 'bandwidth --sweep
     refuses 1 '--force' $mode
 done
 run 0 --size 8M --json
-says 'bandwidth was skipped: the host is busy'
+says 'the bandwidth matrix was skipped: the host is busy'
 holds '.load.busy and [.measurements[].kind] - ["c2c"] == ["latency-matrix"]'
 run 0 bandwidth --force --size 8M
-shows 'Measured while other work was running'
+shows 'Other programs were running during the measurement'
 kill "$started"
 started=
 

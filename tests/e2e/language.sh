@@ -18,7 +18,7 @@ exits 0
 says_nothing
 
 in_locale zh_CN.UTF-8 --from "$snapshot" --verbose
-shows '问题     节点 1 的内存少于同类节点'
+shows '问题     节点 1 的内存为 32.0 GiB；节点 0 为 64.0 GiB'
 shows '4 个内存通道中有 1 个是空的'
 shows channels-unpopulated
 shows 'numalens run --near mlx5_0 -- CMD'

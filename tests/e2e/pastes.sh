@@ -78,9 +78,9 @@ run 0 --json --from "$work/first" --from "$work/second"
 same_as "$work/clean.json"
 
 run 0 topo --from "$ticket"
-shows 'Socket 1: 1 x 32 GiB; DDR4 at 2666 MT/s; 1 of 2 slots, 1 of 2 channels'
+shows 'Socket 1: 1 x 32 GiB; DDR4 at 2666 MT/s; 1 of 2 slots filled, 1 of 2 channels filled'
 run 0 latency --from "$ticket"
-shows '2.2 measured 2.00-2.10'
+shows 'Remote latency is 2.00-2.10 times local latency; firmware claims 2.2.'
 shows 'from mlc v3.9'
 run 0 c2c --from "$ticket"
 shows 'other socket'
@@ -89,7 +89,7 @@ run 0 bandwidth --from "$work/rdma"
 shows '50 % of the port'
 run 0 bandwidth --from "$work/rdma" --format csv
 shows ',mlx5_0,write,1048576'
-refuses 2 'has no latency-matrix' latency --from "$work/rdma"
+refuses 2 'has no latency matrix' latency --from "$work/rdma"
 run 3 --from "$ticket" --fail-on problem --verbose
 shows 'passed   numa-off'
 shows 'skipped  cpu-frequency-scaling'

@@ -41,8 +41,8 @@ bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture,,,,,,,,false,,,,,,,,,
 bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture,,,,,,,,false,,,,,,,,,,,
 END
 same_as "$work/expected"
-refuses 2 'no bandwidth-matrix measurement of that type' bandwidth --from "$uneven" --traffic copy
-refuses 2 'no latency-sweep' latency --sweep --from "$uneven"
+refuses 2 'no bandwidth matrix of that type' bandwidth --from "$uneven" --traffic copy
+refuses 2 'no latency sweep' latency --sweep --from "$uneven"
 
 # Two DIMMs share channel A, and C is empty: two channels at the slower speed.
 jq '.machine.dimms = [[["A", 3200], ["A", 2500], ["B", 3200]][]

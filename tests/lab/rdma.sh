@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2016 # the backquotes are part of a remedy
 # An RDMA server on the far socket, before and after its client has come.
 . "$(dirname "$0")/../support/guest.sh"
 command -v ib_write_bw >/dev/null || skip 'perftest is not installed'
@@ -30,14 +31,14 @@ END
 for step in waiting overview doctor; do
     recall $step
     holds '[.findings[] | select(.id == "process-far-from-device").remedy] | length == 1
-        and (.[0] | test("numalens pin [0-9]+ --near rxe0 --migrate$"))'
+        and (.[0] | test("numalens pin [0-9]+ --near rxe0 --migrate`$"))'
 done
 recall pin
 shows 'on CPUs 14-15'
 recall moved
 holds 'findings == [] and .processes[0].allowed_cpus == "14-15"'
 recall connected
-holds '.findings[0].remedy | endswith("numalens run --near rxe0 -- CMD")'
+holds '.findings[0].remedy | endswith("`numalens run --near rxe0 -- CMD`")'
 holds '.processes[0].devices | map([.name, .kind, .nodes]) | contains([["rxe0", "rdma", "7"], ["eth0", "socket", "7"]])'
 recall stuck
 expect 'the 8 MiB that stayed' grep -qE '^Stayed +8(.[0-9]+)? MiB' "$work/out"

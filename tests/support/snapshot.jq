@@ -18,7 +18,7 @@ def has_matrices($rows; $columns):
     . as $snapshot
     | [matrix("latency", "bandwidth")]
     | length == 2 and all(
-        .conditions.placement_verified and (.incomplete | not)
+        .conditions.placement_verified and .incomplete == false
         and [.points[] | [.cpu_node, .memory_node]] == [$rows[] as $row | $columns[] | [$row, .]]
         and all(.points[];
             .cpu_node as $node

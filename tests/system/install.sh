@@ -34,5 +34,6 @@ attempt sh -c 'cmake -S project -B project/build && cmake --build project/build 
 exits 0
 expect 'its build type left alone' grep -qx 'CMAKE_BUILD_TYPE:STRING=' project/build/CMakeCache.txt
 attempt project/build/pipeline
-expect 'a placement, or the reason for none' grep -qE 'stage 2 runs on CPU|3 threads cannot be placed' "$work/out" "$work/err"
+exits 0
+shows 'stage 2 runs on CPU'
 finish
