@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(numalens VERSION 0.1.0 LANGUAGES C
+project(numalens VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Map and measure a NUMA server, say what is wrong, and place programs")
 
 option(NUMALENS_TESTS "Build the tests" OFF)

@@ -22,15 +22,15 @@ extern "C" {
 
 /* The version of this header. */
 #define NUMALENS_VERSION_MAJOR 0
-#define NUMALENS_VERSION_MINOR 1
+#define NUMALENS_VERSION_MINOR 2
 #define NUMALENS_VERSION_PATCH 0
 
-/* For comparing: #if NUMALENS_VERSION_NUMBER >= NUMALENS_MAKE_VERSION(0, 1, 0) */
+/* For comparing: #if NUMALENS_VERSION_NUMBER >= NUMALENS_MAKE_VERSION(0, 2, 0) */
 #define NUMALENS_MAKE_VERSION(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
 #define NUMALENS_VERSION_NUMBER \
     NUMALENS_MAKE_VERSION(NUMALENS_VERSION_MAJOR, NUMALENS_VERSION_MINOR, NUMALENS_VERSION_PATCH)
 
-/* The version of the library that is running: as text, such as "0.1.0", and as a number. */
+/* The version of the library that is running: as text, such as "0.2.0", and as a number. */
 const char *numalens_version(void);
 int numalens_version_number(void);
 
