@@ -11,8 +11,8 @@ foreach(source ${unit_sources})
     add_executable(unit_${name} ${source})
     target_link_libraries(unit_${name} PRIVATE test_support)
     add_test(NAME unit/${name} COMMAND unit_${name})
-    # Some pin threads, which others would see.
-    if(NOT CMAKE_CROSSCOMPILING)
+    # Some pin threads, which others would see. Under emulation, running all in turn takes too long.
+    if(NOT CMAKE_CROSSCOMPILING OR name STREQUAL api)
         set_tests_properties(unit/${name} PROPERTIES RUN_SERIAL ON)
     endif()
 endforeach()

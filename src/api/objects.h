@@ -19,6 +19,8 @@ struct numalens_plan {
     struct nml_plan plan;
     /* A descriptor from nml_place_reserve, or negative. */
     int reservation;
+    /* The process that made it. A forked child shares the reservation, and must not end it. */
+    int owner_pid;
 };
 
 /* Returns 0 for any success. A failure becomes this thread's numalens_error(). error may be NULL.

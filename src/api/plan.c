@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "os/binding.h"
 #include "place/place.h"
 
 int numalens_plan_new(struct numalens_snapshot *snapshot, const struct numalens_request *request,
@@ -16,6 +17,7 @@ int numalens_plan_new(struct numalens_snapshot *snapshot, const struct numalens_
     if (!fresh) {
         return nml_api_result(-ENOMEM, NULL);
     }
+    fresh->owner_pid = getpid();
     place.plan = request->request;
     place.offline = !snapshot->live;
     rc = nml_place_reserve(snapshot->document, &place, &fresh->plan, &fresh->reservation, &error);
@@ -31,6 +33,9 @@ void numalens_plan_free(struct numalens_plan *plan)
 {
     if (plan) {
         if (plan->reservation >= 0) {
+            if (plan->owner_pid == getpid()) {
+                nml_end_reservation(plan->reservation);
+            }
             close(plan->reservation);
         }
         nml_record_release(&nml_plan_schema, &plan->plan);

@@ -159,6 +159,13 @@ int nml_reserve_cpus(const struct nml_idset *cpus)
     return descriptor;
 }
 
+void nml_end_reservation(int descriptor)
+{
+    struct flock all = lock_range(F_UNLCK, 0, 0, NML_RESERVATION_LAYERS * NML_MAX_CPUS);
+
+    fcntl(descriptor, F_OFD_SETLK, &all);
+}
+
 void nml_read_reservations(const struct nml_idset *among,
                            struct nml_idset layers[NML_RESERVATION_LAYERS])
 {

@@ -37,6 +37,9 @@ void nml_launch_unlock(int descriptor);
 /* Call it under the launch lock. Returns a descriptor; closing it ends the reservation. */
 int nml_reserve_cpus(const struct nml_idset *cpus);
 
+/* Ends it even while forked children still have the descriptor open. */
+void nml_end_reservation(int descriptor);
+
 /* Which of these CPUs are reserved, in each layer. None are on kernels older than 3.15. */
 void nml_read_reservations(const struct nml_idset *among,
                            struct nml_idset layers[NML_RESERVATION_LAYERS]);

@@ -210,6 +210,35 @@ TEST(a_request_can_name_its_memory_nodes)
     numalens_snapshot_free(server);
 }
 
+TEST(freeing_a_plan_ends_its_reservation_despite_a_forked_child)
+{
+    struct numalens_snapshot *host = this_host();
+    struct numalens_request *request;
+    struct numalens_plan *plan;
+    pid_t child;
+    int first_cpu;
+    int rc;
+
+    assert_ok(numalens_request_new(1, &request));
+    assert_ok(numalens_plan_new(host, request, &plan));
+    first_cpu = numalens_plan_cpu(plan, 0, 0);
+    child = fork();
+    if (child == 0) {
+        pause();
+        _exit(0);
+    }
+    assert_true(child > 0);
+    numalens_plan_free(plan);
+    rc = numalens_plan_new(host, request, &plan);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    assert_ok(rc);
+    assert_int_equal(numalens_plan_cpu(plan, 0, 0), first_cpu);
+    numalens_plan_free(plan);
+    numalens_request_free(request);
+    numalens_snapshot_free(host);
+}
+
 TEST(a_thread_is_bound_and_gets_memory)
 {
     struct numalens_snapshot *snapshot;
@@ -462,6 +491,7 @@ int main(void)
         cmocka_unit_test(a_buffer_is_read_only_up_to_its_size),
         cmocka_unit_test(a_loaded_snapshot_is_diagnosed_and_planned_for),
         cmocka_unit_test(a_request_can_name_its_memory_nodes),
+        cmocka_unit_test(freeing_a_plan_ends_its_reservation_despite_a_forked_child),
         cmocka_unit_test_teardown(a_snapshot_is_narrowed_by_others_limits_but_not_by_binding,
                                   restore_affinity),
         cmocka_unit_test_teardown(a_thread_is_bound_and_gets_memory, restore_affinity),
