@@ -134,6 +134,8 @@ void nml_check_add_command(struct nml_check *check, const char *format, ...)
         char **slot = check->skipped ? &check->skipped->reason : &check->finding->remedy;
         struct nml_text text = resume(*slot, false);
 
+        /* Two marks in a row would read as one literal backquote. */
+        nml_text_puts(&text, text.length && text.data[text.length - 1] == '`' ? " " : "");
         nml_mark_command(&text, nml_text_string(&command));
         store(check, slot, &text);
         check->remedy_ends_in_command = !check->skipped;

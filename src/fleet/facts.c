@@ -7,6 +7,7 @@
 #include "base/language.h"
 #include "base/units.h"
 #include "model/host/topology.h"
+#include "model/set_aside.h"
 
 /* The memory that the kernel reserves varies by about this share from boot to boot. */
 #define AMOUNT_TOLERANCE 0.01
@@ -242,6 +243,10 @@ READER(read_devices)
 {
     struct nml_strings words = {0};
 
+    /* A device of a later release's kind would seem to be missing. */
+    if (nml_aside_count(&nml_machine_schema, &snapshot->machine, "devices") > 0) {
+        return;
+    }
     NML_FOR_EACH (device, snapshot->machine.devices) {
         struct nml_text word = {0};
 

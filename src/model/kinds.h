@@ -45,6 +45,8 @@ struct nml_kind {
     /* Keys that also identify a point, where the points have them. */
     const char *optional_coordinates;
     enum nml_analysis analysis;
+    /* Where the unit varies, the measurement's conditions say this instead. */
+    bool higher_is_better;
     bool may_be_zero;
 };
 

@@ -346,8 +346,8 @@ bool nml_measurement_is_from(const struct nml_measurement *measurement, const ch
 
 bool nml_higher_is_better(const struct nml_measurement *measurement)
 {
-    if (measurement->kind == NML_TRIAL) {
-        return measurement->conditions.higher_is_better == NML_YES;
-    }
-    return strstr(nml_kind_of(measurement->kind)->unit, "/s") != NULL;
+    const struct nml_kind *kind = nml_kind_of(measurement->kind);
+
+    return kind->unit ? kind->higher_is_better
+                      : measurement->conditions.higher_is_better == NML_YES;
 }

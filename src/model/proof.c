@@ -29,12 +29,12 @@ static const char *const rings[] = {
 };
 const struct nml_names nml_ring_kind_names = NML_NAMES(rings);
 
-static const char *const standings[] = {
+static const char *const standing_names[] = {
     [NML_BEST] = "best",
     [NML_TIED] = "tied",
     [NML_WORSE] = "worse",
 };
-const struct nml_names nml_standing_names = NML_NAMES(standings);
+const struct nml_names nml_standing_names = NML_NAMES(standing_names);
 
 static const char *const origins[] = {
     [NML_OWN_L2] = "own-l2",

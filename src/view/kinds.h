@@ -7,6 +7,7 @@
 
 /* The horizontal axis of a curve, or the first column of a table of bars. */
 struct nml_axis {
+    /* May be NULL for bars. */
     const char *label;
     /* Where a point lies. A measurement whose first point has NaN is drawn as bars. */
     double (*position)(const struct nml_point *point);

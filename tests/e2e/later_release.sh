@@ -143,6 +143,10 @@ warnings 1
 attempt jq --slurpfile given "$new" 'del(.host) == ($given[0] | del(.host))' "$work/saved/db01.json"
 holds .
 
+jq '.machine.devices[0].kind = "dpu"' "$old" >"$work/dpu.json"
+run 0 diff "$work/dpu.json" "$old"
+hides Devices
+
 for command in diff fleet; do
     run 0 $command "$new" "$new"
     warnings 1

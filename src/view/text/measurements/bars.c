@@ -13,7 +13,8 @@ void nml_view_bars(const struct nml_page *page, const struct nml_machine *machin
                    const struct nml_measurement *measurement)
 {
     const struct nml_kind_view *view = nml_kind_view_of(measurement->kind);
-    struct nml_bars bars = nml_bars_begin(page, machine, measurement, TR(view->axis.label));
+    struct nml_bars bars =
+        nml_bars_begin(page, machine, measurement, view->axis.label ? TR(view->axis.label) : "");
 
     nml_bars_heading(&bars, nml_phrase_of("%s ", measurement->unit).text);
     NML_FOR_EACH (point, measurement->points) {
