@@ -42,11 +42,17 @@ void write_option_meaning(const struct command *command, const struct option_spe
 
 const char *exit_statuses_of(const struct command *command)
 {
-    return command->passes_status
-               ? TR("Exit status: the program's own; or 125 if it could not be placed, 126 if it "
-                    "cannot be executed, 127 if it was not found.")
-               : TR("Exit status: 0 done, 1 failed, 2 bad usage or input, 3 --fail-on matched, 130 "
-                    "interrupted.");
+    if (command->passes_status) {
+        return TR("Exit status: the program's own; or 125 if it could not be placed, 126 if it "
+                  "cannot be executed, 127 if it was not found.");
+    }
+    for (struct option_cursor at = {0}; next_option(command, &at);) {
+        if (strcmp(at.spec->name, "fail-on") == 0) {
+            return TR("Exit status: 0 done, 1 failed, 2 bad usage or input, 3 --fail-on matched, "
+                      "130 interrupted.");
+        }
+    }
+    return TR("Exit status: 0 done, 1 failed, 2 bad usage or input, 130 interrupted.");
 }
 
 static void write_commands(const struct nml_page *page)

@@ -28,7 +28,7 @@ static const struct option_spec options[] = {
      OPTION_ENUM(nml_request, pages, nml_pages_names), .measures = true},
     {"budget", "TIME", TR_LATER("finish within this time, as in 500ms, 10s or 2m"),
      OPTION_TIME(nml_request, budget_ns)},
-    {"force", NULL, TR_LATER("measure bandwidth even if that slows other running work"),
+    {"force", NULL, TR_LATER("run every measurement, even if that slows other running work"),
      OPTION_FLAG(nml_request, force)},
     {0},
 };
@@ -102,6 +102,32 @@ static void show_kind(struct session *session, const struct selection *selection
     }
 }
 
+static int refuse_selection(struct session *session, const struct selection *selection,
+                            enum nml_measurement_kind kind)
+{
+    struct nml_text command = {0};
+
+    nml_text_puts(&command, session->invocation->command->name);
+    if (selection->mode.option) {
+        nml_text_printf(&command, " --%s", selection->mode.option);
+    }
+    if (selection->pattern) {
+        nml_text_printf(&command, " --pattern %s",
+                        nml_names_get(&nml_pattern_names, selection->pattern));
+    }
+    if (selection->traffic) {
+        nml_text_printf(&command, " --traffic %s",
+                        nml_names_get(&nml_traffic_names, selection->traffic));
+    }
+    nml_error_set(session->error,
+                  "the input has no %s%s, and --from measures nothing; on that machine, run: "
+                  "numalens %s --json",
+                  nml_experiment_title(kind),
+                  selection->pattern || selection->traffic ? " of that type" : "",
+                  nml_text_string(&command));
+    return nml_text_release(&command) < 0 ? -ENOMEM : -EINVAL;
+}
+
 int session_show_selection(struct session *session, const struct nml_request *request,
                            const struct selection *selection)
 {
@@ -122,10 +148,5 @@ int session_show_selection(struct session *session, const struct nml_request *re
     if (session->result.measurements.count > 0 || session->interrupted) {
         return 0;
     }
-    return NML_FAIL(session->error, -EINVAL,
-                    "the input has no %s%s, and --from measures nothing; on that "
-                    "machine, run: numalens %s%s%s --json",
-                    nml_experiment_title(kind),
-                    selection->pattern || selection->traffic ? " of that type" : "",
-                    session->invocation->command->name, option ? " --" : "", option ? option : "");
+    return refuse_selection(session, selection, kind);
 }

@@ -13,12 +13,12 @@ static const struct option_spec options[] = {
     {"instances", "K", TR_LATER("make K placements that share no CPU, balanced over the nodes"),
      OPTION_INT(nml_place_request, plan.instances, 1, NML_MAX_CPUS)},
     {"instance", "I",
-     TR_LATER("use only placement I of those, from 0; it does not depend on what is running"),
+     TR_LATER("use placement number I (0 to K-1), which always gets the same CPUs"),
      OPTION_INT(nml_place_request, instance, 0, NML_MAX_CPUS)},
     {"smt", NULL, TR_LATER("count SMT siblings as cores"),
      OPTION_FLAG(nml_place_request, plan.smt)},
     {"goal", "NAME",
-     TR_LATER("share (default) uses the fewest L3 groups; bandwidth spreads over all of them"),
+     TR_LATER("share (default): use the fewest L3 groups; or bandwidth: use all of them"),
      OPTION_ENUM(nml_place_request, plan.goal, nml_goal_names)},
     {"near", "WHAT",
      TR_LATER("place it next to a network interface, RDMA device, disk, GPU, PCI address, file or "
@@ -36,8 +36,8 @@ static const struct option_spec options[] = {
     {"avoid", "LIST", TR_LATER("never use these CPUs"),
      OPTION_IDSET(nml_place_request, plan.avoid)},
     {"memory", "POLICY",
-     TR_LATER("preferred (default), interleave, local, or bind (the kernel kills the program if "
-              "the node fills up)"),
+     TR_LATER("preferred, interleave, local, or bind (the kernel kills the program if the node "
+              "fills up); the default is preferred if the memory is on one node"),
      OPTION_ENUM(nml_place_request, plan.memory_policy, nml_policy_names)},
     {"sample-load", NULL, TR_LATER("watch the CPUs for 0.2 s, and prefer idle ones"),
      OPTION_FLAG(nml_place_request, sample_load)},

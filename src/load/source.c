@@ -116,7 +116,7 @@ static int refuse_archive(const char *path, const struct nml_text *content, stru
             nml_text_add_shell_word(&word, path);
             nml_error_set(error,
                           "it is an archive or a compressed file; unpack it first: mkdir dump && "
-                          "%s %s %s dump && numalens topo --from dump",
+                          "%s %s %s dump && numalens --from dump",
                           archives[i].unpack, nml_text_string(&word), archives[i].into);
             return nml_text_release(&word) < 0 ? -ENOMEM : -EINVAL;
         }

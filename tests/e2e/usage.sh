@@ -35,7 +35,9 @@ refuses 2 'windowed, random or sequential' latency --pattern zigzag
 refuses 2 'nothing is measured' latency --from "$xml" --size 1G
 refuses 2 '--json cannot be used with' --json --format csv
 refuses 2 'topo has no csv format (it has: text, json, prometheus)' topo --format csv
-refuses 2 'numalens report writes a page' --format html
+refuses 2 'numalens report writes a page' topo --format html
+refuses 2 "to read that file, give --from $xml" "$xml"
+refuses 2 'run: numalens latency --sweep --pattern random --json' latency --from "$xml" --sweep --pattern random
 refuses 2 'crypto-missing' --ignore split
 refuses 2 '--sweep is not an option of topo' --sweep topo
 refuses 2 '--json cannot be used with --as' plan --as omp --json
@@ -61,6 +63,7 @@ done 3<<END
 json json doctor --from $snapshot
 csv csv doctor --from $snapshot
 prom prometheus doctor --from $snapshot
+html html doctor --from $snapshot
 JSON json topo --from $snapshot
 prom prometheus inspect --from $snapshot
 csv csv c2c --from $snapshot

@@ -66,6 +66,6 @@ const struct command doctor_command = {
         (const struct option_help[]){
             {"verbose", TR_LATER("show every core, device, setting, figure and check")}, {0}},
     .discovery = DISCOVER_ALL,
-    .contents = MEASURED_CONTENTS | NML_CONTENT_METRICS,
+    .contents = MEASURED_CONTENTS | NML_CONTENT_METRICS | NML_CONTENT_REPORT,
     .run = run,
 };

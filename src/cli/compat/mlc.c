@@ -134,7 +134,7 @@ static const struct stand_in stand_in = {"[MODE] [FLAG]...", mlc_flag_at, run, E
 const struct command mlc_command = {
     .name = "mlc",
     .summary = TR_LATER(
-        "Replace Intel's Memory Latency Checker: the same flags and the same output layout."),
+        "Replace Intel's Memory Latency Checker, with its common flags and its output layout."),
     .examples = "  numalens mlc --latency_matrix\n"
                 "  numalens mlc --loaded_latency -d0 -T -W3 -k1-7 -t10\n",
     .stand_in = &stand_in,

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/options/suggest.h"
 
@@ -117,6 +118,11 @@ static int add_word(struct invocation *invocation, const char *word, struct nml_
     if (strcmp(word, "help") == 0) {
         invocation->common.help = true;
         return 0;
+    }
+    if (!command_named(word) && access(word, F_OK) == 0) {
+        return NML_FAIL(error, -EINVAL,
+                        "there is no command '%s'; to read that file, give --from %s", word,
+                        nml_string_shell_word(word).text);
     }
     if (!command_named(word)) {
         return NML_FAIL(error, -EINVAL, "there is no command '%s'%s", word,

@@ -39,7 +39,7 @@ static const char script_body[] =
     "        exit 1\n"
     "    fi\n"
     "    case $old in '' | *[!A-Za-z0-9_,-]*)\n"
-    "        echo \"$1 holds an unexpected value; nothing was changed.\" >&2\n"
+    "        echo \"$1 contains an unexpected value; nothing was changed.\" >&2\n"
     "        exit 1\n"
     "        ;;\n"
     "    esac\n"

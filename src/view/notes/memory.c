@@ -121,7 +121,8 @@ void nml_explain_knee(struct nml_notes *notes, const struct nml_machine *machine
             return;
         }
     }
-    nml_notes_add(notes, "", TR("The curve has no knee: these cores did not saturate the memory."));
+    nml_notes_add(notes, "",
+                  TR("Latency did not rise sharply, so these cores did not saturate the memory."));
 }
 
 struct nml_phrase nml_note_saturation(const struct nml_machine *machine,

@@ -177,7 +177,7 @@ static void put_pairing(const struct nml_page *page, const struct nml_pairing *p
     put_ratios(page, pairing);
     if (pairing->only_before > 0 || pairing->only_after > 0) {
         nml_put_labelled(page, "", 2,
-                         nml_phrase_of(TR("Figures that only one side has: %d in A, %d in B."),
+                         nml_phrase_of(TR("Figures that are only in A: %d; only in B: %d."),
                                        pairing->only_before, pairing->only_after)
                              .text);
     }

@@ -49,8 +49,9 @@ struct nml_phrase nml_norm_phrase(const struct nml_norm *norm)
     if (norm->hosts == 1) {
         return nml_phrase_of(TR("%s on 1 host; too few hosts to find outliers"), median.text);
     }
-    return nml_phrase_of(TRN("median %s on %d host (most %s); %s",
-                             "median %s on %d hosts (most %s); %s", norm->hosts),
+    return nml_phrase_of(TRN("median %s on %d host (10th to 90th percentile: %s); %s",
+                             "median %s on %d hosts (10th to 90th percentile: %s); %s",
+                             norm->hosts),
                          median.text, norm->hosts, nml_range_phrase(norm->low, norm->high).text,
                          isnan(norm->limit) ? TR("too few to find outliers") : limit.text);
 }

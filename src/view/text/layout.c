@@ -56,6 +56,8 @@ static size_t word_length(const char *start)
         while (*end && *end != ' ' && !is_ideograph(end)) {
             end++;
         }
+        /* A figure keeps its per cent sign. */
+        end += nml_string_starts_with(end, " %") ? 2 + strspn(end + 2, ",.;:)") : 0;
     }
     while (may_not_begin_line(end)) {
         end += 3;

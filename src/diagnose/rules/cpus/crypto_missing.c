@@ -37,7 +37,7 @@ static void run(struct nml_check *check)
     nml_check_say(check, NML_SUMMARY, TR("The CPU has no AES instructions"));
     nml_check_say(check, NML_EVIDENCE, TR("The CPU flags do not include aes."));
     nml_check_say(check, NML_COST,
-                  TR("Not measured: TLS, SSH and disk encryption compute AES in software, which is "
+                  TR("TLS, SSH and disk encryption compute AES in software, which is "
                      "several times slower."));
     give_remedy(check);
 }

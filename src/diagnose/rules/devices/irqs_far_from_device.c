@@ -133,8 +133,7 @@ static void run(struct nml_check *check)
         }
     }
     if (!judged) {
-        nml_check_skip(check,
-                       TR("there is no active adapter whose node and interrupts are both known"));
+        nml_check_skip(check, TR("no active adapter has a known node and known interrupts"));
     }
 }
 

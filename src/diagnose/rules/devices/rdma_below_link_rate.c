@@ -74,9 +74,8 @@ static void report(struct nml_check *check, const struct nml_device *device,
         port_gbit);
     nml_check_say(check, NML_COST, TR("Measured: %s Gbit/s of the link's capacity is unused."),
                   nml_figure_phrase(port_gbit - got_gbit).text);
-    nml_check_say(
-        check, NML_REMEDY,
-        TR("On both hosts, run the test on the adapter's node. Use numactl's option -N, or:"));
+    nml_check_say(check, NML_REMEDY,
+                  TR("On both hosts, run the test on the adapter's node. Use numactl -N, or run:"));
     nml_check_add_command(check, "numalens run --near %s -- CMD",
                           nml_check_shell_word(check, device->name));
     nml_check_say(

@@ -128,7 +128,7 @@ static void report(struct nml_check *check, int filled, int channels)
     }
     give_cost(check, filled, channels);
     nml_check_say(check, NML_REMEDY,
-                  TR("Install one DIMM in each of the %d channels, all of the same size."),
+                  TR("Fill the empty channels, so that all %d have a DIMM of the same size."),
                   channels);
     if (!named) {
         nml_check_say(check, NML_REMEDY, TR("The board's manual says which slots to fill first."));

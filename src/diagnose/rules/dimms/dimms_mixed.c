@@ -116,9 +116,9 @@ static void give_cost(struct nml_check *check, const struct sizes *sizes)
                          "of its socket, so a program's bandwidth depends on which pages it gets."),
                       100 * surplus_bytes / sizes->total_bytes);
     } else {
-        nml_check_say(
-            check, NML_COST,
-            TR("Programs on the socket with less memory spill into remote memory sooner."));
+        nml_check_say(check, NML_COST,
+                      TR("Programs on the socket with less memory run out of local memory sooner, "
+                         "and then use remote memory."));
     }
 }
 

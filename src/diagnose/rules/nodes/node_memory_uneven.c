@@ -40,13 +40,14 @@ static void give_cost(struct nml_check *check, const struct nml_idset *small,
     const struct nml_range others = nml_local_range(bandwidth, large);
 
     nml_check_say(check, NML_COST,
-                  TR("Calculated: equal nodes would have %s more in total. Programs on a smaller "
-                     "node spill into remote memory sooner."),
+                  TR("Calculated: if every node were as large as the largest, the machine would "
+                     "have %s more. Programs on a smaller "
+                     "node run out of local memory sooner, and then use remote memory."),
                   nml_size_phrase(missing_bytes).text);
     if (theirs.count > 0 && others.count > 0) {
         nml_check_say(check, NML_COST,
                       TR("Measured: local bandwidth is %s GB/s on a smaller node, and %s GB/s on a "
-                         "full-size node."),
+                         "larger node."),
                       nml_range_phrase(theirs.low, theirs.high).text,
                       nml_range_phrase(others.low, others.high).text);
     }

@@ -239,7 +239,7 @@ static void give_cost(struct nml_check *check, const struct nml_merge *merge)
     const struct nml_range latency =
         nml_local_range(nml_trusted_matrix(check->snapshot, NML_LATENCY_MATRIX), &nodes);
 
-    nml_check_say(check, NML_COST, TR("No program can be kept near its memory."));
+    nml_check_say(check, NML_COST, TR("The kernel cannot put a program's memory near its CPUs."));
     if (parts > 1) {
         nml_check_say(check, NML_COST,
                       TRN("Calculated: on average, %d of every %d memory accesses goes to another "

@@ -47,7 +47,7 @@ static void run(struct nml_check *check)
                       TR("The kernel command line has %s, and no passthrough option."), option);
     }
     nml_check_say(check, NML_COST,
-                  TR("Not measured: every I/O buffer is mapped and unmapped, which takes "
+                  TR("Every I/O buffer is mapped and unmapped, which takes "
                      "noticeable time at high packet or I/O rates. The benefit is that a faulty or "
                      "hostile device cannot write to other memory."));
     nml_check_say(

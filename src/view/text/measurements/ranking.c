@@ -39,7 +39,9 @@ static struct nml_phrase rate_of(const struct nml_point *point)
 void nml_view_queue(const struct nml_page *page, const struct nml_machine *machine,
                     const struct nml_measurement *queue)
 {
-    const char *const headings[] = {TR("Ring"), TR("Placement"), TR("CPUs"), TR("Millions "),
+    /* The space stands above the figures' marks. */
+    const struct nml_phrase millions = nml_phrase_of("%s ", TR("Millions"));
+    const char *const headings[] = {TR("Ring"), TR("Placement"), TR("CPUs"), millions.text,
                                     TR("Of best")};
     struct nml_bars bars = nml_bars_begin(page, machine, queue, TR("Model"));
 
