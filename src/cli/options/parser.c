@@ -9,7 +9,6 @@
 
 /* What getopt returns for a long option: its index, above every letter. */
 #define LONG_OPTION_BASE 256
-#define NOT_AN_OPTION 1
 
 /* For getopt: the options of every command, since they may come before its name. */
 struct known_options {
@@ -52,8 +51,8 @@ static int list_known(struct known_options *known, const struct command *command
     int rc;
 
     release_known(known);
-    /* "-": words come in their order, whatever POSIXLY_CORRECT says. ":": getopt prints nothing. */
-    nml_text_puts(&known->letters, "-:");
+    /* "+": getopt does not reorder the words. ":": it prints nothing. */
+    nml_text_puts(&known->letters, "+:");
     rc = add_known(known, command);
     for (size_t i = 0; rc == 0 && command_at(i); i++) {
         rc = command_at(i) == command ? 0 : add_known(known, command_at(i));
@@ -141,36 +140,29 @@ static int split_words(int argc, char **argv, struct invocation *invocation,
 {
     struct known_options known = {0};
     const struct command *listed = NULL;
+    bool options_ended = false;
     int rc = 0;
 
-    while (rc == 0 && optind < argc) {
+    while (rc == 0 && optind < argc && !invocation->program) {
         const char *word = argv[optind];
-        int code;
+        const bool is_option = !options_ended && word[0] == '-' && word[1];
 
-        if (listed != invocation->command) {
+        if (!is_option && invocation->command->operands.kind == OPERAND_PROGRAM) {
+            invocation->program = argv + optind;
+        } else if (!is_option) {
+            rc = add_word(invocation, argv[optind++], error);
+        } else if (listed != invocation->command) {
             listed = invocation->command;
             rc = list_known(&known, listed);
-            continue;
+        } else {
+            const int code = getopt_long(argc, argv, known.letters.data, known.rows.items, NULL);
+
+            /* It has stepped over "--". */
+            options_ended = code < 0;
+            rc = options_ended ? 0 : add_option(invocation, &known, code, word, error);
         }
-        code = getopt_long(argc, argv, known.letters.data, known.rows.items, NULL);
-        if (code == NOT_AN_OPTION && listed->operands.kind == OPERAND_PROGRAM) {
-            optind--;
-            break;
-        }
-        if (code < 0) {
-            break;
-        }
-        rc = code == NOT_AN_OPTION ? add_word(invocation, optarg, error)
-                                   : add_option(invocation, &known, code, word, error);
     }
     release_known(&known);
-    for (; rc == 0 && optind < argc; optind++) {
-        if (invocation->command->operands.kind == OPERAND_PROGRAM) {
-            invocation->program = argv + optind;
-            break;
-        }
-        rc = add_word(invocation, argv[optind], error);
-    }
     return rc;
 }
 
