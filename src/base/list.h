@@ -28,7 +28,8 @@ void nml_list_store(void *list, struct nml_any_list value);
 
 /* Appends a zeroed element and marks the list known. Earlier elements may move. NULL: no memory. */
 void *nml_list_add(void *list, size_t item_bytes);
-#define NML_LIST_ADD(list) ((__typeof__((list)->items))nml_list_add((list), sizeof(*(list)->items)))
+#define NML_LIST_ADD(list) \
+    ((__typeof__((list)->items))nml_list_add((list), sizeof(__typeof__(*(list)->items))))
 
 void nml_list_sort(void *list, size_t item_bytes, int (*compare)(const void *, const void *));
 #define NML_LIST_SORT(list, compare) nml_list_sort((list), sizeof(*(list)->items), (compare))

@@ -151,7 +151,7 @@ static int split_words(int argc, char **argv, struct invocation *invocation,
             invocation->program = argv + optind;
         } else if (!is_option) {
             rc = add_word(invocation, argv[optind++], error);
-        } else if (listed != invocation->command) {
+        } else if (!known.letters.data || listed != invocation->command) {
             listed = invocation->command;
             rc = list_known(&known, listed);
         } else {

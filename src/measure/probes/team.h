@@ -3,7 +3,7 @@
 
 #include "measure/runner/backend.h"
 
-int nml_team_work(const struct nml_idset *cpus, const struct nml_setup_job *job,
+int nml_team_work(const struct nml_idset *cpus, const struct nml_setup_job *setup,
                   const struct nml_limits *limits, struct nml_error *error);
 
 int nml_team_sample(const struct nml_idset *cpus, const struct nml_workload *workload,
