@@ -85,8 +85,7 @@ static int warn_of_later_release(struct nml_snapshot *snapshot)
     return nml_text_release(&list) < 0 ? -ENOMEM : rc;
 }
 
-static int analyze_and_diagnose(struct nml_snapshot *snapshot,
-                                const struct nml_load_options *options)
+int nml_load_finish(struct nml_snapshot *snapshot, const struct nml_load_options *options)
 {
     int rc = 0;
 
@@ -150,7 +149,7 @@ int nml_load_paths(const char *const *paths, size_t count, const struct nml_load
         rc = i == 0 ? read_path(paths[i], options, loaded, error)
                     : merge_path(paths[i], options, loaded, error);
     }
-    rc = rc < 0 ? rc : analyze_and_diagnose(loaded, options);
+    rc = rc < 0 ? rc : nml_load_finish(loaded, options);
     return hand_over(rc, loaded, snapshot);
 }
 
@@ -163,6 +162,6 @@ int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_o
     const int noted = pass_on_notes("the input", &notes, options);
 
     rc = rc < 0 ? rc : noted;
-    rc = rc < 0 ? rc : analyze_and_diagnose(loaded, options);
+    rc = rc < 0 ? rc : nml_load_finish(loaded, options);
     return hand_over(rc, loaded, snapshot);
 }

@@ -33,6 +33,9 @@ int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_o
  */
 const char *nml_later_release_warning(const struct nml_snapshot *snapshot);
 
+/* The last step of loading, for a snapshot that the caller has read from JSON itself. */
+int nml_load_finish(struct nml_snapshot *snapshot, const struct nml_load_options *options);
+
 /* How messages name a path: printable and quoted, or "standard input". */
 struct nml_phrase nml_input_name(const char *path);
 

@@ -25,33 +25,22 @@ struct progress {
     int hosts;
 };
 
-/* Given no text, it only checks that the file could be written. */
-static int save(const struct progress *progress, const char *host, const struct nml_text *json)
+/* Given no snapshot, it only checks that the file could be written. */
+static int save(const struct progress *progress, const char *host,
+                const struct nml_snapshot *snapshot)
 {
     struct nml_error *error = progress->session->error;
     struct nml_text path = {0};
-    int rc = 0;
+    struct nml_text json = {0};
+    int rc = snapshot ? nml_snapshot_write_json(snapshot, &json) : 0;
 
     nml_text_printf(&path, "%s/%s.json", progress->request->save_path, host);
-    if (!path.failed) {
-        rc = json ? output_write(path.data, NML_UNKNOWN, json, error)
-                  : output_check(path.data, error);
+    if (rc == 0 && !path.failed) {
+        rc = snapshot ? output_write(path.data, NML_UNKNOWN, &json, error)
+                      : output_check(path.data, error);
     }
+    nml_text_release(&json);
     return nml_text_release(&path) < 0 ? -ENOMEM : rc;
-}
-
-/* The host's snapshot as it is saved: with the name that reached it, and its own findings. */
-static int add_name(const char *host, const struct nml_text *text, struct nml_text *json,
-                    struct nml_error *cause)
-{
-    struct nml_snapshot *snapshot = nml_snapshot_new();
-    int rc = snapshot ? nml_snapshot_read_json(nml_text_string(text), text->length, snapshot, cause)
-                      : -ENOMEM;
-
-    rc = rc < 0 ? rc : nml_string_set(&snapshot->host.collected_as, host);
-    rc = rc < 0 ? rc : nml_snapshot_write_json(snapshot, json);
-    nml_snapshot_free(snapshot);
-    return rc;
 }
 
 /* -EINVAL, with the reason in cause, if the text is not a snapshot. */
@@ -59,19 +48,19 @@ static int take_snapshot(struct progress *progress, const char *host, const stru
                          struct nml_error *cause)
 {
     struct nml_profile *profile = &progress->profiles->items[progress->delivered];
-    struct nml_snapshot *snapshot = NULL;
-    struct nml_text json = {0};
-    int rc = add_name(host, text, &json, cause);
+    struct nml_snapshot *snapshot = nml_snapshot_new();
+    int rc = snapshot ? nml_snapshot_read_json(nml_text_string(text), text->length, snapshot, cause)
+                      : -ENOMEM;
 
-    rc = rc < 0 || !progress->request->save_path ? rc : save(progress, host, &json);
-    rc =
-        rc < 0 ? rc : nml_load_buffer(json.data, json.length, &progress->options, &snapshot, cause);
+    rc = rc < 0 ? rc : nml_string_set(&snapshot->host.collected_as, host);
+    /* It is saved with the host's own findings, before any are replaced or ignored. */
+    rc = rc < 0 || !progress->request->save_path ? rc : save(progress, host, snapshot);
+    rc = rc < 0 ? rc : nml_load_finish(snapshot, &progress->options);
     rc = rc < 0 ? rc : nml_profile_make(snapshot, host, profile, cause);
     if (rc < 0) {
         nml_profile_release(profile);
     }
     nml_snapshot_free(snapshot);
-    nml_text_release(&json);
     return rc;
 }
 
