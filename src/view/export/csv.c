@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "view/format.h"
+#include "view/view.h"
 
 static void put_integer(struct nml_text *out, int64_t value)
 {
@@ -37,16 +38,18 @@ static void put_string(struct nml_text *out, const char *value)
     nml_text_puts(out, quote);
 }
 
-void nml_csv_real(struct nml_text *out, double value)
+void nml_csv_put_row(struct nml_text *out, const struct nml_csv_cell *cells, size_t count)
 {
-    nml_text_puts(out, ",");
-    put_real(out, value);
-}
-
-void nml_csv_string(struct nml_text *out, const char *value)
-{
-    nml_text_puts(out, ",");
-    put_string(out, value);
+    nml_text_puts(out, cells[0].text);
+    for (size_t i = 1; i < count; i++) {
+        nml_text_puts(out, ",");
+        if (cells[i].figure) {
+            put_real(out, *cells[i].figure);
+        } else {
+            put_string(out, cells[i].text);
+        }
+    }
+    nml_text_puts(out, "\n");
 }
 
 /* A point, and what it inherits from its measurement. */

@@ -1,6 +1,6 @@
 /* A row for each change, and then for each pair of figures. */
 #include "view/captions.h"
-#include "view/export/csv_row.h"
+#include "view/export/csv.h"
 #include "view/view.h"
 
 /* Scripts rely on the order: new columns go at the end. */

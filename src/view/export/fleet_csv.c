@@ -1,7 +1,7 @@
 /* A row for each host, and then for each host or file that was left out. */
 #include <string.h>
 
-#include "view/export/csv_row.h"
+#include "view/export/csv.h"
 #include "view/view.h"
 
 /* Scripts rely on the order. The last columns are the gauges, which are named by their keys. */
