@@ -78,7 +78,7 @@ foreach(file ${assets}/page.html ${assets}/page.css ${PROJECT_BINARY_DIR}/zh_cn.
 endforeach()
 
 # The sources that have words for an importer to find in GBK and Windows-1252 too.
-set(word_sources tools/lscpu_keys.c scan.c clean.c)
+set(word_sources tools/lscpu/lscpu_keys.c scan.c text/clean.c)
 list(TRANSFORM word_sources PREPEND ${PROJECT_SOURCE_DIR}/src/import/)
 add_custom_command(OUTPUT legacy_words.c DEPENDS ${word_sources} packaging/legacy_words.cmake VERBATIM
     COMMAND ${CMAKE_COMMAND} "-DSOURCES=${word_sources}" -DOUTPUT=legacy_words.c

@@ -1,5 +1,5 @@
 # cmake -DSOURCES="FILE;..." -DOUTPUT=FILE.c -P legacy_words.cmake
-# Writes the table of import/legacy_words.h: each run of non-ASCII characters in the sources, and the
+# Writes the table of import/text/legacy_words.h: each run of non-ASCII characters in the sources, and the
 # punctuation below, in its GBK and Windows-1252 bytes.
 string(ASCII 194 160 32 194 173 32 227 128 128 text) # no-break space, soft hyphen, full-width space
 string(APPEND text " ‘ ’ “ ” – — … 。
@@ -35,6 +35,6 @@ file(REMOVE ${OUTPUT}.utf8 ${OUTPUT}.bytes)
 list(REMOVE_DUPLICATES rows)
 list(SORT rows)
 list(LENGTH rows count)
-file(WRITE ${OUTPUT} "#include \"import/legacy_words.h\"\n"
+file(WRITE ${OUTPUT} "#include \"import/text/legacy_words.h\"\n"
      "const struct nml_legacy_word nml_legacy_words[] = {\n" ${rows} "};\n"
      "const size_t nml_legacy_word_count = ${count};\n")

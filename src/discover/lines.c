@@ -6,8 +6,8 @@
 
 #include "base/string.h"
 #include "base/units.h"
-#include "import/clean.h"
-#include "import/encoding.h"
+#include "import/text/clean.h"
+#include "import/text/encoding.h"
 #include "os/root.h"
 
 #define MOST_BYTES ((size_t)NML_MIB)

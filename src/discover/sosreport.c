@@ -1,8 +1,8 @@
 #include "discover/sosreport.h"
 
 #include "discover/sysfs/sysfs.h"
-#include "import/encoding.h"
 #include "import/import.h"
+#include "import/text/encoding.h"
 #include "model/merge.h"
 
 /* Named after the commands in sos's plugins. */

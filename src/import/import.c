@@ -1,6 +1,5 @@
 #include "import/import.h"
 
-#include "import/clean.h"
 #include "import/paste.h"
 #include "model/merge.h"
 
@@ -95,10 +94,10 @@ static int read_parts(struct nml_paste *paste, struct nml_snapshot *snapshot, st
 {
     int rc = 0;
 
-    while (rc == 0 && paste->line < paste->end) {
+    while (rc == 0 && *paste->line) {
         const char *start = paste->line;
 
-        paste->importer = *start ? nml_paste_claimant(paste) : NULL;
+        paste->importer = nml_paste_claimant(paste);
         if (paste->importer) {
             rc = read_part(paste, snapshot, tally);
             paste->importer = NULL;
@@ -131,14 +130,14 @@ static int add_notes(const struct nml_paste *paste, const struct tally *tally,
 int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
                struct nml_strings *notes, struct nml_error *error)
 {
-    struct nml_paste paste = {.previous = "", .number = 1, .error = error};
-    struct nml_text lines = {0};
+    struct nml_paste paste = {.error = error};
+    struct nml_lines lines = {0};
     struct tally tally = {0};
-    int rc = nml_clean_lines(text, &lines);
+    int rc = nml_lines_read(text, &lines, error);
+    const int last = lines.all.count ? lines.all.items[lines.all.count - 1].last_number : 1;
 
     if (rc == 0) {
-        paste.line = nml_text_string(&lines);
-        paste.end = paste.line + lines.length;
+        nml_paste_start(&paste, lines.all.items, lines.all.count);
         rc = read_parts(&paste, snapshot, &tally);
     }
     if (tally.parts > MOST_PARTS_LISTED) {
@@ -148,10 +147,9 @@ int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
         rc = tally.parts > 0
                  ? add_notes(&paste, &tally, notes)
                  : NML_FAIL(error, -ENODATA, "its content is not recognised (%s)",
-                            paste.number > 2 ? nml_phrase_of("lines 1-%d", paste.number - 1).text
-                                             : "line 1");
+                            last > 1 ? nml_phrase_of("lines 1-%d", last).text : "line 1");
     }
     nml_strings_release(&paste.notes);
-    nml_text_release(&lines);
+    nml_lines_release(&lines);
     return nml_text_release(&tally.listed) < 0 ? -ENOMEM : rc;
 }

@@ -4,14 +4,30 @@
 
 #define MOST_NOTES 20
 
+/* In the order in which they are asked about a line. */
+/* clang-format off */
+#define EACH_IMPORTER(X) \
+    X(lscpu) \
+    X(lscpu_table) \
+    X(numactl) \
+    X(mlc) \
+    X(lat_mem_rd) \
+    X(perftest) \
+    X(ibstat) \
+    X(dmidecode) \
+    X(c2c_csv) \
+    X(cmdline) \
+    X(mounts)
+/* clang-format on */
+
+#define DECLARATION(name) extern const struct nml_importer nml_##name##_importer;
+#define ADDRESS(name) &nml_##name##_importer,
+
+EACH_IMPORTER(DECLARATION)
+
 const struct nml_importer *nml_importer_at(size_t index)
 {
-    static const struct nml_importer *const importers[] = {
-        &nml_lscpu_importer,   &nml_lscpu_table_importer, &nml_numactl_importer,
-        &nml_mlc_importer,     &nml_lat_mem_rd_importer,  &nml_perftest_importer,
-        &nml_ibstat_importer,  &nml_dmidecode_importer,   &nml_c2c_csv_importer,
-        &nml_cmdline_importer, &nml_mounts_importer,
-    };
+    static const struct nml_importer *const importers[] = {EACH_IMPORTER(ADDRESS)};
 
     return index < NML_COUNT(importers) ? importers[index] : NULL;
 }
@@ -29,17 +45,13 @@ const struct nml_importer *nml_paste_claimant(const struct nml_paste *paste)
     return NULL;
 }
 
-/* At the end this is the text's own terminator, an empty line. */
-static const char *line_after(const struct nml_paste *paste, const char *line, int *number)
+void nml_paste_start(struct nml_paste *paste, const struct nml_line *lines, size_t count)
 {
-    while (line < paste->end) {
-        line += strlen(line) + 1;
-        ++*number;
-        if (*line) {
-            break;
-        }
-    }
-    return line;
+    paste->lines = lines;
+    paste->count = count;
+    paste->at = 0;
+    paste->previous = "";
+    paste->line = nml_paste_peek(paste, 0);
 }
 
 bool nml_paste_next(struct nml_paste *paste)
@@ -47,7 +59,8 @@ bool nml_paste_next(struct nml_paste *paste)
     const struct nml_importer *claimant;
 
     paste->previous = paste->line;
-    paste->line = line_after(paste, paste->line, &paste->number);
+    paste->at += paste->at < paste->count;
+    paste->line = nml_paste_peek(paste, 0);
     paste->idle_lines++;
     if (!*paste->line) {
         return false;
@@ -56,21 +69,25 @@ bool nml_paste_next(struct nml_paste *paste)
     return !claimant || claimant == paste->importer;
 }
 
-const char *nml_paste_peek(const struct nml_paste *paste, int ahead)
+const struct nml_line *nml_paste_line(const struct nml_paste *paste, int offset)
 {
-    const char *line = paste->line;
-    int number = 0;
+    static const struct nml_line none = {.text = "", .after_blank = true};
+    const size_t index = paste->at + (size_t)offset;
 
-    for (int i = 0; i < ahead; i++) {
-        line = line_after(paste, line, &number);
-    }
-    return line;
+    return index < paste->count ? &paste->lines[index] : &none;
+}
+
+const char *nml_paste_peek(const struct nml_paste *paste, int offset)
+{
+    return nml_paste_line(paste, offset)->text;
 }
 
 void nml_paste_use(struct nml_paste *paste)
 {
-    paste->first_used = paste->first_used ? paste->first_used : paste->number;
-    paste->last_used = paste->number;
+    const struct nml_line *line = nml_paste_line(paste, 0);
+
+    paste->first_used = paste->first_used ? paste->first_used : line->number;
+    paste->last_used = NML_MAX(paste->last_used, line->last_number);
     paste->idle_lines = 0;
 }
 
@@ -83,7 +100,8 @@ static struct nml_phrase locate(const struct nml_paste *paste, const char *forma
     struct nml_phrase message;
 
     nml_format_within(message.text, sizeof(message.text), format, arguments);
-    return nml_phrase_of("line %d (%s): %s", paste->last_used ? paste->last_used : paste->number,
+    return nml_phrase_of("line %d (%s): %s",
+                         paste->last_used ? paste->last_used : nml_paste_line(paste, 0)->number,
                          paste->importer->name, message.text);
 }
 

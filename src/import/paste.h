@@ -6,20 +6,22 @@
 #pragma once
 
 #include "import/scan.h"
+#include "import/text/lines.h"
 #include "model/snapshot.h"
 
 struct nml_paste {
-    /* Cleaned lines. `line` is empty only at the end of the text, `previous` only at its start. */
+    /* `line` is empty only at the end of a host's text, `previous` only at its start. */
     const char *line;
     const char *previous;
-    int number;
     /* The lines since the last one that was used. */
     int idle_lines;
     struct nml_snapshot *part;
     struct nml_error *error;
 
     /* The rest belongs to paste.c and import.c. */
-    const char *end;
+    const struct nml_line *lines;
+    size_t count;
+    size_t at;
     const struct nml_importer *importer;
     struct nml_strings notes;
     int omitted_notes;
@@ -34,17 +36,8 @@ struct nml_importer {
     int (*read)(struct nml_paste *paste);
 };
 
-extern const struct nml_importer nml_lscpu_importer;
-extern const struct nml_importer nml_lscpu_table_importer;
-extern const struct nml_importer nml_numactl_importer;
-extern const struct nml_importer nml_mlc_importer;
-extern const struct nml_importer nml_lat_mem_rd_importer;
-extern const struct nml_importer nml_perftest_importer;
-extern const struct nml_importer nml_ibstat_importer;
-extern const struct nml_importer nml_dmidecode_importer;
-extern const struct nml_importer nml_c2c_csv_importer;
-extern const struct nml_importer nml_cmdline_importer;
-extern const struct nml_importer nml_mounts_importer;
+/* Begins to read these lines. */
+void nml_paste_start(struct nml_paste *paste, const struct nml_line *lines, size_t count);
 
 /* NULL after the last importer. */
 const struct nml_importer *nml_importer_at(size_t index);
@@ -55,8 +48,11 @@ const struct nml_importer *nml_paste_claimant(const struct nml_paste *paste);
 /* Steps to the next line. False at the end, and at a line that another importer claims. */
 bool nml_paste_next(struct nml_paste *paste);
 
-/* A later non-empty line, counted from this one; empty past the end. */
-const char *nml_paste_peek(const struct nml_paste *paste, int ahead);
+/* A later or an earlier line, counted from this one. Outside the host's text, its text is empty. */
+const struct nml_line *nml_paste_line(const struct nml_paste *paste, int offset);
+
+/* The text of that line. */
+const char *nml_paste_peek(const struct nml_paste *paste, int offset);
 
 /* Counts the line as recognised. */
 void nml_paste_use(struct nml_paste *paste);

@@ -9,8 +9,8 @@
 #include "discover/finish.h"
 #include "discover/sosreport.h"
 #include "discover/sysfs/sysfs.h"
-#include "import/encoding.h"
 #include "import/import.h"
+#include "import/text/encoding.h"
 #include "load/xml_subprocess.h"
 #include "model/json/snapshot_json.h"
 

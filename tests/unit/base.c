@@ -2,7 +2,7 @@
 
 #include "base/stats.h"
 #include "base/string.h"
-#include "import/encoding.h"
+#include "import/text/encoding.h"
 #include "support/check.h"
 
 TEST(sizes_are_powers_of_1024)

@@ -1,5 +1,5 @@
 /* Intel's Memory Latency Checker: its titles, and the tables that are not matrices. */
-#include "import/tools/mlc.h"
+#include "import/tools/mlc/mlc.h"
 
 #include <string.h>
 

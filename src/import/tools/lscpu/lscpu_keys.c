@@ -1,4 +1,4 @@
-#include "import/tools/lscpu_keys.h"
+#include "import/tools/lscpu/lscpu_keys.h"
 
 #include "import/scan.h"
 
@@ -6,7 +6,7 @@
 
 /*
  * English, Chinese, French, German, Spanish, Portuguese and Japanese, as util-linux prints them.
- * The build takes the non-ASCII words of this file for import/legacy_words.h.
+ * The build takes the non-ASCII words of this file for import/text/legacy_words.h.
  */
 static const char *const spellings[NML_LSCPU_KEY_COUNT][MOST_SPELLINGS] = {
     [NML_LSCPU_ARCHITECTURE] = {"Architecture", "架构", "Architektur", "Arquitectura",

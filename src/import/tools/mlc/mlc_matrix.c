@@ -1,5 +1,5 @@
 /* MLC's tables of nodes: latency, bandwidth, and cache-to-cache transfers. */
-#include "import/tools/mlc.h"
+#include "import/tools/mlc/mlc.h"
 
 #include <math.h>
 #include <stdlib.h>

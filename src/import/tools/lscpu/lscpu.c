@@ -6,8 +6,8 @@
 
 #include "base/units.h"
 #include "import/identity.h"
-#include "import/tools/lscpu_flags.h"
-#include "import/tools/lscpu_keys.h"
+#include "import/tools/lscpu/lscpu_flags.h"
+#include "import/tools/lscpu/lscpu_keys.h"
 #include "model/host/topology.h"
 
 /* The longest run of lines in lscpu's output that numalens does not use. */

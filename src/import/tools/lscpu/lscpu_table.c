@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/tools/lscpu_keys.h"
+#include "import/tools/lscpu/lscpu_keys.h"
 
 enum column {
     CPU,

@@ -1,4 +1,4 @@
-#include "import/tools/lscpu_flags.h"
+#include "import/tools/lscpu/lscpu_flags.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "import/encoding.h"
+#include "import/text/encoding.h"
 
 #include <iconv.h>
 #include <stdlib.h>

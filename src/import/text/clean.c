@@ -1,11 +1,11 @@
-#include "import/clean.h"
+#include "import/text/clean.h"
 
 #include <errno.h>
 #include <string.h>
 #include <utf8proc.h>
 
 #include "base/string.h"
-#include "import/legacy_words.h"
+#include "import/text/legacy_words.h"
 
 #define ESCAPE 0x1b
 #define UNKNOWN_CHARACTER 0xfffd
