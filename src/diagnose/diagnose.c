@@ -23,6 +23,8 @@
     RULE(pcie_link_degraded) \
     RULE(device_node_unknown) \
     RULE(rdma_below_link_rate) \
+    RULE(rdma_uneven) \
+    RULE(gpu_far_from_nic) \
     RULE(irqs_far_from_device) \
     RULE(process_far_from_device) \
     RULE(process_memory_remote) \

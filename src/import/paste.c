@@ -9,11 +9,17 @@
 #define EACH_IMPORTER(X) \
     X(lscpu) \
     X(lscpu_table) \
+    X(lscpu_json) \
     X(numactl) \
+    X(lstopo) \
     X(mlc) \
     X(lat_mem_rd) \
+    X(stream) \
     X(perftest) \
     X(ibstat) \
+    X(lspci) \
+    X(pcie_log) \
+    X(nvidia_topo) \
     X(dmidecode) \
     X(c2c_csv) \
     X(cmdline) \

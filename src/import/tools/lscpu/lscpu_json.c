@@ -1,0 +1,9 @@
+#include "import/paste.h"
+
+static bool claims(const struct nml_paste *paste)
+{
+    (void)paste;
+    return false;
+}
+
+const struct nml_importer nml_lscpu_json_importer = {"lscpu -J", claims, NULL};
