@@ -96,9 +96,9 @@ static int write_all(int descriptor, const struct nml_text *content)
     return 0;
 }
 
-static int write_in_place(const struct target *target, const struct nml_text *content)
+static int write_in_place(const struct target *target, int flag, const struct nml_text *content)
 {
-    const int descriptor = open(target->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    const int descriptor = open(target->path, O_WRONLY | flag | O_CLOEXEC);
     int rc;
 
     if (descriptor < 0) {
@@ -120,6 +120,7 @@ static mode_t mode_for(const struct target *target)
 static int replace(const struct target *target, const struct nml_text *content)
 {
     char temporary[PATH_MAX];
+    bool owner_kept;
     int descriptor;
     int rc;
 
@@ -131,6 +132,8 @@ static int replace(const struct target *target, const struct nml_text *content)
         return nml_errno();
     }
     rc = write_all(descriptor, content);
+    owner_kept =
+        !target->exists || fchown(descriptor, target->status.st_uid, target->status.st_gid) == 0;
     /* Not every file system has modes, and the content matters more. */
     fchmod(descriptor, mode_for(target));
     if (rc == 0 && fsync(descriptor) < 0) {
@@ -138,6 +141,11 @@ static int replace(const struct target *target, const struct nml_text *content)
     }
     if (close(descriptor) < 0 && rc == 0) {
         rc = nml_errno();
+    }
+    if (rc == 0 && !owner_kept) {
+        /* Only root can give a file away. The copy has at least shown that there is room. */
+        unlink(temporary);
+        return write_in_place(target, O_TRUNC, content);
     }
     if (rc == 0 && rename(temporary, target->path) < 0) {
         rc = nml_errno();
@@ -169,7 +177,7 @@ int output_write(const char *path, int stream, const struct nml_text *content,
     int rc = path ? find_target(path, &target) : write_all(stream, content);
 
     if (path && rc == 0) {
-        rc = target.in_place ? write_in_place(&target, content)
+        rc = target.in_place ? write_in_place(&target, O_APPEND, content)
                              : replace_undisturbed(&target, content);
     }
     return complain(path, rc, error);

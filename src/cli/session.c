@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/overwrite.h"
 #include "cli/terminal.h"
 
 int session_load(struct session *session, const struct words *paths,
@@ -91,8 +92,9 @@ static int write_result(struct session *session)
 
 static int run_stages(struct session *session)
 {
-    int rc = output_check(session->invocation->common.output_path, session->error);
+    int rc = refuse_overwriting_input(session->invocation, session->error);
 
+    rc = rc < 0 ? rc : output_check(session->invocation->common.output_path, session->error);
     rc = rc < 0 ? rc : load(session);
     if (rc < 0) {
         return rc;
