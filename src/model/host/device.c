@@ -14,10 +14,8 @@
 #define FASTEST_OLD_PCIE_GTS 5
 
 static const char *const device_kinds[] = {
-    [NML_DEVICE_NETWORK] = "network",
-    [NML_DEVICE_RDMA] = "rdma",
-    [NML_DEVICE_NVME] = "nvme",
-    [NML_DEVICE_GPU] = "gpu",
+    [NML_DEVICE_NETWORK] = "network", [NML_DEVICE_RDMA] = "rdma",   [NML_DEVICE_NVME] = "nvme",
+    [NML_DEVICE_GPU] = "gpu",         [NML_DEVICE_OTHER] = "other",
 };
 const struct nml_names nml_device_kind_names = NML_NAMES(device_kinds);
 
@@ -28,6 +26,8 @@ static const struct nml_field link_fields[] = {
     NML_FIELD(nml_pcie_link, device_width, NML_NULLABLE),
     NML_FIELD(nml_pcie_link, slot_speed_gts, NML_NULLABLE),
     NML_FIELD(nml_pcie_link, slot_width, NML_NULLABLE),
+    NML_FIELD(nml_pcie_link, speed_downgraded, NML_OPTIONAL),
+    NML_FIELD(nml_pcie_link, width_downgraded, NML_OPTIONAL),
 };
 static const struct nml_schema link_schema = NML_SCHEMA(nml_pcie_link, link_fields, 0);
 
@@ -45,6 +45,8 @@ static const struct nml_field device_fields[] = {
     NML_FIELD(nml_device, pci, NML_NULLABLE),
     NML_FIELD(nml_device, nodes, NML_NULLABLE),
     NML_FIELD(nml_device, nodeless, NML_OPTIONAL),
+    NML_FIELD(nml_device, cpus, NML_OPTIONAL),
+    NML_FIELD(nml_device, rdma_on_node, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_device, pcie, NML_OPTIONAL, link_schema),
     NML_FIELD(nml_device, active, NML_OPTIONAL),
     NML_FIELD(nml_device, rate_gbit, NML_OPTIONAL),
@@ -60,6 +62,11 @@ static const struct nml_field alias_fields[] = {
     NML_FIELD(nml_alias, cpus, NML_OPTIONAL),
 };
 const struct nml_schema nml_alias_schema = NML_SCHEMA(nml_alias, alias_fields, MOST_DEVICES);
+
+bool nml_device_is_nameless(const struct nml_device *device)
+{
+    return device->pci && strcmp(device->name, device->pci) == 0;
+}
 
 int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit,
                         const char *link_layer)

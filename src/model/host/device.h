@@ -9,6 +9,8 @@ enum nml_device_kind {
     NML_DEVICE_RDMA,
     NML_DEVICE_NVME,
     NML_DEVICE_GPU,
+    /* From a paste: a card of another kind, or one whose kind is not shown. */
+    NML_DEVICE_OTHER,
 };
 
 /* A PCIe link as it trained, and the best that each of its two ends can do. */
@@ -19,6 +21,9 @@ struct nml_pcie_link {
     int device_width;
     double slot_speed_gts;
     int slot_width;
+    /* For a source that says that the device can do more, but not how much. */
+    enum nml_tristate speed_downgraded;
+    enum nml_tristate width_downgraded;
     struct json_t *foreign;
 };
 
@@ -39,6 +44,10 @@ struct nml_device {
     struct nml_idset nodes;
     /* Yes if the kernel says that it has no node; unknown if the source does not say. */
     enum nml_tristate nodeless;
+    /* The CPUs near it, as nvidia-smi lists them: a cpuset or the column's width may hide some. */
+    struct nml_idset cpus;
+    /* Of a GPU, for a source that says this without giving every adapter's node. */
+    enum nml_tristate rdma_on_node;
     struct nml_pcie_link pcie;
     /* Whether a port is up, and the signalling rate of the slowest one that is. */
     enum nml_tristate active;
@@ -64,6 +73,9 @@ extern const struct nml_schema nml_alias_schema;
 extern const struct nml_schema nml_device_schema;
 extern const struct nml_schema nml_irq_schema;
 extern const struct nml_names nml_device_kind_names;
+
+/* Whether the source knew it only by its PCI address. */
+bool nml_device_is_nameless(const struct nml_device *device);
 
 /* Takes one of an RDMA device's ports into account. link_layer may be NULL. */
 int nml_device_add_port(struct nml_device *device, bool active, double rate_gbit,

@@ -11,6 +11,7 @@ static const char *const kind_labels[] = {
     [NML_DEVICE_RDMA] = "RDMA",
     [NML_DEVICE_NVME] = "NVMe",
     [NML_DEVICE_GPU] = "GPU",
+    [NML_DEVICE_OTHER] = "PCI",
 };
 
 const char *nml_device_kind_label(enum nml_device_kind kind)

@@ -30,7 +30,7 @@ struct demand {
 static struct demand demand_of(const struct nml_machine *machine, const struct nml_device *device)
 {
     struct demand demand = {.all_down = true};
-    double sums[NML_DEVICE_GPU + 1] = {0};
+    double sums[NML_DEVICE_OTHER + 1] = {0};
 
     NML_FOR_EACH (other, machine->devices) {
         /* Virtual functions have no link, and only repeat their port. */
