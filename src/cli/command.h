@@ -87,6 +87,8 @@ struct command {
     enum discovery discovery;
     /* A set of enum nml_content, which decides the formats that it offers. */
     unsigned contents;
+    /* Its text can show each machine of an input in turn. Otherwise one must be picked. */
+    bool shows_each_machine;
     /* The exit status is the program's, and our own failures are 125 to 127. */
     bool passes_status;
     /* Refuses what the tables cannot, before any work is done. May be NULL. */

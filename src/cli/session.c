@@ -6,15 +6,16 @@
 #include "cli/output.h"
 #include "cli/overwrite.h"
 #include "cli/terminal.h"
+#include "view/text/side_by_side.h"
 
 int session_load(struct session *session, const struct words *paths,
-                 struct nml_load_options options, bool verbose, struct nml_snapshot **snapshot)
+                 struct nml_load_options options, bool verbose, struct nml_excerpts *machines)
 {
     struct nml_strings notes = {0};
     int rc;
 
     options.notes = verbose ? &notes : NULL;
-    rc = nml_load_paths(paths->items, paths->count, &options, snapshot, session->error);
+    rc = nml_load_machines(paths->items, paths->count, &options, machines, session->error);
     NML_FOR_EACH (note, notes) {
         terminal_say("%s", *note);
     }
@@ -36,17 +37,68 @@ static enum nml_depth depth_for(const struct invocation *invocation)
     return NML_DEPTH_CPUS;
 }
 
-static int load(struct session *session)
+/* Leaves the list empty unless there are several machines to show. */
+static int load(struct session *session, struct nml_excerpts *machines)
 {
     const struct invocation *invocation = session->invocation;
+    const struct common_options *common = &invocation->common;
+    int rc;
 
     if (invocation->command->discovery == DISCOVER_NOTHING) {
         session->snapshot = nml_snapshot_new();
         return session->snapshot ? 0 : -ENOMEM;
     }
-    return session->live ? nml_load_live(depth_for(invocation), &session->snapshot, session->error)
-                         : session_load(session, &invocation->common.from,
-                                        (struct nml_load_options){0}, true, &session->snapshot);
+    if (session->live) {
+        return nml_load_live(depth_for(invocation), &session->snapshot, session->error);
+    }
+    rc = session_load(session, &common->from, (struct nml_load_options){.machine = common->machine},
+                      true, machines);
+    if (rc == 0 && machines->count == 1) {
+        session->snapshot = machines->items->snapshot;
+        machines->items->snapshot = NULL;
+        nml_excerpts_release(machines);
+    } else if (rc == 0 && !(invocation->command->shows_each_machine &&
+                            common->format->contents & NML_CONTENT_TEXT)) {
+        rc = nml_excerpts_refuse(machines, "pick one with --machine N", session->error);
+        nml_error_set(session->error, "cannot use %s as one machine: %s",
+                      common->from.count > 1 ? "the input"
+                                             : nml_input_name(*common->from.items).text,
+                      session->error->message);
+    }
+    return rc;
+}
+
+static int run_command(struct session *session, const char *whose)
+{
+    const int rc = session->invocation->command->run(session);
+
+    NML_FOR_EACH (warning, session->snapshot->warnings) {
+        terminal_say("warning: %s%s", whose, *warning);
+    }
+    return rc;
+}
+
+/* A machine that lacks what the command shows fails it only if all do. */
+static int run_on_each(struct session *session, const struct nml_excerpts *machines)
+{
+    int refusals = 0;
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < machines->count; i++) {
+        nml_view_excerpt_title(&session->page, machines, i);
+        session->snapshot = machines->items[i].snapshot;
+        session->result.measurements.count = 0;
+        rc = run_command(session, nml_phrase_of("machine %zu: ", i + 1).text);
+        session->snapshot = NULL;
+        if (rc == -EINVAL && (size_t)++refusals < machines->count) {
+            nml_put_paragraph(&session->page, NML_FAINT, 0, session->error->message);
+            rc = 0;
+        }
+    }
+    if (rc == 0) {
+        nml_view_side_by_side(&session->page, machines);
+    }
+    return rc;
 }
 
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement)
@@ -92,17 +144,15 @@ static int write_result(struct session *session)
 
 static int run_stages(struct session *session)
 {
+    struct nml_excerpts machines = {0};
     int rc = refuse_overwriting_input(session->invocation, session->error);
 
     rc = rc < 0 ? rc : output_check(session->invocation->common.output_path, session->error);
-    rc = rc < 0 ? rc : load(session);
-    if (rc < 0) {
-        return rc;
+    rc = rc < 0 ? rc : load(session, &machines);
+    if (rc == 0) {
+        rc = machines.count > 0 ? run_on_each(session, &machines) : run_command(session, "");
     }
-    rc = session->invocation->command->run(session);
-    NML_FOR_EACH (warning, session->snapshot->warnings) {
-        terminal_say("warning: %s", *warning);
-    }
+    nml_excerpts_release(&machines);
     if (rc == 0) {
         rc = write_result(session);
     }

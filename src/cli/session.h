@@ -24,9 +24,9 @@ struct session {
 /* Returns a negative errno, or an exit status. */
 int session_run(const struct invocation *invocation, struct nml_error *error);
 
-/* Reads the inputs of one machine, and says what was recognised in them if it is to be verbose. */
+/* nml_load_machines, which says what was recognised in them if it is to be verbose. */
 int session_load(struct session *session, const struct words *paths,
-                 struct nml_load_options options, bool verbose, struct nml_snapshot **snapshot);
+                 struct nml_load_options options, bool verbose, struct nml_excerpts *machines);
 
 /* Adds a measurement of the snapshot to the result. */
 void session_show_measurement(struct session *session, const struct nml_measurement *measurement);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "analyze/trust.h"
 #include "base/hash.h"
 #include "base/stats.h"
 #include "fleet/method.h"
+#include "fleet/names.h"
 #include "load/load.h"
 #include "model/host/topology.h"
 
@@ -15,6 +15,7 @@
 #define LEAST_MESSAGE_BYTES 65536
 
 struct sum {
+    uint64_t test;
     double total;
     double least;
     double most;
@@ -35,12 +36,12 @@ static void add_point(struct sum *sum, const struct nml_point *point)
     sum->count++;
 }
 
-static void set_gauge(struct nml_profile *profile, enum nml_gauge gauge, const struct sum *sum,
+static void set_gauge(struct nml_gauge_reading *gauges, enum nml_gauge gauge, const struct sum *sum,
                       double value, uint64_t method)
 {
     if (sum->count > 0 && !sum->unreliable) {
-        profile->gauges[gauge] =
-            (struct nml_gauge_reading){nml_round_figure(value), sum->spread / sum->count, method};
+        gauges[gauge] = (struct nml_gauge_reading){nml_round_figure(value),
+                                                   sum->spread / sum->count, method, sum->test};
     }
 }
 
@@ -58,7 +59,7 @@ static uint64_t coverage_of(const struct nml_machine *machine, const struct nml_
 }
 
 static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measurement_kind kind,
-                        struct nml_profile *profile)
+                        struct nml_gauge_reading *gauges)
 {
     const struct nml_machine *machine = &snapshot->machine;
     const struct nml_measurement *matrix = nml_trusted_matrix(snapshot, kind);
@@ -76,7 +77,7 @@ static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measuremen
     NML_FOR_EACH (point, matrix->points) {
         add_point(point->cpu_node == point->memory_node ? &local : &remote, point);
     }
-    method = nml_method_of(matrix);
+    method = local.test = remote.test = nml_method_of(matrix);
     if (kind == NML_BANDWIDTH_MATRIX) {
         method ^= coverage_of(machine, &complete_nodes, &local) ^
                   (uint64_t)NML_MAX(nml_idset_count(&complete_nodes) - local.count, 0);
@@ -84,21 +85,21 @@ static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measuremen
     /* One node's figure, or one path's, depends on how the machine is divided into nodes. */
     by_node = nml_hash(method ^ nml_hash((uint64_t)local.count << 32 | (uint64_t)remote.count));
     if (kind == NML_BANDWIDTH_MATRIX) {
-        set_gauge(profile, NML_LOCAL_BANDWIDTH, &local, local.total, method);
-        set_gauge(profile, NML_REMOTE_BANDWIDTH, &remote, remote.total / remote.count, by_node);
+        set_gauge(gauges, NML_LOCAL_BANDWIDTH, &local, local.total, method);
+        set_gauge(gauges, NML_REMOTE_BANDWIDTH, &remote, remote.total / remote.count, by_node);
     } else {
-        set_gauge(profile, NML_LOCAL_LATENCY, &local, local.total / local.count, method);
-        set_gauge(profile, NML_REMOTE_LATENCY, &remote, remote.total / remote.count, by_node);
+        set_gauge(gauges, NML_LOCAL_LATENCY, &local, local.total / local.count, method);
+        set_gauge(gauges, NML_REMOTE_LATENCY, &remote, remote.total / remote.count, by_node);
     }
     if (local.count > 1) {
         const bool bandwidth = kind == NML_BANDWIDTH_MATRIX;
 
-        set_gauge(profile, bandwidth ? NML_SLOWEST_NODE_BANDWIDTH : NML_SLOWEST_NODE_LATENCY,
-                  &local, bandwidth ? local.least : local.most, by_node);
+        set_gauge(gauges, bandwidth ? NML_SLOWEST_NODE_BANDWIDTH : NML_SLOWEST_NODE_LATENCY, &local,
+                  bandwidth ? local.least : local.most, by_node);
     }
 }
 
-static void read_mix(const struct nml_snapshot *snapshot, struct nml_profile *profile)
+static void read_mix(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges)
 {
     const struct nml_measurement *mix = nml_latest_measurement(snapshot, NML_BANDWIDTH_MIX);
     const struct nml_idset nodes = nml_node_ids(&snapshot->machine);
@@ -112,44 +113,46 @@ static void read_mix(const struct nml_snapshot *snapshot, struct nml_profile *pr
             add_point(&reads, point);
         }
     }
-    set_gauge(profile, NML_READ_BANDWIDTH, &reads, reads.most,
-              nml_method_of(mix) ^ coverage_of(&snapshot->machine, &nodes, &reads));
+    reads.test = nml_method_of(mix);
+    set_gauge(gauges, NML_READ_BANDWIDTH, &reads, reads.most,
+              reads.test ^ coverage_of(&snapshot->machine, &nodes, &reads));
 }
 
-static void read_rdma(const struct nml_snapshot *snapshot, struct nml_profile *profile)
+static void read_rdma(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges)
 {
     const struct nml_measurement *rdma = nml_latest_measurement(snapshot, NML_RDMA);
-    struct sum large = {0};
+    struct sum large = {.test = rdma ? nml_method_of(rdma) : 0};
 
     for (size_t i = 0; rdma && i < rdma->points.count; i++) {
         if (rdma->points.items[i].message_bytes >= LEAST_MESSAGE_BYTES) {
             add_point(&large, &rdma->points.items[i]);
         }
     }
-    set_gauge(profile, NML_RDMA_BANDWIDTH, &large, large.most, rdma ? nml_method_of(rdma) : 0);
+    set_gauge(gauges, NML_RDMA_BANDWIDTH, &large, large.most, large.test);
 }
 
-static int set_name(char **name, const struct nml_host *host, const char *source)
+void nml_gauges_read(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges)
+{
+    for (size_t i = 0; i < NML_GAUGE_COUNT; i++) {
+        gauges[i] = (struct nml_gauge_reading){.value = NAN};
+    }
+    read_matrix(snapshot, NML_LATENCY_MATRIX, gauges);
+    read_matrix(snapshot, NML_BANDWIDTH_MATRIX, gauges);
+    read_mix(snapshot, gauges);
+    read_rdma(snapshot, gauges);
+}
+
+static int set_name(struct nml_profile *profile, const struct nml_host *host, const char *source)
 {
     static const char placeholders[] = "localhost localhost.localdomain (none)";
-    const char *slash = strrchr(source, '/');
-    const char *file = slash && slash[1] ? slash + 1 : source;
-    const char *dot = strrchr(file, '.');
-    const bool has_suffix =
-        dot && dot > file && nml_string_has_word("json txt xml log out", " ", dot + 1);
-    char *stem;
-    int rc;
 
-    if (host->collected_as) {
-        return nml_string_set(name, host->collected_as);
+    profile->names_itself =
+        host->collected_as ||
+        (host->name && *host->name && !nml_string_has_word(placeholders, " ", host->name));
+    if (profile->names_itself) {
+        return nml_string_set(&profile->name, host->collected_as ? host->collected_as : host->name);
     }
-    if (host->name && *host->name && !nml_string_has_word(placeholders, " ", host->name)) {
-        return nml_string_set(name, host->name);
-    }
-    stem = strndup(file, has_suffix ? (size_t)(dot - file) : strlen(file));
-    rc = stem ? nml_string_set(name, stem) : -ENOMEM;
-    free(stem);
-    return rc;
+    return nml_string_set(&profile->name, nml_host_of_path(source).text);
 }
 
 int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct nml_profile *profile,
@@ -158,20 +161,14 @@ int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct n
     bool has_content = snapshot->measurements.count > 0;
 
     *profile = (struct nml_profile){.is_guest = snapshot->machine.virtual_machine == NML_YES};
-    for (size_t i = 0; i < NML_GAUGE_COUNT; i++) {
-        profile->gauges[i].value = NAN;
-    }
     if (nml_facts_read(snapshot, profile->facts) < 0 ||
-        set_name(&profile->name, &snapshot->host, source) < 0 ||
+        set_name(profile, &snapshot->host, source) < 0 ||
         nml_string_set(&profile->source, source) < 0 ||
         nml_string_set(&profile->warning, nml_later_release_warning(snapshot)) < 0 ||
         nml_string_set(&profile->taken_at, snapshot->host.taken_at) < 0) {
         return -ENOMEM;
     }
-    read_matrix(snapshot, NML_LATENCY_MATRIX, profile);
-    read_matrix(snapshot, NML_BANDWIDTH_MATRIX, profile);
-    read_mix(snapshot, profile);
-    read_rdma(snapshot, profile);
+    nml_gauges_read(snapshot, profile->gauges);
     nml_list_store(&profile->findings, nml_list_load(&snapshot->findings));
     nml_list_store(&snapshot->findings, (struct nml_any_list){0});
     for (size_t id = 0; id < NML_FACT_COUNT; id++) {

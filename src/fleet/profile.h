@@ -10,6 +10,8 @@ struct nml_gauge_reading {
     double spread;
     /* Only readings with the same method are compared. */
     uint64_t method;
+    /* The part of that which does not depend on the machine: nml_method_of its measurement. */
+    uint64_t test;
 };
 
 struct nml_profile {
@@ -23,7 +25,21 @@ struct nml_profile {
     struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;
     bool is_guest;
+    /* The snapshot gave the name, so another of that name is the same host. */
+    bool names_itself;
+    /* It is one of several in its file. */
+    bool is_excerpt;
 };
+
+/* The profile of a host that was left out is all zero. */
+struct nml_profiles {
+    struct nml_profile *items;
+    size_t count;
+    bool unknown;
+};
+
+/* Fills NML_GAUGE_COUNT readings. */
+void nml_gauges_read(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges);
 
 /*
  * Moves the findings out of a diagnosed snapshot. A host without a name is named after its source.

@@ -4,12 +4,6 @@
 #include "fleet/profile.h"
 #include "load/load.h"
 
-/* The profile of a host that was left out is all zero. */
-struct nml_profiles {
-    struct nml_profile *items;
-    size_t count;
-};
-
 /* A path is a file, a dump, or a directory of those. What cannot be read is noted in the fleet. */
 int nml_fleet_read_files(const char *const *paths, size_t count, const struct nml_strings *ignored,
                          struct nml_profiles *profiles, struct nml_fleet *fleet);

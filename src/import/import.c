@@ -1,15 +1,31 @@
 #include "import/import.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "import/command.h"
 #include "import/paste.h"
+#include "import/split/split.h"
+#include "import/unused.h"
 #include "model/merge.h"
 
 #define MOST_PARTS 100000
-#define MOST_DEVICES 1024
 #define MOST_PARTS_LISTED 16
+#define MOST_DAMAGED_PARTS 64
 
-struct tally {
+struct reading {
+    struct nml_lines lines;
+    /* An enum nml_line_use for each line. */
+    uint8_t *uses;
+    struct nml_paste paste;
+    struct nml_splitter *splitter;
+    /* What the lines before `scanned` say about the next output. */
+    struct nml_output next;
+    size_t scanned;
     struct nml_text listed;
     int parts;
+    int damaged_parts;
+    struct nml_error first_damage;
 };
 
 struct nml_phrase nml_importers_phrase(void)
@@ -22,12 +38,33 @@ struct nml_phrase nml_importers_phrase(void)
     return names;
 }
 
-static struct nml_phrase describe_part(const struct nml_paste *paste)
+static struct nml_heading heading_at(const struct reading *reading, size_t index)
 {
-    return paste->first_used == paste->last_used
-               ? nml_phrase_of("%s on line %d", paste->importer->name, paste->first_used)
-               : nml_phrase_of("%s on lines %d-%d", paste->importer->name, paste->first_used,
-                               paste->last_used);
+    const struct nml_line *line = &reading->lines.all.items[index];
+
+    return nml_heading_of(line, index > 0 ? line[-1].text : "");
+}
+
+static void scan_line(struct reading *reading, size_t index)
+{
+    const char *text = reading->lines.all.items[index].text;
+    const struct nml_heading heading = heading_at(reading, index);
+    struct nml_output *next = &reading->next;
+
+    /* After a heading or prose, output without a prompt may be any host's. */
+    if (heading.kind != NML_NO_HEADING || nml_prompt_of(text).command) {
+        next->host = (struct nml_words){0};
+    }
+    if (nml_host_of_command(text).length > 0) {
+        next->host = nml_host_of_command(text);
+    }
+    if (heading.kind == NML_PROSE || heading.kind == NML_TOPIC) {
+        next->lead = heading.words;
+    }
+    /* Of "Server B" and then "After", the first says more. */
+    if (heading.kind != NML_NO_HEADING && heading.kind >= next->heading.kind) {
+        next->heading = heading;
+    }
 }
 
 static void settle_part(struct nml_snapshot *part)
@@ -46,36 +83,79 @@ static void settle_part(struct nml_snapshot *part)
     part->measurements.count = kept;
 }
 
-static int add_part(struct nml_paste *paste, struct nml_snapshot *snapshot, struct tally *tally)
+/* Gives the part to the splitter, with what the lines before it say. */
+static int add_part(struct reading *reading)
 {
-    int rc;
+    struct nml_paste *paste = &reading->paste;
+    const size_t offset = (size_t)(paste->lines - reading->lines.all.items);
+    const struct nml_line *first = &paste->lines[paste->first_index];
+    struct nml_output output;
 
+    for (; reading->scanned < offset + paste->first_index; reading->scanned++) {
+        scan_line(reading, reading->scanned);
+    }
+    output = reading->next;
+    reading->next = (struct nml_output){.host = output.host};
+    for (; reading->scanned <= offset + paste->last_index; reading->scanned++) {
+        reading->uses[reading->scanned] =
+            NML_MAX(reading->uses[reading->scanned], NML_LINE_PASSED_OVER);
+    }
+    if (first->host) {
+        output.host = (struct nml_words){first->host, strlen(first->host)};
+    }
+    while (nml_importer_at(output.tool_index) != paste->importer) {
+        output.tool_index++;
+    }
     settle_part(paste->part);
-    if (++tally->parts > MOST_PARTS || snapshot->machine.devices.count > MOST_DEVICES ||
-        snapshot->measurements.count + paste->part->measurements.count > NML_MOST_MEASUREMENTS) {
-        return nml_paste_refuse(paste,
-                                "the input has more than %d outputs, %d devices or %d tables; "
-                                "split it into smaller files",
-                                MOST_PARTS, MOST_DEVICES, NML_MOST_MEASUREMENTS);
-    }
-    rc = nml_snapshot_merge(snapshot, paste->part, paste->error);
-    if (rc == -EINVAL) {
-        return NML_FAIL(
-            paste->error, rc,
-            "%s seems to come from another machine than the text before it: %s; put each "
-            "machine (or its output before and after a change) in a separate file, and run "
-            "numalens on each",
-            describe_part(paste).text, paste->error->message);
-    }
-    if (tally->parts <= MOST_PARTS_LISTED) {
-        nml_text_printf(&tally->listed, "%s%s", tally->parts > 1 ? ", " : "recognised ",
-                        describe_part(paste).text);
-    }
-    return rc;
+    output.snapshot = paste->part;
+    output.first_line = paste->first_used;
+    output.last_line = paste->last_used;
+    paste->part = NULL;
+    return nml_splitter_add(reading->splitter, &output);
 }
 
-static int read_part(struct nml_paste *paste, struct nml_snapshot *snapshot, struct tally *tally)
+static int list_part(struct reading *reading)
 {
+    const struct nml_paste *paste = &reading->paste;
+
+    if (++reading->parts <= MOST_PARTS_LISTED) {
+        nml_text_printf(
+            &reading->listed,
+            paste->first_used < paste->last_used ? "%s%s on lines %d" : "%s%s on line %d",
+            reading->parts > 1 ? ", " : "recognised ", paste->importer->name, paste->first_used);
+        if (paste->first_used < paste->last_used) {
+            nml_text_printf(&reading->listed, "-%d", paste->last_used);
+        }
+    }
+    return reading->parts <= MOST_PARTS
+               ? 0
+               : NML_FAIL(paste->error, -EINVAL,
+                          "it has more than %d outputs; split it into smaller files", MOST_PARTS);
+}
+
+/* One damaged table should not cost the other machines their verdicts. */
+static int replace_damaged_part(struct reading *reading)
+{
+    struct nml_paste *paste = &reading->paste;
+
+    if (reading->damaged_parts++ == 0) {
+        reading->first_damage = *paste->error;
+    }
+    if (reading->damaged_parts > MOST_DAMAGED_PARTS || paste->point_count > NML_MOST_POINTS) {
+        *paste->error = reading->first_damage;
+        return -EINVAL;
+    }
+    if (paste->first_used == 0) {
+        nml_paste_use(paste);
+    }
+    nml_snapshot_clear(paste->part);
+    return nml_snapshot_warn(paste->part, "an output is left out of the verdict: %s",
+                             paste->error->message);
+}
+
+static int read_part(struct reading *reading)
+{
+    struct nml_paste *paste = &reading->paste;
     int rc;
 
     paste->part = nml_snapshot_new();
@@ -83,73 +163,170 @@ static int read_part(struct nml_paste *paste, struct nml_snapshot *snapshot, str
     paste->last_used = 0;
     paste->idle_lines = 0;
     rc = paste->part ? paste->importer->read(paste) : -ENOMEM;
+    if (rc == -EINVAL) {
+        rc = replace_damaged_part(reading);
+    } else if (rc == 0 && paste->first_used > 0) {
+        rc = list_part(reading);
+    }
     if (rc == 0 && paste->first_used > 0) {
-        rc = add_part(paste, snapshot, tally);
+        rc = add_part(reading);
     }
     nml_snapshot_free(paste->part);
+    paste->part = NULL;
     return rc;
 }
 
-static int read_parts(struct nml_paste *paste, struct nml_snapshot *snapshot, struct tally *tally)
+static int read_stretch(struct reading *reading, size_t from, size_t to)
 {
+    struct nml_paste *paste = &reading->paste;
     int rc = 0;
 
+    nml_paste_start(paste, reading->lines.all.items + from, to - from);
+    paste->uses = reading->uses + from;
     while (rc == 0 && *paste->line) {
-        const char *start = paste->line;
+        const size_t start = paste->at;
 
         paste->importer = nml_paste_claimant(paste);
         if (paste->importer) {
-            rc = read_part(paste, snapshot, tally);
+            rc = read_part(reading);
             paste->importer = NULL;
         }
-        if (paste->line == start) {
+        if (paste->at == start) {
             nml_paste_next(paste);
         }
     }
     return rc;
 }
 
-static int add_notes(const struct nml_paste *paste, const struct tally *tally,
-                     struct nml_strings *notes)
+/* No importer reads on past a line that names another host, machine or state. */
+static int read_stretches(struct reading *reading)
 {
-    int rc = nml_strings_add(notes, nml_text_string(&tally->listed));
+    const struct nml_line *lines = reading->lines.all.items;
+    const size_t count = reading->lines.all.count;
+    uint64_t host_key = 0;
+    size_t commands = 0;
+    size_t from = 0;
+    int rc = 0;
 
-    NML_FOR_EACH (note, paste->notes) {
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        const uint64_t key = nml_name_key(nml_host_of_command(lines[i].text));
+        size_t to = from;
+
+        if ((i > 0 && nml_string_compare(lines[i].host, lines[i - 1].host) != 0) ||
+            heading_at(reading, i).kind >= NML_STATE) {
+            to = i;
+        } else if (key && host_key && key != host_key) {
+            /* The commands at both ends of a test stay with its output. */
+            to = NML_MAX(i - commands, from);
+        }
+        rc = to > from ? read_stretch(reading, from, to) : 0;
+        from = to;
+        host_key = key ? key : host_key;
+        commands = key ? commands + 1 : 0;
+    }
+    return rc < 0 || count == 0 ? rc : read_stretch(reading, from, count);
+}
+
+static int add_all(struct nml_strings *notes, const struct nml_strings *more)
+{
+    int rc = 0;
+
+    NML_FOR_EACH (note, *more) {
         rc = rc < 0 ? rc : nml_strings_add(notes, *note);
     }
-    if (rc == 0 && paste->omitted_notes > 0) {
-        rc = nml_strings_add(
-            notes, nml_phrase_of(NML_PLURAL("%d more note is not shown",
-                                            "%d more notes are not shown", paste->omitted_notes),
-                                 paste->omitted_notes)
-                       .text);
-    }
     return rc;
+}
+
+static int add_notes(struct reading *reading, struct nml_strings *notes)
+{
+    const int omitted = reading->paste.omitted_notes;
+    int rc;
+
+    if (reading->parts > MOST_PARTS_LISTED) {
+        nml_text_printf(&reading->listed, " and %d more", reading->parts - MOST_PARTS_LISTED);
+    }
+    rc = reading->parts > 0 ? nml_strings_add(notes, nml_text_string(&reading->listed)) : 0;
+    rc = rc < 0 ? rc : add_all(notes, &reading->lines.notes);
+    rc = rc < 0 ? rc : add_all(notes, &reading->paste.notes);
+    if (rc == 0 && omitted > 0) {
+        rc =
+            nml_strings_add(notes, nml_phrase_of(NML_PLURAL("%d more note is not shown",
+                                                            "%d more notes are not shown", omitted),
+                                                 omitted)
+                                       .text);
+    }
+    return rc < 0 ? rc : nml_note_unused_lines(&reading->lines, reading->uses, notes);
+}
+
+static int refuse(const struct reading *reading, struct nml_error *error)
+{
+    const struct nml_lines *lines = &reading->lines;
+    int last = 1;
+
+    if (reading->damaged_parts > 0) {
+        *error = reading->first_damage;
+        return -EINVAL;
+    }
+    NML_FOR_EACH (line, lines->all) {
+        last = NML_MAX(last, line->last_number);
+    }
+    return NML_FAIL(error, -ENODATA, "its content is not recognised (%s)",
+                    last > 1 ? nml_phrase_of("lines 1-%d", last).text : "line 1");
+}
+
+static int read_machines(struct reading *reading, struct nml_excerpts *machines,
+                         struct nml_strings *notes, struct nml_error *error)
+{
+    int rc = read_stretches(reading);
+
+    rc = rc < 0 ? rc : nml_splitter_finish(reading->splitter, machines);
+    if (rc == 0 && (reading->parts == 0 || (reading->damaged_parts > 0 && machines->count == 1))) {
+        rc = refuse(reading, error);
+    }
+    if (rc < 0) {
+        /* A doubt may be the cause. */
+        add_all(notes, &reading->lines.doubts);
+        return rc;
+    }
+    *error = (struct nml_error){{0}};
+    NML_FOR_EACH (machine, *machines) {
+        NML_FOR_EACH (doubt, reading->lines.doubts) {
+            rc = rc < 0 ? rc : nml_snapshot_warn(machine->snapshot, "%s", *doubt);
+        }
+    }
+    return rc < 0 ? rc : add_notes(reading, notes);
+}
+
+int nml_import_machines(const struct nml_text *text, struct nml_excerpts *machines,
+                        struct nml_strings *notes, struct nml_error *error)
+{
+    struct reading reading = {.paste.error = error};
+    int rc = nml_lines_read(text, &reading.lines, error);
+
+    if (rc == 0) {
+        reading.uses = calloc(reading.lines.all.count + 1, sizeof(*reading.uses));
+        reading.splitter = nml_splitter_new(&reading.paste.notes, error);
+        rc = reading.uses && reading.splitter ? read_machines(&reading, machines, notes, error)
+                                              : -ENOMEM;
+    }
+    nml_splitter_free(reading.splitter);
+    free(reading.uses);
+    nml_strings_release(&reading.paste.notes);
+    nml_lines_release(&reading.lines);
+    return nml_text_release(&reading.listed) < 0 ? -ENOMEM : rc;
 }
 
 int nml_import(const struct nml_text *text, struct nml_snapshot *snapshot,
                struct nml_strings *notes, struct nml_error *error)
 {
-    struct nml_paste paste = {.error = error};
-    struct nml_lines lines = {0};
-    struct tally tally = {0};
-    int rc = nml_lines_read(text, &lines, error);
-    const int last = lines.all.count ? lines.all.items[lines.all.count - 1].last_number : 1;
+    struct nml_excerpts machines = {0};
+    int rc = nml_import_machines(text, &machines, notes, error);
 
     if (rc == 0) {
-        nml_paste_start(&paste, lines.all.items, lines.all.count);
-        rc = read_parts(&paste, snapshot, &tally);
+        rc = machines.count == 1
+                 ? nml_snapshot_merge(snapshot, machines.items->snapshot, error)
+                 : nml_excerpts_refuse(&machines, "put each in a file of its own", error);
     }
-    if (tally.parts > MOST_PARTS_LISTED) {
-        nml_text_printf(&tally.listed, " and %d more", tally.parts - MOST_PARTS_LISTED);
-    }
-    if (rc == 0) {
-        rc = tally.parts > 0
-                 ? add_notes(&paste, &tally, notes)
-                 : NML_FAIL(error, -ENODATA, "its content is not recognised (%s)",
-                            last > 1 ? nml_phrase_of("lines 1-%d", last).text : "line 1");
-    }
-    nml_strings_release(&paste.notes);
-    nml_lines_release(&lines);
-    return nml_text_release(&tally.listed) < 0 ? -ENOMEM : rc;
+    nml_excerpts_release(&machines);
+    return rc;
 }

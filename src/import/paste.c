@@ -1,6 +1,7 @@
 #include "import/paste.h"
 
-#include <string.h>
+#include "import/split/split.h"
+#include "import/unused.h"
 
 #define MOST_NOTES 20
 
@@ -35,6 +36,7 @@ const struct nml_importer *nml_importer_at(size_t index)
 {
     static const struct nml_importer *const importers[] = {EACH_IMPORTER(ADDRESS)};
 
+    _Static_assert(NML_COUNT(importers) <= NML_MOST_IMPORTERS, "raise NML_MOST_IMPORTERS");
     return index < NML_COUNT(importers) ? importers[index] : NULL;
 }
 
@@ -90,11 +92,19 @@ const char *nml_paste_peek(const struct nml_paste *paste, int offset)
 
 void nml_paste_use(struct nml_paste *paste)
 {
-    const struct nml_line *line = nml_paste_line(paste, 0);
+    const size_t index = NML_MIN(paste->at, paste->count - 1);
+    const struct nml_line *line = &paste->lines[index];
 
-    paste->first_used = paste->first_used ? paste->first_used : line->number;
+    if (paste->first_used == 0) {
+        paste->first_used = line->number;
+        paste->first_index = index;
+    }
     paste->last_used = NML_MAX(paste->last_used, line->last_number);
+    paste->last_index = index;
     paste->idle_lines = 0;
+    if (paste->uses) {
+        paste->uses[index] = NML_LINE_USED;
+    }
 }
 
 static struct nml_phrase locate(const struct nml_paste *paste, const char *format,

@@ -25,8 +25,13 @@ struct nml_paste {
     const struct nml_importer *importer;
     struct nml_strings notes;
     int omitted_notes;
+    /* The part's first and last line: their numbers in the input, and their places in `lines`. */
     int first_used;
     int last_used;
+    size_t first_index;
+    size_t last_index;
+    /* An enum nml_line_use for each of `lines`; may be NULL. */
+    uint8_t *uses;
     size_t point_count;
 };
 

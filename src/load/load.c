@@ -4,23 +4,13 @@
 
 #include "analyze/analyze.h"
 #include "diagnose/diagnose.h"
+#include "load/join.h"
 #include "load/source.h"
-#include "model/merge.h"
 #include "model/set_aside.h"
 
 /* Later releases find this warning in a saved snapshot by its beginning, so that must stay. */
 #define LATER_RELEASE "the input has values that this numalens does not know: "
 #define MOST_CAUSES_NAMED 8
-
-/* Gives the snapshot to the caller, or frees it after a failure. */
-static int hand_over(int rc, struct nml_snapshot *loaded, struct nml_snapshot **snapshot)
-{
-    if (rc < 0) {
-        nml_snapshot_free(loaded);
-    }
-    *snapshot = rc < 0 ? NULL : loaded;
-    return rc;
-}
 
 /* Empties notes. */
 static int pass_on_notes(const char *input_name, struct nml_strings *notes,
@@ -103,31 +93,37 @@ int nml_load_finish(struct nml_snapshot *snapshot, const struct nml_load_options
 }
 
 static int read_path(const char *path, const struct nml_load_options *options,
-                     struct nml_snapshot *snapshot, struct nml_error *error)
+                     struct nml_excerpts *machines, struct nml_error *error)
 {
     struct nml_strings notes = {0};
-    const int rc = nml_discover_path(path, snapshot, &notes, error);
+    const int rc = nml_discover_path(path, machines, &notes, error);
     const int noted = pass_on_notes(nml_input_name(path).text, &notes, options);
 
     return rc < 0 ? rc : noted;
 }
 
-static int merge_path(const char *path, const struct nml_load_options *options,
-                      struct nml_snapshot *snapshot, struct nml_error *error)
+static int finish_all(struct nml_excerpts *machines, const struct nml_load_options *options)
 {
-    struct nml_snapshot *more = nml_snapshot_new();
-    int rc = more ? read_path(path, options, more, error) : -ENOMEM;
+    int rc = 0;
 
-    if (rc == 0) {
-        rc = nml_snapshot_merge(snapshot, more, error);
-        if (rc == -EINVAL) {
-            nml_error_set(error,
-                          "%s describes another machine than the inputs before it: %s; run "
-                          "numalens once for each machine",
-                          nml_input_name(path).text, error->message);
-        }
+    NML_FOR_EACH (machine, *machines) {
+        rc = rc < 0 ? rc : nml_load_finish(machine->snapshot, options);
     }
-    nml_snapshot_free(more);
+    return rc;
+}
+
+/* Gives the only machine to the caller, and releases the list. */
+static int hand_over_only(int rc, struct nml_excerpts *machines, struct nml_snapshot **snapshot,
+                          struct nml_error *error)
+{
+    *snapshot = NULL;
+    if (rc == 0 && machines->count > 1) {
+        rc = nml_excerpts_refuse(machines, NML_SAVE_ONE_MACHINE, error);
+    } else if (rc == 0) {
+        *snapshot = machines->items->snapshot;
+        machines->items->snapshot = NULL;
+    }
+    nml_excerpts_release(machines);
     return rc;
 }
 
@@ -136,32 +132,52 @@ int nml_load_live(enum nml_depth depth, struct nml_snapshot **snapshot, struct n
     struct nml_snapshot *loaded = nml_snapshot_new();
     const int rc = loaded ? nml_discover_live(depth, loaded, error) : -ENOMEM;
 
-    return hand_over(rc == -EINVAL ? -EIO : rc, loaded, snapshot);
+    if (rc < 0) {
+        nml_snapshot_free(loaded);
+    }
+    *snapshot = rc < 0 ? NULL : loaded;
+    return rc == -EINVAL ? -EIO : rc;
+}
+
+int nml_load_machines(const char *const *paths, size_t count,
+                      const struct nml_load_options *options, struct nml_excerpts *machines,
+                      struct nml_error *error)
+{
+    struct nml_excerpts *inputs = calloc(count, sizeof(*inputs));
+    int rc = inputs ? 0 : -ENOMEM;
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        rc = read_path(paths[i], options, &inputs[i], error);
+    }
+    rc = rc < 0 ? rc : nml_join_inputs(paths, inputs, count, options->machine, machines, error);
+    for (size_t i = 0; inputs && i < count; i++) {
+        nml_excerpts_release(&inputs[i]);
+    }
+    free(inputs);
+    return rc < 0 ? rc : finish_all(machines, options);
 }
 
 int nml_load_paths(const char *const *paths, size_t count, const struct nml_load_options *options,
                    struct nml_snapshot **snapshot, struct nml_error *error)
 {
-    struct nml_snapshot *loaded = nml_snapshot_new();
-    int rc = loaded ? 0 : -ENOMEM;
+    struct nml_excerpts machines = {0};
+    const int loaded = nml_load_machines(paths, count, options, &machines, error);
+    const int rc = hand_over_only(loaded, &machines, snapshot, error);
 
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        rc = i == 0 ? read_path(paths[i], options, loaded, error)
-                    : merge_path(paths[i], options, loaded, error);
-    }
-    rc = rc < 0 ? rc : nml_load_finish(loaded, options);
-    return hand_over(rc, loaded, snapshot);
+    return rc == loaded ? rc
+                        : NML_FAIL(error, rc, "cannot read %s: %s", nml_input_name(paths[0]).text,
+                                   error->message);
 }
 
 int nml_load_buffer(const void *data, size_t size_bytes, const struct nml_load_options *options,
                     struct nml_snapshot **snapshot, struct nml_error *error)
 {
-    struct nml_snapshot *loaded = nml_snapshot_new();
+    struct nml_excerpts machines = {0};
     struct nml_strings notes = {0};
-    int rc = loaded ? nml_discover_buffer(data, size_bytes, loaded, &notes, error) : -ENOMEM;
+    int rc = nml_discover_buffer(data, size_bytes, &machines, &notes, error);
     const int noted = pass_on_notes("the input", &notes, options);
 
     rc = rc < 0 ? rc : noted;
-    rc = rc < 0 ? rc : nml_load_finish(loaded, options);
-    return hand_over(rc, loaded, snapshot);
+    rc = rc < 0 ? rc : finish_all(&machines, options);
+    return hand_over_only(rc, &machines, snapshot, error);
 }

@@ -5,6 +5,10 @@
 #pragma once
 
 #include "discover/live.h"
+#include "import/excerpt.h"
+
+/* Advice for nml_excerpts_refuse, where there is no --machine. */
+#define NML_SAVE_ONE_MACHINE "save one with: numalens --from FILE --machine N -o machine.json"
 
 /* Starts as {0}. */
 struct nml_load_options {
@@ -14,12 +18,23 @@ struct nml_load_options {
     const struct nml_strings *ignored;
     /* Receives a line "INPUT: what was recognised" for each note, also on failure. May be NULL. */
     struct nml_strings *notes;
+    /* Keep only this one of a paste's machines, from 1. */
+    int machine;
 };
 
 /* This host. It never returns -EINVAL, which would blame the user's input. */
 int nml_load_live(enum nml_depth depth, struct nml_snapshot **snapshot, struct nml_error *error);
 
-/* Inputs that describe one machine, merged. "-" is standard input. Safe on several threads. */
+/*
+ * The machines of the inputs, into an empty list that the caller releases even after a failure.
+ * Pastes of several hosts are joined by the hosts' names; all other inputs must describe one
+ * machine, and are merged. "-" is standard input. Safe on several threads.
+ */
+int nml_load_machines(const char *const *paths, size_t count,
+                      const struct nml_load_options *options, struct nml_excerpts *machines,
+                      struct nml_error *error);
+
+/* The same for one machine. Several are refused. */
 int nml_load_paths(const char *const *paths, size_t count, const struct nml_load_options *options,
                    struct nml_snapshot **snapshot, struct nml_error *error);
 

@@ -10,7 +10,9 @@
 #include "discover/sosreport.h"
 #include "discover/sysfs/sysfs.h"
 #include "import/import.h"
+#include "import/scan.h"
 #include "import/text/encoding.h"
+#include "load/archive.h"
 #include "load/xml_subprocess.h"
 #include "model/json/snapshot_json.h"
 
@@ -20,21 +22,18 @@
 
 struct input {
     const char *path;
-    struct nml_snapshot *snapshot;
+    struct nml_excerpts *machines;
     struct nml_strings *notes;
     struct nml_error *error;
 };
 
-static const struct {
-    size_t offset;
-    const char *magic;
-    const char *unpack;
-    const char *into;
-} archives[] = {
-    {0, "\x1f\x8b", "tar -xf", "-C"},    {0, "BZh", "tar -xf", "-C"},
-    {0, "\xfd\x37zXZ", "tar -xf", "-C"}, {0, "\x28\xb5\x2f\xfd", "tar -xf", "-C"},
-    {257, "ustar", "tar -xf", "-C"},     {0, "PK\x03\x04", "unzip", "-d"},
-};
+/* For an input that describes one machine. NULL: no memory. */
+static struct nml_snapshot *add_only_machine(const struct input *input)
+{
+    struct nml_excerpt *machine = NML_LIST_ADD(input->machines);
+
+    return machine ? machine->snapshot = nml_snapshot_new() : NULL;
+}
 
 static bool is_dump(const struct nml_root *root, const char *directory)
 {
@@ -86,8 +85,9 @@ static int enter_only_dump(struct nml_root *root, const char *path, struct nml_e
 
 static int read_directory(const struct input *input)
 {
+    struct nml_snapshot *snapshot = add_only_machine(input);
     struct nml_root root;
-    int rc = nml_root_open_dump(input->path, &root);
+    int rc = snapshot ? nml_root_open_dump(input->path, &root) : -ENOMEM;
 
     if (rc < 0) {
         return rc;
@@ -97,31 +97,11 @@ static int read_directory(const struct input *input)
     }
     if (rc == 0) {
         rc = nml_root_has(&root, NML_SOS_DIRECTORY)
-                 ? nml_sosreport_discover(&root, input->snapshot, input->notes, input->error)
-                 : nml_sysfs_discover(&root, NML_DEPTH_ALL, input->snapshot, input->error);
+                 ? nml_sosreport_discover(&root, snapshot, input->notes, input->error)
+                 : nml_sysfs_discover(&root, NML_DEPTH_ALL, snapshot, input->error);
     }
     nml_root_close(&root);
     return rc;
-}
-
-static int refuse_archive(const char *path, const struct nml_text *content, struct nml_error *error)
-{
-    for (size_t i = 0; i < NML_COUNT(archives); i++) {
-        const size_t length = strlen(archives[i].magic);
-
-        if (content->length >= archives[i].offset + length &&
-            memcmp(content->data + archives[i].offset, archives[i].magic, length) == 0) {
-            struct nml_text word = {0};
-
-            nml_text_add_shell_word(&word, path);
-            nml_error_set(error,
-                          "it is an archive or a compressed file; unpack it first: mkdir dump && "
-                          "%s %s %s dump && numalens --from dump",
-                          archives[i].unpack, nml_text_string(&word), archives[i].into);
-            return nml_text_release(&word) < 0 ? -ENOMEM : -EINVAL;
-        }
-    }
-    return 0;
 }
 
 static size_t limit_for(const struct nml_text *content)
@@ -153,10 +133,22 @@ static const char *strip_fence(struct nml_text *content)
     return inner + strspn(inner, " \t\n");
 }
 
+static int read_paste(const struct input *input, const struct nml_text *content)
+{
+    int rc = nml_import_machines(content, input->machines, input->notes, input->error);
+
+    NML_FOR_EACH (machine, *input->machines) {
+        rc = rc < 0 ? rc : nml_discovery_finish(machine->snapshot);
+    }
+    return rc == -ENODATA ? refuse_content(input, input->error->message) : rc;
+}
+
 static int read_content(const struct input *input, struct nml_text *content)
 {
-    int rc = refuse_archive(input->path, content, input->error);
+    int rc = nml_refuse_archive(input->path, content, input->error);
+    struct nml_snapshot *snapshot;
     const char *start;
+    bool is_json;
 
     if (rc == 0 && content->length > limit_for(content)) {
         return NML_FAIL(input->error, -EINVAL,
@@ -172,18 +164,18 @@ static int read_content(const struct input *input, struct nml_text *content)
         return refuse_content(input, "it is empty");
     }
     /* A ticket may begin with "{code}", and a chat with "<name>". */
-    if (*start == '{' && strchr("\"}", start[1 + strspn(start + 1, " \t\n")])) {
-        return nml_snapshot_read_json(content->data, content->length, input->snapshot,
-                                      input->error);
+    is_json = *start == '{' && strchr("\"}", start[1 + strspn(start + 1, " \t\n")]) &&
+              !nml_scan(start + 1 + strspn(start + 1, " \t\n"), "\"lscpu\"") &&
+              !nml_scan(start + 1 + strspn(start + 1, " \t\n"), "\"cpus\"");
+    if (!is_json && !(*start == '<' && (start[1] == '?' || strstr(start, "<topology")))) {
+        return read_paste(input, content);
     }
-    if (*start == '<' && (start[1] == '?' || strstr(start, "<topology"))) {
-        return nml_xml_discover_in_subprocess(start, input->snapshot, input->error);
+    snapshot = add_only_machine(input);
+    if (!snapshot) {
+        return -ENOMEM;
     }
-    rc = nml_import(content, input->snapshot, input->notes, input->error);
-    if (rc == -ENODATA) {
-        return refuse_content(input, input->error->message);
-    }
-    return rc < 0 ? rc : nml_discovery_finish(input->snapshot);
+    return is_json ? nml_snapshot_read_json(content->data, content->length, snapshot, input->error)
+                   : nml_xml_discover_in_subprocess(start, snapshot, input->error);
 }
 
 static int read_file(const struct input *input, bool standard_input)
@@ -218,10 +210,10 @@ struct nml_phrase nml_input_name(const char *path)
     return name;
 }
 
-int nml_discover_buffer(const void *data, size_t size_bytes, struct nml_snapshot *snapshot,
+int nml_discover_buffer(const void *data, size_t size_bytes, struct nml_excerpts *machines,
                         struct nml_strings *notes, struct nml_error *error)
 {
-    const struct input input = {"FILE", snapshot, notes, error};
+    const struct input input = {"FILE", machines, notes, error};
     struct nml_text content = {0};
     int rc;
 
@@ -232,12 +224,12 @@ int nml_discover_buffer(const void *data, size_t size_bytes, struct nml_snapshot
     return rc;
 }
 
-int nml_discover_path(const char *path, struct nml_snapshot *snapshot, struct nml_strings *notes,
+int nml_discover_path(const char *path, struct nml_excerpts *machines, struct nml_strings *notes,
                       struct nml_error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
     struct nml_error cause = {{0}};
-    const struct input input = {path, snapshot, notes, &cause};
+    const struct input input = {path, machines, notes, &cause};
     struct stat status;
     const int rc = !standard_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
                        ? read_directory(&input)

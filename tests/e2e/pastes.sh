@@ -97,7 +97,7 @@ shows 'skipped  cpu-frequency-scaling'
 sed '46s/ 200.0//' "$ticket" >"$work/cut"
 refuses 2 'line 46 (Intel MLC): the output is incomplete: the row has no complete figure for node 1' --from "$work/cut"
 { cat "$ticket" && echo 'available: 8 nodes (0-7)'; } >"$work/two"
-refuses 2 'seems to come from another machine' --from "$work/two"
+refuses 2 'seems to come from another machine' --json --from "$work/two"
 
 report=$work/report/sosreport-db-2026
 mkdir -p "$report/proc" "$report/sys/devices/system/cpu"

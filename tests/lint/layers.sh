@@ -27,7 +27,7 @@ for folder in */; do
         complain "prints or exits" '\<(f?printf|f?puts|perror|exit|abort) *\(' "$folder"
     complain "forks or exits outside os/spawn" '\<(_exit|fork) *\(' "$folder" --exclude-dir=spawn
     [ "$folder" = load ] ||
-        complain "must load through load/load.h" '^#include "load/(source|xml_subprocess)[.]h"' "$folder"
+        complain "must load through load/load.h" '^#include "load/(join|source|xml_subprocess)[.]h"' "$folder"
     case $folder in analyze | hardware | plan | diagnose | fleet | view)
         # In fleet, only the files that fetch the snapshots may do I/O.
         complain "must do no I/O" '^#include ("os/|<(unistd|fcntl|stdio)[.]h>)' "$folder" \

@@ -1,4 +1,4 @@
-#include "load/source.h"
+#include "load/load.h"
 #include "support/check.h"
 #include "support/tree.h"
 
@@ -45,10 +45,11 @@ static void write_small_machine(const struct tree *tree)
 
 static struct nml_snapshot *discover(const struct tree *tree)
 {
-    struct nml_snapshot *snapshot = nml_snapshot_new();
+    const char *path = tree->path;
+    struct nml_snapshot *snapshot;
     struct nml_error error;
 
-    if (nml_discover_path(tree->path, snapshot, &(struct nml_strings){0}, &error) < 0) {
+    if (nml_load_paths(&path, 1, &(struct nml_load_options){0}, &snapshot, &error) < 0) {
         fail_msg("%s", error.message);
     }
     return snapshot;

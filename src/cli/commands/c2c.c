@@ -45,5 +45,6 @@ const struct command c2c_command = {
                OUTPUT_OPTIONS},
     .discovery = DISCOVER_ALL,
     .contents = MEASURED_CONTENTS,
+    .shows_each_machine = true,
     .run = run,
 };

@@ -67,5 +67,6 @@ const struct command doctor_command = {
             {"verbose", TR_LATER("show every core, device, setting, figure and check")}, {0}},
     .discovery = DISCOVER_ALL,
     .contents = MEASURED_CONTENTS | NML_CONTENT_METRICS | NML_CONTENT_REPORT,
+    .shows_each_machine = true,
     .run = run,
 };

@@ -62,5 +62,6 @@ const struct command latency_command = {
                OUTPUT_OPTIONS},
     .discovery = DISCOVER_ALL,
     .contents = MEASURED_CONTENTS | NML_CONTENT_METRICS,
+    .shows_each_machine = true,
     .run = run,
 };

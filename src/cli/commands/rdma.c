@@ -114,5 +114,6 @@ const struct command rdma_command = {
     .discovery = DISCOVER_ALL,
     .contents = MEASURED_CONTENTS | NML_CONTENT_METRICS,
     .check = check,
+    .shows_each_machine = true,
     .run = run,
 };

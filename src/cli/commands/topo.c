@@ -18,5 +18,6 @@ const struct command topo_command = {
                                      {0}},
     .discovery = DISCOVER_ALL,
     .contents = PLAIN_CONTENTS | NML_CONTENT_METRICS,
+    .shows_each_machine = true,
     .run = run,
 };

@@ -72,6 +72,9 @@ int check_invocation(struct invocation *invocation, struct nml_error *error)
         invocation->operands.count == 0) {
         return NML_FAIL(error, -EINVAL, "%s needs %s", command->name, command->operands.required);
     }
+    if (rc == 0 && invocation->common.machine && invocation->common.from.count == 0) {
+        return NML_FAIL(error, -EINVAL, "--machine needs --from");
+    }
     rc = rc < 0 || !command->check ? rc : command->check(invocation, error);
     return rc < 0 ? rc
                   : choose_format(command, invocation->format_replaced, &invocation->common, error);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/terminal.h"
+#include "import/excerpt.h"
 
 static const char *const languages[] = {[NML_ENGLISH] = "en", [NML_CHINESE] = "zh"};
 static const struct nml_names language_names = NML_NAMES(languages);
@@ -47,6 +48,8 @@ static const struct option_spec inputs[] = {
          "dmidecode and others, a snapshot, hwloc XML, a sosreport, or a copy of sys/ and "
          "proc/; can be repeated; - is standard input"),
      OPTION_WORDS(common_options, from), .skips_measuring = true},
+    {"machine", "N", TR_LATER("of several machines or states in the input, use the Nth"),
+     OPTION_INT(common_options, machine, 1, NML_MOST_MACHINES)},
     {0},
 };
 const struct option_group input_options = {

@@ -5,6 +5,8 @@
 
 struct common_options {
     struct words from;
+    /* From 1; 0 if none was picked. */
+    int machine;
     /* After parsing, never NULL. */
     const struct nml_format *format;
     bool json;

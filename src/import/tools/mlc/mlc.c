@@ -288,6 +288,26 @@ static int read_line(struct nml_paste *paste, struct nml_mlc_context *context)
                                                  : read_loaded_row(paste, context);
 }
 
+/* Another run, which may be another machine's: a banner, a matrix's title again, or other nodes. */
+static bool begins_run(const struct nml_paste *paste)
+{
+    const struct nml_snapshot *part = paste->part;
+    const struct title *title = find_title(paste->line);
+    struct nml_phrase version;
+
+    if (part->measurements.count == 0) {
+        return false;
+    }
+    NML_FOR_EACH (measurement, part->measurements) {
+        if (title && !title->weak && title->kind == measurement->kind &&
+            (title->kind == NML_LATENCY_MATRIX || title->kind == NML_BANDWIDTH_MATRIX)) {
+            return true;
+        }
+    }
+    return nml_scan(paste->line, banner, &version) || nml_scan(paste->line, own_banner, &version) ||
+           nml_mlc_has_other_nodes(paste);
+}
+
 static int read_mlc(struct nml_paste *paste)
 {
     struct nml_mlc_context context = {.buffer_bytes = NML_UNKNOWN};
@@ -300,7 +320,7 @@ static int read_mlc(struct nml_paste *paste)
             nml_paste_use(paste);
             rc = read_line(paste, &context);
         }
-    } while (rc == 0 && nml_paste_next(paste));
+    } while (rc == 0 && nml_paste_next(paste) && !begins_run(paste));
     NML_FOR_EACH (measurement, paste->part->measurements) {
         measurement->incomplete |=
             measurement->kind == NML_BANDWIDTH_MIX && measurement->points.count < MIX_ROWS;

@@ -24,4 +24,7 @@ struct nml_measurement *nml_mlc_measurement(struct nml_paste *paste,
 /* The node numbers of a matrix's header, or NULL if the line is not a header. */
 const char *nml_mlc_matrix_header(const struct nml_paste *paste);
 
+/* Whether the line is the header of a matrix whose nodes are not those of the part. */
+bool nml_mlc_has_other_nodes(const struct nml_paste *paste);
+
 int nml_mlc_read_matrix(struct nml_paste *paste, const struct nml_mlc_context *context);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "import/tools/node_table.h"
+#include "model/host/topology.h"
 
 /* Memory latency is always below 2,000 ns, and local bandwidth above 2,000 MB/s. */
 #define LARGEST_LATENCY 2000
@@ -36,6 +37,25 @@ const char *nml_mlc_matrix_header(const struct nml_paste *paste)
                                               : nml_scan(paste->line, "Writer Socket");
     }
     return nml_is_number_row(ids) ? ids : NULL;
+}
+
+bool nml_mlc_has_other_nodes(const struct nml_paste *paste)
+{
+    const struct nml_machine *machine = &paste->part->machine;
+    /* The tables of cache-to-cache latency leave out nodes without CPUs. */
+    const char *ids = nml_scan(paste->line, "Writer") ? NULL : nml_mlc_matrix_header(paste);
+    int count = 0;
+    int64_t id;
+
+    if (!ids || machine->counts.nodes < 0) {
+        return false;
+    }
+    for (; (ids = nml_scan(ids, " %d", &id)); count++) {
+        if (!nml_node_by_id(machine, (int)NML_MIN(id, NML_MAX_NODES))) {
+            return true;
+        }
+    }
+    return count != machine->counts.nodes;
 }
 
 /* The cells of a row that is still to come, or NULL. */
@@ -119,12 +139,6 @@ static int describe_nodes(struct nml_paste *paste, const struct matrix *matrix)
     struct nml_machine *machine = &paste->part->machine;
     const struct nml_idset rowless = nml_idset_minus(&matrix->columns.set, &matrix->rows);
 
-    if (machine->counts.nodes >= 0 && (machine->counts.nodes != matrix->columns.count ||
-                                       machine->counts.nodes != (int)machine->nodes.count)) {
-        return nml_paste_refuse(
-            paste, "this table has different nodes from the table before it, so it seems to come "
-                   "from another machine; put each machine in a separate file");
-    }
     machine->counts.nodes = matrix->columns.count;
     NML_FOR_EACH (node, machine->nodes) {
         if (!matrix->by_cpu && nml_idset_has(&matrix->rows, node->id)) {
