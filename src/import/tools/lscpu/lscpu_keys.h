@@ -9,10 +9,14 @@ enum nml_lscpu_key {
     NML_LSCPU_CPUS,
     NML_LSCPU_ONLINE,
     NML_LSCPU_OFFLINE,
+    /* With --hex, in place of the list of online CPUs. */
+    NML_LSCPU_MASK,
     NML_LSCPU_NODES,
     NML_LSCPU_NODE_CPUS,
     NML_LSCPU_HYPERVISOR,
     NML_LSCPU_L3,
+    NML_LSCPU_VULNERABILITY,
+    NML_LSCPU_UNUSED,
     /* From here on, a hybrid Arm processor has them once for each kind of core. */
     NML_LSCPU_THREADS,
     NML_LSCPU_CORES,
@@ -28,15 +32,17 @@ enum nml_lscpu_key {
 
 struct nml_lscpu_field {
     enum nml_lscpu_key key;
-    /* Prose and other tools have such keys too. */
-    bool ambiguous;
     struct nml_phrase name;
     /* NULL if the line has no key. */
     const char *value;
     int64_t node;
 };
 
-struct nml_lscpu_field nml_lscpu_field_of(const char *line);
+void nml_lscpu_split(const char *line, struct nml_lscpu_field *field);
+
+/* Whether only lscpu prints this key; and whether only it prints this key with this value. */
+bool nml_lscpu_key_is_unique(enum nml_lscpu_key key);
+bool nml_lscpu_is_sure(const struct nml_lscpu_field *field);
 
 /* Reads "yes", "no", "enabled" or "disabled". */
 enum nml_tristate nml_lscpu_answer(const char *word);

@@ -1,209 +1,231 @@
-/* lscpu -e: a row for each CPU, under a header that names the columns. */
-#include "import/paste.h"
-
+/* lscpu -e and -p: a row for each CPU, under a header or a command that names the columns. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/tools/lscpu/lscpu_keys.h"
+#include "import/command.h"
+#include "import/tools/lscpu/lscpu_rows.h"
 
-enum column {
-    CPU,
-    NODE,
-    SOCKET,
-    CORE,
-    L3,
-    ONLINE,
-    COLUMN_COUNT,
-};
+/* More than lscpu has. */
+#define MOST_COLUMNS 32
+/* Above the header of -p. */
+#define COMMENT_LINES 3
+#define LINES_OF_HEAD 10
 
 struct header {
-    /* Each column's position, or NML_UNKNOWN. */
-    int positions[COLUMN_COUNT];
-    /* The caches share a column, as in "L1d:L1i:L2:L3". */
-    int colons_before_l3;
-    int needed_words;
+    struct nml_lscpu_heading headings[MOST_COLUMNS];
+    /* Up to the last column that is used; and up to the last that every row has. */
+    int count;
+    int needed;
+    /* " " for -e, "," for -p. */
+    const char *separator;
+    /* Before the first row. */
+    int lines;
 };
 
-struct row {
-    int64_t ids[COLUMN_COUNT];
-};
+static bool read_names(const char *names, const char *separator, struct header *header)
+{
+    bool has[NML_COLUMN_COUNT + 1] = {false};
 
-struct rows {
-    struct row *items;
-    size_t count;
-    bool unknown;
-};
+    header->separator = separator;
+    header->count = 0;
+    header->needed = 0;
+    for (int position = 0; *names && position < MOST_COLUMNS; position++) {
+        const size_t length = strcspn(names, separator);
+        const struct nml_lscpu_heading heading = nml_lscpu_heading_of(names, length);
+
+        header->headings[position] = heading;
+        has[heading.column] = true;
+        if (heading.column != NML_COLUMN_COUNT) {
+            header->count = position + 1;
+            /* With -p, the row of a CPU that has no L3 is shorter. */
+            header->needed =
+                heading.column == NML_COLUMN_L3 && *separator == ',' ? position : position + 1;
+        }
+        names += length + (names[length] != '\0');
+    }
+    return has[NML_COLUMN_CPU] &&
+           (has[NML_COLUMN_NODE] || has[NML_COLUMN_SOCKET] || has[NML_COLUMN_CORE]);
+}
 
 static bool read_header(const char *line, struct header *header)
 {
-    static const char *const names[COLUMN_COUNT] = {"CPU",  "NODE", "SOCKET",
-                                                    "CORE", "L3",   "ONLINE"};
+    const char *names = line + (*line == '#' ? strspn(line, "# ") : 0);
+
+    if (!isupper((unsigned char)*names) || !strstr(names, "CPU")) {
+        return false;
+    }
+    if (!strchr(names, ' ')) {
+        return read_names(names, ",", header);
+    }
+    return !line[strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789di:-% ")] &&
+           read_names(line, " ", header);
+}
+
+/* From the options of lscpu, for rows whose header was filtered out. */
+static bool read_command(const char *line, struct header *header)
+{
+    const char *command = strstr(line, "lscpu ");
     struct nml_phrase word;
 
-    *header = (struct header){{-1, -1, -1, -1, -1, -1}, 0, 0};
-    for (int position = 0; (line = nml_scan(line, " %w", &word)); position++) {
-        if (word.text[strspn(word.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789di:-%")]) {
-            return false;
-        }
-        for (size_t column = 0; column < COLUMN_COUNT; column++) {
-            if (nml_string_has_word(word.text, ":", names[column])) {
-                header->positions[column] = position;
-                header->needed_words = position + 1;
+    /* These rearrange the columns. */
+    if (!command || strstr(command, "cut ") || strstr(command, "awk ")) {
+        return false;
+    }
+    while ((command = nml_scan(command, " %w", &word)) && *word.text != '|') {
+        const char *letter = *word.text == '-' ? word.text + 1 + strspn(word.text + 1, "abcy") : "";
+        const char *parse = *letter == 'p' ? letter + 1 : nml_scan(word.text, "--parse");
+        const char *extended = *letter == 'e' ? letter + 1 : nml_scan(word.text, "--extended");
+        const char *names = parse ? parse : extended;
+
+        word.text[strcspn(word.text, "|;")] = '\0';
+        if (names) {
+            names += *names == '=';
+            /* The default columns of -e depend on the machine. */
+            if (!read_names(*names || !parse ? names : "CPU,CORE,SOCKET,NODE", ",", header)) {
+                return false;
             }
-        }
-        for (const char *at = strstr(word.text, "L3"); at && at > word.text; at--) {
-            header->colons_before_l3 += at[-1] == ':';
+            header->separator = parse ? "," : " ";
+            return true;
         }
     }
-    return header->positions[CPU] >= 0 &&
-           (header->positions[NODE] >= 0 || header->positions[SOCKET] >= 0 ||
-            header->positions[CORE] >= 0);
+    return false;
+}
+
+static bool is_row(const char *line, const struct header *header)
+{
+    const size_t digits = strspn(line, "0123456789.");
+    const char *rest = line + digits;
+
+    if (*header->separator == ',') {
+        return *rest == ',' && (digits > 0 || header->headings[0].column != NML_COLUMN_CPU) &&
+               rest[1] != ' ';
+    }
+    return digits > 0 && *rest == ' ' &&
+           (rest[1] == '-' || isdigit((unsigned char)rest[1]) ||
+            (header->count > 1 && header->headings[1].column == NML_COLUMN_ONLINE));
+}
+
+static bool find_header(const struct nml_paste *paste, struct header *header)
+{
+    if (isdigit((unsigned char)*paste->line)) {
+        header->lines = 0;
+        return read_command(paste->previous, header) && is_row(paste->line, header);
+    }
+    header->lines =
+        nml_scan(paste->line, "# The following is the parsable") ? COMMENT_LINES + 1 : 1;
+    return read_header(nml_paste_peek(paste, header->lines - 1), header) &&
+           is_row(nml_paste_peek(paste, header->lines), header);
 }
 
 static bool claims(const struct nml_paste *paste)
 {
     struct header header;
 
-    return isupper((unsigned char)*paste->line) && strstr(paste->line, "CPU") &&
-           read_header(paste->line, &header) && isdigit((unsigned char)*nml_paste_peek(paste, 1));
+    return find_header(paste, &header);
 }
 
-static int64_t read_cell(const char *word, enum column column, const struct header *header)
+static int read_row(struct nml_paste *paste, const struct header *header,
+                    struct nml_lscpu_rows *rows)
 {
-    int64_t id = NML_UNKNOWN;
+    struct nml_lscpu_row row = nml_lscpu_empty_row();
+    const char *cell = paste->line;
+    int count = 0;
 
-    if (column == ONLINE) {
-        return nml_lscpu_answer(word) != NML_NO;
+    for (; cell && count < header->count; count++) {
+        const size_t length = strcspn(cell, header->separator);
+
+        nml_lscpu_set_cell(&row, header->headings[count], cell, length);
+        cell = cell[length] ? cell + length + 1 : NULL;
     }
-    for (int i = 0; column == L3 && word && i < header->colons_before_l3; i++) {
-        word = strchr(word, ':') ? strchr(word, ':') + 1 : NULL;
-    }
-    nml_scan(word, "%d", &id);
-    return id;
+    /* An offline CPU has no core, and may have no caches. */
+    return count < header->needed &&
+                   (*header->separator == ' ' || count < 2 || !strstr(paste->line, ",,,,"))
+               ? nml_paste_incomplete(paste, "the row has fewer columns than the header")
+               : nml_lscpu_add_row(paste, rows, &row);
 }
 
-static int read_row(struct nml_paste *paste, const struct header *header, struct rows *rows)
+static struct nml_idset listed_cpus(const struct nml_machine *machine)
 {
-    struct nml_machine *machine = &paste->part->machine;
-    struct row row = {{-1, -1, -1, -1, -1, -1}};
-    const char *rest = paste->line;
-    struct nml_phrase word;
-    int cpu;
-
-    for (int position = 0; position < header->needed_words; position++) {
-        rest = nml_scan(rest, " %w", &word);
-        for (unsigned column = 0; rest && column < COLUMN_COUNT; column++) {
-            if (header->positions[column] == position) {
-                row.ids[column] = read_cell(word.text, column, header);
-            }
-        }
-    }
-    if (!rest || row.ids[CPU] < 0) {
-        return nml_paste_incomplete(paste, "the row has fewer columns than the header");
-    }
-    if (nml_paste_check_cpu(paste, row.ids[CPU]) < 0 ||
-        nml_paste_check_node(paste, row.ids[NODE]) < 0) {
-        return -EINVAL;
-    }
-    cpu = (int)row.ids[CPU];
-    if (nml_idset_has(&machine->cpus, cpu) || nml_idset_has(&machine->offline_cpus, cpu)) {
-        return nml_paste_refuse(paste,
-                                "CPU %d is listed twice; if this is the output of two machines, "
-                                "put each in a separate file",
-                                cpu);
-    }
-    if (row.ids[ONLINE] == 0 || (row.ids[NODE] < 0 && row.ids[SOCKET] < 0 && row.ids[CORE] < 0)) {
-        nml_idset_add(&machine->offline_cpus, cpu);
-        return 0;
-    }
-    nml_idset_add(&machine->cpus, cpu);
-    if (!NML_LIST_ADD(rows)) {
-        return -ENOMEM;
-    }
-    rows->items[rows->count - 1] = row;
-    return 0;
+    return nml_idset_or(&machine->cpus, &machine->offline_cpus);
 }
 
-static int add_group(struct nml_machine *machine, enum column column, int64_t id,
-                     const struct nml_idset *cpus)
+/* A bare number is the start of the next CPU's row, unless it can be another command's output. */
+static bool is_cut_row(const struct nml_paste *paste, const char *command)
 {
-    struct nml_package *package;
-    struct nml_node *node;
+    struct nml_idset cpus;
 
-    if (column == SOCKET) {
-        package = nml_machine_add_package(machine, (int)NML_MIN(id, INT_MAX));
-        if (package) {
-            package->cpus = *cpus;
-        }
-        return package ? 0 : -ENOMEM;
+    if (paste->line[strspn(paste->line, "0123456789")] || nml_paste_line(paste, 0)->after_blank ||
+        strpbrk(command, ";&")) {
+        return false;
     }
-    if (column == NODE) {
-        node = nml_machine_add_node(machine, (int)id);
-        if (node) {
-            node->cpus = *cpus;
-        }
-        return node ? 0 : -ENOMEM;
-    }
-    if (column == CORE) {
-        return nml_machine_add_core(machine, cpus) ? 0 : -ENOMEM;
-    }
-    return nml_machine_add_l3_group(machine, cpus) ? 0 : -ENOMEM;
+    cpus = listed_cpus(&paste->part->machine);
+    return !*nml_paste_peek(paste, 1) &&
+           nml_string_starts_with(nml_phrase_of("%d", nml_idset_count(&cpus)).text, paste->line);
 }
 
-static int add_groups(struct nml_machine *machine, const struct rows *rows, enum column column)
+/* Whether the command's filter may have left out some CPUs. */
+static bool is_filtered(const char *command, const struct nml_machine *machine, int lines)
 {
-    struct nml_idset done = {0};
+    const char *filter = strchr(command, '|');
+    const char *head = filter ? strstr(filter, "head") : NULL;
+    const struct nml_idset cpus = listed_cpus(machine);
+    int64_t most_lines = LINES_OF_HEAD;
+
+    if (head) {
+        nml_scan(head + strspn(head, "headlins -="), "%d", &most_lines);
+        return lines >= most_lines;
+    }
+    /* A filter that names the comment sign removes only the header. */
+    return filter && !strchr(filter, '#') && nml_idset_next(&cpus, nml_idset_count(&cpus) - 1) >= 0;
+}
+
+static int read_rows(struct nml_paste *paste, const struct header *header, const char *command,
+                     struct nml_lscpu_rows *rows)
+{
     int rc = 0;
 
-    NML_FOR_EACH (row, *rows) {
-        struct nml_idset cpus = {0};
-
-        if (rc < 0 || row->ids[column] < 0 || nml_idset_has(&done, (int)row->ids[CPU])) {
-            continue;
+    do {
+        if (is_row(paste->line, header) || is_cut_row(paste, command)) {
+            nml_paste_use(paste);
+            rc = read_row(paste, header, rows);
+        } else if (nml_is_ellipsis(paste->line)) {
+            nml_paste_use(paste);
+            rc = nml_paste_incomplete(paste, "some rows were left out");
+        } else if (!is_row(nml_paste_peek(paste, 1), header) ||
+                   (nml_prompt_of(paste->line).command && *paste->line != '#')) {
+            break;
         }
-        for (const struct row *other = row; other < rows->items + rows->count; other++) {
-            /* With --physical, each socket numbers its cores from 0. */
-            if (other->ids[column] == row->ids[column] &&
-                (column != CORE || other->ids[SOCKET] == row->ids[SOCKET])) {
-                nml_idset_add(&cpus, (int)other->ids[CPU]);
-            }
-        }
-        done = nml_idset_or(&done, &cpus);
-        rc = add_group(machine, column, row->ids[column], &cpus);
-    }
+    } while (rc == 0 && nml_paste_next(paste) && !claims(paste));
     return rc;
-}
-
-static bool is_row(const char *line)
-{
-    int64_t id;
-    const char *rest = nml_scan(line, "%d", &id);
-
-    return nml_ends_word(rest) && (!*rest || rest[1] == '-' || isdigit((unsigned char)rest[1]));
 }
 
 static int read_table(struct nml_paste *paste)
 {
-    struct rows rows = {0};
+    struct nml_machine *machine = &paste->part->machine;
+    const char *command = strstr(paste->previous, "lscpu") ? paste->previous : "";
+    const struct nml_line *first = nml_paste_line(paste, 0);
+    struct nml_lscpu_rows rows = {0};
     struct header header;
-    int rc = 0;
+    struct nml_idset cpus;
+    int rc;
 
-    read_header(paste->line, &header);
-    nml_paste_use(paste);
-    while (rc == 0 && nml_paste_next(paste) && !claims(paste)) {
-        if (is_row(paste->line)) {
-            nml_paste_use(paste);
-            rc = read_row(paste, &header, &rows);
-        } else if (nml_is_ellipsis(paste->line)) {
-            nml_paste_use(paste);
-            rc = nml_paste_incomplete(paste, "some rows were left out");
-        } else if (!is_row(nml_paste_peek(paste, 1))) {
-            break;
-        }
+    if (!find_header(paste, &header)) {
+        return 0;
     }
-    for (unsigned column = NODE; rc == 0 && column <= L3; column++) {
-        rc = add_groups(&paste->part->machine, &rows, column);
+    while (nml_paste_line(paste, 0) < first + header.lines) {
+        nml_paste_use(paste);
+        nml_paste_next(paste);
+    }
+    rc = read_rows(paste, &header, command, &rows);
+    cpus = listed_cpus(machine);
+    if (rc == 0 && is_filtered(command, machine, header.lines + nml_idset_count(&cpus))) {
+        machine->cpus = machine->offline_cpus = (struct nml_idset){.unknown = true};
+        rc = nml_paste_note(
+            paste,
+            "the command keeps only some of the rows, so they are not used; paste all of them");
+    } else if (rc == 0) {
+        rc = nml_lscpu_add_groups(machine, &rows);
     }
     free(rows.items);
     return rc;
