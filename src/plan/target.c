@@ -9,6 +9,13 @@
 /* "gpu2": counted in PCI bus order, as nvidia-smi does. */
 static const struct nml_device *find_gpu(const struct nml_machine *machine, int64_t index)
 {
+    const struct nml_device *named =
+        nml_device_by_name(machine, nml_phrase_of("GPU%lld", (long long)index).text);
+
+    /* nvidia-smi's own numbers hold, even if another tool shows only some of the GPUs. */
+    if (named || nml_device_by_name(machine, "GPU0")) {
+        return named;
+    }
     NML_FOR_EACH (device, machine->devices) {
         int64_t before = 0;
 
@@ -44,10 +51,10 @@ static const struct nml_device *find_device(const struct nml_machine *machine, c
     return named;
 }
 
-static bool look_up(const struct nml_machine *machine, const char *name, struct nml_target *target)
+/* *device stays NULL for an alias. */
+static bool look_up(const struct nml_machine *machine, const char *name, struct nml_target *target,
+                    const struct nml_device **device)
 {
-    const struct nml_device *device;
-
     NML_FOR_EACH (alias, machine->aliases) {
         if (strcmp(alias->name, name) == 0) {
             target->nodes = alias->nodes;
@@ -59,11 +66,11 @@ static bool look_up(const struct nml_machine *machine, const char *name, struct 
         }
     }
     name += nml_string_starts_with(name, "/dev/") ? strlen("/dev/") : 0;
-    device = find_device(machine, name);
-    if (device) {
-        target->nodes = device->nodes;
+    *device = find_device(machine, name);
+    if (*device) {
+        target->nodes = (*device)->nodes;
     }
-    return device != NULL;
+    return *device != NULL;
 }
 
 static int fail_for_unknown_name(const struct nml_machine *machine, const char *name,
@@ -86,9 +93,23 @@ static int fail_for_unknown_name(const struct nml_machine *machine, const char *
                     nml_string_shell_word(name).text, names.text);
 }
 
+static const char *why_no_node(const struct nml_machine *machine, const struct nml_device *device)
+{
+    if (device && !device->cpus.unknown) {
+        return "nvidia-smi gives only its CPUs, so add the output of lscpu -e";
+    }
+    /* Only a live host or a dump has aliases, and there the kernel was asked. */
+    if (device && device->nodeless != NML_YES && machine->aliases.unknown) {
+        return "the input does not give it (the whole output of lstopo does, if firmware reports "
+               "it)";
+    }
+    return "the firmware does not report it, or it is not backed by local hardware";
+}
+
 int nml_find_target(const struct nml_machine *machine, const char *name, struct nml_target *target,
                     struct nml_error *error)
 {
+    const struct nml_device *device = NULL;
     char *printable = NULL;
     bool found;
 
@@ -97,16 +118,14 @@ int nml_find_target(const struct nml_machine *machine, const char *name, struct 
     if (nml_string_set(&printable, name) < 0) {
         return -ENOMEM;
     }
-    found = look_up(machine, printable, target);
+    found = look_up(machine, printable, target, &device);
     free(printable);
     if (!found) {
         return fail_for_unknown_name(machine, name, error);
     }
     if (nml_idset_is_empty(&target->nodes) && machine->counts.nodes != 1) {
-        return NML_FAIL(error, -ENOSPC,
-                        "the node of %s is unknown: the firmware does not report it, or it is not "
-                        "backed by local hardware",
-                        nml_string_shell_word(name).text);
+        return NML_FAIL(error, -ENOSPC, "the node of %s is unknown: %s",
+                        nml_string_shell_word(name).text, why_no_node(machine, device));
     }
     return 0;
 }

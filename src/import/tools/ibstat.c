@@ -1,8 +1,9 @@
 /* ibstat, and its sibling ibstatus: the state and rate of an RDMA device's ports. */
-#include "import/paste.h"
-
 #include <string.h>
 #include <strings.h>
+
+#include "import/tools/pasted_device.h"
+#include "model/host/topology.h"
 
 #define MOST_IDLE_LINES 10
 
@@ -61,28 +62,55 @@ static bool note_field(const char *line, struct port *port)
            nml_scan(value, "%w", &port->link_layer);
 }
 
+static bool is_other_field(const char *line)
+{
+    static const char keys[] =
+        "CA type|Number of ports|Firmware version|Hardware version|Node GUID|System image GUID|"
+        "Physical state|Base lid|LMC|SM lid|Capability mask|Port GUID|default gid|base lid|sm lid|"
+        "phys state";
+    struct nml_phrase key;
+
+    return nml_split_field(line, &key) && nml_string_has_word(keys, "|", key.text);
+}
+
+/* Returns 1 if the device was listed before. ibstatus names it again for each further port. */
+static int begin_device(struct nml_paste *paste, struct nml_device **device)
+{
+    const char *start = find_name(paste->line);
+    const char *end = strchr(start, '\'');
+    const struct nml_phrase name = nml_phrase_of("%.*s", (int)(end - start), start);
+    const struct nml_device *listed = nml_device_by_name(&paste->part->machine, name.text);
+    int64_t port = 1;
+
+    if (!nml_scan(end, "' port %d", &port) && nml_scan(paste->line, "CA:")) {
+        nml_scan(nml_paste_peek(paste, 1), "Port %d :", &port);
+    }
+    if (listed && (listed != *device || port == 1)) {
+        return 1;
+    }
+    nml_paste_use(paste);
+    return listed ? 0 : nml_paste_add_device(paste, NML_DEVICE_RDMA, name.text, NULL, device);
+}
+
 static int read_ibstat(struct nml_paste *paste)
 {
-    struct nml_machine *machine = &paste->part->machine;
-    const char *name = find_name(paste->line);
-    const struct nml_idset nodes = {.unknown = true};
+    struct nml_device *device = NULL;
     struct port port = {0};
     int64_t number;
-    int rc = nml_machine_add_device(machine, NML_DEVICE_RDMA,
-                                    nml_phrase_of("%.*s", (int)strcspn(name, "'"), name).text, NULL,
-                                    &nodes);
+    int rc = begin_device(paste, &device);
 
-    nml_paste_use(paste);
-    while (rc == 0 && nml_paste_next(paste) && !claims(paste) &&
-           paste->idle_lines <= MOST_IDLE_LINES) {
-        if (nml_scan(paste->line, "Port %d :", &number)) {
+    while (rc == 0 && nml_paste_next(paste) && paste->idle_lines <= MOST_IDLE_LINES) {
+        if (claims(paste)) {
+            rc = end_port(device, &port);
+            rc = rc < 0 ? rc : begin_device(paste, &device);
+        } else if (nml_scan(paste->line, "Port %d :", &number)) {
             nml_paste_use(paste);
-            rc = end_port(machine->devices.items, &port);
-        } else if (note_field(paste->line, &port)) {
+            rc = end_port(device, &port);
+        } else if (note_field(paste->line, &port) || is_other_field(paste->line)) {
             nml_paste_use(paste);
         }
     }
-    return rc < 0 ? rc : end_port(machine->devices.items, &port);
+    return rc < 0 ? rc : end_port(device, &port);
 }
 
 const struct nml_importer nml_ibstat_importer = {"ibstat", claims, read_ibstat};

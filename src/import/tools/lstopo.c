@@ -1,9 +1,0 @@
-#include "import/paste.h"
-
-static bool claims(const struct nml_paste *paste)
-{
-    (void)paste;
-    return false;
-}
-
-const struct nml_importer nml_lstopo_importer = {"lstopo", claims, NULL};
