@@ -8,7 +8,10 @@ static=$(dirname "$NUMALENS")/package/numalens
 [ -x "$static" ] || skip "there is no static binary; ./dev package makes one"
 fixtures=$tests/fixtures pid=0
 
-boot two-socket <<END
+# endure <SCRIPT: afterwards, the settings are the same and nothing of ours is left running.
+endure() {
+    hardships=$(cat)
+    boot two-socket <<END
 fixtures='$fixtures' static='$static'
 . '$tests/support/every_command.sh'
 $(cat <<'GUEST'
@@ -23,7 +26,27 @@ endures() {
 }
 pid=$(subject 1 0 1 &)
 step before settings
+GUEST
+)
+$hardships
+step after settings
+step strays sh -c 'cat /proc/[0-9]*/comm | grep -x numalens'
+END
+    recall after
+    same_as "$work/steps/before.out"
+    recall strays 1
+}
 
+judge() {
+    recall "$phase-$1" "$(cat "$work/steps/$phase-$1.status")"
+    ends_well
+    case $phase-$1 in
+    blind-diff | blind-fleet | blind-manual) exits 0 ;;
+    blind-*) expect 'a word of /sys' grep -q /sys "$work/err" ;;
+    esac
+}
+
+endure <<'END'
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/small
 echo 128M >/sys/fs/cgroup/small/memory.max
@@ -42,34 +65,12 @@ echo old >/run/disk/result && cat /dev/zero >/run/disk/filler 2>/dev/null
 step full numalens report --no-measure -o /run/disk/result
 step kept sh -c 'ls -A /run/disk; cat /run/disk/result'
 
-while [ ! -e /run/enough ]; do
-    for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu3/online && sleep 0.3; done
-done &
-phase=flicker hardship=
-each_command endures
-step flicker-full numalens --full --force --size 4M --budget 15s --json
-touch /run/enough && wait $!
-
 mkdir -p /run/root/sys /run/root/proc && cp "$static" /run/root
 mount --bind /sys /run/root/sys && mount --bind /proc /run/root/proc
 step empty chroot /run/root /numalens --force --size 8M --json
 step chinese chroot /run/root /numalens topo --lang zh
-step after settings
-step strays sh -c 'cat /proc/[0-9]*/comm | grep -x numalens'
-GUEST
-)
 END
-
-judge() {
-    for phase in small blind flicker; do
-        recall "$phase-$1" "$(cat "$work/steps/$phase-$1.status")"
-        ends_well
-    done
-    case $1 in diff | fleet | manual) recall "blind-$1" ;; *) expect 'a word of /sys' grep -q /sys "$work/steps/blind-$1.err" ;; esac
-}
-each_command judge
-recall flicker-full
-ends_well
+for phase in small blind; do each_command judge; done
 recall kills
 shows 'oom_kill 0'
 recall full 1
@@ -80,7 +81,20 @@ recall empty
 holds 'has_matrices([0, 1]; [0, 1])'
 recall chinese
 shows 节点
-recall after
-same_as "$work/steps/before.out"
-recall strays 1
+
+# A kernel patches its own code as CPUs come and go, and can hang if QEMU runs them in parallel.
+export NUMA_GUEST_THREAD=single
+endure <<'END'
+while [ ! -e /run/enough ]; do
+    for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu3/online && sleep 0.3; done
+done &
+phase=flicker hardship=
+each_command endures
+step flicker-full numalens --full --force --size 4M --budget 15s --json
+touch /run/enough && wait $!
+END
+phase=flicker
+each_command judge
+recall flicker-full
+ends_well
 finish

@@ -13,7 +13,7 @@ boot() {
         step() { name=$1; shift; "$@" >"$name.out" 2>"$name.err"; echo $? >"$name.status"; }
         '"$(cat)"'
         tar -cf - .'
-    # About one boot in twenty panics by itself, which is status 125.
+    # About one boot in twenty, the emulated kernel panics or locks up by itself: status 125.
     for _ in 1 2 3; do
         attempt env NUMA_GUEST_TIMEOUT=300 "$tests/lab/numa-guest" "$1" -- \
             env PATH="$(dirname "$NUMALENS"):$(dirname "$REFUSE"):$PATH" sh -c "$script"
