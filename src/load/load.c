@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "load/join.h"
 #include "load/source.h"
+#include "model/merge_devices.h"
 #include "model/set_aside.h"
 
 /* Later releases find this warning in a saved snapshot by its beginning, so that must stay. */
@@ -107,6 +108,9 @@ static int finish_all(struct nml_excerpts *machines, const struct nml_load_optio
     int rc = 0;
 
     NML_FOR_EACH (machine, *machines) {
+        if (machine->lines) {
+            nml_take_node_cpus_from_devices(&machine->snapshot->machine);
+        }
         rc = rc < 0 ? rc : nml_load_finish(machine->snapshot, options);
     }
     return rc;

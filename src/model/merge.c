@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "model/host/topology.h"
+#include "model/merge_devices.h"
 #include "model/set_aside.h"
 
 /* A node's size varies a little from one boot to the next. */
@@ -219,6 +220,7 @@ int nml_snapshot_compare(const struct nml_snapshot *ours, const struct nml_snaps
                 : compare_command_lines(ours->settings.kernel_command_line,
                                         theirs->settings.kernel_command_line, error);
     rc = rc < 0 ? rc : compare_nodes(&ours->machine, &theirs->machine, error);
+    rc = rc < 0 ? rc : nml_compare_devices(&ours->machine, &theirs->machine, error);
     rc = rc < 0 ? rc : compare_dimms(&ours->machine, &theirs->machine, error);
     rc = rc < 0 ? rc : compare_measured_cpus(theirs, &ours->machine, error);
     return rc < 0 || !ours->machine.cpus.unknown
@@ -233,27 +235,6 @@ static int merge_nodes(struct nml_machine *machine, struct nml_machine *donor)
         struct nml_node *ours = nml_machine_node(machine, theirs->id);
 
         if (!ours || nml_record_adopt(&nml_node_schema, ours, theirs) < 0) {
-            return -ENOMEM;
-        }
-    }
-    return 0;
-}
-
-static int merge_devices(struct nml_machine *machine, struct nml_machine *donor)
-{
-    const size_t known = machine->devices.count;
-
-    NML_FOR_EACH (theirs, donor->devices) {
-        struct nml_device *ours = NULL;
-
-        for (size_t i = 0; !ours && i < known; i++) {
-            struct nml_device *device = &machine->devices.items[i];
-
-            ours = device->kind == theirs->kind && strcmp(device->name, theirs->name) == 0 ? device
-                                                                                           : NULL;
-        }
-        ours = ours ? ours : nml_record_add(&nml_device_schema, &machine->devices);
-        if (!ours || nml_record_adopt(&nml_device_schema, ours, theirs) < 0) {
             return -ENOMEM;
         }
     }
@@ -326,7 +307,7 @@ int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor
                                           mount->type, mount->options);
     }
     rc = rc < 0 ? rc : merge_nodes(&snapshot->machine, &donor->machine);
-    rc = rc < 0 ? rc : merge_devices(&snapshot->machine, &donor->machine);
+    rc = rc < 0 ? rc : nml_merge_devices(&snapshot->machine, &donor->machine);
     rc = rc < 0 ? rc : merge_devices_set_aside(&snapshot->machine, &donor->machine);
     if (rc == 0) {
         merge_dimms(&snapshot->machine, &donor->machine);

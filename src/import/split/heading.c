@@ -182,6 +182,22 @@ static struct nml_words labelled_name(struct nml_words title)
                : words_of(NULL, 0);
 }
 
+/* The host in "Results on db01", or nothing. */
+static struct nml_words host_at_end(struct nml_words title)
+{
+    const char *space = memrchr(title.start, ' ', title.length);
+    const size_t head_length = space ? (size_t)(space - title.start) : 0;
+    const char *before = memrchr(title.start, ' ', head_length);
+    const char *word = before ? before + 1 : title.start;
+    const struct nml_words name =
+        words_of(title.start + head_length + 1, title.length - head_length - 1);
+
+    return space && is_among("on from", words_of(word, (size_t)(space - word))) &&
+                   looks_like_host(name)
+               ? name
+               : words_of(NULL, 0);
+}
+
 static struct nml_words host_in_report(const char *line)
 {
     const struct nml_words first = name_at(line);
@@ -194,7 +210,7 @@ static struct nml_words host_in_report(const char *line)
     if (*line == '[' && strstr(line, " [SUCCESS] ")) {
         return name_at(strstr(line, " [SUCCESS] ") + strlen(" [SUCCESS] "));
     }
-    if (nml_string_starts_with(line, "Linux ") && strstr(line, " SMP")) {
+    if (nml_string_starts_with(line, "Linux ")) {
         const struct nml_words name = name_at(rest + 1);
 
         return nml_scan(name.start + name.length, " %d.%d.", &number, &number) &&
@@ -249,6 +265,9 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
     }
     if (single && looks_like_host(name)) {
         return (struct nml_heading){NML_HOST, name};
+    }
+    if (host_at_end(title).length > 0) {
+        return (struct nml_heading){NML_HOST, host_at_end(title)};
     }
     if (labelled.length > 0) {
         return looks_like_host(labelled)

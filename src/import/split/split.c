@@ -170,6 +170,10 @@ static int absorb(struct nml_splitter *splitter, struct group *into, struct grou
     if (!into->heading_key && from->heading_key) {
         into->first.heading = from->first.heading;
         into->heading_key = from->heading_key;
+    } else if (into->first.heading.kind == NML_STATE && from->first.heading.kind == NML_STATE &&
+               into->heading_key != from->heading_key) {
+        /* It has both states now, so neither names it. */
+        into->heading_key = 0;
     }
     rc = nml_snapshot_merge(into->snapshot, from->snapshot, splitter->error);
     release(from);
