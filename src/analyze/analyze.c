@@ -53,6 +53,9 @@ int nml_analyze(const struct nml_machine *machine, struct nml_measurement *measu
     case NML_FIND_SCALING_KNEES:
         nml_find_scaling_knees(measurement);
         break;
+    case NML_FIND_SMALL_ARRAYS:
+        nml_find_small_arrays(machine, measurement);
+        break;
     case NML_FIND_NOTHING:
         break;
     }

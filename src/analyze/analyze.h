@@ -24,5 +24,8 @@ int nml_find_clusters(struct nml_measurement *c2c);
 void nml_find_load_knee(struct nml_measurement *loaded);
 void nml_find_scaling_knees(struct nml_measurement *scaling);
 
+/* Marks the points of a STREAM run as undersized if its arrays were. */
+void nml_find_small_arrays(const struct nml_machine *machine, struct nml_measurement *mix);
+
 /* A timer with a worse resolution cannot separate local from remote latency. */
 #define NML_COARSEST_TIMER_NS 25

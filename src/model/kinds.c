@@ -12,7 +12,7 @@ static const struct nml_kind kinds[] = {
                                   false, false},
     [NML_LOADED_LATENCY] = {"loaded-latency", "ns", "delay bandwidth_gbs", "", NML_FIND_LOAD_KNEE,
                             false, false},
-    [NML_BANDWIDTH_MIX] = {"bandwidth-mix", "GB/s", "traffic", "delay", NML_FIND_NOTHING, true,
+    [NML_BANDWIDTH_MIX] = {"bandwidth-mix", "GB/s", "traffic", "delay", NML_FIND_SMALL_ARRAYS, true,
                            false},
     [NML_BANDWIDTH_SCALING] = {"bandwidth-scaling", "GB/s", "threads", "domain",
                                NML_FIND_SCALING_KNEES, true, false},

@@ -33,6 +33,7 @@ enum nml_analysis {
     NML_FIND_CLUSTERS,
     NML_FIND_LOAD_KNEE,
     NML_FIND_SCALING_KNEES,
+    NML_FIND_SMALL_ARRAYS,
 };
 
 struct nml_kind {

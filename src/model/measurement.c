@@ -66,6 +66,31 @@ static const char *const levels[] = {
 };
 const struct nml_names nml_level_names = NML_NAMES(levels);
 
+static const struct nml_field binding_fields[] = {
+    NML_FIELD(nml_binding, bound, NML_OPTIONAL),
+    NML_FIELD(nml_binding, cpu_nodes, NML_OPTIONAL),
+    NML_FIELD(nml_binding, cpus, NML_OPTIONAL),
+    NML_FIELD(nml_binding, near, NML_OPTIONAL),
+    NML_ENUM_FIELD(nml_binding, memory_policy, NML_OPTIONAL, nml_policy_names),
+    NML_FIELD(nml_binding, memory_nodes, NML_OPTIONAL),
+};
+static const struct nml_schema binding_schema = NML_SCHEMA(nml_binding, binding_fields, 0);
+
+static const struct nml_field rdma_fields[] = {
+    NML_FIELD(nml_rdma_settings, queue_pairs, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, mtu_bytes, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, tx_depth, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, post_list, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, outstanding_reads, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, gpu, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, connection, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, relaxed_ordering, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, dual_port, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, rate_limited, NML_OPTIONAL),
+    NML_FIELD(nml_rdma_settings, path_id, NML_OPTIONAL),
+};
+const struct nml_schema nml_rdma_settings_schema = NML_SCHEMA(nml_rdma_settings, rdma_fields, 0);
+
 static const struct nml_field conditions_fields[] = {
     NML_ENUM_FIELD(nml_conditions, pattern, NML_OPTIONAL, nml_pattern_names),
     NML_FIELD(nml_conditions, prefetchers_off, NML_OPTIONAL),
@@ -88,6 +113,11 @@ static const struct nml_field conditions_fields[] = {
     NML_FIELD(nml_conditions, bidirectional, NML_OPTIONAL),
     NML_FIELD(nml_conditions, gpu_memory, NML_OPTIONAL),
     NML_FIELD(nml_conditions, link_layer, NML_OPTIONAL),
+    NML_RECORD_FIELD(nml_conditions, rdma, NML_OPTIONAL, nml_rdma_settings_schema),
+    NML_RECORD_FIELD(nml_conditions, binding, NML_OPTIONAL, binding_schema),
+    NML_RECORD_FIELD(nml_conditions, server_binding, NML_OPTIONAL, binding_schema),
+    NML_FIELD(nml_conditions, validated, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, ranks, NML_OPTIONAL),
     NML_FIELD(nml_conditions, work_ns, NML_OPTIONAL),
     NML_FIELD(nml_conditions, command, NML_OPTIONAL),
     NML_FIELD(nml_conditions, metric, NML_OPTIONAL),

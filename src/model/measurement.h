@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/kinds.h"
+#include "model/plan.h"
 #include "model/proof.h"
 
 /* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures caches. */
@@ -82,6 +83,37 @@ enum nml_level {
     NML_LEVEL_MEMORY,
 };
 
+/* Where the command of a pasted run put it. The lists are cpulists, or NULL if it gives none. */
+struct nml_binding {
+    /* Unknown without the command. Yes also where the place is a shell variable. */
+    enum nml_tristate bound;
+    char *cpu_nodes;
+    char *cpus;
+    /* A device, as in numactl -N netdev:ib0. */
+    char *near;
+    enum nml_policy memory_policy;
+    char *memory_nodes;
+    struct json_t *foreign;
+};
+
+/* What decides the result of a pasted RDMA run, besides the test, the adapter and the binding. */
+struct nml_rdma_settings {
+    int queue_pairs;
+    int mtu_bytes;
+    int tx_depth;
+    int post_list;
+    int outstanding_reads;
+    int gpu;
+    /* "RC", "UD" and so on. */
+    char *connection;
+    enum nml_tristate relaxed_ordering;
+    enum nml_tristate dual_port;
+    enum nml_tristate rate_limited;
+    /* A hash of the two ports' addresses, which themselves are not saved. */
+    int path_id;
+    struct json_t *foreign;
+};
+
 struct nml_conditions {
     enum nml_pattern pattern;
     enum nml_tristate prefetchers_off;
@@ -106,6 +138,13 @@ struct nml_conditions {
     enum nml_tristate bidirectional;
     enum nml_tristate gpu_memory;
     char *link_layer;
+    struct nml_rdma_settings rdma;
+    /* Of an RDMA test, `binding` is the client's. */
+    struct nml_binding binding;
+    struct nml_binding server_binding;
+    /* Of STREAM: whether its arrays held the right values in the end; its MPI ranks. */
+    enum nml_tristate validated;
+    int ranks;
     /* Of a queue: what each thread does with an item. */
     int64_t work_ns;
     /* Of a trial, or of fills. Without a metric, a trial compares wall time. */
@@ -216,6 +255,7 @@ struct nml_measurement {
 
 extern const struct nml_schema nml_measurement_schema;
 extern const struct nml_schema nml_point_schema;
+extern const struct nml_schema nml_rdma_settings_schema;
 extern const struct nml_schema nml_plateau_schema;
 extern const struct nml_schema nml_group_schema;
 extern const struct nml_names nml_pattern_names;

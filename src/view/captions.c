@@ -149,6 +149,11 @@ static void describe_import(const struct nml_measurement *measurement, struct nm
     if (nml_measurement_is_from(measurement, "lat_mem_rd") && conditions->stride_bytes > 0) {
         add_clause(line, TR("%lld-byte stride"), (long long)conditions->stride_bytes);
     }
+    if (conditions->ranks > 0) {
+        add_clause(line,
+                   TRN("%d MPI rank", "%d MPI ranks, perhaps on several hosts", conditions->ranks),
+                   conditions->ranks);
+    }
     if (nml_kind_view_of(measurement->kind)->one_cpu && first && first->cpu >= 0) {
         add_clause(line, "CPU %d", first->cpu);
     }
@@ -156,6 +161,9 @@ static void describe_import(const struct nml_measurement *measurement, struct nm
         if (clauses[i]) {
             add_clause(line, "%s", clauses[i]);
         }
+    }
+    if (conditions->rdma.queue_pairs > 1) {
+        add_clause(line, TR("%d queue pairs"), conditions->rdma.queue_pairs);
     }
 }
 
@@ -280,6 +288,11 @@ struct nml_cautions nml_cautions_of(const struct nml_measurement *measurement)
         {measurement->conditions.counts_loads == NML_YES,
          TR("This processor counts retired loads, which cannot be compared with the fills that AMD "
             "processors count.")},
+        {measurement->conditions.validated == NML_NO,
+         TR("STREAM's validation failed: its arrays held wrong values, so do not trust these "
+            "figures.")},
+        {nml_measurement_is_from(measurement, "STREAM"),
+         TR("STREAM counts bytes in its own way; compare its figures only with STREAM's.")},
         {measurement->conditions.loopback == NML_YES,
          TR("Both ends ran on one host, so no data crossed the network.")},
         {nml_measurement_is_from(measurement, "lat_mem_rd") &&
@@ -309,8 +322,10 @@ struct nml_phrase nml_subtitle_of(const struct nml_measurement *measurement)
 {
     const char *subtitle = nml_kind_view_of(measurement->kind)->subtitle;
     /* Other tools are run once for each CPU, and each run has its own buffer. */
-    const bool applies =
-        measurement->kind != NML_LATENCY_BY_CPU || nml_measurement_is_from(measurement, "numalens");
+    const bool own_buffers = measurement->kind == NML_LATENCY_BY_CPU &&
+                             !nml_measurement_is_from(measurement, "numalens");
+    /* STREAM's memory is wherever its command put it. */
+    const bool applies = !own_buffers && !nml_measurement_is_from(measurement, "STREAM");
 
     return subtitle && applies ? nml_phrase_of(TR(" (%s)"), TR(subtitle))
                                : (struct nml_phrase){{0}};

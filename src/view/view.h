@@ -43,7 +43,10 @@ const char *nml_severity_tag(enum nml_severity severity);
 /* "2 problems, 1 note.", from a count for each severity. */
 struct nml_phrase nml_tally_phrase(const int *counts);
 
-/* The tally of a diagnosed snapshot, unless no check could run. */
+/* False if there is no problem, but too little was checked to say so. */
+bool nml_has_verdict(const struct nml_snapshot *snapshot);
+
+/* The tally of a diagnosed snapshot, or why it has no verdict. */
 struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot);
 
 /* All the findings, and the tally. */

@@ -85,8 +85,7 @@ static void put_unread(struct nml_text *out, const struct nml_settings *settings
 
 static void put_findings(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
-    const bool judged = snapshot->findings.count + snapshot->passed_checks.count > 0;
-    const char *mood = judged ? "good" : "note";
+    const char *mood = nml_has_verdict(snapshot) ? "good" : "note";
     /* The worst comes first. */
     const bool has_problem =
         snapshot->findings.count > 0 && snapshot->findings.items[0].severity == NML_PROBLEM;

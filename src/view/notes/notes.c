@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "diagnose/facts.h"
 #include "view/kinds.h"
 
 static void add(struct nml_notes *notes, const char *label, struct nml_text *text, bool is_command)
@@ -50,12 +51,25 @@ int nml_notes_release(struct nml_notes *notes)
     return failed ? -ENOMEM : 0;
 }
 
+static void add_binding(struct nml_notes *notes, const char *label,
+                        const struct nml_binding *binding)
+{
+    const struct nml_phrase phrase = nml_binding_phrase(binding);
+
+    if (phrase.text[0]) {
+        nml_notes_add(notes, label, "%s", phrase.text);
+    }
+}
+
 struct nml_notes nml_explanation_of(const struct nml_machine *machine,
                                     const struct nml_measurement *measurement)
 {
     nml_note_writer *const explain = nml_kind_view_of(measurement->kind)->explain;
     struct nml_notes notes = {0};
 
+    add_binding(&notes, TR("Server:"), &measurement->conditions.server_binding);
+    add_binding(&notes, measurement->kind == NML_RDMA ? TR("Client:") : TR("Run:"),
+                &measurement->conditions.binding);
     if (explain && measurement->points.count > 0) {
         explain(&notes, machine, measurement);
     }

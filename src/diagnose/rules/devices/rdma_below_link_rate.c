@@ -4,11 +4,10 @@
 
 #include "base/units.h"
 #include "diagnose/check.h"
+#include "diagnose/facts.h"
 
-/* A healthy link reaches 90 % and more. With small messages, the message rate is the limit. */
+/* A healthy link reaches 90 % and more. */
 #define HEALTHY_SHARE 0.8
-#define LARGE_MESSAGE_BYTES (64 * NML_KIB)
-#define BITS_PER_BYTE 8
 
 struct best_run {
     const struct nml_measurement *measurement;
@@ -27,19 +26,28 @@ static const char *why_unusable(const struct nml_measurement *test, const struct
     if (test->conditions.bidirectional == NML_YES) {
         return TR("the test ran in both directions at once");
     }
-    return point->message_bytes < LARGE_MESSAGE_BYTES || !nml_point_is_reliable(point)
+    if (test->conditions.rdma.rate_limited == NML_YES) {
+        return TR("the test ran with a rate limit");
+    }
+    return point->message_bytes < NML_LARGE_MESSAGE_BYTES || !nml_point_is_reliable(point)
                ? TR("the test has no messages of 64 KiB or more")
                : NULL;
 }
 
-static struct best_run find_best_run(const struct nml_snapshot *snapshot,
-                                     const struct nml_device *device, const char **skip_reason)
+/* One run at the port's rate clears its own test, but not another, nor one on other memory. */
+struct best_runs {
+    struct best_run of[NML_RDMA_SEND + 1][2];
+};
+
+static struct best_runs find_best_runs(const struct nml_snapshot *snapshot,
+                                       const struct nml_device *device, const char **skip_reason)
 {
-    struct best_run best = {0};
+    struct best_runs runs = {0};
 
     NML_FOR_EACH (test, snapshot->measurements) {
         for (size_t i = 0; test->kind == NML_RDMA && i < test->points.count; i++) {
             const struct nml_point *point = &test->points.items[i];
+            struct best_run *best = &runs.of[point->test][test->conditions.gpu_memory == NML_YES];
 
             if (!point->device || strcmp(point->device, device->name) != 0) {
                 continue;
@@ -48,21 +56,44 @@ static struct best_run find_best_run(const struct nml_snapshot *snapshot,
                 *skip_reason = why_unusable(test, point);
                 continue;
             }
-            best.peak_gbs = fmax(best.peak_gbs, fmax(point->value, point->high));
-            if (!best.point || point->value > best.point->value) {
-                best.measurement = test;
-                best.point = point;
+            best->peak_gbs = fmax(best->peak_gbs, fmax(point->value, point->high));
+            if (!best->point || point->value > best->point->value) {
+                best->measurement = test;
+                best->point = point;
             }
         }
     }
-    return best;
+    return runs;
+}
+
+/* The best run of the slowest test. fastest_gbs gets the highest average of any test. */
+static struct best_run slowest_test(const struct best_runs *runs, double *fastest_gbs)
+{
+    struct best_run slowest = {0};
+
+    for (size_t test = 0; test < NML_COUNT(runs->of); test++) {
+        for (size_t memory = 0; memory < NML_COUNT(runs->of[test]); memory++) {
+            const struct best_run *best = &runs->of[test][memory];
+
+            if (best->point) {
+                *fastest_gbs = fmax(*fastest_gbs, best->point->value);
+                slowest = !slowest.point || best->peak_gbs < slowest.peak_gbs ? *best : slowest;
+            }
+        }
+    }
+    return slowest;
+}
+
+static bool is_healthy(const struct nml_device *device, double gbs)
+{
+    return NML_BITS_PER_BYTE * gbs >= HEALTHY_SHARE * nml_port_data_gbit(device);
 }
 
 static void report(struct nml_check *check, const struct nml_device *device,
-                   const struct best_run *best)
+                   const struct best_run *best, double fastest_gbs)
 {
     const double port_gbit = nml_port_data_gbit(device);
-    const double got_gbit = BITS_PER_BYTE * best->point->value;
+    const double got_gbit = NML_BITS_PER_BYTE * best->point->value;
 
     nml_check_report_on(check, NML_PROBLEM, NML_LIKELY, "device", device->name);
     nml_check_say(check, NML_SUMMARY, TR("RDMA over %s reaches only %.0f %% of its port's rate"),
@@ -72,15 +103,27 @@ static void report(struct nml_check *check, const struct nml_device *device,
         TR("The best run reached %s Gbit/s, with messages of %s. The port can carry %g Gbit/s."),
         nml_figure_phrase(got_gbit).text, nml_size_phrase(best->point->message_bytes).text,
         port_gbit);
+    if (fastest_gbs > best->point->value) {
+        const char *test = nml_names_get(&nml_rdma_test_names, best->point->test);
+
+        nml_check_say(
+            check, NML_EVIDENCE,
+            best->measurement->conditions.gpu_memory == NML_YES
+                ? TR("That was the %s test on GPU memory; another test reached %s Gbit/s.")
+                : TR("That was the %s test; another test reached %s Gbit/s."),
+            test ? test : "RDMA", nml_figure_phrase(NML_BITS_PER_BYTE * fastest_gbs).text);
+    }
     nml_check_say(check, NML_COST, TR("Measured: %s Gbit/s of the link's capacity is unused."),
                   nml_figure_phrase(port_gbit - got_gbit).text);
     nml_check_say(check, NML_REMEDY,
                   TR("On both hosts, run the test on the adapter's node. Use numactl -N, or run:"));
     nml_check_add_command(check, "numalens run --near %s -- CMD",
                           nml_check_shell_word(check, device->name));
-    nml_check_say(
-        check, NML_REMEDY,
-        TR("If it is still slow, check the PCIe links, the other host's port and the switches."));
+    if (!is_healthy(device, fastest_gbs)) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("If it is still slow, check the PCIe links, the other host's port and the "
+                         "switches."));
+    }
     if (best->measurement->conditions.gpu_memory == NML_YES) {
         nml_check_say(
             check, NML_REMEDY,
@@ -100,14 +143,15 @@ static void run(struct nml_check *check)
         tested |= measurement->kind == NML_RDMA;
     }
     NML_FOR_EACH (device, check->machine->devices) {
-        const struct best_run best = device->kind == NML_DEVICE_RDMA && device->rate_gbit > 0
-                                         ? find_best_run(check->snapshot, device, &skip_reason)
-                                         : (struct best_run){0};
+        const struct best_runs runs = device->kind == NML_DEVICE_RDMA && device->rate_gbit > 0
+                                          ? find_best_runs(check->snapshot, device, &skip_reason)
+                                          : (struct best_runs){0};
+        double fastest_gbs = 0;
+        const struct best_run best = slowest_test(&runs, &fastest_gbs);
 
         judged |= best.point != NULL;
-        if (best.point &&
-            BITS_PER_BYTE * best.peak_gbs < HEALTHY_SHARE * nml_port_data_gbit(device)) {
-            report(check, device, &best);
+        if (best.point && !is_healthy(device, best.peak_gbs)) {
+            report(check, device, &best, fastest_gbs);
         }
     }
     if (judged) {

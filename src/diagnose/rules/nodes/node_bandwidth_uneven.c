@@ -1,4 +1,6 @@
 /* Nodes with less local bandwidth than comparable nodes. */
+#include <stdlib.h>
+
 #include "base/units.h"
 #include "diagnose/check.h"
 #include "diagnose/facts.h"
@@ -7,21 +9,120 @@
 
 #define TOLERATED_SHORTFALL 0.15
 
+/* The bandwidth of a node's own memory, in one run. */
+struct figure {
+    const struct nml_node *node;
+    const struct nml_point *point;
+    /* With the point's threads, these make up a series: figures that can be compared. */
+    const char *source;
+    enum nml_traffic traffic;
+    int64_t size_bytes;
+};
+
+struct figures {
+    struct figure *items;
+    size_t count;
+    bool unknown;
+};
+
+/* Of one series. */
 struct comparison {
+    const struct figure *example;
     struct nml_idset slow;
     struct nml_idset fast;
+    struct nml_range slow_gbs;
+    struct nml_range fast_gbs;
     struct nml_range shortfall_percent;
     bool has_less_memory;
     bool has_fewer_dimms;
     int pairs;
 };
 
-static const struct nml_point *local_point(const struct nml_measurement *matrix,
-                                           const struct nml_node *node)
+static bool is_local(const struct nml_measurement *run, const struct nml_point *point)
 {
-    const struct nml_point *point = nml_measurement_cell(matrix, node->id, node->id);
+    const struct nml_binding *binding = &run->conditions.binding;
+    /* Without a policy, the memory of a run that was bound to one node is that node's. */
+    const bool by_first_touch =
+        point->memory_node < 0 &&
+        (!binding->memory_policy || binding->memory_policy == NML_POLICY_LOCAL);
 
-    return nml_point_is_reliable(point) ? point : NULL;
+    return point->cpu_node >= 0 && !binding->cpus &&
+           (point->memory_node == point->cpu_node || by_first_touch);
+}
+
+/* A matrix, or a STREAM run that was bound to one node. */
+static bool is_of_single_nodes(const struct nml_measurement *run)
+{
+    return nml_is_trusted(run) &&
+           (run->kind == NML_BANDWIDTH_MATRIX ||
+            (run->kind == NML_BANDWIDTH_MIX && run->conditions.binding.cpu_nodes));
+}
+
+static int add_figures(const struct nml_machine *machine, const struct nml_measurement *run,
+                       struct figures *figures)
+{
+    int64_t size_bytes = NML_UNKNOWN;
+
+    /* Within one run, a small node may have got a smaller buffer. */
+    NML_FOR_EACH (point, run->points) {
+        size_bytes = NML_MAX(size_bytes, point->size_bytes);
+    }
+    NML_FOR_EACH (point, run->points) {
+        const struct nml_node *node = is_local(run, point) && nml_point_is_reliable(point)
+                                          ? nml_node_by_id(machine, point->cpu_node)
+                                          : NULL;
+        struct figure *figure = node ? NML_LIST_ADD(figures) : NULL;
+
+        if (node && !figure) {
+            return -ENOMEM;
+        }
+        if (figure) {
+            *figure = (struct figure){node, point, run->source,
+                                      point->traffic ? point->traffic : run->conditions.traffic,
+                                      size_bytes};
+        }
+    }
+    return 0;
+}
+
+/* A cpuset may have left a run fewer threads on one node than on another. */
+static int compare_series(const struct figure *a, const struct figure *b)
+{
+    int order = nml_string_compare(a->source, b->source);
+
+    order = order ? order : NML_ORDER(a->traffic, b->traffic);
+    order = order ? order : NML_ORDER(a->size_bytes, b->size_bytes);
+    return order ? order : NML_ORDER(a->point->threads, b->point->threads);
+}
+
+/* By series, and then the fastest first. */
+static int compare_figures(const void *left, const void *right)
+{
+    const struct figure *a = left;
+    const struct figure *b = right;
+    int order = compare_series(a, b);
+
+    order = order ? order : NML_ORDER(b->point->value, a->point->value);
+    return order ? order : NML_ORDER(a->node->id, b->node->id);
+}
+
+/* Other work can only slow a run down, so a node's best figure in a series is its true one. */
+static void keep_best_figures(struct figures *figures)
+{
+    struct nml_idset seen = {0};
+    size_t kept = 0;
+
+    NML_LIST_SORT(figures, compare_figures);
+    NML_FOR_EACH (figure, *figures) {
+        if (kept > 0 && compare_series(&figures->items[kept - 1], figure) != 0) {
+            seen = (struct nml_idset){0};
+        }
+        if (!nml_idset_has(&seen, figure->node->id)) {
+            nml_idset_add(&seen, figure->node->id);
+            figures->items[kept++] = *figure;
+        }
+    }
+    figures->count = kept;
 }
 
 /* The DIMMs of the node's socket, or NML_UNKNOWN. Slots number the sockets in package order. */
@@ -42,39 +143,64 @@ static int count_modules(const struct nml_machine *machine, const struct nml_nod
                : NML_UNKNOWN;
 }
 
-static void compare_with_peers(const struct nml_machine *machine,
-                               const struct nml_measurement *matrix, const struct nml_node *node,
-                               struct comparison *comparison)
+/* Compares a figure with the fastest comparable one of its series, which begins at `first`. */
+static void compare_with_peers(const struct nml_machine *machine, const struct figure *first,
+                               const struct figure *figure, struct comparison *comparison)
 {
-    const struct nml_point *own = local_point(matrix, node);
-    const struct nml_node *fastest = NULL;
-    const struct nml_point *best = own;
+    const struct nml_node *node = figure->node;
+    const struct nml_point *own = figure->point;
+    const struct figure *peer = first;
 
-    NML_FOR_EACH (peer, machine->nodes) {
-        const struct nml_point *theirs = local_point(matrix, peer);
-
-        /* A cpuset may have left us fewer threads on one node than on another. */
-        if (!own || !theirs || peer == node || !nml_nodes_are_comparable(node, peer) ||
-            theirs->threads != own->threads) {
-            continue;
-        }
-        comparison->pairs++;
-        if (theirs->value > best->value) {
-            best = theirs;
-            fastest = peer;
-        }
+    while (peer < figure && !nml_nodes_are_comparable(node, peer->node)) {
+        peer++;
     }
+    comparison->pairs += peer < figure;
     /* If the spreads overlap, it is noise. An unknown spread is NaN, and so never overlaps. */
-    if (!fastest || own->value >= (1 - TOLERATED_SHORTFALL) * best->value ||
-        own->high >= best->low) {
+    if (own->value >= (1 - TOLERATED_SHORTFALL) * peer->point->value ||
+        own->high >= peer->point->low) {
         return;
     }
     nml_idset_add(&comparison->slow, node->id);
-    nml_idset_add(&comparison->fast, fastest->id);
-    nml_range_add(&comparison->shortfall_percent, 100 * (1 - own->value / best->value));
-    comparison->has_less_memory |= nml_node_is_smaller(node, fastest);
-    comparison->has_fewer_dimms |= count_modules(machine, node) >= 0 &&
-                                   count_modules(machine, node) < count_modules(machine, fastest);
+    nml_idset_add(&comparison->fast, peer->node->id);
+    nml_range_add(&comparison->slow_gbs, own->value);
+    nml_range_add(&comparison->fast_gbs, peer->point->value);
+    nml_range_add(&comparison->shortfall_percent, 100 * (1 - own->value / peer->point->value));
+    comparison->has_less_memory |= nml_node_is_smaller(node, peer->node);
+    comparison->has_fewer_dimms |=
+        count_modules(machine, node) >= 0 &&
+        count_modules(machine, node) < count_modules(machine, peer->node);
+}
+
+static bool is_explained(const struct comparison *comparison)
+{
+    return comparison->has_less_memory || comparison->has_fewer_dimms;
+}
+
+static bool is_worse(const struct comparison *a, const struct comparison *b)
+{
+    int order = NML_ORDER(is_explained(a), is_explained(b));
+
+    order = order ? order : NML_ORDER(a->slow_gbs.count, b->slow_gbs.count);
+    order = order ? order : NML_ORDER(a->shortfall_percent.high, b->shortfall_percent.high);
+    return (order ? order : NML_ORDER(a->pairs, b->pairs)) > 0;
+}
+
+/* An even series does not clear an uneven one: another traffic or size may not show the fault. */
+static struct comparison find_worst_series(const struct nml_machine *machine,
+                                           const struct figures *figures)
+{
+    const struct figure *end = figures->items + figures->count;
+    struct comparison worst = {0};
+
+    for (const struct figure *figure = figures->items; figure < end;) {
+        struct comparison comparison = {.example = figure};
+
+        for (; figure < end && compare_series(comparison.example, figure) == 0; figure++) {
+            compare_with_peers(machine, comparison.example, figure, &comparison);
+        }
+        worst = is_worse(&comparison, &worst) ? comparison : worst;
+    }
+    return worst;
 }
 
 static bool has_comparable_nodes(const struct nml_machine *machine)
@@ -90,11 +216,8 @@ static bool has_comparable_nodes(const struct nml_machine *machine)
 }
 
 /* "node 3 reaches 30.8 GB/s" */
-static struct nml_phrase describe_bandwidth(const struct nml_measurement *matrix,
-                                            const struct nml_idset *nodes)
+static struct nml_phrase describe_bandwidth(const struct nml_idset *nodes, struct nml_range gbs)
 {
-    const struct nml_range gbs = nml_local_range(matrix, nodes);
-
     return nml_phrase_of(TRN("%s reaches %s GB/s", "%s reach %s GB/s each", nml_idset_count(nodes)),
                          nml_idset_told("node", nodes).text,
                          nml_range_phrase(gbs.low, gbs.high).text);
@@ -106,7 +229,7 @@ static void give_remedy(struct nml_check *check, const struct comparison *compar
         nml_check_say(check, NML_REMEDY,
                       TR("On the host, pin each virtual node's vCPUs and memory to one host node, "
                          "and check whether other guests use that node."));
-    } else if (comparison->has_less_memory || comparison->has_fewer_dimms) {
+    } else if (is_explained(comparison)) {
         nml_check_say(check, NML_REMEDY, TR("Fill as many memory channels on %s as on %s."),
                       nml_idset_told("node", &comparison->slow).text,
                       nml_idset_told("node", &comparison->fast).text);
@@ -118,11 +241,11 @@ static void give_remedy(struct nml_check *check, const struct comparison *compar
     }
 }
 
-static void report(struct nml_check *check, const struct nml_measurement *matrix,
-                   const struct comparison *comparison)
+static void report(struct nml_check *check, const struct comparison *comparison, bool names_series)
 {
     const struct nml_range *percent = &comparison->shortfall_percent;
-    const bool explained = comparison->has_less_memory || comparison->has_fewer_dimms;
+    const bool explained = is_explained(comparison);
+    const struct figure *example = comparison->example;
     const int count = nml_idset_count(&comparison->slow);
 
     nml_check_report(check, explained ? NML_PROBLEM : NML_ADVICE,
@@ -132,8 +255,13 @@ static void report(struct nml_check *check, const struct nml_measurement *matrix
                       "%s have less local bandwidth than comparable nodes", count),
                   nml_idset_told("node", &comparison->slow).text);
     nml_check_say(check, NML_EVIDENCE, TR("%s; %s."),
-                  describe_bandwidth(matrix, &comparison->slow).text,
-                  describe_bandwidth(matrix, &comparison->fast).text);
+                  describe_bandwidth(&comparison->slow, comparison->slow_gbs).text,
+                  describe_bandwidth(&comparison->fast, comparison->fast_gbs).text);
+    if (names_series && example->source && example->traffic) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("These are each node's best figures from %s, with %s traffic."),
+                      example->source, nml_names_get(&nml_traffic_names, example->traffic));
+    }
     if (comparison->has_less_memory) {
         nml_check_say(
             check, NML_EVIDENCE,
@@ -155,37 +283,53 @@ static void report(struct nml_check *check, const struct nml_measurement *matrix
     give_remedy(check, comparison);
 }
 
+static void judge(struct nml_check *check, struct figures *figures)
+{
+    struct comparison worst = {0};
+
+    keep_best_figures(figures);
+    if (figures->count > 0) {
+        worst = find_worst_series(check->machine, figures);
+    }
+    if (worst.pairs == 0) {
+        nml_check_skip(check, TR("no two comparable nodes were measured undisturbed, with a large "
+                                 "enough buffer and the same number of threads"));
+    } else if (worst.slow_gbs.count > 0) {
+        report(check, &worst,
+               compare_series(figures->items, &figures->items[figures->count - 1]) != 0);
+    }
+}
+
 static void run(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
-    const struct nml_measurement *matrix =
-        nml_trusted_matrix(check->snapshot, NML_BANDWIDTH_MATRIX);
-    struct comparison comparison = {0};
+    struct figures figures = {0};
+    bool measured = false;
 
     if (machine->nodes.unknown) {
         nml_check_skip(check, TR("the NUMA nodes are unknown"));
         return;
     }
-    if (!has_comparable_nodes(machine) &&
-        (matrix || machine->counts.nodes == 1 || !machine->cpus.unknown)) {
+    if (!has_comparable_nodes(machine) && machine->nodes_partial != NML_YES &&
+        (nml_trusted_matrix(check->snapshot, NML_BANDWIDTH_MATRIX) || machine->counts.nodes == 1 ||
+         !machine->cpus.unknown)) {
         return;
     }
-    if (!matrix) {
+    NML_FOR_EACH (measurement, check->snapshot->measurements) {
+        if (is_of_single_nodes(measurement)) {
+            measured = true;
+            check->out_of_memory |= add_figures(machine, measurement, &figures) < 0;
+        }
+    }
+    if (measured) {
+        judge(check, &figures);
+    } else {
         nml_check_skip(check, check->snapshot->load.busy == NML_YES
                                   ? TR("other programs were using the host's memory bandwidth")
                                   : TR("bandwidth was not measured for each node, or the location "
                                        "of its test memory could not be verified"));
-        return;
     }
-    NML_FOR_EACH (node, machine->nodes) {
-        compare_with_peers(machine, matrix, node, &comparison);
-    }
-    if (comparison.pairs == 0) {
-        nml_check_skip(check, TR("no two comparable nodes were measured undisturbed, with a large "
-                                 "enough buffer and the same number of threads"));
-    } else if (!nml_idset_is_empty(&comparison.slow)) {
-        report(check, matrix, &comparison);
-    }
+    free(figures.items);
 }
 
 const struct nml_rule nml_node_bandwidth_uneven_rule = {

@@ -63,8 +63,7 @@ void nml_skip_without_node_sizes(struct nml_check *check)
     NML_FOR_EACH (node, check->machine->nodes) {
         known = known && node->memory_bytes >= 0 && (!node->cpus.unknown || node->has_cpus);
     }
-    /* A single node has nothing to be compared with, and must have memory. */
-    if (!known && check->machine->counts.nodes != 1) {
+    if (!known) {
         nml_check_skip(check, TR("the size or the CPUs of some nodes are unknown"));
     }
 }

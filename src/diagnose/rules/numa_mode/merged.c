@@ -103,21 +103,42 @@ static enum nml_merge_cause find_cause(const struct nml_snapshot *snapshot, stru
                : cannot_tell(merge, TR("the kernel command line (/proc/cmdline) is unknown"));
 }
 
-static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
+static struct nml_range range_of_run(const struct nml_measurement *by_cpu,
+                                     const struct nml_idset *efficiency_cpus)
 {
-    const struct nml_measurement *by_cpu = nml_latest_measurement(snapshot, NML_LATENCY_BY_CPU);
     struct nml_range range = {0};
 
-    for (size_t i = 0; by_cpu && i < by_cpu->points.count; i++) {
-        const struct nml_point *point = &by_cpu->points.items[i];
-        const struct nml_core *core = nml_core_of_cpu(&snapshot->machine, point->cpu);
-
+    NML_FOR_EACH (point, by_cpu->points) {
         if (nml_point_is_reliable(point) && point->value >= FASTEST_MEMORY_NS &&
-            !(core && core->kind == NML_CORE_EFFICIENCY)) {
+            !nml_idset_has(efficiency_cpus, point->cpu)) {
             nml_range_add(&range, point->value);
         }
     }
     return range;
+}
+
+/* The run that differs most. It is proof whatever the others show: they may have been unbound. */
+static struct nml_range latency_by_cpu(const struct nml_snapshot *snapshot)
+{
+    struct nml_idset efficiency_cpus = {0};
+    struct nml_range widest = {0};
+
+    NML_FOR_EACH (core, snapshot->machine.cores) {
+        if (core->kind == NML_CORE_EFFICIENCY) {
+            efficiency_cpus = nml_idset_or(&efficiency_cpus, &core->cpus);
+        }
+    }
+    NML_FOR_EACH (run, snapshot->measurements) {
+        const struct nml_range range = run->kind == NML_LATENCY_BY_CPU
+                                           ? range_of_run(run, &efficiency_cpus)
+                                           : (struct nml_range){0};
+
+        if (range.count > 1 &&
+            (widest.count == 0 || range.high / range.low > widest.high / widest.low)) {
+            widest = range;
+        }
+    }
+    return widest;
 }
 
 static bool differs_by_cpu(const struct nml_merge *merge)

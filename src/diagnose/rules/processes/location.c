@@ -29,13 +29,13 @@ bool nml_fits_in_nodes(const struct nml_machine *machine, const struct nml_idset
     return (double)bytes <= USABLE_SHARE * room;
 }
 
-void nml_judge_processes(struct nml_check *check,
+void nml_judge_processes(struct nml_check *check, bool applies,
                          bool (*judge)(struct nml_check *check, const struct nml_process *process))
 {
     bool complete = true;
 
     NML_FOR_EACH (process, check->snapshot->processes) {
-        complete &= judge(check, process);
+        complete &= !applies || judge(check, process);
     }
     if (check->snapshot->processes.unknown) {
         nml_check_skip(check,

@@ -19,8 +19,11 @@ struct nml_location nml_locate_process(const struct nml_machine *machine,
 bool nml_fits_in_nodes(const struct nml_machine *machine, const struct nml_idset *nodes,
                        int64_t bytes);
 
-/* Calls judge for each process. It returns false if it lacks the facts to judge that one. */
-void nml_judge_processes(struct nml_check *check,
+/*
+ * Calls judge for each process, if the rule applies to this machine. judge returns false if it
+ * lacks the facts to judge that one.
+ */
+void nml_judge_processes(struct nml_check *check, bool applies,
                          bool (*judge)(struct nml_check *check, const struct nml_process *process));
 
 void nml_report_process(struct nml_check *check, const struct nml_process *process,

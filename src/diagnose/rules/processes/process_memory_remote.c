@@ -79,9 +79,7 @@ static bool judge(struct nml_check *check, const struct nml_process *process)
 
 static void run(struct nml_check *check)
 {
-    if (check->machine->counts.nodes != 1) {
-        nml_judge_processes(check, judge);
-    }
+    nml_judge_processes(check, check->machine->counts.nodes != 1, judge);
 }
 
 const struct nml_rule nml_process_memory_remote_rule = {

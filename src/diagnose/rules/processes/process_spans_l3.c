@@ -44,9 +44,9 @@ static bool judge(struct nml_check *check, const struct nml_process *process)
 
 static void run(struct nml_check *check)
 {
-    if (check->machine->counts.l3_groups != 1 && check->machine->counts.l3_groups != 0) {
-        nml_judge_processes(check, judge);
-    }
+    nml_judge_processes(
+        check, check->machine->counts.l3_groups != 1 && check->machine->counts.l3_groups != 0,
+        judge);
 }
 
 const struct nml_rule nml_process_spans_l3_rule = {

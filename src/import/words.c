@@ -1,0 +1,124 @@
+#include "import/words.h"
+
+#include <string.h>
+
+#include "import/command.h"
+
+#define MOST_CONTINUATIONS 8
+#define QUOTES "\"'`"
+
+static bool is_continued(const char *line)
+{
+    return *line && line[strlen(line) - 1] == '\\';
+}
+
+struct nml_words nml_words_at(const struct nml_paste *paste, int offset)
+{
+    struct nml_words words = {.paste = paste, .offset = offset};
+    const char *command;
+
+    while (offset - words.offset < MOST_CONTINUATIONS &&
+           is_continued(nml_paste_peek(paste, words.offset - 1))) {
+        words.offset--;
+    }
+    words.at = nml_paste_peek(paste, words.offset);
+    command = nml_prompt_of(words.at).command;
+    words.prompted = command != NULL;
+    words.at = command ? command : words.at;
+    return words;
+}
+
+/* Other quotes group nothing here: they hold a command for ssh, or one that prose cites. */
+static const char *end_of_word(const char *at)
+{
+    while (*at && !strchr(" ;|&<>", *at)) {
+        if (at[0] == '=' && at[1] && strchr(QUOTES, at[1])) {
+            at = strchrnul(at + 2, at[1]);
+        } else if (at[0] == '$' && at[1] == '(') {
+            at = strchrnul(at, ')');
+        }
+        at += *at != '\0';
+    }
+    return at;
+}
+
+static struct nml_word unquoted(const char *start, const char *end)
+{
+    while (start < end && strchr(QUOTES, *start)) {
+        start++;
+    }
+    while (start < end && strchr(QUOTES, end[-1])) {
+        end--;
+    }
+    return (struct nml_word){start, (size_t)(end - start)};
+}
+
+bool nml_next_word(struct nml_words *words, struct nml_word *word)
+{
+    const char *start = words->at + strspn(words->at, " ");
+
+    while (strcmp(start, "\\") == 0 && words->offset < MOST_CONTINUATIONS) {
+        start = nml_paste_peek(words->paste, ++words->offset);
+        /* The shell's prompt for a further line. */
+        start += strspn(start, "> ");
+    }
+    words->at = *start == '#' ? start + strlen(start) : end_of_word(start);
+    *word = unquoted(start, words->at);
+    return *start != '#' && words->at > start && *words->at != '>';
+}
+
+bool nml_next_command(struct nml_words *words)
+{
+    words->at += strcspn(words->at, ";|&");
+    words->at += strspn(words->at, ";|&");
+    return *words->at != '\0';
+}
+
+struct nml_word nml_word_after(struct nml_word word, const char *prefix)
+{
+    size_t length = 0;
+
+    while (length < word.length && prefix[length] == word.start[length]) {
+        length++;
+    }
+    return word.start && !prefix[length] ? unquoted(word.start + length, word.start + word.length)
+                                         : (struct nml_word){0};
+}
+
+bool nml_word_is(struct nml_word word, const char *text)
+{
+    const struct nml_word rest = nml_word_after(word, text);
+
+    return rest.start && rest.length == 0;
+}
+
+int nml_word_number(struct nml_word word)
+{
+    int64_t number;
+    const char *rest = nml_scan(word.start, "%d", &number);
+
+    return rest && rest == word.start + word.length && number <= INT_MAX ? (int)number
+                                                                         : NML_UNKNOWN;
+}
+
+struct nml_phrase nml_word_phrase(struct nml_word word)
+{
+    return nml_phrase_of("%.*s", (int)word.length, word.start ? word.start : "");
+}
+
+struct nml_word nml_option_value(struct nml_words *words, struct nml_word word, char letter,
+                                 const char *name)
+{
+    struct nml_word value = nml_word_after(nml_word_after(word, "--"), name);
+
+    if (value.length > 0) {
+        return nml_word_after(value, "=");
+    }
+    if (!value.start && letter) {
+        value = nml_word_after(word, (char[]){'-', letter, '\0'});
+    }
+    if (value.start && value.length == 0) {
+        nml_next_word(words, &value);
+    }
+    return value;
+}
