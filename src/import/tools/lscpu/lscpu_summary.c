@@ -87,20 +87,26 @@ static int read_online(struct nml_paste *paste, struct nml_lscpu_summary *summar
     return rc;
 }
 
-/* Whether the nodes that have CPUs all have the same even number, which no garbled list leaves. */
-static bool nodes_are_regular(const struct nml_machine *machine)
+/*
+ * In a container, lxcfs may count only its own CPUs. The host's nodes then have the same even
+ * number of CPUs each, and leave no gap in the numbers; a garbled list does neither.
+ */
+static bool may_be_hosts_nodes(const struct nml_machine *machine,
+                               const struct nml_lscpu_summary *summary)
 {
+    const int count = nml_idset_count(&summary->node_cpus);
     int size = 0;
 
     NML_FOR_EACH (node, machine->nodes) {
-        const int count = nml_idset_count(&node->cpus);
+        const int cpus = nml_idset_count(&node->cpus);
 
-        if (count % 2 != 0 || (size > 0 && count > 0 && count != size)) {
+        if (cpus % 2 != 0 || (size > 0 && cpus > 0 && cpus != size)) {
             return false;
         }
-        size = NML_MAX(size, count);
+        size = NML_MAX(size, cpus);
     }
-    return true;
+    return count > number_of(summary, NML_LSCPU_CPUS) &&
+           nml_idset_next(&summary->node_cpus, count - 1) < 0;
 }
 
 /* What the nodes' lists have that the rest of the output denies; empty if nothing. */
@@ -132,13 +138,13 @@ static int check_nodes(struct nml_paste *paste, const struct nml_lscpu_summary *
         return 0;
     }
     /* IBM Z lists every CPU that could be added. */
-    if (begins(machine->architecture, "s390") && !machine->cpus.unknown) {
+    if (begins(machine->vendor, "IBM/S390") && !machine->cpus.unknown) {
         NML_FOR_EACH (node, machine->nodes) {
             node->cpus = nml_idset_and(&node->cpus, &machine->cpus);
         }
         return 0;
     }
-    if (!nodes_are_regular(machine)) {
+    if (!may_be_hosts_nodes(machine, summary)) {
         return nml_paste_refuse(paste, "%s; paste the output again, unchanged", excess.text);
     }
     NML_FOR_EACH (node, machine->nodes) {

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "import/command.h"
 #include "import/tools/lscpu/lscpu_rows.h"
@@ -14,9 +15,12 @@
 
 struct header {
     struct nml_lscpu_heading headings[MOST_COLUMNS];
-    /* Up to the last column that is used; and up to the last that every row has. */
     int count;
+    /* Up to the last column that is used. */
     int needed;
+    /* With -p, these columns have as many cells as the row's CPU has caches. */
+    int first_cache;
+    int caches;
     /* " " for -e, "," for -p. */
     const char *separator;
     /* Before the first row. */
@@ -30,22 +34,23 @@ static bool read_names(const char *names, const char *separator, struct header *
     header->separator = separator;
     header->count = 0;
     header->needed = 0;
-    for (int position = 0; *names && position < MOST_COLUMNS; position++) {
+    header->first_cache = 0;
+    header->caches = 0;
+    while (*names && header->count < MOST_COLUMNS) {
         const size_t length = strcspn(names, separator);
         const struct nml_lscpu_heading heading = nml_lscpu_heading_of(names, length);
 
-        header->headings[position] = heading;
-        has[heading.column] = true;
-        if (heading.column != NML_COLUMN_COUNT) {
-            header->count = position + 1;
-            /* With -p, the row of a CPU that has no L3 is shorter. */
-            header->needed =
-                heading.column == NML_COLUMN_L3 && *separator == ',' ? position : position + 1;
+        if ((*names == 'L' && isdigit((unsigned char)names[1])) ||
+            (length == strlen("CACHE") && strncasecmp(names, "CACHE", length) == 0)) {
+            header->first_cache = header->caches++ ? header->first_cache : header->count;
         }
+        header->headings[header->count++] = heading;
+        header->needed = heading.column == NML_COLUMN_COUNT ? header->needed : header->count;
+        has[heading.column] = true;
         names += length + (names[length] != '\0');
     }
-    return has[NML_COLUMN_CPU] &&
-           (has[NML_COLUMN_NODE] || has[NML_COLUMN_SOCKET] || has[NML_COLUMN_CORE]);
+    return has[NML_COLUMN_CPU] && (has[NML_COLUMN_NODE] || has[NML_COLUMN_SOCKET] ||
+                                   has[NML_COLUMN_CORE] || has[NML_COLUMN_ONLINE]);
 }
 
 static bool read_header(const char *line, struct header *header)
@@ -125,22 +130,40 @@ static bool claims(const struct nml_paste *paste)
     return find_header(paste, &header);
 }
 
+/* How many more cells the row has for its caches than the header has names; negative if fewer. */
+static int extra_caches(const char *row, const struct header *header)
+{
+    int extra = 1 - header->count;
+
+    if (*header->separator != ',' || header->caches == 0) {
+        return 0;
+    }
+    for (; *row; row++) {
+        extra += *row == ',';
+    }
+    return extra > -header->caches ? extra : 0;
+}
+
 static int read_row(struct nml_paste *paste, const struct header *header,
                     struct nml_lscpu_rows *rows)
 {
+    const int extra = extra_caches(paste->line, header);
+    const int after_caches = header->first_cache + header->caches + extra;
     struct nml_lscpu_row row = nml_lscpu_empty_row();
-    const char *cell = paste->line;
     int count = 0;
 
-    for (; cell && count < header->count; count++) {
+    for (const char *cell = paste->line; cell; count++) {
         const size_t length = strcspn(cell, header->separator);
+        const int column = count >= after_caches
+                               ? count - extra
+                               : NML_MIN(count, header->first_cache + header->caches - 1);
 
-        nml_lscpu_set_cell(&row, header->headings[count], cell, length);
+        if (column < header->needed) {
+            nml_lscpu_set_cell(&row, header->headings[column], cell, length);
+        }
         cell = cell[length] ? cell + length + 1 : NULL;
     }
-    /* An offline CPU has no core, and may have no caches. */
-    return count < header->needed &&
-                   (*header->separator == ' ' || count < 2 || !strstr(paste->line, ",,,,"))
+    return count - extra < header->needed
                ? nml_paste_incomplete(paste, "the row has fewer columns than the header")
                : nml_lscpu_add_row(paste, rows, &row);
 }
@@ -196,7 +219,8 @@ static int read_rows(struct nml_paste *paste, const struct header *header, const
                    (nml_prompt_of(paste->line).command && *paste->line != '#')) {
             break;
         }
-    } while (rc == 0 && nml_paste_next(paste) && !claims(paste));
+        /* The CSV of core-to-core-latency has rows like those of -p. */
+    } while (rc == 0 && (nml_paste_next(paste) || is_row(paste->line, header)) && !claims(paste));
     return rc;
 }
 

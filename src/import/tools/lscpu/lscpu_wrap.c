@@ -75,6 +75,10 @@ static bool adds_up_only_with(const char *list, const char *next, int cpus_left)
     struct nml_idset cpus = {0};
     bool adds_up;
 
+    if (nml_idset_parse_list(list, &cpus) == 0 && nml_idset_count(&cpus) >= cpus_left) {
+        return false;
+    }
+
     nml_text_printf(&joined, "%s%s", list, next);
     adds_up = nml_idset_parse_list(nml_text_string(&joined), &cpus) == 0 &&
               nml_idset_count(&cpus) == cpus_left;
@@ -156,11 +160,12 @@ static void unwrap_bare_flags(struct nml_paste *paste, const char *first,
         const bool adjoins = is_full(line, width) && !nml_paste_line(paste, 1)->after_blank;
         const bool last =
             !is_full(next, width) || !is_made_of(nml_paste_peek(paste, 2), flag_characters);
+        const bool enclosed = strchr(nml_paste_peek(paste, 2), ':');
         struct seam seam;
         bool split;
 
         if (!is_made_of(next, flag_characters) ||
-            !((adjoins && (line != first || !last)) || has_flags(line, next))) {
+            !((adjoins && (line != first || !last || enclosed)) || has_flags(line, next))) {
             return;
         }
         seam = seam_of(line, next);
@@ -170,6 +175,19 @@ static void unwrap_bare_flags(struct nml_paste *paste, const char *first,
         length = strlen(next) + (!split && length == width);
         take_line(paste, split ? "" : " ", flags);
     }
+}
+
+/* A line that follows a full one may have lost a space at its start. Then a word ended before it.
+ */
+static bool ends_a_word(const char *line)
+{
+    static const char usual_words[] =
+        "Bypass CPU Enhanced Full IBPB IBRS RSB SMT STIBP Speculative Store __user affected and "
+        "barriers buffers conditional disabled filling microcode pointer prctl via vulnerable";
+    const char *space = strrchr(line, ' ');
+
+    return *line && (strchr(",;:", line[strlen(line) - 1]) ||
+                     nml_string_has_word(usual_words, " ", space ? space + 1 : line));
 }
 
 /* Without indentation, a full line is all that shows a break. */
@@ -185,7 +203,10 @@ static void unwrap_bare_text(struct nml_paste *paste, const char *first, size_t 
             nml_prompt_of(next->text).command || strlen(line) + (line == first) + 2 <= width) {
             return;
         }
-        take_line(paste, strlen(line) < width ? " " : "", text);
+        take_line(paste,
+                  (strlen(line) < width || ends_a_word(line)) && !strchr(",;:", *next->text) ? " "
+                                                                                             : "",
+                  text);
     }
 }
 
