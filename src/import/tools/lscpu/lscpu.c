@@ -13,18 +13,15 @@
 /* What lies between the last field that was used and this line. */
 enum gap {
     NO_GAP,
-    /* A blank line, an ellipsis, or another command on the same host. */
+    /* A blank line, an ellipsis, or another command. */
     PAUSE,
     /* A remark, a heading, or one of lscpu's own headings. */
     PROSE,
-    OTHER_HOST,
 };
 
 struct reading {
     struct nml_lscpu_summary summary;
     struct nml_lscpu_margins margins;
-    /* On the line before the listing. */
-    struct nml_prompt prompt;
     enum gap gap;
     bool begun;
 };
@@ -69,20 +66,12 @@ static bool is_prose(const struct nml_lscpu_field *field)
     return !field->key && (!field->value || !*field->value);
 }
 
-static enum gap gap_of(const struct nml_paste *paste, const struct reading *reading,
-                       const struct nml_lscpu_field *field)
+static enum gap gap_of(const struct nml_paste *paste, const struct nml_lscpu_field *field)
 {
-    const struct nml_prompt prompt =
-        field->key ? (struct nml_prompt){0} : nml_prompt_of(paste->line);
-    const struct nml_prompt *ours = &reading->prompt;
+    const char *command = field->key ? NULL : nml_prompt_of(paste->line).command;
 
-    if (prompt.host &&
-        (prompt.host_length != ours->host_length ||
-         strncmp(prompt.host, ours->host ? ours->host : "", prompt.host_length) != 0)) {
-        return OTHER_HOST;
-    }
-    if (prompt.command) {
-        return *paste->line == '#' && !strstr(prompt.command, "lscpu") ? PROSE : PAUSE;
+    if (command) {
+        return *paste->line == '#' && !strstr(command, "lscpu") ? PROSE : PAUSE;
     }
     if (is_prose(field)) {
         return nml_is_ellipsis(paste->line) || strcmp(paste->line, "--") == 0 ? PAUSE : PROSE;
@@ -154,7 +143,7 @@ static int read_field(struct nml_paste *paste, struct reading *reading,
 
 static int read_lscpu(struct nml_paste *paste)
 {
-    struct reading reading = {.prompt = nml_prompt_of(paste->previous)};
+    struct reading reading = {0};
     int rc = 0;
 
     do {
@@ -162,11 +151,8 @@ static int read_lscpu(struct nml_paste *paste)
         enum gap gap;
 
         nml_lscpu_split(paste->line, &field);
-        gap = gap_of(paste, &reading, &field);
+        gap = gap_of(paste, &field);
         reading.gap = NML_MAX(reading.gap, gap);
-        if (reading.gap == OTHER_HOST) {
-            break;
-        }
         if (!field.key) {
             continue;
         }

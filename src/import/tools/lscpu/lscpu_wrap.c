@@ -200,7 +200,7 @@ static void unwrap_bare_text(struct nml_paste *paste, const char *first, size_t 
 
         nml_lscpu_split(next->text, &field);
         if (next->after_blank || field.key || strlen(next->text) > width ||
-            nml_prompt_of(next->text).command || strlen(line) + (line == first) + 2 <= width) {
+            nml_prompt_of(next->text).command) {
             return;
         }
         take_line(paste,
