@@ -58,7 +58,7 @@ static void scan_line(struct reading *reading, size_t index)
     if (nml_host_of_command(text).length > 0) {
         next->host = nml_host_of_command(text);
     }
-    if (heading.kind == NML_PROSE || heading.kind == NML_TOPIC) {
+    if (heading.kind >= NML_PROSE && heading.kind <= NML_TITLE) {
         next->lead = heading.words;
     }
     /* Of "Server B" and then "After", the first says more. */

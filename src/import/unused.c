@@ -19,7 +19,9 @@ struct block {
     int first;
     int last;
     int lines;
+    /* Lines of "key: value"; those of them that have a number; and lines of numbers. */
     int fields;
+    int figures;
     int rows;
     bool telltale;
     /* It adjoins output that was read, whose other fields it probably is. */
@@ -64,6 +66,7 @@ static void add_line(struct block *block, const struct nml_line *line)
     block->first = block->lines++ ? block->first : line->number;
     block->last = line->last_number;
     block->fields += value && *value;
+    block->figures += value && strpbrk(value, "0123456789");
     block->rows += is_row(line->text);
     block->telltale |= has_telltale(line->text);
 }
@@ -79,7 +82,8 @@ static bool is_output(const struct block *block)
     }
     return block->telltale || block->rows >= 2 ||
            (block->lines >= LEAST_BLOCK_LINES &&
-            3 * (block->fields + block->rows) >= 2 * block->lines);
+            3 * (block->fields + block->rows) >= 2 * block->lines &&
+            3 * (block->figures + block->rows) > block->lines);
 }
 
 static void end_block(struct block *block, struct nml_text *list, int *count)

@@ -31,7 +31,7 @@ for command in 'doctor --json' plan tune 'report -o page.html' 'topo --format pr
     says 'pick one with --machine N'
 done
 run 0 plan --from two.txt --machine 1 --threads 2 --smt --as cpulist
-shows 0-1
+shows 2-3
 refuses 2 'there is no machine 3: the input has only 2 machines' --from two.txt --machine 3
 refuses 2 '--machine needs --from' topo --machine 1
 

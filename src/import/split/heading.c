@@ -18,19 +18,22 @@
 /* Before a number, or as a whole word, these name a part, a step or a tool, and never a host. */
 static const char topics[] =
     "cpu core socket numa nps snc l ddr dimm mlx eth ib bond port x aarch arm amd ppc ext sse avx "
-    "run try step round attempt case fig figure table output result results log logs "
+    "out run try step round attempt case fig figure table output result results log logs "
     "lscpu numactl numastat mlc lat_mem_rd lmbench stream dmidecode lspci dmesg lstopo nvidia-smi "
     "ibstat ib_write_bw ib_read_bw ib_send_bw cmdline mounts mount uname memory latency bandwidth "
-    "topology hardware kernel client server";
+    "topology hardware kernel client server info matrix random sequential idle loaded read write "
+    "second again rerun";
 /* With one digit, these are parts too; "node01" and "gpu12" are hosts. */
 static const char short_topics[] = "node gpu nic test";
 
 static const char host_words[] = "host hostname server machine system box";
-static const char state_words[] = "before after good bad old new slow fast healthy faulty";
+static const char state_words[] =
+    "before after good bad old new slow fast healthy faulty off enabled disabled nps snc";
 static const char vendor_words[] = "amd epyc intel xeon hygon kunpeng phytium ampere threadripper";
 static const char *const chinese_host_words[] = {"机器", "主机", "服务器"};
-static const char *const chinese_state_words[] = {"之前",   "之后",   "改前",   "改后",  "优化前",
-                                                  "优化后", "调整前", "调整后", "重启后"};
+static const char *const chinese_state_words[] = {"之前",   "之后",   "改前",   "改后",
+                                                  "优化前", "优化后", "调整前", "调整后",
+                                                  "重启后", "开启",   "打开",   "关闭"};
 static const char *const chinese_vendor_words[] = {"海光", "鲲鹏", "飞腾", "龙芯"};
 
 static struct nml_words words_of(const char *start, size_t length)
@@ -133,7 +136,7 @@ static struct nml_words name_in_path(struct nml_words path)
     const struct nml_words first = take_run(&rest, LETTERS DIGITS "_-");
     struct nml_words name = first;
 
-    if (slash && (is_among(topics, first) || is_among("info out", first))) {
+    if (slash && is_among(topics, first)) {
         const char *outer = memrchr(path.start, '/', (size_t)(slash - path.start));
 
         return name_at(outer ? outer + 1 : path.start);
@@ -277,6 +280,7 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
                                                               labelled.length)};
     }
     if (has_word_among(state_words, title) ||
+        (title.length > 3 && strncasecmp(title.start + title.length - 3, " on", 3) == 0) ||
         contains_any(title, chinese_state_words, NML_COUNT(chinese_state_words))) {
         return (struct nml_heading){NML_STATE, title};
     }
@@ -285,7 +289,7 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
                           : title.start[title.length - 1] == ')' && count_words(title) == 2)) {
         return (struct nml_heading){NML_LABEL, single ? name : title};
     }
-    return (struct nml_heading){NML_TOPIC, title};
+    return (struct nml_heading){has_word_among(topics, title) ? NML_TOPIC : NML_TITLE, title};
 }
 
 struct nml_heading nml_heading_of(const struct nml_line *line, const char *previous)
@@ -314,7 +318,7 @@ struct nml_heading nml_heading_of(const struct nml_line *line, const char *previ
         const struct nml_heading heading = read_title(title, framed);
         const bool sure = framed || marked || text[length - 1] == ':';
 
-        if (heading.kind == NML_TOPIC ? marked || nml_scan(text, "==")
+        if (heading.kind <= NML_TITLE ? marked || nml_scan(text, "==")
                                       : sure || !nml_prompt_of(text).command ||
                                             (*text == '#' && heading.kind > NML_STATE)) {
             /* Without marks, "key: value" is output, and a lone word may be any command's. */

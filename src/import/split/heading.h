@@ -9,6 +9,8 @@ enum nml_heading_kind {
     NML_PROSE,
     /* "### Latency" */
     NML_TOPIC,
+    /* "## Dell", but also "## Background" */
+    NML_TITLE,
     /* "After the BIOS update:" */
     NML_STATE,
     /* "Server B", "==> alpha <==" */

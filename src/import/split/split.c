@@ -10,6 +10,7 @@
 /* A write-up has a few machines. Only a host's name is looked for among thousands. */
 #define MOST_MACHINES_SEARCHED 16
 #define MOST_NOTES 8
+#define MATRICES (UINT32_C(1) << NML_LATENCY_MATRIX | UINT32_C(1) << NML_BANDWIDTH_MATRIX)
 
 /* What a tool's output says of a machine. One machine seldom has the same said twice. */
 enum trait {
@@ -91,9 +92,7 @@ static struct group group_of(const struct nml_output *output)
         const uint32_t bit = UINT32_C(1) << measurement->kind;
 
         /* The others come several at a time from one run: a sweep for each stride. */
-        if (measurement->kind == NML_LATENCY_MATRIX || measurement->kind == NML_BANDWIDTH_MATRIX) {
-            group.repeated_kinds |= group.kinds & bit;
-        }
+        group.repeated_kinds |= group.kinds & bit & MATRICES;
         group.kinds |= bit;
         NML_FOR_EACH (point, measurement->points) {
             group.figures_hash += nml_hash((uint64_t)(point->value * 1e3));
@@ -173,6 +172,7 @@ static int absorb(struct nml_splitter *splitter, struct group *into, struct grou
     } else if (into->first.heading.kind == NML_STATE && from->first.heading.kind == NML_STATE &&
                into->heading_key != from->heading_key) {
         /* It has both states now, so neither names it. */
+        into->first.heading.kind = NML_TOPIC;
         into->heading_key = 0;
     }
     rc = nml_snapshot_merge(into->snapshot, from->snapshot, splitter->error);
@@ -192,6 +192,17 @@ static bool has_other_model(const struct group *titled, const struct group *othe
     return titled->first.heading.kind == NML_MODEL && model && strpbrk(model, "0123456789") &&
            !titled->snapshot->machine.model &&
            !nml_words_name_model(titled->first.heading.words, model);
+}
+
+/* "## Dell" and "## HPE", each over a matrix of the same kind. */
+static bool is_titled_apart(const struct group *machine, const struct group *section)
+{
+    const struct nml_heading *ours = &machine->first.heading;
+    const struct nml_heading *theirs = &section->first.heading;
+
+    return ours->kind >= NML_TITLE && theirs->kind == NML_TITLE && !section->host_key &&
+           machine->kinds & section->kinds & MATRICES &&
+           nml_name_key(ours->words) != nml_name_key(theirs->words);
 }
 
 /* Whether a section is another machine's or another state's. why gets the reason. */
@@ -214,9 +225,11 @@ static bool is_apart(const struct group *machine, const struct group *section,
     if (has_other_model(machine, section) || has_other_model(section, machine)) {
         return NML_FAIL(why, true, "a heading names another processor");
     }
-    if (section->heading_key && section->heading_key != machine->heading_key &&
-        section->heading_key != machine->host_key &&
-        (repeats || (heading->kind >= NML_LABEL && heading->kind == machine->first.heading.kind))) {
+    if (is_titled_apart(machine, section) ||
+        (section->heading_key && section->heading_key != machine->heading_key &&
+         section->heading_key != machine->host_key &&
+         (repeats ||
+          (heading->kind >= NML_LABEL && heading->kind == machine->first.heading.kind)))) {
         return NML_FAIL(why, true, "it has the heading '%.*s'", (int)heading->words.length,
                         heading->words.start);
     }
@@ -393,10 +406,8 @@ int nml_splitter_add(struct nml_splitter *splitter, const struct nml_output *out
 static const struct group *find_rival(const struct nml_splitter *splitter,
                                       const struct group *machine)
 {
-    const uint32_t matrices = UINT32_C(1) << NML_LATENCY_MATRIX | UINT32_C(1)
-                                                                      << NML_BANDWIDTH_MATRIX;
     const size_t index = (size_t)(machine - splitter->machines.items);
-    const int nodes = machine->kinds & matrices ? machine->snapshot->machine.counts.nodes : -1;
+    const int nodes = machine->kinds & MATRICES ? machine->snapshot->machine.counts.nodes : -1;
 
     for (size_t i = index; i-- > index - NML_MIN(index, MOST_MACHINES_SEARCHED);) {
         const struct group *other = &splitter->machines.items[i];
@@ -449,7 +460,9 @@ static int hand_over(struct group *machine, struct nml_excerpt *excerpt)
     const struct nml_heading *heading = &machine->first.heading;
     int rc = set_words(&excerpt->host, machine->first.host);
 
-    if (rc == 0 && machine->heading_key && machine->heading_key != machine->host_key) {
+    if (rc == 0 && heading->kind >= NML_TITLE &&
+        nml_name_key(heading->words) != machine->host_key &&
+        (machine->heading_key || !machine->host_key)) {
         rc = set_words(&excerpt->heading, heading->words);
     }
     nml_text_printf(&machine->lines, machine->stretch_line < machine->last_line ? "%d-%d" : "%d",

@@ -114,6 +114,7 @@ TEST(names_without_a_number_count_in_the_marks_of_a_script)
     expect("------\nalpha\n------\n" FAST "------\ndb[01-03] (3)\n------\n" SLOW,
            "alpha 4-6; db[01-03] (3) 10-12", NULL);
     expect("$ hostname\nalpha\n" FAST "$ hostname\nbeta\n" SLOW, "alpha 3-5; beta 8-10", NULL);
+    expect("## Dell\n" FAST "## HPE\n" SLOW, "Dell 2-4; HPE 6-8", NULL);
     expect("Server A:\n" FAST "Server B:\n" SLOW, "Server A 2-4; Server B 6-8", NULL);
     expect("机器1：\n" FAST "机器2：\n" SLOW, "机器1 2-4; 机器2 6-8", NULL);
 }
@@ -134,7 +135,8 @@ TEST(a_contradiction_splits_where_the_text_does)
 {
     expect(ROME SIZES MILAN SIZES, "1-6; 7-12", NULL);
     expect(ROME "And this is the other one.\n" SIZES MILAN, "1-3; 5-10", NULL);
-    expect(ROME "## The other one\n" SIZES "It has this processor:\n" MILAN, "1-3; 5-11", NULL);
+    expect(ROME "## The other one\n" SIZES "It has this processor:\n" MILAN,
+           "1-3; The other one 5-11", NULL);
     expect(FAST ROME "\n" TITLE SLOW MILAN, "1-6; 8-14", NULL);
     expect(FAST "Numa node 0\n0 80.0\n", "1-3; 4-5", NULL);
 }
@@ -146,6 +148,7 @@ TEST(states_of_one_machine_are_kept_apart)
     expect("root@db01:~# cat /proc/cmdline\nroot=/dev/a ro numa=off\n"
            "root@db01:~# cat /proc/cmdline\nroot=/dev/a ro\n",
            "db01 2; db01 4", NULL);
+    expect("## NUMA off\n" FAST "## NUMA on\n" SLOW, "NUMA off 2-4; NUMA on 6-8", NULL);
     expect(ROME FAST ROME SLOW, "1-6; 7-12", NULL);
 }
 
@@ -158,6 +161,7 @@ TEST(what_may_be_two_hosts_is_never_merged_silently)
 {
     expect(ROME ROME, "1-6", "both are taken as one machine's");
     expect(ROME FAST "You wrote:\n" ROME FAST, "1-13", "both are taken as one machine's");
+    expect("## Sequential\n" FAST "## Random\n" SLOW, "2-8", "the runs of one test");
     expect(ROME FAST SLOW, "1-9", "the runs of one test in lines 1-9");
 }
 

@@ -288,7 +288,7 @@ static int read_line(struct nml_paste *paste, struct nml_mlc_context *context)
                                                  : read_loaded_row(paste, context);
 }
 
-/* Another run, which may be another machine's: a banner, a matrix's title again, or other nodes. */
+/* Another run, which may be another machine's: a banner, a heading, a title again, other nodes. */
 static bool begins_run(const struct nml_paste *paste)
 {
     const struct nml_snapshot *part = paste->part;
@@ -305,7 +305,7 @@ static bool begins_run(const struct nml_paste *paste)
         }
     }
     return nml_scan(paste->line, banner, &version) || nml_scan(paste->line, own_banner, &version) ||
-           nml_mlc_has_other_nodes(paste);
+           nml_scan(paste->line, "##") || nml_mlc_has_other_nodes(paste);
 }
 
 static int read_mlc(struct nml_paste *paste)
