@@ -133,6 +133,15 @@ static const char *strip_fence(struct nml_text *content)
     return inner + strspn(inner, " \t\n");
 }
 
+/* A ticket may begin with "{code}", and lscpu's JSON is a paste too. */
+static bool is_snapshot(const char *start)
+{
+    const char *member = *start == '{' ? start + 1 + strspn(start + 1, " \t\n") : NULL;
+
+    return member && strchr("\"}", *member) && !nml_scan(member, "\"lscpu\"") &&
+           !nml_scan(member, "\"cpus\"") && !nml_scan(member, "\"field\"");
+}
+
 static int read_paste(const struct input *input, const struct nml_text *content)
 {
     int rc = nml_import_machines(content, input->machines, input->notes, input->error);
@@ -163,10 +172,8 @@ static int read_content(const struct input *input, struct nml_text *content)
     if (!start || start == content->data + content->length) {
         return refuse_content(input, "it is empty");
     }
-    /* A ticket may begin with "{code}", and a chat with "<name>". */
-    is_json = *start == '{' && strchr("\"}", start[1 + strspn(start + 1, " \t\n")]) &&
-              !nml_scan(start + 1 + strspn(start + 1, " \t\n"), "\"lscpu\"") &&
-              !nml_scan(start + 1 + strspn(start + 1, " \t\n"), "\"cpus\"");
+    is_json = is_snapshot(start);
+    /* A chat may begin with "<name>". */
     if (!is_json && !(*start == '<' && (start[1] == '?' || strstr(start, "<topology")))) {
         return read_paste(input, content);
     }

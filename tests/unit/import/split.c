@@ -205,7 +205,7 @@ TEST(output_that_was_not_used_is_mentioned)
     expect(SIZES "\nit said NUMA node0 CPU(s): 0-3\n", "1-3", "line 5 looks like");
     expect(ROME "Stepping: 0\nBogoMIPS: 4400.1\nVirtualization: AMD-V\n\n"
                 "We have 2 sockets, and NUMA node 0 is slow: why?\n",
-           "1-3", NULL);
+           "1-6", NULL);
 }
 
 int main(void)
