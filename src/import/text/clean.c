@@ -1,13 +1,16 @@
 #include "import/text/clean.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <utf8proc.h>
 
 #include "base/string.h"
+#include "import/command.h"
 #include "import/text/legacy_words.h"
 
-#define ESCAPE 0x1b
+/* Each costs a look at the whole line. */
+#define MOST_MARKS 8
 #define UNKNOWN_CHARACTER 0xfffd
 #define FULL_WIDTH_FIRST 0xff01
 #define FULL_WIDTH_LAST 0xff5e
@@ -78,22 +81,21 @@ static int32_t take_character(struct span *line, struct span *word)
     return take_utf8(word);
 }
 
-/* Skips what follows ESC (ECMA-48): a control sequence, a window title or a short escape. */
-static void skip_escape(struct span *line)
+const char *nml_skip_escape(const char *at, const char *end)
 {
-    const unsigned char kind = line->at < line->end ? *line->at : 0;
+    const int kind = at < end ? *at : 0;
 
     if (kind == ']') {
-        while (line->at < line->end && *line->at != '\a' && *line->at != ESCAPE) {
-            line->at++;
+        while (at < end && *at != '\a' && *at != NML_ESCAPE) {
+            at++;
         }
-        return;
+        return at;
     }
-    line->at += kind == '[';
-    while (line->at < line->end && *line->at >= ' ' && *line->at < (kind == '[' ? '@' : '0')) {
-        line->at++;
+    at += kind == '[';
+    while (at < end && *at >= ' ' && *at < (kind == '[' ? '@' : '0')) {
+        at++;
     }
-    line->at += line->at < line->end;
+    return at + (at < end);
 }
 
 /* The ASCII form of spaces and punctuation; 0 for an invisible character. */
@@ -120,22 +122,27 @@ static int32_t simplify(int32_t code)
     return category == UTF8PROC_CATEGORY_PD || code == 0x2212 ? '-' : code;
 }
 
-static void add_characters(struct span line, struct nml_text *clean)
+/* Returns the columns of space before the text. */
+static int add_characters(struct span line, struct nml_text *clean)
 {
     struct span word = {line.at, line.at};
+    int indent = 0;
     bool begun = false;
     bool gap = false;
 
     while (line.at < line.end || word.at < word.end) {
         int32_t code = take_character(&line, &word);
+        const int columns = code == '\t' ? NML_TAB_COLUMNS - indent % NML_TAB_COLUMNS : 1;
         utf8proc_uint8_t bytes[4];
 
-        if (code == ESCAPE) {
-            skip_escape(&line);
+        if (code == NML_ESCAPE) {
+            line.at = (const unsigned char *)nml_skip_escape((const char *)line.at,
+                                                             (const char *)line.end);
         }
         code = code >= ' ' && code <= '~' ? code : simplify(code);
         gap |= code == ' ';
-        if (code == 0 || code == ' ' || (code == '>' && !begun)) {
+        indent += code == ' ' && !begun ? columns : 0;
+        if (code == 0 || code == ' ' || ((code == '>' || code == '`') && !begun)) {
             continue;
         }
         if (gap && begun) {
@@ -149,6 +156,7 @@ static void add_characters(struct span line, struct nml_text *clean)
         begun = true;
         gap = false;
     }
+    return indent;
 }
 
 static bool begins_comment(const char *line, const char *at)
@@ -166,21 +174,48 @@ static bool begins_comment(const char *line, const char *at)
     }
 }
 
-/* The length of the line without its comment or Markdown marks. */
-static size_t measure_content(const char *line)
+/* Tools print some of the marks of a comment themselves. */
+static bool is_output(const char *line, const char *at)
 {
+    const char *command = *at == '#' ? nml_prompt_of(line).command : NULL;
+
+    /* "db07:~ # lscpu", and lspci's "Port #0" */
+    if (*at == '#' && ((command && at < command) ||
+                       (isdigit((unsigned char)at[1]) && at - line > 1 && isalpha((unsigned char)at[-2])))) {
+        return true;
+    }
+    /* JSON, and the headings of head and tail */
+    return nml_string_starts_with(line, "{\"") || (*line == '"' && strstr(line, "\":")) ||
+           nml_string_starts_with(line, "==>");
+}
+
+/* Ends the line that begins at `start`, without its comment or closing backquotes. */
+static void end_line(struct nml_text *clean, size_t start, bool pasted)
+{
+    const char *line = nml_text_string(clean) + start;
     size_t length = *line != '\0';
 
-    if (nml_string_starts_with(line, "```") || nml_string_starts_with(line, "~~~")) {
-        return 0;
-    }
-    while (line[length] && !begins_comment(line, line + length)) {
-        length++;
+    for (int marks = 0; line[length]; length++) {
+        if (begins_comment(line, line + length) &&
+            (!pasted || (marks++ < MOST_MARKS && !is_output(line, line + length)))) {
+            break;
+        }
     }
     while (length > 0 && (line[length - 1] == ' ' || line[length - 1] == '`')) {
         length--;
     }
-    return length;
+    clean->length = start + length;
+    nml_text_add(clean, "", 1);
+}
+
+int nml_clean_line(const char *raw, struct nml_text *clean)
+{
+    const unsigned char *at = (const unsigned char *)raw;
+    const size_t start = clean->length;
+    const int indent = add_characters((struct span){at, at + strlen(raw)}, clean);
+
+    end_line(clean, start, true);
+    return indent;
 }
 
 int nml_clean_lines(const struct nml_text *raw, struct nml_text *clean)
@@ -191,11 +226,13 @@ int nml_clean_lines(const struct nml_text *raw, struct nml_text *clean)
     while (at < end && !clean->failed) {
         const unsigned char *newline = memchr(at, '\n', (size_t)(end - at));
         const struct span line = {at, newline ? newline : end};
+        const char *word = (const char *)at + strspn((const char *)at, " \t>");
         const size_t start = clean->length;
 
-        add_characters(line, clean);
-        clean->length = start + measure_content(nml_text_string(clean) + start);
-        nml_text_add(clean, "", 1);
+        if (!nml_string_starts_with(word, "```") && !nml_string_starts_with(word, "~~~")) {
+            add_characters(line, clean);
+        }
+        end_line(clean, start, false);
         at = line.end + (newline != NULL);
     }
     return clean->failed ? -ENOMEM : 0;

@@ -4,44 +4,80 @@
 #include <string.h>
 
 #include "import/text/clean.h"
+#include "import/text/stages.h"
 
-#define TAB_COLUMNS 8
+/* An importer knows its lines by their beginning. */
+#define CLAIMED_BYTES 400
 
-static int indent_of(const char *raw)
+static void add_beginning(const char *raw, struct nml_text *clean)
 {
-    int columns = 0;
+    char beginning[CLAIMED_BYTES + 1];
+    const size_t length = strnlen(raw, CLAIMED_BYTES);
 
-    for (; *raw == ' ' || *raw == '\t'; raw++) {
-        columns += *raw == ' ' ? 1 : TAB_COLUMNS - columns % TAB_COLUMNS;
+    memcpy(beginning, raw, length);
+    beginning[length] = '\0';
+    nml_clean_line(beginning, clean);
+}
+
+const struct nml_importer *nml_raw_claimant(const char *line, const char *next,
+                                            struct nml_text *scratch)
+{
+    struct nml_line pair[2] = {{0}};
+    struct nml_paste paste = {0};
+
+    scratch->length = 0;
+    nml_text_add(scratch, "", 0);
+    add_beginning(line, scratch);
+    add_beginning(next, scratch);
+    if (scratch->failed || !*scratch->data) {
+        return NULL;
     }
-    return columns;
+    pair[0].text = scratch->data;
+    pair[1].text = scratch->data + strlen(scratch->data) + 1;
+    nml_paste_start(&paste, pair, *pair[1].text ? 2 : 1);
+    return nml_paste_claimant(&paste);
+}
+
+/* Cleans every line, and drops those that are then empty. */
+static int clean_all(struct nml_lines *lines)
+{
+    struct nml_text clean = {0};
+    const char *text;
+    bool after_blank = true;
+    size_t kept = 0;
+
+    NML_FOR_EACH (line, lines->all) {
+        line->indent = nml_clean_line(line->text, &clean);
+    }
+    nml_text_release(&lines->storage);
+    lines->storage = clean;
+    if (clean.failed) {
+        return -ENOMEM;
+    }
+    text = nml_text_string(&clean);
+    NML_FOR_EACH (line, lines->all) {
+        line->text = text;
+        line->after_blank = after_blank;
+        after_blank = !*text;
+        if (*text) {
+            lines->all.items[kept++] = *line;
+        }
+        text += strlen(text) + 1;
+    }
+    lines->all.count = kept;
+    return 0;
 }
 
 int nml_lines_read(const struct nml_text *raw, struct nml_lines *lines, struct nml_error *error)
 {
-    const int rc = nml_clean_lines(raw, &lines->storage);
-    const char *source = nml_text_string(raw);
-    const char *end = source + raw->length;
-    bool after_blank = true;
-    int number = 1;
+    int rc = nml_lines_split(raw, lines, error);
 
-    (void)error;
-    for (size_t at = 0; rc == 0 && at < lines->storage.length; number++) {
-        const char *text = lines->storage.data + at;
-        const char *newline = memchr(source, '\n', (size_t)(end - source));
-
-        if (*text) {
-            struct nml_line *line = NML_LIST_ADD(&lines->all);
-
-            if (!line) {
-                return -ENOMEM;
-            }
-            *line = (struct nml_line){text, NULL, number, number, indent_of(source), after_blank};
-        }
-        after_blank = !*text;
-        at += strlen(text) + 1;
-        source = newline ? newline + 1 : end;
-    }
+    /* A terminal wraps lines that have their prefix; mail and logs add one to each piece. */
+    rc = rc < 0 ? rc : nml_lines_unwrap(lines);
+    rc = rc < 0 ? rc : nml_lines_unprefix(lines);
+    rc = rc <= 0 ? rc : nml_lines_unwrap(lines);
+    rc = rc < 0 ? rc : clean_all(lines);
+    lines->all.count = rc < 0 ? 0 : lines->all.count;
     return rc;
 }
 
@@ -50,6 +86,7 @@ void nml_lines_release(struct nml_lines *lines)
     free(lines->all.items);
     nml_strings_release(&lines->notes);
     nml_strings_release(&lines->doubts);
+    nml_strings_release(&lines->hosts);
     nml_text_release(&lines->storage);
     *lines = (struct nml_lines){0};
 }

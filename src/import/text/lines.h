@@ -5,12 +5,14 @@
 #include "base/list.h"
 #include "base/text.h"
 
+#define NML_MOST_LINES 4194304
+
 struct nml_line {
     /* Clean (import/text/clean.h), without its prefix, and never empty. */
     const char *text;
     /* The host that its prefix names, or NULL. */
     const char *host;
-    /* Its place in the input, from 1. The two differ if it was wrapped. */
+    /* Its place in the input, from 1. The two differ if it was wrapped. A fence can divide a line. */
     int number;
     int last_number;
     /* The columns before its text, not counting a prefix. A web page may have removed them. */
@@ -27,7 +29,9 @@ struct nml_lines {
     /* What could not be undone with certainty, and so may change the verdict. */
     struct nml_strings doubts;
     struct nml_text storage;
+    struct nml_strings hosts;
 };
 
+/* -EINVAL beyond NML_MOST_LINES. */
 int nml_lines_read(const struct nml_text *raw, struct nml_lines *lines, struct nml_error *error);
 void nml_lines_release(struct nml_lines *lines);

@@ -1,0 +1,479 @@
+#include "import/text/breaks.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "import/command.h"
+#include "import/text/clean.h"
+#include "import/text/pattern.h"
+#include "import/text/stages.h"
+
+/* A shorter line did not reach the edge of any terminal, unless it ends in a key or has tabs. */
+#define SHORTEST_PIECE 11
+#define LONGEST_PIECE 2000
+#define KEPT_BYTES 400
+#define LONGEST_WORD 40
+#define LINES_COMPARED 6
+
+/* How the lines of tools, prompts and prose begin, besides those that an importer claims. */
+static const char *const beginnings[] = {
+    "node %d ", "node %d%$", "core:%d", "Handle 0x", "%_Numa node", "Inject", "Delay", "Measuring ",
+    "Using ", "%_%d:%b", " %d %d.%d", " %d -", "%_%d %d %d.%d", "%?[...", "$ ", "# %a", "#%l", "+ %l",
+    "%_local address", "%_remote address", "%_GID", "==> ", "%_#bytes", "%_GPU%d\t", "%_NIC%d\t",
+ "%_ibv_wr", "%_rdma_cm", "%_Conflicting CPU",
+};
+
+/* No line begins with one, nor with only a number before it. */
+static const char *const units[] = {"%_MT/s%$", "%_MHz%$", "%_MB%$", "%_GB%$", "%_KiB%b", "%_MiB%b"};
+
+static const char commands[] =
+    "cat grep lscpu numactl numastat dmidecode lspci lstopo mount uname nproc free uptime df top ls ip "
+    "sudo taskset for echo dmesg ibstat mlc ./mlc ssh pdsh clush srun kubectl hostname nvidia-smi";
+
+/* Words that decide a verdict. Two lines that form one of them were one line. */
+static const char words[] =
+    "numa=off numa=fake numa_balancing mitigations=off nopti pti=off noibrs noibpb nosmt isolcpus "
+    "nospectre_v1 nospectre_v2 spectre_v2=off nospec_store_bypass_disable no_stf_barrier l1tf=off "
+    "mds=off tsx_async_abort=off transparent_hugepage iommu.passthrough iommu=pt intel_iommu amd_iommu "
+    "crashkernel BOOT_IMAGE nobarrier barrier=0 data=writeback data=ordered noatime relatime "
+    "lat_mem_rd ib_write_bw ib_read_bw ib_send_bw numactl taskset --cpunodebind --membind "
+    "--physcpubind /proc/cmdline hypervisor SRQ Device Installed instances Processor Unknown MT/s MiB KiB GiB MB GB";
+
+struct cut {
+    const struct nml_line *lines;
+    size_t count;
+    size_t at;
+    /* The line that `before` may be the last piece of, or its beginning. */
+    struct nml_text whole;
+    struct nml_prefix prefix;
+    const char *head;
+    const char *before;
+    const char *after;
+    const char *end;
+    /* The last word of `before`, and the lengths of the word's two parts at the break. */
+    const char *word;
+    size_t left;
+    size_t right;
+    struct nml_text scratch;
+};
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static const char *word_before(const char *line, const char *end, const char *separators)
+{
+    while (end > line && !strchr(separators, end[-1])) {
+        end--;
+    }
+    return end;
+}
+
+static bool splits_character(const struct cut *cut)
+{
+    const unsigned char *at = (const unsigned char *)cut->end - 1;
+    int held = 1;
+
+    for (; held < 4 && at > (const unsigned char *)cut->before && (*at & 0xc0) == 0x80; at--) {
+        held++;
+    }
+    return (*cut->after & 0xc0) == 0x80 && *at >= 0xc2 && held < 2 + (*at >= 0xe0) + (*at >= 0xf0);
+}
+
+static bool splits_known_word(const struct cut *cut)
+{
+    static const char *const ends[] = {" \t,();", " \t,();=/"};
+
+    for (size_t i = 0; i < NML_COUNT(ends); i++) {
+        const char *start = word_before(cut->word, cut->end, ends[i]);
+        const size_t left = (size_t)(cut->end - start);
+        const size_t right = strcspn(cut->after, ends[i]);
+        char word[LONGEST_WORD];
+
+        if (left > 0 && right > 0 && left + right < sizeof(word)) {
+            memcpy(word, start, left);
+            memcpy(word + left, cut->after, right);
+            if (nml_is_listed(words, word, left + right)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Whether two lines begin alike, but for their figures. Rows of figures alone tell nothing. */
+static bool begin_alike(const char *a, const char *b)
+{
+    int signs = 0;
+    int length = 0;
+
+    for (; *a && *b && length < 12; length++) {
+        if (is_digit(*a) && is_digit(*b)) {
+            a += strspn(a, "0123456789");
+            b += strspn(b, "0123456789");
+        } else if (*a != *b) {
+            break;
+        } else {
+            signs += !strchr(" \t.,-", *a);
+            length -= *a == ' ' && a[1] == ' ';
+            a++;
+            b++;
+        }
+    }
+    return signs >= 2 && length >= 5;
+}
+
+/* Whether a line begins like one nearby that follows a short line, and so is no piece. */
+static bool begins_like_others(const struct cut *cut)
+{
+    const size_t length = (size_t)(cut->end - cut->before);
+    const size_t last = NML_MIN(cut->at + LINES_COMPARED, cut->count - 1);
+
+    for (size_t i = cut->at > LINES_COMPARED ? cut->at - LINES_COMPARED : 0; i <= last; i++) {
+        const char *previous = i > 0 ? cut->lines[i - 1].text : "";
+
+        if (i != cut->at + 1 && begin_alike(cut->lines[i].text, cut->after) &&
+            strnlen(previous, length) + NML_TAB_COLUMNS < length && !strchr(previous, '\t')) {
+            return true;
+        }
+    }
+    return begin_alike(cut->head, cut->after);
+}
+
+/* The rows of a table have as many words, which end in the same columns or are alike in kind. */
+static bool are_rows(const char *a, const char *b)
+{
+    int words_seen = 0;
+
+    if ((nml_blank_length(a) > 0) != (nml_blank_length(b) > 0)) {
+        return false;
+    }
+    for (; *(a = nml_skip_blanks(a)) && *(b = nml_skip_blanks(b)); words_seen++) {
+        const size_t length_a = strcspn(a, " \t");
+        const size_t length_b = strcspn(b, " \t");
+
+        if (is_digit(*a) != is_digit(*b) || (words_seen == 0 && !is_digit(*a)) ||
+            !memchr(a, '.', length_a) != !memchr(b, '.', length_b) ||
+            !memchr(a, ':', length_a) != !memchr(b, ':', length_b)) {
+            return false;
+        }
+        a += length_a;
+        b += length_b;
+    }
+    return words_seen >= 2 && !*a && !*nml_skip_blanks(b);
+}
+
+static bool is_field(const char *line)
+{
+    const char *start = nml_skip_blanks(line);
+    const char *end = nml_match(start, "%k", NULL);
+
+    return end && (isupper((unsigned char)*start) || (*start & 0xc0) == 0xc0 ||
+                   ((*line == '\t' || start > line + 1) && islower((unsigned char)*start))) &&
+           (*end == ':' || memmem(start, (size_t)(end - start), "：", strlen("：")));
+}
+
+static bool ends_in_key(const struct cut *cut)
+{
+    const char *end = cut->end;
+
+    while (end > cut->before && (end[-1] == ' ' || end[-1] == '\t')) {
+        end--;
+    }
+    return (end > cut->before && end[-1] == ':') ||
+           (end - cut->before >= 3 && memcmp(end - 3, "：", 3) == 0);
+}
+
+static bool is_command(const char *line)
+{
+    return nml_is_listed(commands, line, strcspn(line, " \t"));
+}
+
+static bool is_prompt(const char *line)
+{
+    return nml_prompt_of(nml_skip_blanks(line)).host != NULL;
+}
+
+/* The line without the prefixes that it surely has. */
+static const char *behind_prefixes(const char *line)
+{
+    for (struct nml_prefix prefix; (prefix = nml_prefix_of(line)).telling;) {
+        line = prefix.rest;
+    }
+    return line;
+}
+
+static const char *line_after(const struct cut *cut, size_t offset)
+{
+    return cut->at + offset < cut->count ? cut->lines[cut->at + offset].text : "";
+}
+
+static bool begins_line(struct cut *cut)
+{
+    const char *whole = nml_text_string(&cut->whole);
+    const bool has_key = strchr(whole, ':') || strstr(whole, "：");
+
+    /* "Configured Memory " and "Speed: 2666 MT/s" */
+    if (is_field(cut->after) && (has_key || cut->after[0] == '\t' || !nml_blank_length(cut->end - 1))) {
+        return true;
+    }
+    if (NML_MATCH_ANY(cut->after, beginnings) || begins_like_others(cut) ||
+        (cut->head == cut->before && are_rows(cut->before, cut->after))) {
+        return true;
+    }
+    /* dmidecode's lists, and a rule of dashes. */
+    if ((*cut->head == '\t' && nml_match(cut->after, "\t%_%w", NULL) && cut->after[1] == '\t') ||
+        nml_match(cut->after, "%_---", NULL) || nml_match(cut->after, "%_===", NULL)) {
+        return true;
+    }
+    /* The options of a command or a kernel look like its beginning. */
+    return nml_raw_claimant(cut->after, line_after(cut, 2), &cut->scratch) &&
+           !(strstr(whole, "BOOT_IMAGE=") && !strstr(cut->after, "BOOT_IMAGE=") &&
+             strchr(cut->after, '=')) &&
+           !(cut->left == 0 && strstr(whole, " -"));
+}
+
+/* "0-7,32-3" goes on, since no list runs backwards; "8-15" need not. */
+static enum nml_break judge_list(const struct cut *cut)
+{
+    const char *last = word_before(cut->word, cut->end, ",-");
+    const char *previous = word_before(cut->word, last - 1, ",-:");
+    const size_t digits = strspn(cut->after, "0123456789");
+
+    if (strtoull(last, NULL, 10) <= strtoull(previous, NULL, 10)) {
+        return NML_BREAK_IN_WORD;
+    }
+    if ((size_t)(cut->end - last) + digits > NML_MAX((size_t)(last - previous), 3)) {
+        return NML_BREAK_OWN;
+    }
+    return digits < cut->right || is_field(line_after(cut, 2)) ? NML_BREAK_ODD : NML_BREAK_NUMBER;
+}
+
+/* Both sides have a digit at the break. */
+static enum nml_break judge_digits(const struct cut *cut)
+{
+    const char *previous_end = cut->word;
+    const char *previous;
+    const char *point = memchr(cut->word, '.', cut->left);
+    const bool point_after = memchr(cut->after, '.', cut->right);
+    const char *number = word_before(cut->word, cut->end, ",-;");
+
+    if (number > cut->word + 1 && is_digit(number[-2])) {
+        return point || point_after ? NML_BREAK_UNFINISHED : judge_list(cut);
+    }
+    while (previous_end > cut->before && strchr(" \t", previous_end[-1])) {
+        previous_end--;
+    }
+    previous = word_before(cut->before, previous_end, " \t");
+    if (!is_digit(*cut->word) || !is_digit(*previous) || previous == previous_end) {
+        return point && point_after ? NML_BREAK_OPEN : NML_BREAK_ODD;
+    }
+    if (point && point_after) {
+        return memchr(previous, '.', (size_t)(previous_end - previous)) ? NML_BREAK_BETWEEN_WORDS
+                                                                        : NML_BREAK_OPEN;
+    }
+    if (point || point_after) {
+        return point_after && memchr(previous, '.', (size_t)(previous_end - previous))
+                   ? NML_BREAK_IN_WORD
+                   : NML_BREAK_ODD;
+    }
+    /* In a row of whole numbers, neighbours have about as many digits. */
+    if (cut->left + cut->right == (size_t)(previous_end - previous)) {
+        return NML_BREAK_IN_WORD;
+    }
+    return cut->left + cut->right > (size_t)(previous_end - previous) + 1 &&
+                   cut->left + cut->right < NML_TAB_COLUMNS
+               ? NML_BREAK_OPEN
+               : NML_BREAK_ODD;
+}
+
+/* Whether the break lies beside the punctuation within a figure or a list. */
+static bool splits_figure(const struct cut *cut)
+{
+    const char last = cut->end[-1];
+
+    if (is_digit(last)) {
+        return *cut->after && strchr(".,-", *cut->after) &&
+               (is_digit(cut->after[1]) || cut->after[1] == ',');
+    }
+    return cut->left >= 2 && strchr(".,-", last) && is_digit(cut->end[-2]) && is_digit(*cut->after) &&
+           (last != '.' || nml_match(cut->after, "%d%b", NULL));
+}
+
+static bool has_option(const char *text)
+{
+    for (const char *at = strchr(text, '-'); at; at = strchr(at + 1, '-')) {
+        if ((at == text || at[-1] == ' ') && nml_match(at, "-%?-%a", NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the line lacks an end that the next one has. */
+static bool is_unfinished(struct cut *cut)
+{
+    const char *whole = nml_text_string(&cut->whole);
+    const char *open = strrchr(whole, '(');
+    const size_t length = cut->whole.length;
+    bool claimed;
+
+    if (is_digit(cut->end[-1 - (cut->left == 0)]) && NML_MATCH_ANY(cut->after + strspn(cut->after, "0123456789"), units)) {
+        return true;
+    }
+    if (open && !strchr(open, ')') && cut->after[strcspn(cut->after, "()")] == ')') {
+        return true;
+    }
+    /* The options of a mount, up to its two zeros. */
+    if ((strstr(whole, " rw,") || strstr(whole, " ro,")) && !strstr(whole, " 0 0") &&
+        (nml_match(cut->after, "%w 0 0%$", NULL) || memchr(cut->after, ',', cut->right))) {
+        return true;
+    }
+    if (length >= KEPT_BYTES) {
+        return false;
+    }
+    if ((has_option(whole) || strstr(whole, "lat_mem_rd")) &&
+        (has_option(cut->after) || (cut->left == 1 && *cut->word == '-' && isalpha((unsigned char)*cut->after)))) {
+        return true;
+    }
+    nml_text_puts(&cut->whole, cut->right > 0 && cut->left > 0 && strchr(cut->after, ',') ? " " : "");
+    nml_text_puts(&cut->whole, cut->after);
+    claimed = nml_raw_claimant(behind_prefixes(nml_text_string(&cut->whole)), "", &cut->scratch);
+    cut->whole.length = length;
+    nml_text_add(&cut->whole, "", 0);
+    return claimed && !nml_raw_claimant(behind_prefixes(nml_text_string(&cut->whole)),
+                                        cut->after, &cut->scratch);
+}
+
+static enum nml_break judge_pieces(struct cut *cut)
+{
+    const char *next = nml_skip_blanks(cut->after);
+
+    if (cut->left > 0 && cut->right > 0 && is_digit(cut->end[-1]) && is_digit(*cut->after)) {
+        const enum nml_break kind = judge_digits(cut);
+
+        return kind == NML_BREAK_ODD && is_unfinished(cut) ? NML_BREAK_UNFINISHED : kind;
+    }
+    if (is_unfinished(cut)) {
+        return NML_BREAK_UNFINISHED;
+    }
+    if (ends_in_key(cut)) {
+        return NML_BREAK_AFTER_KEY;
+    }
+    /* A capital begins a sentence, and a list or a figure does not run into a word. */
+    if ((isupper((unsigned char)*cut->after) &&
+         (islower((unsigned char)cut->after[1]) || islower((unsigned char)cut->end[-1]))) ||
+        (is_digit(cut->end[-1]) && is_digit(*cut->word) && isalpha((unsigned char)*cut->after) && cut->right > 2)) {
+        return cut->left == 0 ? NML_BREAK_ODD : NML_BREAK_OPEN;
+    }
+    return next == cut->after || is_digit(*next) ? NML_BREAK_ODD : NML_BREAK_OPEN;
+}
+
+/* A rule of dashes or stars, of which the next line has the rest. */
+static bool splits_rule(const struct cut *cut)
+{
+    const char mark[] = {cut->end[-1], '\0'};
+
+    return strchr("-=*", *mark) && cut->left >= SHORTEST_PIECE && strspn(cut->word, mark) == cut->left &&
+           !cut->after[strspn(cut->after, mark)];
+}
+
+/* A row of the core-to-core CSV ends in empty cells, or in a whole figure. */
+static enum nml_break judge_cells(const struct cut *cut)
+{
+    const char *cell = word_before(cut->word, cut->end, ",");
+
+    if (*cut->after == ',') {
+        return *cut->word == ',' && cut->right == cut->left ? NML_BREAK_ODD : NML_BREAK_IN_WORD;
+    }
+    return (cell == cut->end && cell[-2] == ',') ||
+                   (strchr(cell, '.') && cut->after[strcspn(cut->after, ".,")] == '.')
+               ? NML_BREAK_OWN
+               : NML_BREAK_IN_WORD;
+}
+
+static bool are_cells(const struct cut *cut)
+{
+    static const char characters[] = "0123456789.,";
+
+    return cut->left >= SHORTEST_PIECE && !cut->word[strspn(cut->word, characters)] &&
+           !cut->after[strspn(cut->after, characters)] && strchr(cut->after, ',') &&
+           (strchr(cut->word, '.') || strstr(cut->word, ",,"));
+}
+
+static enum nml_break judge(struct cut *cut)
+{
+    const struct nml_prefix own = nml_prefix_of(cut->before);
+    const struct nml_prefix next = nml_prefix_of(cut->after);
+
+    if (!*nml_skip_blanks(cut->after)) {
+        return *cut->after ? NML_BREAK_OPEN : NML_BREAK_OWN;
+    }
+    if (splits_character(cut)) {
+        return NML_BREAK_IN_WORD;
+    }
+    if (splits_rule(cut)) {
+        return cut->right < cut->left ? NML_BREAK_ODD : NML_BREAK_OPEN;
+    }
+    if (are_cells(cut)) {
+        return judge_cells(cut);
+    }
+    if (is_prompt(cut->after) || nml_prefix_follows(&cut->prefix, &next) ||
+        nml_prefix_follows(&own, &next)) {
+        return NML_BREAK_OWN;
+    }
+    if (splits_known_word(cut) || splits_figure(cut)) {
+        return NML_BREAK_IN_WORD;
+    }
+    if (is_command(cut->after) && !(cut->left == 0 && has_option(nml_text_string(&cut->whole)))) {
+        return NML_BREAK_OWN;
+    }
+    /* Among lines that have a prefix, one without is a piece, however it begins. */
+    if (cut->prefix.telling && !nml_raw_claimant(cut->after, line_after(cut, 2), &cut->scratch)) {
+        const enum nml_break kind = judge_pieces(cut);
+
+        return kind == NML_BREAK_OPEN ? NML_BREAK_ODD : kind;
+    }
+    return begins_line(cut) ? NML_BREAK_OWN : judge_pieces(cut);
+}
+
+int nml_judge_breaks(const struct nml_line *lines, size_t count, unsigned char *breaks)
+{
+    struct cut cut = {.lines = lines, .count = count};
+    size_t previous_length = 0;
+
+    for (; cut.at < count; cut.at++) {
+        const char *text = lines[cut.at].text;
+        const size_t length = strlen(text);
+        const bool continued = cut.at > 0 && breaks[cut.at - 1] != NML_BREAK_OWN &&
+                               previous_length + NML_TAB_COLUMNS * 2 >= length;
+
+        cut.before = text;
+        cut.end = text + length;
+        cut.after = line_after(&cut, 1);
+        breaks[cut.at] = NML_BREAK_OWN;
+        previous_length = length;
+        if (!*cut.after || length < 2 || length > LONGEST_PIECE ||
+            lines[cut.at + 1].host != lines[cut.at].host ||
+            (length < SHORTEST_PIECE && !strchr(text, '\t') && !ends_in_key(&cut))) {
+            continue;
+        }
+        if (!continued) {
+            cut.head = text;
+            cut.prefix = nml_prefix_of(text);
+            cut.whole.length = 0;
+        }
+        nml_text_add(&cut.whole, text, cut.whole.length < KEPT_BYTES ? length : 0);
+        cut.word = word_before(text, cut.end, " \t");
+        if (!continued && cut.prefix.form && cut.prefix.rest > cut.word && cut.prefix.rest < cut.end &&
+            is_digit(*cut.prefix.rest) + (*cut.prefix.rest == ',')) {
+            cut.word = cut.prefix.rest;
+        }
+        cut.left = (size_t)(cut.end - cut.word);
+        cut.right = strcspn(cut.after, " \t");
+        breaks[cut.at] = (unsigned char)judge(&cut);
+    }
+    return (nml_text_release(&cut.whole) < 0) | (nml_text_release(&cut.scratch) < 0) ? -ENOMEM : 0;
+}
