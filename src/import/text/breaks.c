@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "import/command.h"
 #include "import/text/clean.h"
@@ -18,27 +19,55 @@
 
 /* How the lines of tools, prompts and prose begin, besides those that an importer claims. */
 static const char *const beginnings[] = {
-    "node %d ", "node %d%$", "core:%d", "Handle 0x", "%_Numa node", "Inject", "Delay", "Measuring ",
-    "Using ", "%_%d:%b", " %d %d.%d", " %d -", "%_%d %d %d.%d", "%?[...", "$ ", "# %a", "#%l", "+ %l",
-    "%_local address", "%_remote address", "%_GID", "==> ", "%_#bytes", "%_GPU%d\t", "%_NIC%d\t",
- "%_ibv_wr", "%_rdma_cm", "%_Conflicting CPU",
+    "node %d ",
+    "node %d%$",
+    "core:%d",
+    "Handle 0x",
+    "%_Numa node",
+    "Inject",
+    "Delay",
+    "Measuring ",
+    "Using ",
+    "%_%d:%b",
+    " %d %d.%d",
+    " %d -%b",
+    "%_%d %d %d.%d",
+    "%?[...",
+    "$ ",
+    "# %a",
+    "#%l",
+    "+ %l",
+    "%_local address",
+    "%_remote address",
+    "%_GID",
+    "==> ",
+    "%_#bytes",
+    "%_GPU%d\t",
+    "%_NIC%d\t",
+    "%_ibv_wr",
+    "%_rdma_cm",
+    "%_Conflicting CPU",
 };
 
 /* No line begins with one, nor with only a number before it. */
-static const char *const units[] = {"%_MT/s%$", "%_MHz%$", "%_MB%$", "%_GB%$", "%_KiB%b", "%_MiB%b"};
+static const char *const units[] = {"%_MT/s%$", "%_MHz%$", "%_MB%$",
+                                    "%_GB%$",   "%_KiB%b", "%_MiB%b"};
 
 static const char commands[] =
-    "cat grep lscpu numactl numastat dmidecode lspci lstopo mount uname nproc free uptime df top ls ip "
+    "cat grep lscpu numactl numastat dmidecode lspci lstopo mount uname nproc free uptime df top "
+    "ls ip "
     "sudo taskset for echo dmesg ibstat mlc ./mlc ssh pdsh clush srun kubectl hostname nvidia-smi";
 
 /* Words that decide a verdict. Two lines that form one of them were one line. */
 static const char words[] =
     "numa=off numa=fake numa_balancing mitigations=off nopti pti=off noibrs noibpb nosmt isolcpus "
     "nospectre_v1 nospectre_v2 spectre_v2=off nospec_store_bypass_disable no_stf_barrier l1tf=off "
-    "mds=off tsx_async_abort=off transparent_hugepage iommu.passthrough iommu=pt intel_iommu amd_iommu "
+    "mds=off tsx_async_abort=off transparent_hugepage iommu.passthrough iommu=pt intel_iommu "
+    "amd_iommu "
     "crashkernel BOOT_IMAGE nobarrier barrier=0 data=writeback data=ordered noatime relatime "
     "lat_mem_rd ib_write_bw ib_read_bw ib_send_bw numactl taskset --cpunodebind --membind "
-    "--physcpubind /proc/cmdline hypervisor SRQ Device Installed instances Processor Unknown MT/s MiB KiB GiB MB GB";
+    "--physcpubind /proc/cmdline hypervisor SRQ Device Installed instances Processor Unknown MT/s "
+    "MiB KiB GiB MB GB";
 
 struct cut {
     const struct nml_line *lines;
@@ -71,15 +100,28 @@ static const char *word_before(const char *line, const char *end, const char *se
     return end;
 }
 
+/* fold counts bytes. The rest of the line must be UTF-8, or this may be GBK. */
 static bool splits_character(const struct cut *cut)
 {
-    const unsigned char *at = (const unsigned char *)cut->end - 1;
-    int held = 1;
+    const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)cut->before;
+    const utf8proc_uint8_t *end = (const utf8proc_uint8_t *)cut->end;
+    utf8proc_uint8_t bytes[8] = {0};
+    utf8proc_int32_t code;
 
-    for (; held < 4 && at > (const unsigned char *)cut->before && (*at & 0xc0) == 0x80; at--) {
-        held++;
+    if ((*cut->after & 0xc0) != 0x80) {
+        return false;
     }
-    return (*cut->after & 0xc0) == 0x80 && *at >= 0xc2 && held < 2 + (*at >= 0xe0) + (*at >= 0xf0);
+    at += (*at & 0xc0) == 0x80;
+    at += (*at & 0xc0) == 0x80;
+    for (utf8proc_ssize_t length; (length = utf8proc_iterate(at, end - at, &code)) > 0;) {
+        at += length;
+    }
+    if (at == end || end - at > 3) {
+        return false;
+    }
+    memcpy(bytes, at, (size_t)(end - at));
+    memcpy(bytes + (end - at), cut->after, strnlen(cut->after, 3));
+    return utf8proc_iterate(bytes, sizeof(bytes), &code) > 0;
 }
 
 static bool splits_known_word(const struct cut *cut)
@@ -170,8 +212,9 @@ static bool is_field(const char *line)
     const char *start = nml_skip_blanks(line);
     const char *end = nml_match(start, "%k", NULL);
 
-    return end && (isupper((unsigned char)*start) || (*start & 0xc0) == 0xc0 ||
-                   ((*line == '\t' || start > line + 1) && islower((unsigned char)*start))) &&
+    return end &&
+           (isupper((unsigned char)*start) || (*start & 0xc0) == 0xc0 ||
+            ((*line == '\t' || start > line + 1) && islower((unsigned char)*start))) &&
            (*end == ':' || memmem(start, (size_t)(end - start), "：", strlen("：")));
 }
 
@@ -216,7 +259,8 @@ static bool begins_line(struct cut *cut)
     const bool has_key = strchr(whole, ':') || strstr(whole, "：");
 
     /* "Configured Memory " and "Speed: 2666 MT/s" */
-    if (is_field(cut->after) && (has_key || cut->after[0] == '\t' || !nml_blank_length(cut->end - 1))) {
+    if (is_field(cut->after) &&
+        (has_key || cut->after[0] == '\t' || !nml_blank_length(cut->end - 1))) {
         return true;
     }
     if (NML_MATCH_ANY(cut->after, beginnings) || begins_like_others(cut) ||
@@ -226,6 +270,13 @@ static bool begins_line(struct cut *cut)
     /* dmidecode's lists, and a rule of dashes. */
     if ((*cut->head == '\t' && nml_match(cut->after, "\t%_%w", NULL) && cut->after[1] == '\t') ||
         nml_match(cut->after, "%_---", NULL) || nml_match(cut->after, "%_===", NULL)) {
+        return true;
+    }
+    /* A header that its importer knows by the first row. */
+    if (nml_match(cut->after, "%_%d %d", NULL) && isupper((unsigned char)*nml_skip_blanks(whole)) &&
+        !is_digit(*cut->word) && cut->left > 0 &&
+        nml_raw_claimant(whole, cut->after, &cut->scratch) &&
+        !nml_raw_claimant(whole, "", &cut->scratch)) {
         return true;
     }
     /* The options of a command or a kernel look like its beginning. */
@@ -251,6 +302,17 @@ static enum nml_break judge_list(const struct cut *cut)
     return digits < cut->right || is_field(line_after(cut, 2)) ? NML_BREAK_ODD : NML_BREAK_NUMBER;
 }
 
+/* Whether a row of node or CPU numbers goes on. One number alone may be another output. */
+static bool continues_numbers(const struct cut *cut)
+{
+    static const char *const rows[] = {"%_node %d %d", "%_%d: %d %d", "%_node %d cpus: %d",
+                                       "%_Numa node %d"};
+
+    return !cut->after[strspn(cut->after, "0123456789 \t")] &&
+           nml_match(cut->after, "%_%d %d", NULL) &&
+           NML_MATCH_ANY(behind_prefixes(cut->head), rows);
+}
+
 /* Both sides have a digit at the break. */
 static enum nml_break judge_digits(const struct cut *cut)
 {
@@ -261,7 +323,10 @@ static enum nml_break judge_digits(const struct cut *cut)
     const char *number = word_before(cut->word, cut->end, ",-;");
 
     if (number > cut->word + 1 && is_digit(number[-2])) {
-        return point || point_after ? NML_BREAK_UNFINISHED : judge_list(cut);
+        if (point) {
+            return NML_BREAK_ODD;
+        }
+        return point_after ? NML_BREAK_OWN : judge_list(cut);
     }
     while (previous_end > cut->before && strchr(" \t", previous_end[-1])) {
         previous_end--;
@@ -271,8 +336,9 @@ static enum nml_break judge_digits(const struct cut *cut)
         return point && point_after ? NML_BREAK_OPEN : NML_BREAK_ODD;
     }
     if (point && point_after) {
-        return memchr(previous, '.', (size_t)(previous_end - previous)) ? NML_BREAK_BETWEEN_WORDS
-                                                                        : NML_BREAK_OPEN;
+        return nml_match(previous, "%d.%d%b", NULL) && nml_match(cut->after, "%d.%d%b", NULL)
+                   ? NML_BREAK_BETWEEN_WORDS
+                   : NML_BREAK_OPEN;
     }
     if (point || point_after) {
         return point_after && memchr(previous, '.', (size_t)(previous_end - previous))
@@ -283,10 +349,11 @@ static enum nml_break judge_digits(const struct cut *cut)
     if (cut->left + cut->right == (size_t)(previous_end - previous)) {
         return NML_BREAK_IN_WORD;
     }
-    return cut->left + cut->right > (size_t)(previous_end - previous) + 1 &&
-                   cut->left + cut->right < NML_TAB_COLUMNS
-               ? NML_BREAK_OPEN
-               : NML_BREAK_ODD;
+    if (cut->left + cut->right > (size_t)(previous_end - previous) + 1 &&
+        cut->left + cut->right < NML_TAB_COLUMNS) {
+        return continues_numbers(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_OPEN;
+    }
+    return NML_BREAK_ODD;
 }
 
 /* Whether the break lies beside the punctuation within a figure or a list. */
@@ -298,8 +365,8 @@ static bool splits_figure(const struct cut *cut)
         return *cut->after && strchr(".,-", *cut->after) &&
                (is_digit(cut->after[1]) || cut->after[1] == ',');
     }
-    return cut->left >= 2 && strchr(".,-", last) && is_digit(cut->end[-2]) && is_digit(*cut->after) &&
-           (last != '.' || nml_match(cut->after, "%d%b", NULL));
+    return cut->left >= 2 && strchr(".,-", last) && is_digit(cut->end[-2]) &&
+           is_digit(*cut->after) && (last != '.' || nml_match(cut->after, "%d%b", NULL));
 }
 
 static bool has_option(const char *text)
@@ -320,7 +387,11 @@ static bool is_unfinished(struct cut *cut)
     const size_t length = cut->whole.length;
     bool claimed;
 
-    if (is_digit(cut->end[-1 - (cut->left == 0)]) && NML_MATCH_ANY(cut->after + strspn(cut->after, "0123456789"), units)) {
+    if (continues_numbers(cut)) {
+        return true;
+    }
+    if (is_digit(cut->end[-1 - (cut->left == 0)]) &&
+        NML_MATCH_ANY(cut->after + strspn(cut->after, "0123456789"), units)) {
         return true;
     }
     if (open && !strchr(open, ')') && cut->after[strcspn(cut->after, "()")] == ')') {
@@ -335,20 +406,37 @@ static bool is_unfinished(struct cut *cut)
         return false;
     }
     if ((has_option(whole) || strstr(whole, "lat_mem_rd")) &&
-        (has_option(cut->after) || (cut->left == 1 && *cut->word == '-' && isalpha((unsigned char)*cut->after)))) {
+        (has_option(cut->after) ||
+         (cut->left == 1 && *cut->word == '-' && isalpha((unsigned char)*cut->after)))) {
         return true;
     }
-    nml_text_puts(&cut->whole, cut->right > 0 && cut->left > 0 && strchr(cut->after, ',') ? " " : "");
+    nml_text_puts(&cut->whole,
+                  cut->right > 0 && cut->left > 0 && strchr(cut->after, ',') ? " " : "");
     nml_text_puts(&cut->whole, cut->after);
     claimed = nml_raw_claimant(behind_prefixes(nml_text_string(&cut->whole)), "", &cut->scratch);
     cut->whole.length = length;
     nml_text_add(&cut->whole, "", 0);
-    return claimed && !nml_raw_claimant(behind_prefixes(nml_text_string(&cut->whole)),
-                                        cut->after, &cut->scratch);
+    return claimed && !nml_raw_claimant(behind_prefixes(nml_text_string(&cut->whole)), cut->after,
+                                        &cut->scratch);
+}
+
+/* Whether a space was lost at the break: an option, or a word that is known whole, lies beside it.
+ */
+static bool lies_between_words(const struct cut *cut)
+{
+    static const char *const options[] = {"-%a%b", "--%a"};
+    const char *name = word_before(cut->word, cut->end, "/");
+
+    return isalnum((unsigned char)cut->end[-1]) &&
+           (NML_MATCH_ANY(cut->after, options) || nml_is_listed(words, cut->after, cut->right) ||
+            (isalnum((unsigned char)*cut->after) &&
+             ((cut->left == 2 && *cut->word == '-') ||
+              nml_is_listed(words, name, (size_t)(cut->end - name)))));
 }
 
 static enum nml_break judge_pieces(struct cut *cut)
 {
+    static const char *const mount_options[] = {"%?(rw,", "%?(ro,"};
     const char *next = nml_skip_blanks(cut->after);
 
     if (cut->left > 0 && cut->right > 0 && is_digit(cut->end[-1]) && is_digit(*cut->after)) {
@@ -356,8 +444,15 @@ static enum nml_break judge_pieces(struct cut *cut)
 
         return kind == NML_BREAK_ODD && is_unfinished(cut) ? NML_BREAK_UNFINISHED : kind;
     }
+    if (strchr(cut->before, '/') && NML_MATCH_ANY(cut->after, mount_options) &&
+        (cut->left == 0 || isalnum((unsigned char)cut->end[-1]))) {
+        return NML_BREAK_BETWEEN_WORDS;
+    }
     if (is_unfinished(cut)) {
-        return NML_BREAK_UNFINISHED;
+        return lies_between_words(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_UNFINISHED;
+    }
+    if (lies_between_words(cut)) {
+        return NML_BREAK_ODD_AT_SPACE;
     }
     if (ends_in_key(cut)) {
         return NML_BREAK_AFTER_KEY;
@@ -365,7 +460,8 @@ static enum nml_break judge_pieces(struct cut *cut)
     /* A capital begins a sentence, and a list or a figure does not run into a word. */
     if ((isupper((unsigned char)*cut->after) &&
          (islower((unsigned char)cut->after[1]) || islower((unsigned char)cut->end[-1]))) ||
-        (is_digit(cut->end[-1]) && is_digit(*cut->word) && isalpha((unsigned char)*cut->after) && cut->right > 2)) {
+        (is_digit(cut->end[-1]) && is_digit(*cut->word) && isalpha((unsigned char)*cut->after) &&
+         cut->right > 2)) {
         return cut->left == 0 ? NML_BREAK_ODD : NML_BREAK_OPEN;
     }
     return next == cut->after || is_digit(*next) ? NML_BREAK_ODD : NML_BREAK_OPEN;
@@ -376,8 +472,8 @@ static bool splits_rule(const struct cut *cut)
 {
     const char mark[] = {cut->end[-1], '\0'};
 
-    return strchr("-=*", *mark) && cut->left >= SHORTEST_PIECE && strspn(cut->word, mark) == cut->left &&
-           !cut->after[strspn(cut->after, mark)];
+    return strchr("-=*", *mark) && cut->left >= SHORTEST_PIECE &&
+           strspn(cut->word, mark) == cut->left && !cut->after[strspn(cut->after, mark)];
 }
 
 /* A row of the core-to-core CSV ends in empty cells, or in a whole figure. */
@@ -467,8 +563,8 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, unsigned char *
         }
         nml_text_add(&cut.whole, text, cut.whole.length < KEPT_BYTES ? length : 0);
         cut.word = word_before(text, cut.end, " \t");
-        if (!continued && cut.prefix.form && cut.prefix.rest > cut.word && cut.prefix.rest < cut.end &&
-            is_digit(*cut.prefix.rest) + (*cut.prefix.rest == ',')) {
+        if (!continued && cut.prefix.form && cut.prefix.rest > cut.word &&
+            cut.prefix.rest < cut.end && is_digit(*cut.prefix.rest) + (*cut.prefix.rest == ',')) {
             cut.word = cut.prefix.rest;
         }
         cut.left = (size_t)(cut.end - cut.word);

@@ -10,6 +10,7 @@ enum nml_break {
     NML_BREAK_OPEN,
     /* The next line does not begin as lines do. */
     NML_BREAK_ODD,
+    NML_BREAK_ODD_AT_SPACE,
     /* The line may be whole, and the next one a number of its own. */
     NML_BREAK_NUMBER,
     /* The line ends in a key, and the next one may be its value. */

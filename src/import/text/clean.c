@@ -180,8 +180,9 @@ static bool is_output(const char *line, const char *at)
     const char *command = *at == '#' ? nml_prompt_of(line).command : NULL;
 
     /* "db07:~ # lscpu", and lspci's "Port #0" */
-    if (*at == '#' && ((command && at < command) ||
-                       (isdigit((unsigned char)at[1]) && at - line > 1 && isalpha((unsigned char)at[-2])))) {
+    if (*at == '#' &&
+        ((command && at < command) ||
+         (isdigit((unsigned char)at[1]) && at - line > 1 && isalpha((unsigned char)at[-2])))) {
         return true;
     }
     /* JSON, and the headings of head and tail */

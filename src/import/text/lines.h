@@ -12,7 +12,8 @@ struct nml_line {
     const char *text;
     /* The host that its prefix names, or NULL. */
     const char *host;
-    /* Its place in the input, from 1. The two differ if it was wrapped. A fence can divide a line. */
+    /* Its place in the input, from 1. The two differ if it was wrapped. A fence can divide a line.
+     */
     int number;
     int last_number;
     /* The columns before its text, not counting a prefix. A web page may have removed them. */

@@ -83,8 +83,9 @@ static const char levels[] = "INFO DEBUG TRACE NOTICE WARN WARNING ERROR info de
 static const char launchers[] = "pdsh clush srun slurmstepd mpirun";
 
 /* A file named after one of these holds one of a host's outputs. */
-static const char *const tool_files[] = {"lscpu", "numa",  "dmi", "mlc",  "cmdline", "mount", "lspci",
-                                         "lstopo", "topo", "ib",  "lat",  "stream",  "dmesg", "nvidia"};
+static const char *const tool_files[] = {"lscpu", "numa",   "dmi",    "mlc",   "cmdline",
+                                         "mount", "lspci",  "lstopo", "topo",  "ib",
+                                         "lat",   "stream", "dmesg",  "nvidia"};
 
 /* Lines in a row that have the same form of prefix. Empty lines may lie between them. */
 struct run {
@@ -116,7 +117,8 @@ static bool is_level(const char *word)
 {
     const char *end = nml_match(word, "%a", NULL);
 
-    return end && !isdigit((unsigned char)*end) && nml_is_listed(levels, word, (size_t)(end - word));
+    return end && !isdigit((unsigned char)*end) &&
+           nml_is_listed(levels, word, (size_t)(end - word));
 }
 
 /* What a pattern cannot say. */
@@ -151,13 +153,16 @@ static bool is_plausible(const struct nml_prefix *prefix)
 
 struct nml_prefix nml_prefix_of(const char *line)
 {
+    const bool indented = nml_blank_length(line) > 0;
+
     line = nml_skip_blanks(line);
     for (size_t i = 0; *line && i < NML_COUNT(forms); i++) {
         const char *pattern = forms[i].pattern;
         struct nml_capture label = {line, line};
-        struct nml_prefix prefix = {.form = &forms[i]};
+        struct nml_prefix prefix = {.form = &forms[i], .indented = indented};
 
-        prefix.rest = *pattern == '%' || *pattern == *line ? nml_match(line, pattern, &label) : NULL;
+        prefix.rest =
+            *pattern == '%' || *pattern == *line ? nml_match(line, pattern, &label) : NULL;
         if (!prefix.rest) {
             continue;
         }
@@ -183,7 +188,8 @@ static bool same_label(const struct nml_prefix *a, const struct nml_prefix *b)
 /* "Size", rather than "db01" or "DB01". */
 static bool is_like_key(const struct nml_prefix *prefix)
 {
-    return isupper((unsigned char)*prefix->label) && !has_digit(prefix->label, prefix->label_length);
+    return isupper((unsigned char)*prefix->label) &&
+           !has_digit(prefix->label, prefix->label_length);
 }
 
 bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *next)
@@ -195,7 +201,8 @@ bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *
     case HOST:
         return same_label(last, next) || (!is_like_key(last) && !is_like_key(next));
     case COUNTER:
-        return strtoull(next->label, NULL, 10) == strtoull(last->label, NULL, 10) + 1;
+        return next->indented == last->indented && *next->label != '0' &&
+               strtoull(next->label, NULL, 10) == strtoull(last->label, NULL, 10) + 1;
     case WORD:
         return same_label(last, next) || (is_level(last->label) && is_level(next->label));
     default:
@@ -332,8 +339,9 @@ static struct nml_capture host_of(const struct run *run, const struct nml_prefix
     case PATH:
         return host_in_path(label.start, label.end);
     case NUMBER:
-        return run->spaced && (run->with_first_label > 1 || strtoull(run->first.label, NULL, 10) == 0 ||
-                               nml_match(run->first.rest, " BOOT_IMAGE=", NULL))
+        return run->spaced &&
+                       (run->with_first_label > 1 || strtoull(run->first.label, NULL, 10) == 0 ||
+                        nml_match(run->first.rest, " BOOT_IMAGE=", NULL))
                    ? label
                    : none;
     default:
@@ -385,16 +393,16 @@ static int name_host(struct nml_lines *lines, struct hosted *first)
     if (length == 0) {
         return 0;
     }
-    rc = nml_strings_add(&lines->hosts,
-                         nml_phrase_of("%s%s%s%.*s", rank && outer ? outer : "",
-                                       rank && outer ? " " : "", rank ? "rank " : "", length,
-                                       first->host.start)
-                             .text);
+    rc = nml_strings_add(&lines->hosts, nml_phrase_of("%s%s%s%.*s", rank && outer ? outer : "",
+                                                      rank && outer ? " " : "", rank ? "rank " : "",
+                                                      length, first->host.start)
+                                            .text);
     first->line.host = rc < 0 ? NULL : lines->hosts.items[lines->hosts.count - 1];
     return rc;
 }
 
-/* Names the hosts of a run, and puts each one's lines together, in the order of their first lines. */
+/* Names the hosts of a run, and puts each one's lines together, in the order of their first lines.
+ */
 static int sort_hosts(struct nml_lines *lines, const struct run *run)
 {
     struct hosted *all = calloc(run->count, sizeof(*all));

@@ -1,4 +1,5 @@
-/* Text into lines. The marks around a code block end a line too, so that text beside one is kept. */
+/* Text into lines. The marks around a code block end a line too, so that text beside one is kept.
+ */
 #include <string.h>
 
 #include "import/text/clean.h"
@@ -9,9 +10,9 @@ static const char special_bytes[] = "\033`~{<[&";
 
 /* Of Jira, HTML and BBCode. */
 static const char *const marks[] = {
-    "{code}",  "{code:%*}", "{noformat}", "{noformat:%*}", "{quote}",   "<pre>",
-    "<pre %*>", "</pre>",   "<code>",     "<code %*>",     "</code>",   "[code]",
-    "[code=%*]", "[/code]", "[CODE]",     "[CODE=%*]",     "[/CODE]",   "<br%_%?/>%$",
+    "{code}",    "{code:%*}", "{noformat}", "{noformat:%*}", "{quote}", "<pre>",
+    "<pre %*>",  "</pre>",    "<code>",     "<code %*>",     "</code>", "[code]",
+    "[code=%*]", "[/code]",   "[CODE]",     "[CODE=%*]",     "[/CODE]", "<br%_%?/>%$",
 };
 
 static const struct {
@@ -33,8 +34,9 @@ static const char *skip_fence(const char *line, const char *at)
     }
     rest = at + strspn(at, *at == '`' ? "`" : "~");
     word_end = nml_match(rest, "%_%a", NULL);
-    if (word_end && (nml_match(word_end, "%?-%?+%?+%_%$", NULL) ||
-                     (*word_end == ' ' && nml_is_listed(languages, rest, (size_t)(word_end - rest))))) {
+    if (word_end &&
+        (nml_match(word_end, "%?-%?+%?+%_%$", NULL) ||
+         (*word_end == ' ' && nml_is_listed(languages, rest, (size_t)(word_end - rest))))) {
         return word_end + strspn(word_end, "-+ \t");
     }
     return rest;

@@ -24,6 +24,7 @@ struct nml_prefix {
     const char *rest;
     /* No tool begins its lines like this. */
     bool telling;
+    bool indented;
 };
 
 struct nml_prefix nml_prefix_of(const char *line);

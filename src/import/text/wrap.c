@@ -23,14 +23,22 @@
 /* What a program counts when it wraps. */
 struct ruler {
     bool tab_stops;
-    enum { BYTES, CHARACTERS, COLUMNS } unit;
+    enum {
+        BYTES,
+        CHARACTERS,
+        COLUMNS
+    } unit;
 };
 
 /* A terminal; fold; fold -b; a script. */
 static const struct ruler rulers[] = {
     {true, COLUMNS}, {true, BYTES}, {false, BYTES}, {false, CHARACTERS}};
 
-enum join { KEEP, GLUE, SPACE };
+enum join {
+    KEEP,
+    GLUE,
+    SPACE
+};
 
 struct piece {
     int width;
@@ -71,7 +79,8 @@ static int advance(const struct ruler *ruler, int column, const char *text, size
         const utf8proc_ssize_t length =
             code < 0x80 || ruler->unit == BYTES
                 ? 0
-                : utf8proc_iterate((const utf8proc_uint8_t *)at, (utf8proc_ssize_t)strnlen(at, 4), &code);
+                : utf8proc_iterate((const utf8proc_uint8_t *)at, (utf8proc_ssize_t)strnlen(at, 4),
+                                   &code);
 
         if (code == '\t' && ruler->tab_stops) {
             column += NML_TAB_COLUMNS - column % NML_TAB_COLUMNS;
@@ -144,7 +153,9 @@ struct tally {
 static struct tally count_evidence(const struct reading *reading, const struct block *block)
 {
     static const int weights[] = {[NML_BREAK_ODD] = 1,
-                                  [NML_BREAK_NUMBER] = 1, [NML_BREAK_AFTER_KEY] = 1,
+                                  [NML_BREAK_ODD_AT_SPACE] = 1,
+                                  [NML_BREAK_NUMBER] = 1,
+                                  [NML_BREAK_AFTER_KEY] = 1,
                                   [NML_BREAK_UNFINISHED] = ENOUGH_EVIDENCE,
                                   [NML_BREAK_IN_WORD] = ENOUGH_EVIDENCE};
     struct tally tally = {0};
@@ -167,8 +178,8 @@ static struct tally count_evidence(const struct reading *reading, const struct b
             tally.soft += kind == NML_BREAK_UNFINISHED || kind == NML_BREAK_BETWEEN_WORDS
                               ? ENOUGH_EVIDENCE
                               : 0;
-            tally.short_of_edge += piece->width < block->width - 1 &&
-                                   !nml_blank_length(reading->lines[i + 1].text);
+            tally.short_of_edge +=
+                piece->width < block->width - 1 && !nml_blank_length(reading->lines[i + 1].text);
         }
     }
     return tally;
@@ -182,13 +193,20 @@ static enum join choose_hard_join(const struct reading *reading, size_t index, s
     const char *text = reading->lines[index].text;
     if (piece->with_character > block->width) {
         block->doubtful |= kind == NML_BREAK_NUMBER;
-        return kind == NML_BREAK_BETWEEN_WORDS ? SPACE : GLUE;
+        return kind == NML_BREAK_BETWEEN_WORDS || kind == NML_BREAK_ODD_AT_SPACE ? SPACE : GLUE;
+    }
+    /* Without a word that was cut, a wrap at spaces can look like this one. */
+    if (tally->in_word == 0 && kind >= NML_BREAK_ODD && kind != NML_BREAK_NUMBER &&
+        piece->with_word > block->width) {
+        block->doubtful = true;
+        return SPACE;
     }
     /* The spaces at the edge may have been trimmed: one between words, or a table's padding. */
     if (tally->keeps_spaces || kind == NML_BREAK_NUMBER || ends_in_blank(text)) {
         return KEEP;
     }
-    if (kind == NML_BREAK_AFTER_KEY || (piece->width == block->width - 1 && kind >= NML_BREAK_ODD)) {
+    if (kind == NML_BREAK_AFTER_KEY ||
+        (piece->width == block->width - 1 && kind >= NML_BREAK_ODD)) {
         return SPACE;
     }
     if (kind >= NML_BREAK_ODD && piece->width > block->width - NML_TAB_COLUMNS) {
@@ -223,7 +241,8 @@ static int judge_block(struct reading *reading, struct block block)
     block.soft = tally.hard + usual < ENOUGH_EVIDENCE ||
                  (tally.in_word == 0 && tally.short_of_edge > tally.full);
     block.doubtful = block.soft || block.width < NARROWEST_SURE;
-    if (block.soft && tally.soft + (tally.short_of_edge > tally.full ? tally.hard : 0) < ENOUGH_EVIDENCE) {
+    if (block.soft &&
+        tally.soft + (tally.short_of_edge > tally.full ? tally.hard : 0) < ENOUGH_EVIDENCE) {
         for (size_t i = block.first; i <= block.last; i++) {
             reading->pieces[i].block_width = block.width;
         }
@@ -288,14 +307,17 @@ static int report(struct reading *reading, struct nml_lines *lines)
     NML_LIST_SORT(&reading->blocks, by_place);
     NML_FOR_EACH (block, reading->blocks) {
         struct nml_strings *messages = block->doubtful ? &lines->doubts : &lines->notes;
-        const struct nml_phrase place = nml_phrase_of(
-            "lines %d-%d", reading->lines[block->first].number, reading->lines[block->last].last_number);
+        const struct nml_phrase place =
+            nml_phrase_of("lines %d-%d", reading->lines[block->first].number,
+                          reading->lines[block->last].last_number);
         const struct nml_phrase message =
             block->doubtful
-                ? nml_phrase_of("%s seem to be wrapped at column %d, and may have been joined wrongly; "
-                                "if the result looks wrong, save the output to a file and give that",
-                                place.text, block->width)
-                : nml_phrase_of("%s are wrapped at column %d, and were joined", place.text, block->width);
+                ? nml_phrase_of(
+                      "%s seem to be wrapped at column %d, and may have been joined wrongly; "
+                      "if the result looks wrong, save the output to a file and give that",
+                      place.text, block->width)
+                : nml_phrase_of("%s are wrapped at column %d, and were joined", place.text,
+                                block->width);
 
         if (rc == 0 && messages->count <= MOST_MESSAGES) {
             rc = nml_strings_add(messages, messages->count < MOST_MESSAGES
@@ -341,7 +363,8 @@ static bool differs_from_first(const struct ruler *ruler, const struct nml_text 
     for (size_t i = 0; ascii && i < text->length; i++) {
         ascii = (unsigned char)text->data[i] < 0x80;
     }
-    return !ascii || (!ruler->tab_stops && ruler->unit == BYTES && memchr(text->data, '\t', text->length));
+    return !ascii ||
+           (!ruler->tab_stops && ruler->unit == BYTES && memchr(text->data, '\t', text->length));
 }
 
 static void release(struct reading *reading)

@@ -219,7 +219,8 @@ static void try(const struct sample *sample, struct nml_text *text, const char *
         outcome = count_doubts(text) > 0 ? &score->doubted : &score->wrong;
     }
     if (outcome == &score->wrong || (outcome != &score->clean && getenv("LINES_DEBUG"))) {
-        print_message("%s %s, %s:\n", outcome == &score->wrong ? "WRONG" : "named", strrchr(sample->path, '/') + 1, how);
+        print_message("%s %s, %s:\n", outcome == &score->wrong ? "WRONG" : "named",
+                      strrchr(sample->path, '/') + 1, how);
         print_difference(sample->verdict.data, verdict.data);
     }
     score->tries++;
@@ -283,7 +284,8 @@ static size_t fit(const struct wrapper *wrapper, const char *line, int width)
     return at;
 }
 
-static struct nml_text wrapped(const struct nml_text *text, const struct wrapper *wrapper, int width)
+static struct nml_text wrapped(const struct nml_text *text, const struct wrapper *wrapper,
+                               int width)
 {
     struct nml_text out = {0};
 
@@ -322,7 +324,8 @@ TEST(a_clean_paste_raises_no_doubt)
 
         assert_ok(nml_lines_read(&sample->text, &lines, &error));
         if (lines.doubts.count + lines.notes.count > 0) {
-            fail_msg("%s: %s", sample->path, (lines.doubts.count ? lines.doubts : lines.notes).items[0]);
+            fail_msg("%s: %s", sample->path,
+                     (lines.doubts.count ? lines.doubts : lines.notes).items[0]);
         }
         nml_lines_release(&lines);
     }
@@ -365,7 +368,8 @@ TEST(a_wrap_is_undone_or_named)
 {
     bool good = true;
 
-    for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + NML_COUNT(wrappers); wrapper++) {
+    for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + NML_COUNT(wrappers);
+         wrapper++) {
         struct score score = {0};
 
         NML_FOR_EACH (sample, samples) {
@@ -376,7 +380,8 @@ TEST(a_wrap_is_undone_or_named)
                 struct nml_text text = wrapped(&sample->text, wrapper, width);
 
                 if (strcmp(text.data, sample->text.data) != 0) {
-                    try(sample, &text, nml_phrase_of("%s at %d", wrapper->name, width).text, &score);
+                    try(sample, &text, nml_phrase_of("%s at %d", wrapper->name, width).text,
+                        &score);
                 }
                 nml_text_release(&text);
             }
@@ -404,7 +409,8 @@ TEST(all_at_once_is_undone_or_named)
                 prefix_first ? wrapped(&half, wrapper, width) : with_prefix(&half, prefix);
             struct nml_text text = {0};
 
-            nml_text_printf(&text, "%s```%s```\n%s", neighbours[other], block.data, neighbours[other]);
+            nml_text_printf(&text, "%s```%s```\n%s", neighbours[other], block.data,
+                            neighbours[other]);
             try(sample, &text,
                 nml_phrase_of("'%s' %s %s at %d, beside neighbour %zu", prefix,
                               prefix_first ? "before" : "after", wrapper->name, width, other)
