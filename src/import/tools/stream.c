@@ -53,13 +53,24 @@ static const struct {
 
 /* How the other lines of the output begin. */
 static const char *const remarks[] = {
-    "Total memory required", "The total memory requirement",
-    "Total Aggregate",       "Offset =",
-    "Each kernel will be",   "Each test is run",
-    "You are running each",  "Your clock granularity",
-    "Each test below",       "Expected Value:",
-    "AvgRelAbsErr",          "For array",
-    "Target Sum of",         "Computed Sum of",
+    "Total memory required",
+    "The total memory requirement",
+    "Total Aggregate",
+    "Offset =",
+    "Each kernel will be",
+    "Each test is run",
+    "You are running each",
+    "Your clock granularity",
+    "Each test below",
+    "Your timer granularity",
+    "Array size per MPI rank",
+    "Memory per array per MPI rank",
+    "Total memory per MPI rank",
+    "Expected Value:",
+    "AvgRelAbsErr",
+    "For array",
+    "Target Sum of",
+    "Computed Sum of",
 };
 
 struct run {
@@ -69,6 +80,8 @@ struct run {
     /* The kernels before this one have had their turn. */
     size_t next_kernel;
     bool has_heading;
+    /* A build with OpenMP has counted its threads by the time that it checks the clock. */
+    bool has_clock;
     enum nml_tristate validated;
     struct nml_phrase version;
     struct nml_typed_binding typed;
@@ -149,6 +162,7 @@ static int count_launches(struct nml_words words, struct nml_typed_binding *last
             *last = typed;
             count++;
         }
+        nml_next_command(&words);
     }
     return count;
 }
@@ -183,6 +197,7 @@ static bool note_line(const char *line, struct run *run)
             return true;
         }
     }
+    run->has_clock |= nml_scan(line, "Your clock granularity") != NULL;
     for (size_t i = 0; i < NML_COUNT(remarks); i++) {
         if (nml_scan(line, remarks[i])) {
             return true;
@@ -231,8 +246,9 @@ static int64_t total_bytes(const struct run *run)
 static int count_threads(const struct run *run)
 {
     const double ranks = run->facts[RANKS];
-    const double each =
-        run->facts[THREADS] > 0 ? run->facts[THREADS] : nml_word_number(run->typed.threads);
+    const double each = run->facts[THREADS] > 0 || run->has_clock
+                            ? run->facts[THREADS]
+                            : nml_word_number(run->typed.threads);
     const double threads = ranks > 0 ? ranks * NML_MAX(each, 1) : each;
 
     return threads >= 1 && threads <= INT_MAX ? (int)threads : NML_UNKNOWN;

@@ -157,6 +157,8 @@ TEST(every_command_has_a_line_of_its_own_at_any_width)
 {
     expect_commands(fixture("numalens-1.json"), "numalens run --near mlx5_0 -- CMD");
     expect_commands(fixture("uneven.json"), "sudo dmidecode -t 17");
+    expect_commands(fixture("pastes/perftest-near-and-far.txt"),
+                    "numalens run --near mlx5_1 -- CMD");
     expect_commands(fixture("ticket.txt"), "update-grub");
     expect_commands(booted("mitigations=off nospectre_v2 iommu=nopt numa=off", 2),
                     "grubby --update-kernel=ALL --remove-args='mitigations=off nospectre_v2'");

@@ -90,6 +90,30 @@ TEST(without_evidence_the_cause_is_unknown)
     expect(hygon(boot(dies_merged, NULL, NML_UNKNOWN)), "", "");
 }
 
+static struct nml_point *add_by_cpu(struct nml_snapshot *server, double near_ns, double far_ns)
+{
+    struct nml_measurement *by_cpu = server_add_measurement(server, NML_LATENCY_BY_CPU);
+
+    server_add_cell(by_cpu, 0, 0, near_ns)->cpu = 0;
+    server_add_cell(by_cpu, 0, 0, far_ns)->cpu = 8;
+    return &by_cpu->points.items[1];
+}
+
+TEST(one_run_that_differs_by_cpu_is_proof_wherever_it_stands)
+{
+    for (int place = 0; place < 3; place++) {
+        for (int disturbed = 0; disturbed < 2; disturbed++) {
+            struct nml_snapshot *server = boot(sockets_merged, NULL, NML_UNKNOWN);
+
+            for (int run = 0; run < 3; run++) {
+                add_by_cpu(server, run == place ? 110 : 265, 270)->disturbed =
+                    run == place && disturbed;
+            }
+            expect(server, disturbed ? "numa-hidden problem" : "numa-off problem", "numa=off");
+        }
+    }
+}
+
 TEST(a_virtual_machine_gets_a_note)
 {
     struct nml_snapshot *guest = boot(sockets_merged, "quiet", 1);
@@ -121,6 +145,7 @@ int main(void)
         cmocka_unit_test(firmware_is_blamed_by_srat_or_a_clean_command_line),
         cmocka_unit_test(merged_dies_are_advice_and_only_where_dies_have_memory),
         cmocka_unit_test(without_evidence_the_cause_is_unknown),
+        cmocka_unit_test(one_run_that_differs_by_cpu_is_proof_wherever_it_stands),
         cmocka_unit_test(a_virtual_machine_gets_a_note),
         cmocka_unit_test(a_single_node_can_be_correct),
     };

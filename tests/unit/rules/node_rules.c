@@ -124,6 +124,77 @@ TEST(doubtful_figures_support_no_finding)
     }
 }
 
+struct run {
+    double first_gbs;
+    double rest_gbs;
+    enum nml_traffic traffic;
+    int64_t size_bytes;
+    bool disturbed;
+};
+
+static void expect_in_every_order(const struct run runs[3], const char *verdict)
+{
+    static const int orders[][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
+                                    {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+
+    for (size_t order = 0; order < NML_COUNT(orders); order++) {
+        struct nml_snapshot *server = four_nodes(64, 64, 64, 64);
+
+        for (int i = 0; i < 3; i++) {
+            const struct run *run = &runs[orders[order][i]];
+            struct nml_measurement *matrix = add_local(server, run->first_gbs, run->rest_gbs);
+
+            matrix->conditions.traffic = run->traffic;
+            NML_FOR_EACH (point, matrix->points) {
+                point->size_bytes = run->size_bytes;
+                point->disturbed = run->disturbed;
+            }
+        }
+        expect(server, SLOW, verdict);
+    }
+}
+
+TEST(every_run_is_weighed)
+{
+    const struct run even = {100, 100, NML_TRAFFIC_READ, NML_GIB, false};
+    const struct run uneven = {50, 100, NML_TRAFFIC_READ, NML_GIB, false};
+    const struct run all_slowed = {40, 40, NML_TRAFFIC_READ, NML_GIB, false};
+    const struct run disturbed = {100, 100, NML_TRAFFIC_READ, NML_GIB, true};
+    const struct run writing = {90, 90, NML_TRAFFIC_WRITE, NML_GIB, false};
+    const struct run cached = {400, 400, NML_TRAFFIC_READ, NML_MIB, false};
+
+    expect_in_every_order((struct run[]){uneven, even, writing}, "passed");
+    expect_in_every_order((struct run[]){uneven, writing, cached}, "advice node:0");
+    expect_in_every_order((struct run[]){uneven, disturbed, all_slowed}, "advice node:0");
+}
+
+TEST(a_cost_comes_from_the_best_run)
+{
+    for (int best = 0; best < 2; best++) {
+        struct nml_snapshot *server = four_nodes(32, 64, 64, 64);
+
+        for (int run = 0; run < 2; run++) {
+            add_local(server, run == best ? 50 : 20, 100);
+        }
+        assert_says(server, UNEVEN, "50.0 GB/s on a smaller node");
+    }
+}
+
+TEST(stream_runs_on_single_nodes_are_compared)
+{
+    static const char format[] =
+        "available: 2 nodes (0-1)\nnode 0 cpus: 0 1\nnode 0 size: 8000 MB\n"
+        "node 1 cpus: 2 3\nnode 1 size: 8000 MB\n"
+        "$ numactl -N 0 -m 0 ./stream\nTriad: 90000.0 0.1 0.1 0.1\n"
+        "$ %s ./stream\nTriad: 45000.0 0.2 0.2 0.2\n%s";
+
+    expect(snapshot_of_paste(format, "numactl -N 1", ""), SLOW, "advice node:1");
+    expect(snapshot_of_paste(format, "numactl -N 1 -m 0", ""), SLOW, "skipped");
+    expect(snapshot_of_paste(format, "numactl -N 1 -i all", ""), SLOW, "skipped");
+    expect(snapshot_of_paste(format, "OMP_NUM_THREADS=1 numactl -N 1", ""), SLOW, "skipped");
+    expect(snapshot_of_paste(format, "numactl -N 1", "Failed Validation\n"), SLOW, "skipped");
+}
+
 TEST(an_l3_is_split_only_if_a_node_has_several)
 {
     expect(server_new((struct server_shape){2, 2, 16, 48, true}), "split-l3", "note node:0-1");
@@ -158,6 +229,9 @@ int main(void)
         cmocka_unit_test(only_comparable_nodes_are_compared),
         cmocka_unit_test(a_slow_node_is_a_problem_if_it_is_also_smaller),
         cmocka_unit_test(doubtful_figures_support_no_finding),
+        cmocka_unit_test(every_run_is_weighed),
+        cmocka_unit_test(a_cost_comes_from_the_best_run),
+        cmocka_unit_test(stream_runs_on_single_nodes_are_compared),
         cmocka_unit_test(an_l3_is_split_only_if_a_node_has_several),
         cmocka_unit_test(the_worst_comes_first_and_can_be_ignored),
     };

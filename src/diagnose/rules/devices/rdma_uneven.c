@@ -177,10 +177,19 @@ static void report(struct nml_check *check, const struct pair *pair)
                           fast->device ? nml_check_shell_word(check, fast->device) : "DEVICE");
 }
 
+/* Server and client print the same figures, each under the name of its own adapter. */
+static bool is_other_end(const struct pair *a, const struct pair *b)
+{
+    return b->slow.run && a->slow.point->value == b->slow.point->value &&
+           a->fast.point->value == b->fast.point->value &&
+           a->slow.run->conditions.rdma.path_id == b->slow.run->conditions.rdma.path_id;
+}
+
 /* Returns whether any two runs could be compared. */
 static bool judge(struct nml_check *check, const struct figure *figures, size_t count)
 {
     struct pair widest = {0};
+    struct pair reported = {0};
     bool compared = false;
 
     for (size_t first = 0, end = 1; end <= count; end++) {
@@ -190,7 +199,10 @@ static bool judge(struct nml_check *check, const struct figure *figures, size_t 
         find_widest(figures + first, end - first, &widest, &compared);
         if (widest.slow.run && (end == count || nml_string_compare(figures[first].point->device,
                                                                    figures[end].point->device))) {
-            report(check, &widest);
+            if (!is_other_end(&widest, &reported)) {
+                report(check, &widest);
+            }
+            reported = widest;
             widest = (struct pair){0};
         }
         first = end;
@@ -207,9 +219,10 @@ static void run(struct nml_check *check)
         tested |= test->kind == NML_RDMA;
         for (size_t i = 0; test->kind == NML_RDMA && i < test->points.count; i++) {
             const struct nml_point *point = &test->points.items[i];
-            struct figure *figure = is_usable(test, point) ? NML_LIST_ADD(&figures) : NULL;
+            const bool usable = is_usable(test, point);
+            struct figure *figure = usable ? NML_LIST_ADD(&figures) : NULL;
 
-            check->out_of_memory |= !figure && is_usable(test, point);
+            check->out_of_memory |= usable && !figure;
             if (figure) {
                 *figure = (struct figure){test, point, i + 1 == test->points.count};
             }

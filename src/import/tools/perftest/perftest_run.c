@@ -158,6 +158,7 @@ static void note_commands(const struct nml_paste *paste, struct nml_perftest_run
             read_command(&words, &typed, run);
             run->other_lines = 0;
         }
+        nml_next_command(&words);
     }
 }
 
