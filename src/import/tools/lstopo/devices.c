@@ -9,8 +9,10 @@
 #define FUNCTIONS_PER_DEVICE 8
 #define FUNCTIONS_PER_BUS 256
 
-/* The most familiar first. A BMC's console has a "card" too, so that name proves no GPU. */
-static const char *const gpu_names[] = {"nvml", "cuda", "rsmi", "ze", "opencl", "renderD"};
+/* The most familiar first. */
+static const char *const gpu_names[] = {"nvml", "cuda", "rsmi", "card"};
+/* What tells a GPU from the console of a BMC, which is VGA too and has a "card". */
+static const char *const gpu_proofs[] = {"nvml", "cuda", "rsmi", "ze", "opencl", "renderD"};
 
 struct context {
     struct nml_paste *paste;
@@ -152,9 +154,13 @@ static int add_function(const struct context *context, const struct nml_object *
         nml_scan(name.text, "nvme%d", &numbers[0])) {
         name = nml_phrase_of("nvme%lld", (long long)numbers[0]);
     }
-    for (size_t i = 0; !name.text[0] && i < NML_COUNT(gpu_names); i++) {
+    for (size_t i = 0; kind == NML_DEVICE_UNKNOWN && i < NML_COUNT(gpu_proofs); i++) {
+        if (find_name(context, function, NML_OBJECT_GPU, gpu_proofs[i]).text[0]) {
+            kind = NML_DEVICE_GPU;
+        }
+    }
+    for (size_t i = 0; kind == NML_DEVICE_GPU && !name.text[0] && i < NML_COUNT(gpu_names); i++) {
         name = find_name(context, function, NML_OBJECT_GPU, gpu_names[i]);
-        kind = name.text[0] ? NML_DEVICE_GPU : kind;
     }
     if (kind == NML_DEVICE_UNKNOWN || (!name.text[0] && !rest)) {
         return 0;
