@@ -233,6 +233,42 @@ static int join_function(const struct entry *entries, size_t count)
     return rc;
 }
 
+static bool is_numbered_gpu(const struct nml_device *device)
+{
+    return device->kind == NML_DEVICE_GPU && !device->pci;
+}
+
+/* nvidia-smi numbers GPUs in bus order, which identifies them if both sources show them all. */
+static int join_gpus(struct nml_machine *machine, const struct index *addresses)
+{
+    struct entry *gpus = addresses->entries;
+    size_t count = 0;
+    size_t numbered = 0;
+    int rc = 0;
+
+    for (size_t i = 0; i < addresses->count; i++) {
+        if (gpus[i].device->kind == NML_DEVICE_GPU) {
+            gpus[count++] = gpus[i];
+        }
+    }
+    NML_FOR_EACH (gpu, machine->devices) {
+        if (!is_numbered_gpu(gpu)) {
+            continue;
+        }
+        if (numbered == count || strcmp(gpu->name, nml_phrase_of("GPU%zu", numbered).text) != 0 ||
+            are_apart(&gpu->nodes, &gpus[numbered].device->nodes)) {
+            return 0;
+        }
+        numbered++;
+    }
+    for (size_t i = 0; rc == 0 && numbered == count && i < machine->devices.count; i++) {
+        if (is_numbered_gpu(&machine->devices.items[i])) {
+            rc = absorb(&machine->devices.items[i], gpus++->device);
+        }
+    }
+    return rc;
+}
+
 static int join_by_address(struct nml_machine *machine)
 {
     const struct index addresses = index_of(machine, by_address);
@@ -245,50 +281,8 @@ static int join_by_address(struct nml_machine *machine)
         }
         rc = join_function(&addresses.entries[first], end - first);
     }
+    rc = rc < 0 ? rc : join_gpus(machine, &addresses);
     free(addresses.entries);
-    drop_absorbed(machine);
-    return rc;
-}
-
-/* nvidia-smi numbers GPUs in bus order, which identifies them if both sources show them all. */
-static int join_gpus(struct nml_machine *machine)
-{
-    struct index addressed;
-    NML_LIST(struct entry) numbered = {0};
-    size_t count = 0;
-    bool agree;
-    int rc = 0;
-
-    NML_FOR_EACH (device, machine->devices) {
-        struct entry *entry =
-            device->kind == NML_DEVICE_GPU && !device->pci ? NML_LIST_ADD(&numbered) : NULL;
-
-        if (entry) {
-            entry->device = device;
-        }
-    }
-    if (numbered.count == 0) {
-        return 0;
-    }
-    addressed = index_of(machine, by_address);
-    for (size_t i = 0; i < addressed.count; i++) {
-        if (addressed.entries[i].device->kind == NML_DEVICE_GPU) {
-            addressed.entries[count++] = addressed.entries[i];
-        }
-    }
-    agree = count == numbered.count;
-    for (size_t i = 0; agree && i < count; i++) {
-        const struct nml_device *gpu = numbered.items[i].device;
-
-        agree = strcmp(gpu->name, nml_phrase_of("GPU%zu", i).text) == 0 &&
-                !are_apart(&gpu->nodes, &addressed.entries[i].device->nodes);
-    }
-    for (size_t i = 0; rc == 0 && agree && i < count; i++) {
-        rc = absorb(numbered.items[i].device, addressed.entries[i].device);
-    }
-    rc = addressed.entries ? rc : -ENOMEM;
-    free(addressed.entries);
-    free(numbered.items);
     drop_absorbed(machine);
     return rc;
 }
@@ -313,7 +307,6 @@ int nml_merge_devices(struct nml_machine *machine, struct nml_machine *donor)
     int rc = donor->devices.count > 0 ? join_by_name(machine, donor) : 0;
 
     rc = rc == 0 && both_list ? join_by_address(machine) : rc;
-    rc = rc == 0 && both_list ? join_gpus(machine) : rc;
     if (machine->nodes.count > 0 && donor->devices.count + donor->nodes.count > 0) {
         find_nodes_by_cpus(machine);
     }

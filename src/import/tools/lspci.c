@@ -7,7 +7,7 @@
 #include "import/command.h"
 #include "import/tools/pasted_device.h"
 
-#define MOST_IDLE_LINES 10
+#define MOST_IDLE_LINES 24
 /* sudo and pcilib may print something between the command and its output. */
 #define LINES_TO_COMMAND 3
 
@@ -21,6 +21,7 @@ struct function {
     /* Unknown if it is not to be listed. */
     enum nml_device_kind kind;
     bool has_heading;
+    bool has_details;
     int line;
     int node;
     /* Of a bridge: the bus behind it. */
@@ -56,6 +57,19 @@ static bool is_link_line(const char *line)
     return (nml_scan(line, "LnkCap:") || nml_scan(line, "LnkSta:")) && strstr(line, "Speed");
 }
 
+/* The fields that lspci prints directly under a heading. lscpu has "Flags" too. */
+static bool is_detail(const char *line)
+{
+    static const char keys[] =
+        "Subsystem|DeviceName|Physical Slot|Control|Status|Latency|Interrupt|"
+        "IOMMU group|Bus|Capabilities|Kernel driver in use|Kernel modules";
+    struct nml_phrase key;
+
+    return nml_split_field(line, &key) &&
+           (strcmp(key.text, "Flags") == 0 ? strstr(line, "devsel") != NULL
+                                           : nml_string_has_word(keys, "|", key.text));
+}
+
 static const char *find_command(const char *line)
 {
     const char *command = strstr(line, "lspci");
@@ -85,6 +99,9 @@ static bool claims(const struct nml_paste *paste)
 
     if (nml_scan(paste->line, "NUMA node: %d", &node)) {
         return is_link_line(nml_paste_peek(paste, 1)) || find_earlier_command(paste);
+    }
+    if (nml_scan(paste->line, "Flags:")) {
+        return is_detail(paste->line);
     }
     return is_link_line(paste->line) || read_heading(paste->line, &address);
 }
@@ -280,8 +297,9 @@ static int read_detail(struct nml_paste *paste, struct listing *listing)
         }
     }
     /* The rest of a function's block says nothing that is needed. */
-    if (paste->idle_lines == 1 && !nml_paste_line(paste, 0)->after_blank &&
-        !nml_prompt_of(line).command) {
+    listing->function.has_details |= is_detail(line);
+    if (is_detail(line) || (listing->function.has_details && paste->idle_lines == 1 &&
+                            !nml_paste_line(paste, 0)->after_blank)) {
         nml_paste_use(paste);
     }
     return 0;

@@ -19,13 +19,29 @@ const char *nml_device_kind_label(enum nml_device_kind kind)
     return TR(kind_labels[kind]);
 }
 
-static void describe_kind(const struct nml_machine *machine, const struct nml_idset *nodes,
+/* Its nodes or, for a device of which only those are known, its CPUs. */
+static const struct nml_idset *place_of(const struct nml_device *device)
+{
+    return nml_idset_is_empty(&device->nodes) ? &device->cpus : &device->nodes;
+}
+
+static bool share_a_place(const struct nml_device *a, const struct nml_device *b)
+{
+    return nml_idset_equals(&a->nodes, &b->nodes) && nml_idset_equals(place_of(a), place_of(b));
+}
+
+static bool has_only_cpus(const struct nml_device *device)
+{
+    return nml_idset_is_empty(&device->nodes) && !nml_idset_is_empty(&device->cpus);
+}
+
+static void describe_kind(const struct nml_machine *machine, const struct nml_device *first,
                           enum nml_device_kind kind, struct nml_text *line)
 {
     int count = 0;
 
     NML_FOR_EACH (device, machine->devices) {
-        if (device->kind != kind || (nodes && !nml_idset_equals(&device->nodes, nodes))) {
+        if (device->kind != kind || (first && !share_a_place(device, first))) {
             continue;
         }
         if (count++ == 0) {
@@ -40,20 +56,31 @@ static void describe_kind(const struct nml_machine *machine, const struct nml_id
     }
 }
 
-/* nodes is NULL for all the devices. */
+static struct nml_phrase label_of(const struct nml_device *device)
+{
+    return has_only_cpus(device)
+               ? nml_phrase_of(TR("Near %s:"), nml_idset_told("CPU", &device->cpus).text)
+               : nml_nodes_label(&device->nodes);
+}
+
+/* Lists the devices that are where first is; all the devices if it is NULL. */
 static void add_entry(struct nml_entries *entries, const struct nml_machine *machine,
-                      const struct nml_idset *nodes)
+                      const struct nml_device *first)
 {
     struct nml_text line = {0};
 
     for (unsigned kind = NML_DEVICE_NETWORK; kind < NML_COUNT(kind_labels); kind++) {
-        describe_kind(machine, nodes, kind, &line);
+        describe_kind(machine, first, kind, &line);
     }
-    nml_entries_add(entries, nodes ? nml_nodes_label(nodes).text : "", &line);
+    nml_entries_add(entries, first ? label_of(first).text : "", &line);
 }
 
-/* By first node, with the unknown last. */
-static int compare_node_sets(const void *left, const void *right)
+struct place {
+    const struct nml_device *first;
+};
+
+/* By first id, with the unknown last. */
+static int compare_sets(const struct nml_idset *left, const struct nml_idset *right)
 {
     const unsigned a = (unsigned)nml_idset_first(left);
     const unsigned b = (unsigned)nml_idset_first(right);
@@ -61,27 +88,36 @@ static int compare_node_sets(const void *left, const void *right)
     return a != b ? (a > b) - (a < b) : nml_idset_count(left) - nml_idset_count(right);
 }
 
+static int compare_places(const void *left, const void *right)
+{
+    const struct nml_device *a = ((const struct place *)left)->first;
+    const struct nml_device *b = ((const struct place *)right)->first;
+    const int by_nodes = compare_sets(&a->nodes, &b->nodes);
+
+    return by_nodes ? by_nodes : compare_sets(&a->cpus, &b->cpus);
+}
+
 static void add_by_node(struct nml_entries *entries, const struct nml_machine *machine)
 {
-    NML_LIST(struct nml_idset) node_sets = {0};
+    NML_LIST(struct place) places = {0};
 
     NML_FOR_EACH (device, machine->devices) {
-        struct nml_idset *node_set = NULL;
+        struct place *place = NULL;
 
-        NML_FOR_EACH (known, node_sets) {
-            node_set = nml_idset_equals(known, &device->nodes) ? known : node_set;
+        NML_FOR_EACH (known, places) {
+            place = !place && share_a_place(known->first, device) ? known : place;
         }
-        node_set = node_set ? node_set : NML_LIST_ADD(&node_sets);
-        if (node_set) {
-            *node_set = device->nodes;
+        place = place ? place : NML_LIST_ADD(&places);
+        if (place && !place->first) {
+            place->first = device;
         }
-        entries->failed |= !node_set;
+        entries->failed |= !place;
     }
-    NML_LIST_SORT(&node_sets, compare_node_sets);
-    NML_FOR_EACH (node_set, node_sets) {
-        add_entry(entries, machine, node_set);
+    NML_LIST_SORT(&places, compare_places);
+    NML_FOR_EACH (place, places) {
+        add_entry(entries, machine, place->first);
     }
-    free(node_sets.items);
+    free(places.items);
 }
 
 struct nml_phrase nml_links_phrase(const struct nml_device *device)
@@ -98,6 +134,9 @@ struct nml_phrase nml_links_phrase(const struct nml_device *device)
                           device->active == NML_NO
                               ? TR("link down")
                               : nml_phrase_of("%g Gbit/s", device->rate_gbit).text);
+    }
+    if (!nml_idset_is_empty(&device->cpus)) {
+        nml_phrase_append(&links, ", ", nml_idset_told("CPU", &device->cpus).text);
     }
     if (device->irqs.count > 0) {
         nml_phrase_append(
