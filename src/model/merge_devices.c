@@ -102,25 +102,43 @@ static int compare_device(const struct nml_device *a, const struct nml_device *b
     return 0;
 }
 
-/* Devices of one source that are near CPUs which the other has on another node. */
-static int compare_near_cpus(const struct nml_machine *lister, const struct nml_machine *other,
-                             struct nml_error *error)
+static int compare_place(const struct nml_device *device, const struct nml_machine *other,
+                         const struct nml_idset *all_nodes, struct nml_error *error)
 {
-    for (size_t i = 0; other->nodes.count > 0 && i < lister->devices.count; i++) {
-        const struct nml_device *device = &lister->devices.items[i];
-        const struct nml_node *node = !device->cpus.unknown && nml_idset_count(&device->nodes) == 1
-                                          ? nml_node_by_id(other, nml_idset_first(&device->nodes))
-                                          : NULL;
+    const int id = nml_idset_first(&device->nodes);
+    const struct nml_node *node = !device->cpus.unknown && nml_idset_next(&device->nodes, id) < 0
+                                      ? nml_node_by_id(other, id)
+                                      : NULL;
+    const struct nml_idset *cpus = node && !node->cpus.unknown ? &node->cpus : &other->cpus;
 
-        if (node && !node->cpus.unknown && !nml_idset_includes(&node->cpus, &device->cpus)) {
-            return NML_FAIL(
-                error, -EINVAL,
-                "one has %s on node %d with CPUs %s, but the other's node %d has CPUs %s",
-                device->name, node->id, nml_idset_phrase(&device->cpus).text, node->id,
-                nml_idset_phrase(&node->cpus).text);
-        }
+    if (id >= 0 && !all_nodes->unknown && !nml_idset_has(all_nodes, id)) {
+        return NML_FAIL(error, -EINVAL, "one has %s on node %d, but the other has only %s",
+                        device->name, id, nml_idset_named("node", all_nodes).text);
+    }
+    if (!device->cpus.unknown && !cpus->unknown && !nml_idset_includes(cpus, &device->cpus)) {
+        return NML_FAIL(error, -EINVAL, "one has %s near CPUs %s, but the other has CPUs %s there",
+                        device->name, nml_idset_phrase(&device->cpus).text,
+                        nml_idset_phrase(cpus).text);
     }
     return 0;
+}
+
+/* The devices of one source against the nodes and CPUs of the other. */
+static int compare_places(const struct nml_machine *lister, const struct nml_machine *other,
+                          struct nml_error *error)
+{
+    struct nml_idset all_nodes;
+    int rc = 0;
+
+    if (lister->devices.count == 0 || (other->nodes.count == 0 && other->cpus.unknown)) {
+        return 0;
+    }
+    all_nodes = nml_node_ids(other);
+    all_nodes.unknown = other->nodes.count == 0 || (int)other->nodes.count != other->counts.nodes;
+    NML_FOR_EACH (device, lister->devices) {
+        rc = rc < 0 ? rc : compare_place(device, other, &all_nodes, error);
+    }
+    return rc;
 }
 
 int nml_compare_devices(const struct nml_machine *ours, const struct nml_machine *theirs,
@@ -142,8 +160,8 @@ int nml_compare_devices(const struct nml_machine *ours, const struct nml_machine
     }
     free(names.entries);
     free(addresses.entries);
-    rc = rc < 0 ? rc : compare_near_cpus(theirs, ours, error);
-    return rc < 0 ? rc : compare_near_cpus(ours, theirs, error);
+    rc = rc < 0 ? rc : compare_places(theirs, ours, error);
+    return rc < 0 ? rc : compare_places(ours, theirs, error);
 }
 
 /* Leaves spare without a kind, for drop_absorbed. */

@@ -55,11 +55,13 @@ for file in "$corpus"/sysfs/*.tar.bz2 "$corpus"/xml/*.xml; do
     case $name in
     *hybrid*) holds '[.machine.cores[] | select(.kind == "efficiency")] | length == 8' ;;
     *restricted*) holds '.machine.allowed == {cpus: "0-5", memory_nodes: "0-5"}' ;;
-    *epyc7402*) holds 'findings == ["split-l3 note"]' ;;
+    *epyc7402*) holds 'findings == ["gpu-far-from-nic advice", "split-l3 note"]' ;;
     *power9-gpu-memory*) holds 'findings == ["split-l3 note"] and .machine.devices[0].nodes == "0"' ;;
     *dax-dimms*) holds 'findings == ["device-node-unknown advice"] and (.machine.dimms | length) == 24' ;;
     *snc4.xml) holds 'findings == []' ;;
     esac
+
+    case $name in *epyc7402*) ;; *) holds 'all(.findings[]; .id != "gpu-far-from-nic")' ;; esac
 
     cp "$work/out" "$work/saved.json"
     run 0 --json --from "$work/saved.json"

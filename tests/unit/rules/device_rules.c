@@ -58,6 +58,23 @@ TEST(a_device_needs_a_node_only_on_real_sockets)
     expect(with_device("'kind': 'nvme', 'nodes': '0'", ""), "device-node-unknown", "passed");
 }
 
+/* A GPU on node 1, and an RDMA adapter. */
+static struct nml_snapshot *with_adapter(const char *members)
+{
+    return with_device(
+        nml_phrase_of("'kind': 'gpu', 'nodes': '1'}, {'name': 'a', 'kind': 'rdma', %s", members)
+            .text,
+        "");
+}
+
+TEST(a_gpu_is_far_only_from_adapters_of_other_sockets)
+{
+    expect(with_adapter("'nodes': '2'"), "gpu-far-from-nic", "advice node:1");
+    expect(with_adapter("'nodes': '0'"), "gpu-far-from-nic", "passed");
+    expect(with_adapter("'nodes': null"), "gpu-far-from-nic", "skipped");
+    expect(with_adapter("'nodes': '2', 'active': false"), "gpu-far-from-nic", "skipped");
+}
+
 /* An adapter on node 3, with an interrupt for each digit of cpus. */
 static struct nml_snapshot *routed(const char *cpus, const char *settings)
 {
@@ -141,6 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_is_degraded_only_if_something_is_lost),
         cmocka_unit_test(a_device_needs_a_node_only_on_real_sockets),
+        cmocka_unit_test(a_gpu_is_far_only_from_adapters_of_other_sockets),
         cmocka_unit_test(interrupts_are_far_on_another_socket_unless_by_design),
         cmocka_unit_test(tune_spreads_interrupts_over_the_sockets_free_cpus),
         cmocka_unit_test(rdma_is_judged_by_large_messages_between_two_hosts),
