@@ -48,7 +48,7 @@ TEST(lspci_lists_cards_but_not_bridges_consoles_or_virtual_functions)
                                    "03:00.0 VGA compatible controller: ASPEED Technology\n"
                                    "00:1f.0 ISA bridge: Intel Corporation C620\n"
                                    "10000:01:00.0 Non-Volatile memory controller: Samsung\n",
-                   "0000:17:00.0@1 10000:01:00.0@none");
+                   "0000:17:00.0@1 10000:01:00.0@unknown");
     assert_devices("$ lspci -vvs 17:00 | grep -E 'NUMA|Lnk'\nNUMA node: 3\n" CAP FULL
                    "NUMA node: 3\n" CAP FULL,
                    "0000:17:00.0@3");
@@ -106,8 +106,8 @@ TEST(nvidia_smi_places_adapters_through_the_gpus)
                    "NIC0 SYS PIX X\nLegend:\nX = Self\nNIC Legend:\nNIC0: mlx5_3\n",
                    "mlx5_3@1 GPU0@0 GPU1@1");
     assert_devices(NEW_HEADING "GPU0 X PHB PHB 0-3 0 N/A\nGPU1 PHB X PHB 4-7 1 N/A\n",
-                   "NIC0@none GPU0@0 GPU1@1");
-    assert_devices(OLD_TABLE, "mlx4_0@none GPU0@none GPU1@none");
+                   "NIC0@unknown GPU0@0 GPU1@1");
+    assert_devices(OLD_TABLE, "mlx4_0@unknown GPU0@unknown GPU1@unknown");
     assert_devices(OLD_TABLE TWO_NODES, "mlx4_0@1 GPU0@0 GPU1@1");
 }
 
@@ -131,7 +131,7 @@ TEST(nvidia_smis_cpus_are_a_nodes_only_if_they_look_whole)
 
     assert_int_equal(snapshots[0]->machine.counts.nodes, NML_UNKNOWN);
     for (size_t i = 0; i < NML_COUNT(snapshots); i++) {
-        assert_ids(&snapshots[i]->machine.nodes.items[1].cpus, i < 2 ? "4-7,12-15" : "none");
+        assert_ids(&snapshots[i]->machine.nodes.items[1].cpus, i < 2 ? "4-7,12-15" : "unknown");
         nml_snapshot_free(snapshots[i]);
     }
 }
@@ -161,11 +161,11 @@ TEST(one_device_in_several_tools_is_listed_once)
         "eth0@1 mlx5_0@1");
     assert_says(snapshot_of_paste("%s" NIC CAP NARROW "%s", both, port), LINK, "need 200 Gbit/s");
     assert_devices(GPU "NUMA node: 0\nca:00.0 3D controller: NVIDIA\nNUMA node: 1\n" OLD_TABLE,
-                   "mlx4_0@none GPU0@0 GPU1@1");
-    assert_devices(GPU OLD_TABLE, "mlx4_0@none 0000:17:00.0@none GPU0@none GPU1@none");
+                   "mlx4_0@unknown GPU0@0 GPU1@1");
+    assert_devices(GPU OLD_TABLE, "mlx4_0@unknown 0000:17:00.0@unknown GPU0@unknown GPU1@unknown");
     assert_devices("Infiniband device 'mlx4_0' port 1 status:\nrate: 56 Gb/sec\n"
                    "Infiniband device 'mlx4_0' port 2 status:\nrate: 40 Gb/sec\n",
-                   "mlx4_0@none");
+                   "mlx4_0@unknown");
 }
 
 static struct nml_phrase difference(const char *first, const char *second)

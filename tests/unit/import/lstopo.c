@@ -36,11 +36,8 @@ static struct nml_phrase summary_of(const char *text)
     struct nml_phrase summary;
 
     NML_FOR_EACH (node, snapshot->machine.nodes) {
-        const struct nml_phrase cpus = nml_idset_phrase(&node->cpus);
-
         nml_phrase_append(
-            &nodes, " ",
-            nml_phrase_of("%d:%s", node->id, node->cpus.unknown ? "?" : cpus.text).text);
+            &nodes, " ", nml_phrase_of("%d:%s", node->id, nml_idset_phrase(&node->cpus).text).text);
     }
     NML_FOR_EACH (device, snapshot->machine.devices) {
         nml_phrase_append(
@@ -79,7 +76,7 @@ TEST(hwloc_2_is_read_with_or_without_its_indentation)
 TEST(a_device_of_the_whole_machine_has_no_node)
 {
     assert_reads(FIRST_SOCKET SECOND_SOCKET REST "  HostBridge\n    PCI c1:00.0 (3D)\n",
-                 WHOLE " 0000:c1:00.0@none");
+                 WHOLE " 0000:c1:00.0@unknown");
 }
 
 TEST(hwloc_1_has_the_cpus_inside_the_nodes)
@@ -109,11 +106,13 @@ TEST(physical_and_verbose_forms_are_read)
 
 TEST(a_fragment_gives_no_counts_and_no_cpus)
 {
-    assert_reads(FIRST_SOCKET, "-1 -1 -1 -1 -1; 0:? 2:?; 0000:04:00.0@0 0000:04:00.1@0");
+    assert_reads(FIRST_SOCKET,
+                 "-1 -1 -1 -1 -1; 0:unknown 2:unknown; 0000:04:00.0@0 0000:04:00.1@0");
     assert_reads(FIRST_SOCKET SECOND_SOCKET,
-                 "-1 -1 -1 -1 -1; 0:? 1:? 2:?; 0000:04:00.0@0 0000:04:00.1@0");
+                 "-1 -1 -1 -1 -1; 0:unknown 1:unknown 2:unknown; 0000:04:00.0@0 0000:04:00.1@0");
     assert_reads("Machine + Package L#0\n  Core L#0 + PU L#0 (P#0)\n  ...\n", "-1 -1 -1 -1 -1; ; ");
-    assert_reads("NUMANode L#0 (P#0 62GB)\nNUMANode L#1 (P#1 62GB)\n", "-1 -1 -1 -1 -1; 0:? 1:?; ");
+    assert_reads("NUMANode L#0 (P#0 62GB)\nNUMANode L#1 (P#1 62GB)\n",
+                 "-1 -1 -1 -1 -1; 0:unknown 1:unknown; ");
 }
 
 TEST(cpus_without_a_node_leave_the_number_of_nodes_open)

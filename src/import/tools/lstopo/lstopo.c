@@ -298,6 +298,7 @@ static int read_line(struct nml_paste *paste, struct reader *reader)
         rest = nml_scan(rest, "+ ");
     }
     if (nml_is_ellipsis(paste->line) && paste->idle_lines == 1) {
+        reader->tree.abridged = true;
         nml_paste_use(paste);
     }
     return rc;
