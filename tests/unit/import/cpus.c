@@ -281,15 +281,18 @@ TEST(a_second_listing_is_a_second_part)
     expect_messages(examples, NML_COUNT(examples), 0);
 }
 
-TEST(a_model_name_alone_is_lscpus_only_if_it_is_a_processors)
+TEST(a_fragment_is_told_from_prose_and_other_tools)
 {
     static const struct example ours[] = {
         {"Model name: Hygon C86 7380 32-core Processor", "lscpu on line 1"},
         {"$ lscpu | grep name\nModel name: Example", "lscpu on line 2"},
         {"Model name: Example\nStepping: 2", "lscpu on lines 1-2"},
+        {"L2 cache: 48 MiB\nL3 cache: 96 MiB", "lscpu on line 2"},
+        {"Spectre v1: Not affected\nSrbds: Not affected", "lscpu on lines 1-2"},
     };
     static const struct example others[] = {
         {"Model name: INTEL SSDPE2KX010T8\nSerial number: 1", "not recognised"},
+        {"Debian: Not affected\nL3 cache: 96 MB", "not recognised"},
         {"Model name: we think it is an AMD EPYC", "not recognised"},
         {"{\"cpus\": [\n{\"cpu\": 0, \"usr\": 1.5}\n]}", "not recognised"},
         {"$ lscpu -p | cut -d, -f2,4\n0,0\n1,0", "not recognised"},
@@ -312,7 +315,7 @@ int main(void)
         cmocka_unit_test(lscpus_parsable_rows_are_read_by_their_header_or_command),
         cmocka_unit_test(lscpu_is_read_in_more_languages),
         cmocka_unit_test(a_second_listing_is_a_second_part),
-        cmocka_unit_test(a_model_name_alone_is_lscpus_only_if_it_is_a_processors),
+        cmocka_unit_test(a_fragment_is_told_from_prose_and_other_tools),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,13 +40,14 @@ static bool is_lscpus(const struct nml_paste *paste, const struct nml_lscpu_fiel
     if (!field->key || nml_lscpu_is_sure(field)) {
         return field->key;
     }
-    if (follows_lscpu(paste)) {
+    if (follows_lscpu(paste) ||
+        (field->key == NML_LSCPU_L3 && nml_scan(paste->previous, "L2 cache:"))) {
         return true;
     }
-    nml_lscpu_split(nml_paste_peek(paste, 1), &next);
     if (field->key == NML_LSCPU_VULNERABILITY || field->key == NML_LSCPU_UNUSED) {
         return false;
     }
+    nml_lscpu_split(nml_paste_peek(paste, 1), &next);
     /* Only lscpu puts these two after a model's name. */
     return nml_lscpu_key_is_unique(next.key) ||
            (field->key == NML_LSCPU_MODEL_NAME && next.key &&

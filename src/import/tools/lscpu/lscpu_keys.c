@@ -87,7 +87,7 @@ static const char *const sure_values[NML_LSCPU_KEY_COUNT][MOST_SURE_VALUES] = {
                                 "i686", "armv7l"},
     [NML_LSCPU_CPUS] = {""},
     [NML_LSCPU_L3] = {"%dK", "%d MiB (", "%d GiB ("},
-    [NML_LSCPU_VENDOR] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine", "CentaurHauls",
+    [NML_LSCPU_VENDOR] = {"GenuineIntel", "AuthenticAMD", "HygonGenuine", "CentaurHauls", "ARM",
                           "HiSilicon"},
     [NML_LSCPU_MODEL] = {""},
     [NML_LSCPU_MODEL_NAME] = {"Intel(R) Xeon",
@@ -122,6 +122,10 @@ static const char *const sure_values[NML_LSCPU_KEY_COUNT][MOST_SURE_VALUES] = {
 static const char *const verdicts[] = {
     "Not affected", "Mitigation", "Vulnerable", "KVM:", "Unknown", "Processor vulnerable", NULL};
 
+/* The indented layout leaves the word out, but begins the list with one of the others. */
+static const char *const vulnerabilities[] = {"Vuln", "Gather data", "Itlb multihit",
+                                              "L1tf", "Spectre v",   NULL};
+
 static bool begins_like(const char *value, const char *const *patterns)
 {
     int64_t number;
@@ -152,7 +156,7 @@ void nml_lscpu_split(const char *line, struct nml_lscpu_field *field)
     field->value = nml_split_field(line, &field->name);
     field->key = field->value ? find_key(field->name.text, &field->node) : NML_LSCPU_OTHER;
     if (field->value && !field->key && begins_like(field->value, verdicts) &&
-        !strpbrk(field->name.text, ",;-")) {
+        !strpbrk(field->name.text, ",;-/")) {
         field->key = NML_LSCPU_VULNERABILITY;
     }
 }
@@ -168,7 +172,7 @@ bool nml_lscpu_is_sure(const struct nml_lscpu_field *field)
 
     switch (field->key) {
     case NML_LSCPU_VULNERABILITY:
-        return nml_scan(field->name.text, "Vuln");
+        return begins_like(field->name.text, vulnerabilities);
     case NML_LSCPU_CPUS:
         return digits > 0 && nml_ends_word(field->value + digits) && strchr(field->name.text, '(');
     default:
