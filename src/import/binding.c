@@ -65,20 +65,20 @@ static struct nml_word file_name(struct nml_word path)
                  : path;
 }
 
-static bool next_option(struct nml_words *words, struct nml_word *option)
+static bool next_option(struct nml_shell *shell, struct nml_word *option)
 {
-    struct nml_words ahead = *words;
+    struct nml_shell ahead = *shell;
     const bool found = nml_next_word(&ahead, option) && nml_word_after(*option, "-").start;
 
-    *words = found ? ahead : *words;
+    *shell = found ? ahead : *shell;
     return found;
 }
 
-static void read_option(struct nml_words *words, struct nml_word word, const struct option *options,
+static void read_option(struct nml_shell *shell, struct nml_word word, const struct option *options,
                         struct nml_typed_binding *typed)
 {
     for (const struct option *option = options; option->name; option++) {
-        const struct nml_word value = nml_option_value(words, word, option->letter, option->name);
+        const struct nml_word value = nml_option_value(shell, word, option->letter, option->name);
 
         if (value.start) {
             const bool all = nml_word_is(value, "all");
@@ -91,15 +91,15 @@ static void read_option(struct nml_words *words, struct nml_word word, const str
     }
 }
 
-static void read_numactl(struct nml_words *words, struct nml_typed_binding *typed)
+static void read_numactl(struct nml_shell *shell, struct nml_typed_binding *typed)
 {
     struct nml_word word;
 
-    while (next_option(words, &word)) {
+    while (next_option(shell, &word)) {
         if (nml_word_is(word, "-l") || nml_word_is(word, "--localalloc")) {
             typed->memory_policy = NML_POLICY_LOCAL;
         }
-        read_option(words, word, numactl_options, typed);
+        read_option(shell, word, numactl_options, typed);
     }
     if (nml_word_is(typed->memory_nodes, "same")) {
         typed->memory_nodes = typed->cpu_nodes;
@@ -116,41 +116,41 @@ static void read_numactl(struct nml_words *words, struct nml_typed_binding *type
     }
 }
 
-static void read_taskset(struct nml_words *words, struct nml_typed_binding *typed)
+static void read_taskset(struct nml_shell *shell, struct nml_typed_binding *typed)
 {
     struct nml_word word;
     bool is_list = false;
 
-    while (next_option(words, &word)) {
+    while (next_option(shell, &word)) {
         is_list |= memchr(word.start, 'c', word.length) != NULL;
     }
-    nml_next_word(words, is_list ? &typed->cpus : &typed->cpu_mask);
+    nml_next_word(shell, is_list ? &typed->cpus : &typed->cpu_mask);
     typed->bound = NML_YES;
 }
 
-static void read_numalens(struct nml_words *words, struct nml_typed_binding *typed)
+static void read_numalens(struct nml_shell *shell, struct nml_typed_binding *typed)
 {
     enum nml_policy policy = NML_POLICY_UNKNOWN;
     struct nml_word word;
 
-    if (!nml_next_word(words, &word) || !nml_word_is(word, "run")) {
+    if (!nml_next_word(shell, &word) || !nml_word_is(word, "run")) {
         typed->bound = NML_MAYBE;
         return;
     }
     typed->bound = NML_YES;
-    while (next_option(words, &word) && !nml_word_is(word, "--")) {
-        const struct nml_word memory = nml_option_value(words, word, 0, "memory");
+    while (next_option(shell, &word) && !nml_word_is(word, "--")) {
+        const struct nml_word memory = nml_option_value(shell, word, 0, "memory");
 
         if (memory.start) {
             policy = nml_names_find(&nml_policy_names, nml_word_phrase(memory).text);
-        } else if (nml_option_value(words, word, 0, "goal").start == NULL) {
-            struct nml_words ahead;
+        } else if (nml_option_value(shell, word, 0, "goal").start == NULL) {
+            struct nml_shell ahead;
 
-            read_option(words, word, numalens_options, typed);
+            read_option(shell, word, numalens_options, typed);
             /* The number or list after an option that says nothing about the place. */
-            ahead = *words;
+            ahead = *shell;
             if (nml_next_word(&ahead, &word) && isdigit((unsigned char)*word.start)) {
-                *words = ahead;
+                *shell = ahead;
             }
         }
     }
@@ -183,11 +183,11 @@ static bool is_neutral(struct nml_word name)
 }
 
 /* Prose may begin with a program's name too, but then has several words and no option. */
-static bool has_arguments_of_a_command(struct nml_words words)
+static bool has_arguments_of_a_command(struct nml_shell shell)
 {
     struct nml_word word;
 
-    for (int count = 0; nml_next_word(&words, &word); count++) {
+    for (int count = 0; nml_next_word(&shell, &word); count++) {
         if (count == 2 || *word.start == '-') {
             return count < 2;
         }
@@ -195,62 +195,62 @@ static bool has_arguments_of_a_command(struct nml_words words)
     return true;
 }
 
-bool nml_next_program(struct nml_words *words, bool (*is_program)(struct nml_word name),
+bool nml_next_program(struct nml_shell *shell, bool (*is_program)(struct nml_word name),
                       struct nml_typed_binding *typed)
 {
     struct nml_word word;
 
     do {
         *typed = (struct nml_typed_binding){.bound = NML_NO};
-        while (nml_next_word(words, &word)) {
+        while (nml_next_word(shell, &word)) {
             const struct nml_word name = file_name(word);
 
             if (read_assignment(word, typed)) {
                 continue;
             }
             if (is_program(name)) {
-                if (typed->bound == NML_NO && !words->prompted &&
-                    !has_arguments_of_a_command(*words)) {
+                if (typed->bound == NML_NO && !shell->prompted &&
+                    !has_arguments_of_a_command(*shell)) {
                     typed->bound = NML_MAYBE;
                 }
                 return true;
             }
             if (nml_word_is(name, "numactl")) {
-                read_numactl(words, typed);
+                read_numactl(shell, typed);
             } else if (nml_word_is(name, "taskset")) {
-                read_taskset(words, typed);
+                read_taskset(shell, typed);
             } else if (nml_word_is(name, "numalens")) {
-                read_numalens(words, typed);
+                read_numalens(shell, typed);
             } else if (!is_neutral(name)) {
                 *typed = (struct nml_typed_binding){.bound = NML_MAYBE};
             }
         }
-    } while (nml_next_command(words));
+    } while (nml_next_command(shell));
     return false;
 }
 
 /* What a line exports. A variable that it unsets is present, but empty. */
-static struct nml_typed_binding read_exports(struct nml_words words)
+static struct nml_typed_binding read_exports(struct nml_shell shell)
 {
     struct nml_typed_binding exports = {0};
     struct nml_word word;
 
     do {
-        const bool begins = nml_next_word(&words, &word);
+        const bool begins = nml_next_word(&shell, &word);
         const bool unsets = begins && nml_word_is(word, "unset");
         const bool sets = begins && nml_word_is(word, "export");
 
-        while (sets && nml_next_word(&words, &word)) {
+        while (sets && nml_next_word(&shell, &word)) {
             read_assignment(word, &exports);
         }
-        while (unsets && nml_next_word(&words, &word)) {
+        while (unsets && nml_next_word(&shell, &word)) {
             for (size_t i = 0; i < NML_COUNT(variables); i++) {
                 if (nml_word_is(word, variables[i].name)) {
                     *member_of(&exports, variables[i].member) = (struct nml_word){word.start, 0};
                 }
             }
         }
-    } while (nml_next_command(&words));
+    } while (nml_next_command(&shell));
     return exports;
 }
 
@@ -264,7 +264,7 @@ void nml_add_exports(struct nml_typed_binding *typed, const struct nml_paste *pa
             (!strstr(line, "export ") && !strstr(line, "unset "))) {
             continue;
         }
-        exports = read_exports(nml_words_at(paste, offset - back));
+        exports = read_exports(nml_shell_at(paste, offset - back));
         seen++;
         for (size_t i = 0; i < NML_COUNT(variables); i++) {
             struct nml_word *own = member_of(typed, variables[i].member);
@@ -303,7 +303,7 @@ static const char *take_optional(const char *at, const char *pattern, int64_t *v
 }
 
 /* "0-3,8-14:2"; libgomp also separates by spaces. */
-static bool parse_list(struct nml_word list, struct nml_idset *set)
+static bool parse_list(struct nml_word list, int64_t most_ids, struct nml_idset *set)
 {
     const char *at = list.start;
 
@@ -314,13 +314,23 @@ static bool parse_list(struct nml_word list, struct nml_idset *set)
         at = nml_scan(at + strspn(at, ", "), "%d", &series.first);
         last = series.first;
         at = take_optional(take_optional(at, "-%d", &last), ":%d", &series.stride);
-        if (!at || last < series.first || last >= NML_MAX_CPUS || series.stride < 1) {
+        if (!at || last < series.first || last >= most_ids || series.stride < 1) {
             return false;
         }
         series.count = (last - series.first) / series.stride + 1;
         at = add_series(set, series) ? at : NULL;
     }
     return at != NULL;
+}
+
+static bool parse_cpus(struct nml_word list, struct nml_idset *set)
+{
+    return parse_list(list, NML_MAX_CPUS, set);
+}
+
+static bool parse_nodes(struct nml_word list, struct nml_idset *set)
+{
+    return parse_list(list, NML_MAX_NODES, set);
 }
 
 /* OpenMP's "{0,1},{4:2},{8:4}:2:16": both a CPU and a place may have a count and a stride. */
@@ -390,18 +400,18 @@ int nml_binding_set(struct nml_binding *binding, const struct nml_typed_binding 
     /* "cores" and "sockets" spread the threads over all the CPUs that they have anyway. */
     const bool has_places =
         typed->places.length > 0 && !isalpha((unsigned char)*typed->places.start);
-    int rc = set_list(&binding->cpu_nodes, typed->cpu_nodes, parse_list);
+    int rc = set_list(&binding->cpu_nodes, typed->cpu_nodes, parse_nodes);
 
     binding->bound = has_places || typed->affinity.length > 0 ? NML_YES : typed->bound;
     binding->memory_policy = typed->memory_policy;
-    rc = rc < 0 ? rc : set_list(&binding->memory_nodes, typed->memory_nodes, parse_list);
+    rc = rc < 0 ? rc : set_list(&binding->memory_nodes, typed->memory_nodes, parse_nodes);
     /* OpenMP binds last. libgomp ignores its own variable if OMP_PLACES is set. */
     if (rc == 0 && typed->places.length > 0) {
         rc = set_list(&binding->cpus, typed->places, parse_places);
     } else if (rc == 0) {
-        rc = set_list(&binding->cpus, typed->affinity, parse_list);
+        rc = set_list(&binding->cpus, typed->affinity, parse_cpus);
     }
-    rc = rc < 0 ? rc : set_list(&binding->cpus, typed->cpus, parse_list);
+    rc = rc < 0 ? rc : set_list(&binding->cpus, typed->cpus, parse_cpus);
     rc = rc < 0 ? rc : set_list(&binding->cpus, typed->cpu_mask, parse_mask);
     return rc < 0 || near.length == 0 || memchr(near.start, '$', near.length)
                ? rc

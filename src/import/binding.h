@@ -1,7 +1,7 @@
 /* Where a pasted command puts its program: by numactl, taskset, `numalens run` or OpenMP. */
 #pragma once
 
-#include "import/words.h"
+#include "import/shell.h"
 
 /* What comes before a program in its command, as it was typed. */
 struct nml_typed_binding {
@@ -20,10 +20,10 @@ struct nml_typed_binding {
 };
 
 /*
- * Finds the next word whose file name is_program accepts, and leaves `words` at its arguments.
+ * Finds the next word whose file name is_program accepts, and leaves `shell` at its arguments.
  * False if there is none.
  */
-bool nml_next_program(struct nml_words *words, bool (*is_program)(struct nml_word name),
+bool nml_next_program(struct nml_shell *shell, bool (*is_program)(struct nml_word name),
                       struct nml_typed_binding *typed);
 
 /* Adds the OpenMP variables that the lines before this one export, unless the command sets them. */

@@ -85,8 +85,7 @@ struct run {
     enum nml_tristate validated;
     struct nml_phrase version;
     struct nml_typed_binding typed;
-    /* Counted from the paste's own line. */
-    int command_offset;
+    int lines_read;
 };
 
 /* Returns what follows a kernel's label, also after the file's name that grep puts in front. */
@@ -139,7 +138,7 @@ static bool claims(const struct nml_paste *paste)
            (nml_scan(line, "Array size = %f", &mbs) && strstr(line, "Offset")) ||
            nml_scan(line, "Number of Threads requested") ||
            nml_scan(line, "Number of Threads counted") ||
-           read_rate(after_label(line, &kernel), &mbs);
+           (read_rate(after_label(line, &kernel), &mbs) && kernels[kernel].traffic);
 }
 
 static bool is_stream(struct nml_word name)
@@ -150,19 +149,19 @@ static bool is_stream(struct nml_word name)
 }
 
 /* How many times the line starts STREAM. */
-static int count_launches(struct nml_words words, struct nml_typed_binding *last)
+static int count_launches(struct nml_shell shell, struct nml_typed_binding *last)
 {
     /* A heading, such as "# STREAM", has neither a path nor a variable. */
-    const bool is_command = strpbrk(nml_paste_peek(words.paste, words.offset), "/=$");
+    const bool is_command = strpbrk(nml_paste_peek(shell.paste, shell.offset), "/=$");
     struct nml_typed_binding typed;
     int count = 0;
 
-    while (nml_next_program(&words, is_stream, &typed)) {
+    while (nml_next_program(&shell, is_stream, &typed)) {
         if (typed.bound == NML_YES || (typed.bound == NML_NO && is_command)) {
             *last = typed;
             count++;
         }
-        nml_next_command(&words);
+        nml_next_command(&shell);
     }
     return count;
 }
@@ -170,18 +169,19 @@ static int count_launches(struct nml_words words, struct nml_typed_binding *last
 /* Of several commands in a row, it is unknown which one printed what follows. */
 static void find_command(const struct nml_paste *paste, struct run *run)
 {
-    for (int offset = -1; offset >= -MOST_LINES_AFTER_COMMAND; offset--) {
-        const struct nml_words words = nml_words_at(paste, offset);
+    for (int back = 1; back <= MOST_LINES_AFTER_COMMAND; back++) {
+        const int offset = -run->lines_read - back;
+        const struct nml_shell shell = nml_shell_at(paste, offset);
         struct nml_typed_binding found;
         struct nml_typed_binding earlier;
         size_t kernel;
-        const int count = count_launches(words, &found);
+        const int count = count_launches(shell, &found);
 
-        if (count == 1 && count_launches(nml_words_at(paste, words.offset - 1), &earlier) == 0) {
+        if (count == 1 && count_launches(nml_shell_at(paste, shell.offset - 1), &earlier) == 0) {
             run->typed = found;
-            run->command_offset = offset;
+            nml_add_exports(&run->typed, paste, offset);
         }
-        if (count > 0 || words.prompted || after_label(nml_paste_peek(paste, offset), &kernel)) {
+        if (count > 0 || shell.prompted || after_label(nml_paste_peek(paste, offset), &kernel)) {
             return;
         }
     }
@@ -256,9 +256,7 @@ static int count_threads(const struct run *run)
 
 static int only_node(const char *list)
 {
-    const int node = list ? nml_word_number((struct nml_word){list, strlen(list)}) : NML_UNKNOWN;
-
-    return node < NML_MAX_NODES ? node : NML_UNKNOWN;
+    return list ? nml_word_number((struct nml_word){list, strlen(list)}) : NML_UNKNOWN;
 }
 
 static int add_measurement(struct nml_paste *paste, struct run *run)
@@ -268,9 +266,7 @@ static int add_measurement(struct nml_paste *paste, struct run *run)
     struct nml_point point = nml_point_of(0);
     int rc;
 
-    if (run->typed.bound != NML_MAYBE) {
-        nml_add_exports(&run->typed, paste, run->command_offset);
-    }
+    find_command(paste, run);
     rc = mix ? nml_binding_set(&mix->conditions.binding, &run->typed) : -ENOMEM;
     if (rc < 0) {
         return rc;
@@ -316,21 +312,21 @@ static int read_stream(struct nml_paste *paste)
     struct run run = {0};
     int rc = 0;
 
-    find_command(paste, &run);
     do {
         size_t kernel;
+        double mbs;
         const char *figures = after_label(paste->line, &kernel);
 
         if (begins_next_run(paste, &run) || paste->idle_lines > MOST_IDLE_LINES ||
-            (paste->first_used > 0 && nml_words_at(paste, 0).prompted)) {
+            (paste->first_used > 0 && nml_shell_at(paste, 0).prompted)) {
             break;
         }
-        if (figures && (claims(paste) || (run.has_heading && paste->idle_lines == 1))) {
+        if (figures && (read_rate(figures, &mbs) || (run.has_heading && paste->idle_lines == 1))) {
             rc = read_row(paste, &run, kernel, figures);
         } else if (note_line(paste->line, &run)) {
             nml_paste_use(paste);
         }
-        run.command_offset--;
+        run.lines_read++;
     } while (rc == 0 && nml_paste_next(paste));
     if (rc < 0) {
         return rc;

@@ -13,6 +13,8 @@
 struct figure {
     const struct nml_measurement *run;
     const struct nml_point *point;
+    /* The point's value, at hand for the search among all pairs. */
+    double gbs;
     /* Two runs are compared at the largest size that they share. */
     bool is_largest;
 };
@@ -37,12 +39,15 @@ static bool is_usable(const struct nml_measurement *run, const struct nml_point 
            (is_by_node(point) || settings->queue_pairs > 0);
 }
 
-/* 0 for the same adapter, test and message size. */
+/* 0 for the same adapter, test, number of queue pairs and message size. */
 static int compare_tests(const struct figure *a, const struct figure *b)
 {
     int order = nml_string_compare(a->point->device, b->point->device);
 
     order = order ? order : NML_ORDER(a->point->test, b->point->test);
+    order =
+        order ? order
+              : NML_ORDER(a->run->conditions.rdma.queue_pairs, b->run->conditions.rdma.queue_pairs);
     return order ? order : NML_ORDER(a->point->message_bytes, b->point->message_bytes);
 }
 
@@ -66,7 +71,7 @@ static bool have_same_settings(const struct nml_rdma_settings *a, const struct n
     const bool one_is_cut = (a->dual_port == NML_MAYBE) != (b->dual_port == NML_MAYBE);
 
     /* A server does not print its TX depth. */
-    return a->queue_pairs == b->queue_pairs && agree(a->path_id, b->path_id, true) &&
+    return agree(a->path_id, b->path_id, true) &&
            agree(a->tx_depth, b->tx_depth, a->dual_port || b->dual_port) &&
            agree(a->mtu_bytes, b->mtu_bytes, one_is_cut) && a->post_list == b->post_list &&
            agree(a->outstanding_reads, b->outstanding_reads, one_is_cut) && a->gpu == b->gpu &&
@@ -84,8 +89,8 @@ static bool are_comparable(const struct figure *slow, const struct figure *fast)
     if (is_by_node(slow->point) || is_by_node(fast->point)) {
         return slow->run == fast->run;
     }
-    return (slow->is_largest || fast->is_largest) && a->bidirectional == b->bidirectional &&
-           a->gpu_memory == b->gpu_memory && (a->loopback == NML_YES) == (b->loopback == NML_YES) &&
+    return a->bidirectional == b->bidirectional && a->gpu_memory == b->gpu_memory &&
+           (a->loopback == NML_YES) == (b->loopback == NML_YES) &&
            have_same_settings(&a->rdma, &b->rdma);
 }
 
@@ -101,12 +106,12 @@ static void find_widest(const struct figure *figures, size_t count, struct pair 
                                       widest->ratio * slow->point->value);
 
         for (const struct figure *fast = figures + count - 1; fast > slow; fast--) {
-            const bool is_wider = fast->point->value > least_gbs;
+            const bool is_wider = fast->gbs > least_gbs;
 
             if (*compared && !is_wider) {
                 break;
             }
-            if (are_comparable(slow, fast)) {
+            if ((slow->is_largest || fast->is_largest) && are_comparable(slow, fast)) {
                 *compared = true;
                 if (is_wider) {
                     *widest = (struct pair){*slow, *fast, fast->point->value / slow->point->value};
@@ -224,7 +229,8 @@ static void run(struct nml_check *check)
 
             check->out_of_memory |= usable && !figure;
             if (figure) {
-                *figure = (struct figure){test, point, i + 1 == test->points.count};
+                *figure = (struct figure){test, point, point->value,
+                                          is_by_node(point) || i + 1 == test->points.count};
             }
         }
     }

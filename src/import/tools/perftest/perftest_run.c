@@ -75,20 +75,20 @@ static bool is_perftest(struct nml_word name)
     return found;
 }
 
-static bool take_value(struct nml_words *words, struct nml_word word, char letter, const char *name,
+static bool take_value(struct nml_shell *shell, struct nml_word word, char letter, const char *name,
                        struct nml_word *value)
 {
-    const struct nml_word given = nml_option_value(words, word, letter, name);
+    const struct nml_word given = nml_option_value(shell, word, letter, name);
 
     *value = given.start ? given : *value;
     return given.start != NULL;
 }
 
 /* An option that is not read here may have a value too, which must not be taken for a host. */
-static void skip_value(struct nml_words *words, struct nml_word option)
+static void skip_value(struct nml_shell *shell, struct nml_word option)
 {
     const bool is_long = option.length > 1 && option.start[1] == '-';
-    struct nml_words ahead = *words;
+    struct nml_shell ahead = *shell;
     struct nml_word next;
 
     if (!nml_next_word(&ahead, &next)) {
@@ -97,36 +97,38 @@ static void skip_value(struct nml_words *words, struct nml_word option)
     if (is_long ? nml_word_is(option, "--source_ip") ||
                       (isdigit((unsigned char)*next.start) && !memchr(next.start, '.', next.length))
                 : strchr(LETTERS_WITH_VALUE, option.start[option.length - 1]) != NULL) {
-        *words = ahead;
+        *shell = ahead;
     }
 }
 
-static void read_option(struct nml_words *words, struct nml_word word, struct nml_perftest_run *run,
+static void read_option(struct nml_shell *shell, struct nml_word word, struct nml_perftest_run *run,
                         struct nml_typed_binding *typed)
 {
     struct nml_word value = {0};
 
+    run->gpu_memory |=
+        nml_word_after(word, "--use_cuda").start || nml_word_after(word, "--use_rocm").start;
     run->bidirectional |= nml_word_is(word, "-b") || nml_word_is(word, "--bidirectional");
     if (nml_word_after(word, "--rate_limit").start) {
         run->settings.rate_limited = NML_YES;
     }
     for (size_t i = 0; i < NML_COUNT(numbers); i++) {
-        if (take_value(words, word, numbers[i].letter, numbers[i].option, &value)) {
+        if (take_value(shell, word, numbers[i].letter, numbers[i].option, &value)) {
             *number_of(run, i) = nml_word_number(value);
             return;
         }
     }
-    if (take_value(words, word, 0, "numa_node", &typed->cpu_nodes) ||
-        take_value(words, word, 0, "pin_cores", &typed->cpus)) {
+    if (take_value(shell, word, 0, "numa_node", &typed->cpu_nodes) ||
+        take_value(shell, word, 0, "pin_cores", &typed->cpus)) {
         typed->bound = NML_YES;
-    } else if (!take_value(words, word, 'd', "ib-dev", &run->device) &&
-               !take_value(words, word, 'c', "connection", &run->connection)) {
-        skip_value(words, word);
+    } else if (!take_value(shell, word, 'd', "ib-dev", &run->device) &&
+               !take_value(shell, word, 'c', "connection", &run->connection)) {
+        skip_value(shell, word);
     }
 }
 
 /* The client is the end that names a host. */
-static void read_command(struct nml_words *words, struct nml_typed_binding *typed,
+static void read_command(struct nml_shell *shell, struct nml_typed_binding *typed,
                          struct nml_perftest_run *run)
 {
     struct nml_perftest_end *end = &run->server;
@@ -134,11 +136,13 @@ static void read_command(struct nml_words *words, struct nml_typed_binding *type
 
     run->settings.queue_pairs = NML_MAX(run->settings.queue_pairs, 1);
     run->settings.post_list = NML_MAX(run->settings.post_list, 1);
-    while (nml_next_word(words, &word)) {
+    while (nml_next_word(shell, &word)) {
         if (*word.start == '-') {
-            read_option(words, word, run, typed);
+            read_option(shell, word, run, typed);
         } else {
             end = &run->client;
+            run->to_localhost |=
+                nml_word_is(word, "localhost") || nml_word_after(word, "127.").start;
         }
     }
     /* Of several commands in a row for one end, it is unknown which printed what follows. */
@@ -147,19 +151,20 @@ static void read_command(struct nml_words *words, struct nml_typed_binding *type
 
 static void note_commands(const struct nml_paste *paste, struct nml_perftest_run *run)
 {
-    struct nml_words words = nml_words_at(paste, 0);
+    struct nml_shell shell = nml_shell_at(paste, 0);
     struct nml_typed_binding typed;
 
     if (run->other_lines > 0) {
         run->server.commands = run->client.commands = 0;
     }
-    while (nml_next_program(&words, is_perftest, &typed)) {
+    while (nml_next_program(&shell, is_perftest, &typed)) {
         if (typed.bound != NML_MAYBE) {
-            read_command(&words, &typed, run);
+            read_command(&shell, &typed, run);
             run->other_lines = 0;
         }
-        nml_next_command(&words);
+        nml_next_command(&shell);
     }
+    run->lines_read_ahead = shell.offset;
 }
 
 static struct nml_word word_after(const char *line, const char *pattern)
@@ -231,6 +236,10 @@ bool nml_perftest_note(const struct nml_paste *paste, struct nml_perftest_run *r
     const char *line = paste->line;
     const enum nml_rdma_test test = nml_perftest_test_named(line);
 
+    if (run->lines_read_ahead > 0) {
+        run->lines_read_ahead--;
+        return false;
+    }
     if (run->other_lines == MOST_LINES_AFTER_COMMAND && paste->first_used == 0) {
         *run = nml_perftest_run_begin();
     }

@@ -28,6 +28,8 @@ struct nml_perftest_run {
     } server, client;
     /* The lines that were neither since the last command, or the last line of output. */
     int other_lines;
+    /* The further lines of a command that backslashes continue. */
+    int lines_read_ahead;
 };
 
 struct nml_perftest_run nml_perftest_run_begin(void);

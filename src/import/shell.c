@@ -1,4 +1,4 @@
-#include "import/words.h"
+#include "import/shell.h"
 
 #include <string.h>
 
@@ -12,20 +12,20 @@ static bool is_continued(const char *line)
     return *line && line[strlen(line) - 1] == '\\';
 }
 
-struct nml_words nml_words_at(const struct nml_paste *paste, int offset)
+struct nml_shell nml_shell_at(const struct nml_paste *paste, int offset)
 {
-    struct nml_words words = {.paste = paste, .offset = offset};
+    struct nml_shell shell = {.paste = paste, .offset = offset};
     const char *command;
 
-    while (offset - words.offset < MOST_CONTINUATIONS &&
-           is_continued(nml_paste_peek(paste, words.offset - 1))) {
-        words.offset--;
+    while (offset - shell.offset < MOST_CONTINUATIONS &&
+           is_continued(nml_paste_peek(paste, shell.offset - 1))) {
+        shell.offset--;
     }
-    words.at = nml_paste_peek(paste, words.offset);
-    command = nml_prompt_of(words.at).command;
-    words.prompted = command != NULL;
-    words.at = command ? command : words.at;
-    return words;
+    shell.at = nml_paste_peek(paste, shell.offset);
+    command = nml_prompt_of(shell.at).command;
+    shell.prompted = command != NULL;
+    shell.at = command ? command : shell.at;
+    return shell;
 }
 
 /* Other quotes group nothing here: they hold a command for ssh, or one that prose cites. */
@@ -53,25 +53,25 @@ static struct nml_word unquoted(const char *start, const char *end)
     return (struct nml_word){start, (size_t)(end - start)};
 }
 
-bool nml_next_word(struct nml_words *words, struct nml_word *word)
+bool nml_next_word(struct nml_shell *shell, struct nml_word *word)
 {
-    const char *start = words->at + strspn(words->at, " ");
+    const char *start = shell->at + strspn(shell->at, " ");
 
-    while (strcmp(start, "\\") == 0 && words->offset < MOST_CONTINUATIONS) {
-        start = nml_paste_peek(words->paste, ++words->offset);
+    while (strcmp(start, "\\") == 0 && shell->offset < MOST_CONTINUATIONS) {
+        start = nml_paste_peek(shell->paste, ++shell->offset);
         /* The shell's prompt for a further line. */
         start += strspn(start, "> ");
     }
-    words->at = *start == '#' ? start + strlen(start) : end_of_word(start);
-    *word = unquoted(start, words->at);
-    return *start != '#' && words->at > start && *words->at != '>';
+    shell->at = *start == '#' ? start + strlen(start) : end_of_word(start);
+    *word = unquoted(start, shell->at);
+    return *start != '#' && shell->at > start && *shell->at != '>';
 }
 
-bool nml_next_command(struct nml_words *words)
+bool nml_next_command(struct nml_shell *shell)
 {
-    words->at += strcspn(words->at, ";|&");
-    words->at += strspn(words->at, ";|&");
-    return *words->at != '\0';
+    shell->at += strcspn(shell->at, ";|&");
+    shell->at += strspn(shell->at, ";|&");
+    return *shell->at != '\0';
 }
 
 struct nml_word nml_word_after(struct nml_word word, const char *prefix)
@@ -106,7 +106,7 @@ struct nml_phrase nml_word_phrase(struct nml_word word)
     return nml_phrase_of("%.*s", (int)word.length, word.start ? word.start : "");
 }
 
-struct nml_word nml_option_value(struct nml_words *words, struct nml_word word, char letter,
+struct nml_word nml_option_value(struct nml_shell *shell, struct nml_word word, char letter,
                                  const char *name)
 {
     struct nml_word value = nml_word_after(nml_word_after(word, "--"), name);
@@ -118,7 +118,7 @@ struct nml_word nml_option_value(struct nml_words *words, struct nml_word word, 
         value = nml_word_after(word, (char[]){'-', letter, '\0'});
     }
     if (value.start && value.length == 0) {
-        nml_next_word(words, &value);
+        nml_next_word(shell, &value);
     }
     return value;
 }

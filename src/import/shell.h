@@ -9,7 +9,8 @@ struct nml_word {
     size_t length;
 };
 
-struct nml_words {
+/* A place in a command line. */
+struct nml_shell {
     const struct nml_paste *paste;
     int offset;
     const char *at;
@@ -18,13 +19,13 @@ struct nml_words {
 
 /* The commands on a line, counted from the paste's own, and on those that backslashes join to it.
  */
-struct nml_words nml_words_at(const struct nml_paste *paste, int offset);
+struct nml_shell nml_shell_at(const struct nml_paste *paste, int offset);
 
 /* False at the end of a command: at `;`, `|`, `&`, a redirection, a comment or the line's end. */
-bool nml_next_word(struct nml_words *words, struct nml_word *word);
+bool nml_next_word(struct nml_shell *shell, struct nml_word *word);
 
 /* Steps to the start of the next command, if there is one. */
-bool nml_next_command(struct nml_words *words);
+bool nml_next_command(struct nml_shell *shell);
 
 bool nml_word_is(struct nml_word word, const char *text);
 
@@ -40,5 +41,5 @@ struct nml_phrase nml_word_phrase(struct nml_word word);
  * The value of the option that `word` begins, in any of getopt's forms: "-N 1", "-N1", "--node 1"
  * and "--node=1". Absent for another option. letter may be 0.
  */
-struct nml_word nml_option_value(struct nml_words *words, struct nml_word word, char letter,
+struct nml_word nml_option_value(struct nml_shell *shell, struct nml_word word, char letter,
                                  const char *name);
