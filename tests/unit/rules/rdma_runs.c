@@ -167,6 +167,15 @@ TEST(a_fast_run_clears_only_its_own_test)
                 "the write test on GPU memory; another test reached 90.0 Gbit/s");
 }
 
+TEST(only_the_peer_of_a_command_makes_it_loopback)
+{
+    const struct run prompted = {"[root@localhost ~]# ib_write_bw peer", .gbit = 45};
+    const struct run to_itself = {"$ ib_write_bw -d mlx5_1 \\\n127.0.0.1", .gbit = 45};
+
+    expect(runs(prompted, prompted), BELOW, "problem device:mlx5_1");
+    expect(runs(to_itself, to_itself), BELOW, "skipped");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +186,7 @@ int main(void)
         cmocka_unit_test(the_outputs_of_both_ends_are_one_run),
         cmocka_unit_test(the_nodes_of_numalens_rdma_are_runs),
         cmocka_unit_test(a_fast_run_clears_only_its_own_test),
+        cmocka_unit_test(only_the_peer_of_a_command_makes_it_loopback),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -245,10 +245,8 @@ bool nml_perftest_note(const struct nml_paste *paste, struct nml_perftest_run *r
     }
     run->test = test ? test : run->test;
     run->gpu_memory |= (nml_scan(line, "allocated") && strstr(line, "GPU buffer")) ||
-                       strstr(line, "initializing CUDA") || strstr(line, "--use_cuda") ||
-                       strstr(line, "--use_rocm");
+                       nml_scan(line, "initializing CUDA");
     if (test && !strstr(line, "BW Test")) {
-        run->to_localhost |= strstr(line, "localhost") || strstr(line, " 127.");
         note_commands(paste, run);
         return false;
     }
