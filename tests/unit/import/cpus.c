@@ -154,6 +154,7 @@ TEST(output_that_contradicts_itself_is_refused)
         {"node 0 cpus: 0-15,", "cut off"},
         {"CPU NODE\n0 0\n1 0\n2", "fewer columns"},
         {"# CPU,Core,Socket,Node\n0,0,0,0\n1,1", "fewer columns"},
+        {"# CPU,Core,Node\n0,0,01,1,1", "more columns"},
         {"{\"cpus\": [\n{\"cpu\": 0, \"node\": 0},", "not closed"},
     };
 

@@ -163,6 +163,11 @@ static int read_row(struct nml_paste *paste, const struct header *header,
         }
         cell = cell[length] ? cell + length + 1 : NULL;
     }
+    /* A model's name may have one comma. */
+    if (*header->separator == ',' && header->lines > 0 && count > header->count + 1) {
+        return nml_paste_refuse(
+            paste, "the row has more columns than the header; paste the output again, unchanged");
+    }
     return count - extra < header->needed
                ? nml_paste_incomplete(paste, "the row has fewer columns than the header")
                : nml_lscpu_add_row(paste, rows, &row);
