@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "import/tools/pasted_device.h"
-#include "model/host/topology.h"
 
 #define MOST_IDLE_LINES 10
 
@@ -74,14 +73,18 @@ static bool is_other_field(const char *line)
 }
 
 /* Returns 1 if the device was listed before. ibstatus names it again for each further port. */
-static int begin_device(struct nml_paste *paste, struct nml_device **device)
+static int begin_device(struct nml_paste *paste, struct nml_device_finder *finder,
+                        struct nml_device **device)
 {
     const char *start = find_name(paste->line);
     const char *end = strchr(start, '\'');
     const struct nml_phrase name = nml_phrase_of("%.*s", (int)(end - start), start);
-    const struct nml_device *listed = nml_device_by_name(&paste->part->machine, name.text);
+    struct nml_device *listed;
     int64_t port = 1;
 
+    if (nml_paste_find_device(paste, finder, name.text, &listed) < 0) {
+        return -ENOMEM;
+    }
     if (!nml_scan(end, "' port %d", &port) && nml_scan(paste->line, "CA:")) {
         nml_scan(nml_paste_peek(paste, 1), "Port %d :", &port);
     }
@@ -94,15 +97,16 @@ static int begin_device(struct nml_paste *paste, struct nml_device **device)
 
 static int read_ibstat(struct nml_paste *paste)
 {
+    struct nml_device_finder finder = {0};
     struct nml_device *device = NULL;
     struct port port = {0};
     int64_t number;
-    int rc = begin_device(paste, &device);
+    int rc = begin_device(paste, &finder, &device);
 
     while (rc == 0 && nml_paste_next(paste) && paste->idle_lines <= MOST_IDLE_LINES) {
         if (claims(paste)) {
             rc = end_port(device, &port);
-            rc = rc < 0 ? rc : begin_device(paste, &device);
+            rc = rc < 0 ? rc : begin_device(paste, &finder, &device);
         } else if (nml_scan(paste->line, "Port %d :", &number)) {
             nml_paste_use(paste);
             rc = end_port(device, &port);
@@ -110,6 +114,7 @@ static int read_ibstat(struct nml_paste *paste)
             nml_paste_use(paste);
         }
     }
+    nml_device_finder_release(&finder);
     return rc < 0 ? rc : end_port(device, &port);
 }
 

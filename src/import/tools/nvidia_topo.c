@@ -30,7 +30,7 @@ static const struct {
 struct table {
     /* After the devices: CPU Affinity, and in later releases NUMA Affinity and GPU NUMA ID. */
     int affinity_columns;
-    size_t next_row;
+    struct nml_device_finder columns;
     /* Adapters that seem to share a node with GPUs of different nodes, as in a virtual machine. */
     struct nml_idset ambiguous;
 };
@@ -173,18 +173,6 @@ static void place_adapters(struct nml_machine *machine, struct table *table, con
     }
 }
 
-/* The device whose row this is, or NULL. Rows may have been left out, but keep their order. */
-static struct nml_device *find_row(const struct nml_machine *machine, const struct table *table,
-                                   const char *name)
-{
-    for (size_t i = table->next_row; i < machine->devices.count; i++) {
-        if (strcmp(machine->devices.items[i].name, name) == 0) {
-            return &machine->devices.items[i];
-        }
-    }
-    return NULL;
-}
-
 static int read_row(struct nml_paste *paste, struct table *table)
 {
     struct nml_machine *machine = &paste->part->machine;
@@ -195,18 +183,20 @@ static int read_row(struct nml_paste *paste, struct table *table)
     struct nml_device *device;
     int rc;
 
+    if (!cells) {
+        return 0;
+    }
     for (size_t i = 0; i < machine->devices.count; i++) {
         rest = next_word(rest, &word);
         if (!rest || path_of(word.text) == NO_PATH) {
             return 0;
         }
     }
-    device = find_row(machine, table, name.text);
+    rc = nml_paste_find_device(paste, &table->columns, name.text, &device);
     if (!device) {
-        return 0;
+        return rc;
     }
     nml_paste_use(paste);
-    table->next_row = (size_t)(device - machine->devices.items) + 1;
     if (device->kind != NML_DEVICE_GPU) {
         return 0;
     }
@@ -216,17 +206,17 @@ static int read_row(struct nml_paste *paste, struct table *table)
 }
 
 /* "NIC0: mlx5_0" */
-static int read_name(struct nml_paste *paste, int64_t number, const char *name)
+static int read_name(struct nml_paste *paste, struct table *table, int64_t number, const char *name)
 {
-    const struct nml_phrase column = nml_phrase_of("NIC%lld", (long long)number);
+    struct nml_device *device;
+    const int rc = nml_paste_find_device(paste, &table->columns,
+                                         nml_phrase_of("NIC%lld", (long long)number).text, &device);
 
-    NML_FOR_EACH (device, paste->part->machine.devices) {
-        if (strcmp(device->name, column.text) == 0) {
-            nml_paste_use(paste);
-            return nml_string_set(&device->name, name);
-        }
+    if (!device) {
+        return rc;
     }
-    return 0;
+    nml_paste_use(paste);
+    return nml_string_set(&device->name, name);
 }
 
 static bool is_legend(const char *line)
@@ -249,13 +239,14 @@ static int read_topology(struct nml_paste *paste)
     while (rc == 0 && nml_paste_next(paste) && !claims(paste) &&
            paste->idle_lines <= MOST_IDLE_LINES) {
         if (nml_scan(paste->line, "NIC%d: %w", &number, &name)) {
-            rc = read_name(paste, number, name.text);
+            rc = read_name(paste, &table, number, name.text);
         } else if (is_legend(paste->line)) {
             nml_paste_use(paste);
         } else {
             rc = read_row(paste, &table);
         }
     }
+    nml_device_finder_release(&table.columns);
     return rc;
 }
 

@@ -1,5 +1,6 @@
 #include "import/tools/pasted_device.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -46,6 +47,30 @@ int nml_paste_add_device(struct nml_paste *paste, enum nml_device_kind kind, con
     }
     *added = &machine->devices.items[machine->devices.count - 1];
     return 0;
+}
+
+int nml_paste_find_device(struct nml_paste *paste, struct nml_device_finder *finder,
+                          const char *name, struct nml_device **found)
+{
+    const struct nml_machine *machine = &paste->part->machine;
+    const json_t *index;
+
+    *found = NULL;
+    finder->indexes = finder->indexes ? finder->indexes : json_object();
+    for (; finder->indexed < machine->devices.count; finder->indexed++) {
+        if (json_object_set_new(finder->indexes, machine->devices.items[finder->indexed].name,
+                                json_integer((json_int_t)finder->indexed)) < 0) {
+            return -ENOMEM;
+        }
+    }
+    index = json_object_get(finder->indexes, name);
+    *found = index ? &machine->devices.items[json_integer_value(index)] : NULL;
+    return 0;
+}
+
+void nml_device_finder_release(struct nml_device_finder *finder)
+{
+    json_decref(finder->indexes);
 }
 
 const char *nml_scan_pci_address(const char *text, struct nml_phrase *address)

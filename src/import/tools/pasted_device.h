@@ -12,6 +12,17 @@
 int nml_paste_add_device(struct nml_paste *paste, enum nml_device_kind kind, const char *name,
                          const char *pci, struct nml_device **added);
 
+/* Finds the part's devices by name, in a listing that may be long. Starts as {0}. */
+struct nml_device_finder {
+    struct json_t *indexes;
+    size_t indexed;
+};
+
+/* Sets *found to NULL if the part has no such device. */
+int nml_paste_find_device(struct nml_paste *paste, struct nml_device_finder *finder,
+                          const char *name, struct nml_device **found);
+void nml_device_finder_release(struct nml_device_finder *finder);
+
 /* Reads "c1:00.0" or "0000:c1:00.0" in its long form. Returns what follows, or NULL. */
 const char *nml_scan_pci_address(const char *text, struct nml_phrase *address);
 

@@ -36,7 +36,7 @@ static const char *read_link(const char *text, double *speed_gts, int *width)
 static bool read_device(const char *line, const char *end, struct report *report)
 {
     for (const char *word = line, *driver = NULL; word < end;) {
-        if (nml_scan(nml_scan_pci_address(word, &report->address), " ") != NULL) {
+        if (nml_scan_pci_address(word, &report->address)) {
             report->kind =
                 !driver || nml_scan(driver, "pci") ? NML_DEVICE_OTHER : NML_DEVICE_NETWORK;
             return true;
@@ -74,22 +74,16 @@ static bool claims(const struct nml_paste *paste)
     return read_report(paste->line, &report);
 }
 
-static struct nml_device *find_device(const struct nml_machine *machine, const char *address)
-{
-    NML_FOR_EACH (device, machine->devices) {
-        if (strcmp(device->pci, address) == 0) {
-            return device;
-        }
-    }
-    return NULL;
-}
-
 /* Returns 1 if the line is from another boot or machine. */
-static int add_report(struct nml_paste *paste, const struct report *report)
+static int add_report(struct nml_paste *paste, struct nml_device_finder *finder,
+                      const struct report *report)
 {
-    struct nml_device *device = find_device(&paste->part->machine, report->address.text);
-    int rc = 0;
+    struct nml_device *device;
+    int rc = nml_paste_find_device(paste, finder, report->address.text, &device);
 
+    if (rc < 0) {
+        return rc;
+    }
     if (device && (device->pcie.width != report->link.width ||
                    device->pcie.speed_gts != report->link.speed_gts)) {
         return 1;
@@ -108,6 +102,7 @@ static int add_report(struct nml_paste *paste, const struct report *report)
 
 static int read_log(struct nml_paste *paste)
 {
+    struct nml_device_finder finder = {0};
     struct report report;
     int rc = 0;
 
@@ -116,12 +111,13 @@ static int read_log(struct nml_paste *paste)
             continue;
         }
         if (report.link.width > 0 && report.link.speed_gts > 0) {
-            rc = add_report(paste, &report);
+            rc = add_report(paste, &finder, &report);
         } else {
             /* A virtual function has no link of its own. */
             nml_paste_use(paste);
         }
     } while (rc == 0 && nml_paste_next(paste) && paste->idle_lines <= MOST_IDLE_LINES);
+    nml_device_finder_release(&finder);
     return NML_MIN(rc, 0);
 }
 

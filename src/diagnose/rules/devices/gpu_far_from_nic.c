@@ -118,7 +118,9 @@ static void report(struct nml_check *check, const struct adapters *adapters, enu
                       "These GPUs are far from every adapter: %s.", count),
                   nml_check_keep(check, &names));
     if (adapters->all_placed && !nml_idset_is_empty(&nodes)) {
-        nml_check_say(check, NML_EVIDENCE, TR("That is %s; the adapters are on %s."),
+        nml_check_say(check, NML_EVIDENCE,
+                      TRN("It is on %s; the adapters are on %s.",
+                          "They are on %s; the adapters are on %s.", count),
                       nml_idset_told("node", &nodes).text,
                       nml_idset_told("node", &adapters->nodes).text);
     }
