@@ -12,30 +12,30 @@
 #define MEMBER(name) offsetof(struct nml_typed_binding, name)
 
 struct option {
-    char letter;
     const char *name;
     size_t member;
     enum nml_policy policy;
+    char letter;
 };
 
 static const struct option numactl_options[] = {
-    {'N', "cpunodebind", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN},
-    {'c', "cpubind", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN},
-    {'C', "physcpubind", MEMBER(cpus), NML_POLICY_UNKNOWN},
-    {'m', "membind", MEMBER(memory_nodes), NML_POLICY_BIND},
-    {'p', "preferred", MEMBER(memory_nodes), NML_POLICY_PREFERRED},
-    {'P', "preferred-many", MEMBER(memory_nodes), NML_POLICY_PREFERRED},
-    {'i', "interleave", MEMBER(memory_nodes), NML_POLICY_INTERLEAVE},
-    {'w', "weighted-interleave", MEMBER(memory_nodes), NML_POLICY_INTERLEAVE},
+    {"cpunodebind", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN, 'N'},
+    {"cpubind", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN, 'c'},
+    {"physcpubind", MEMBER(cpus), NML_POLICY_UNKNOWN, 'C'},
+    {"membind", MEMBER(memory_nodes), NML_POLICY_BIND, 'm'},
+    {"preferred", MEMBER(memory_nodes), NML_POLICY_PREFERRED, 'p'},
+    {"preferred-many", MEMBER(memory_nodes), NML_POLICY_PREFERRED, 'P'},
+    {"interleave", MEMBER(memory_nodes), NML_POLICY_INTERLEAVE, 'i'},
+    {"weighted-interleave", MEMBER(memory_nodes), NML_POLICY_INTERLEAVE, 'w'},
     {0},
 };
 
 static const struct option numalens_options[] = {
-    {0, "nodes", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN},
-    {0, "cpu-nodes", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN},
-    {0, "cpus", MEMBER(cpus), NML_POLICY_UNKNOWN},
-    {0, "near", MEMBER(near), NML_POLICY_UNKNOWN},
-    {0, "memory-nodes", MEMBER(memory_nodes), NML_POLICY_PREFERRED},
+    {"nodes", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN, 0},
+    {"cpu-nodes", MEMBER(cpu_nodes), NML_POLICY_UNKNOWN, 0},
+    {"cpus", MEMBER(cpus), NML_POLICY_UNKNOWN, 0},
+    {"near", MEMBER(near), NML_POLICY_UNKNOWN, 0},
+    {"memory-nodes", MEMBER(memory_nodes), NML_POLICY_PREFERRED, 0},
     {0},
 };
 

@@ -76,13 +76,11 @@ bool nml_next_command(struct nml_shell *shell)
 
 struct nml_word nml_word_after(struct nml_word word, const char *prefix)
 {
-    size_t length = 0;
+    const size_t length = strlen(prefix);
 
-    while (length < word.length && prefix[length] == word.start[length]) {
-        length++;
-    }
-    return word.start && !prefix[length] ? unquoted(word.start + length, word.start + word.length)
-                                         : (struct nml_word){0};
+    return word.start && word.length >= length && memcmp(word.start, prefix, length) == 0
+               ? unquoted(word.start + length, word.start + word.length)
+               : (struct nml_word){0};
 }
 
 bool nml_word_is(struct nml_word word, const char *text)
