@@ -246,6 +246,10 @@ static int read_link(struct nml_paste *paste, struct listing *listing)
                        ? begin_unnamed_function(paste, listing)
                        : 0;
 
+    /* lspci prints more after a narrow width, so this is an "x16" that was cut. */
+    if (width && strcmp(width, "x1") == 0 && !*nml_paste_peek(paste, 1)) {
+        width = NULL;
+    }
     if (status) {
         read_status(speed, width, function);
         function->has_status = true;

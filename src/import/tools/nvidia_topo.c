@@ -31,6 +31,8 @@ struct table {
     /* After the devices: CPU Affinity, and in later releases NUMA Affinity and GPU NUMA ID. */
     int affinity_columns;
     struct nml_device_finder columns;
+    /* The GPUs whose rows have not been read. */
+    struct nml_idset missing;
     /* Adapters that seem to share a node with GPUs of different nodes, as in a virtual machine. */
     struct nml_idset ambiguous;
 };
@@ -74,17 +76,20 @@ static bool claims(const struct nml_paste *paste)
 static int read_heading(struct nml_paste *paste, struct table *table)
 {
     const char *rest = find_columns(paste->line);
+    const char *last = strstr(rest, "CPU Affinity");
     struct nml_device *device;
     struct nml_phrase word;
     int64_t number;
     int rc = 0;
 
-    table->affinity_columns =
-        1 + (strstr(rest, "NUMA Affinity") != NULL) + (strstr(rest, "GPU NUMA ID") != NULL);
+    table->affinity_columns = 1 + (strstr(last, "NUMA") != NULL) + (strstr(last, "GPU") != NULL);
     while (rc == 0 && (rest = next_word(rest, &word)) && strcmp(word.text, "CPU") != 0) {
         rc = nml_paste_add_device(
             paste, nml_scan(word.text, "GPU%d", &number) ? NML_DEVICE_GPU : NML_DEVICE_RDMA,
             word.text, NULL, &device);
+        if (rc == 0 && device->kind == NML_DEVICE_GPU) {
+            nml_idset_add(&table->missing, (int)paste->part->machine.devices.count - 1);
+        }
     }
     return rc;
 }
@@ -200,6 +205,9 @@ static int read_row(struct nml_paste *paste, struct table *table)
     if (device->kind != NML_DEVICE_GPU) {
         return 0;
     }
+    if (next_word(rest, &word)) {
+        nml_idset_remove(&table->missing, (int)(device - machine->devices.items));
+    }
     rc = read_affinity(paste, table, rest, device);
     place_adapters(machine, table, cells, device);
     return rc;
@@ -247,7 +255,11 @@ static int read_topology(struct nml_paste *paste)
         }
     }
     nml_device_finder_release(&table.columns);
-    return rc;
+    return rc == 0 && !nml_idset_is_empty(&table.missing)
+               ? nml_snapshot_warn(paste->part,
+                                   "some GPUs' rows of nvidia-smi topo -m are missing, cut or "
+                                   "wrapped, so their nodes are unknown; paste the whole table")
+               : rc;
 }
 
 const struct nml_importer nml_nvidia_topo_importer = {"nvidia-smi topo -m", claims, read_topology};

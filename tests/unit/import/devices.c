@@ -74,6 +74,7 @@ TEST(grepped_links_say_only_what_they_show)
     assert_says(snapshot_of_paste(NIC "LnkSta: Speed 8GT/s (ok), Width x4 (downgraded)\n"), LINK,
                 "marks as downgraded");
     expect(snapshot_of_paste(NIC NARROW), LINK, "skipped");
+    expect(snapshot_of_paste(NIC CAP "LnkSta: Speed 16GT/s, Width x1"), LINK, "skipped");
     /* It may be an idle GPU; and any of these may be a bridge. */
     expect(snapshot_of_paste(CAP IDLE), LINK, "skipped");
     expect(snapshot_of_paste("# lspci -vv | grep Lnk\n" CAP NARROW CAP NARROW), LINK, "skipped");
@@ -109,6 +110,15 @@ TEST(nvidia_smi_places_adapters_through_the_gpus)
                    "NIC0@unknown GPU0@0 GPU1@1");
     assert_devices(OLD_TABLE, "mlx4_0@unknown GPU0@unknown GPU1@unknown");
     assert_devices(OLD_TABLE TWO_NODES, "mlx4_0@1 GPU0@0 GPU1@1");
+}
+
+TEST(a_table_that_lacks_rows_says_so)
+{
+    struct nml_snapshot *snapshot = snapshot_of_paste(NEW_HEADING "GPU0 X SYS PIX 0-3 0 N/A\n");
+
+    REQUIRE(snapshot->warnings.items);
+    assert_contains(snapshot->warnings.items[0], "paste the whole table");
+    nml_snapshot_free(snapshot);
 }
 
 static struct nml_snapshot *near_cpus(const char *first, const char *second, const char *rest)
@@ -219,6 +229,7 @@ int main(void)
         cmocka_unit_test(grepped_links_say_only_what_they_show),
         cmocka_unit_test(the_kernels_lines_give_the_link_but_not_the_slot),
         cmocka_unit_test(nvidia_smi_places_adapters_through_the_gpus),
+        cmocka_unit_test(a_table_that_lacks_rows_says_so),
         cmocka_unit_test(nvidia_smis_cpus_are_a_nodes_only_if_they_look_whole),
         cmocka_unit_test(another_node_is_another_socket_only_if_the_input_says_so),
         cmocka_unit_test(one_device_in_several_tools_is_listed_once),

@@ -275,6 +275,18 @@ static int check_object(struct nml_paste *paste, struct reader *reader,
                 : nml_paste_check_cpu(paste, object->physical);
 }
 
+/* Everything is inside the machine, and a socket's or node's parts are inside that. */
+static bool has_lost_indent(const struct reader *reader, const struct nml_object *object)
+{
+    const struct nml_object *root = reader->tree.objects.items;
+
+    if (!root) {
+        return false;
+    }
+    return root->length > 0 ? object->indent <= root->indent
+                            : object->type > NML_OBJECT_L3 && object->indent <= root[1].indent;
+}
+
 static int read_line(struct nml_paste *paste, struct reader *reader)
 {
     static const struct nml_object no_machine = {
@@ -287,6 +299,7 @@ static int read_line(struct nml_paste *paste, struct reader *reader)
          chained = true) {
         object.indent = nml_paste_line(paste, 0)->indent;
         rc = check_object(paste, reader, &object);
+        reader->tree.flat |= rc == 0 && !chained && has_lost_indent(reader, &object);
         if (rc == 0 && reader->open < 0 && object.type != NML_OBJECT_MACHINE) {
             reader->tree.abridged = true;
             rc = add_object(reader, &no_machine, false);
@@ -304,25 +317,9 @@ static int read_line(struct nml_paste *paste, struct reader *reader)
     return rc;
 }
 
-/* A paste often loses the indentation of its first line only, so the next ones decide. */
-static bool is_flat(const struct nml_paste *paste)
-{
-    const int indent = nml_paste_line(paste, 1)->indent;
-    struct nml_object object;
-
-    for (int i = 0; i <= MOST_IDLE_LINES; i++) {
-        const struct nml_line *line = nml_paste_line(paste, i);
-
-        if (line->indent != indent && read_object(line->text, &object)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static int read_lstopo(struct nml_paste *paste)
 {
-    struct reader reader = {.tree.flat = is_flat(paste), .open = NML_UNKNOWN};
+    struct reader reader = {.open = NML_UNKNOWN};
     int rc;
 
     do {
