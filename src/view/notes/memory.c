@@ -145,12 +145,8 @@ struct nml_phrase nml_note_saturation(const struct nml_machine *machine,
     return nml_phrase_of("%s", first < point && !saturated ? TR("still rising") : "");
 }
 
-/*
- * NaN unless the point used every node: only then can it reach the peak of all the channels. STREAM
- * does not count all the bytes that they carry.
- */
-static double share_of_peak(const struct nml_machine *machine, const struct nml_measurement *mix,
-                            const struct nml_point *point)
+/* NaN unless the point used every node: only then can it reach the peak of all the channels. */
+static double share_of_peak(const struct nml_machine *machine, const struct nml_point *point)
 {
     const struct nml_idset all = nml_nodes_with_cpus(machine);
     struct nml_idset cpus = machine->cpus;
@@ -160,16 +156,21 @@ static double share_of_peak(const struct nml_machine *machine, const struct nml_
         nml_idset_parse_list(point->cpus, &cpus);
     }
     nodes = nml_nodes_of_cpus(machine, &cpus);
-    return nml_idset_equals(&nodes, &all) && !nml_measurement_is_from(mix, "STREAM")
-               ? point->value / nml_peak_bandwidth_gbs(&machine->dimms)
-               : (double)NAN;
+    return nml_idset_equals(&nodes, &all) ? point->value / nml_peak_bandwidth_gbs(&machine->dimms)
+                                          : (double)NAN;
+}
+
+/* STREAM does not count all the bytes that the channels carry. */
+static bool counts_all_bytes(const struct nml_measurement *mix)
+{
+    return !nml_measurement_is_from(mix, "STREAM");
 }
 
 struct nml_phrase nml_note_share_of_peak(const struct nml_machine *machine,
                                          const struct nml_measurement *mix,
                                          const struct nml_point *point)
 {
-    const double share = share_of_peak(machine, mix, point);
+    const double share = counts_all_bytes(mix) ? share_of_peak(machine, point) : (double)NAN;
 
     return isnan(share) ? (struct nml_phrase){{0}}
                         : nml_phrase_of(TR("%.0f %% of peak"), 100 * share);
@@ -179,7 +180,7 @@ void nml_explain_peak(struct nml_notes *notes, const struct nml_machine *machine
                       const struct nml_measurement *mix)
 {
     NML_FOR_EACH (point, mix->points) {
-        if (!isnan(share_of_peak(machine, mix, point))) {
+        if (counts_all_bytes(mix) && !isnan(share_of_peak(machine, point))) {
             nml_notes_add(notes, "", TR("The DIMMs' theoretical peak is %s GB/s."),
                           nml_figure_phrase(nml_peak_bandwidth_gbs(&machine->dimms)).text);
             return;
