@@ -111,7 +111,12 @@ static void begin_function(struct function *function, enum nml_device_kind kind)
     *function = (struct function){
         .kind = kind,
         .node = NML_UNKNOWN,
-        .link = {NAN, NML_UNKNOWN, NAN, NML_UNKNOWN, NAN, NML_UNKNOWN},
+        .link = {.speed_gts = NAN,
+                 .width = NML_UNKNOWN,
+                 .device_speed_gts = NAN,
+                 .device_width = NML_UNKNOWN,
+                 .slot_speed_gts = NAN,
+                 .slot_width = NML_UNKNOWN},
     };
 }
 

@@ -71,6 +71,8 @@ TEST(hwloc_2_is_read_with_or_without_its_indentation)
         }
     }
     assert_reads(flat, WHOLE);
+    assert_reads(FIRST_SOCKET SECOND_SOCKET " PU L#3 (P#3)\n    HostBridge\n      Net \"eth0\"\n",
+                 "2 2 4 3 2; 0:0,2 1:1,3 2:none; 0000:04:00.0@0 0000:04:00.1@0 eth0@1");
 }
 
 TEST(a_device_of_the_whole_machine_has_no_node)

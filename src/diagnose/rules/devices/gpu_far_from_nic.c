@@ -26,7 +26,7 @@ static enum sockets find_reach(const struct nml_machine *machine, struct adapter
     const struct nml_idset with_cpus = nml_nodes_with_cpus(machine);
     const int count = nml_idset_count(&with_cpus);
     const int packages = machine->counts.packages;
-    int ids[NML_MAX_NODES];
+    int ids[NML_MAX_NODES] = {0};
     int listed = 0;
 
     adapters->reach = nml_idset_or(&adapters->nodes, &mates);

@@ -275,16 +275,19 @@ static int check_object(struct nml_paste *paste, struct reader *reader,
                 : nml_paste_check_cpu(paste, object->physical);
 }
 
-/* Everything is inside the machine, and a socket's or node's parts are inside that. */
+/* A line is indented further than the last, or as far as an open object other than the machine. */
 static bool has_lost_indent(const struct reader *reader, const struct nml_object *object)
 {
-    const struct nml_object *root = reader->tree.objects.items;
+    const struct nml_object *objects = reader->tree.objects.items;
+    int at = reader->open;
 
-    if (!root) {
+    if (at < 0 || object->indent > objects[at].indent) {
         return false;
     }
-    return root->length > 0 ? object->indent <= root->indent
-                            : object->type > NML_OBJECT_L3 && object->indent <= root[1].indent;
+    while (at > 0 && objects[at].indent > object->indent) {
+        at = objects[at].parent;
+    }
+    return objects[at].indent != object->indent || object->indent == objects->indent;
 }
 
 static int read_line(struct nml_paste *paste, struct reader *reader)
