@@ -16,6 +16,7 @@
 #define KEPT_BYTES 400
 #define LONGEST_WORD 40
 #define LINES_COMPARED 6
+#define SMALLEST_VALUE_INDENT 12
 
 /* How the lines of tools, prompts and prose begin, besides those that an importer claims. */
 static const char *const beginnings[] = {
@@ -34,7 +35,7 @@ static const char *const beginnings[] = {
     "%_%d %d %d.%d",
     "%?[...",
     "$ ",
-    "# %a",
+    "%_# %a",
     "#%l",
     "+ %l",
     "%_local address",
@@ -42,8 +43,8 @@ static const char *const beginnings[] = {
     "%_GID",
     "==> ",
     "%_#bytes",
-    "%_GPU%d\t",
-    "%_NIC%d\t",
+    
+    
     "%_ibv_wr",
     "%_rdma_cm",
     "%_Conflicting CPU",
@@ -52,6 +53,8 @@ static const char *const beginnings[] = {
 /* No line begins with one, nor with only a number before it. */
 static const char *const units[] = {"%_MT/s%$", "%_MHz%$", "%_MB%$",
                                     "%_GB%$",   "%_KiB%b", "%_MiB%b"};
+
+static const char *const mount_options[] = {"%?(rw,", "%?(ro,"};
 
 static const char commands[] =
     "cat grep lscpu numactl numastat dmidecode lspci lstopo mount uname nproc free uptime df top "
@@ -84,6 +87,9 @@ struct cut {
     const char *word;
     size_t left;
     size_t right;
+    /* The lines before this one were searched for output. */
+    size_t searched;
+    bool in_output;
     struct nml_text scratch;
 };
 
@@ -253,6 +259,41 @@ static const char *line_after(const struct cut *cut, size_t offset)
     return cut->at + offset < cut->count ? cut->lines[cut->at + offset].text : "";
 }
 
+/* A device and its first link, as nvidia-smi topo has them. */
+static bool is_link_row(const char *line)
+{
+    static const char *const links[] = {"X%b", "NV%d%b", "SYS%b", "SOC%b", "NODE%b", "PHB%b", "PXB%b", "PIX%b"};
+    const char *name = nml_skip_blanks(line);
+    const char *link = nml_match(name, "%n ", NULL);
+
+    return link && isalpha((unsigned char)*name) && is_digit(name[strcspn(name, " \t") - 1]) &&
+           !nml_match(name, "%?N%?V%d", NULL) && NML_MATCH_ANY(link, links);
+}
+
+/* lscpu wraps a long value itself, and indents the rest. Its importer knows that. */
+static bool continues_value(const struct cut *cut)
+{
+    const char *whole = nml_text_string(&cut->whole);
+    const size_t indent = strspn(cut->after, " ");
+    const char *colon = strchr(whole, ':');
+    const char *wide_colon = strstr(whole, "：");
+    const char *value = wide_colon ? wide_colon + strlen("：") : colon;
+
+    if (indent < SMALLEST_VALUE_INDENT) {
+        return false;
+    }
+    return labs((long)strspn(whole, " ") - (long)indent) <= 1 ||
+           (value && is_field(whole) && *nml_skip_blanks(value + (value == colon)));
+}
+
+/* A title that is wrapped itself. */
+static bool begins_title(struct cut *cut)
+{
+    return isupper((unsigned char)*cut->after) && islower((unsigned char)cut->after[1]) &&
+           strlen(cut->after) + NML_TAB_COLUMNS >= (size_t)(cut->end - cut->before) &&
+           nml_raw_claimant(nml_phrase_of("%s%s", cut->after, line_after(cut, 2)).text, "", &cut->scratch);
+}
+
 static bool begins_line(struct cut *cut)
 {
     const char *whole = nml_text_string(&cut->whole);
@@ -263,7 +304,7 @@ static bool begins_line(struct cut *cut)
         (has_key || cut->after[0] == '\t' || !nml_blank_length(cut->end - 1))) {
         return true;
     }
-    if (NML_MATCH_ANY(cut->after, beginnings) || begins_like_others(cut) ||
+    if (NML_MATCH_ANY(cut->after, beginnings) || is_link_row(cut->after) || continues_value(cut) || begins_like_others(cut) || begins_title(cut) ||
         (cut->head == cut->before && are_rows(cut->before, cut->after))) {
         return true;
     }
@@ -390,6 +431,11 @@ static bool is_unfinished(struct cut *cut)
     if (continues_numbers(cut)) {
         return true;
     }
+    /* A row of figures begins with a whole number, and a list of flags does not end in a space. */
+    if ((nml_match(behind_prefixes(whole), "%_%d %w %w", NULL) && nml_match(cut->after, "%_%d.%d%b", NULL) && (cut->left == 0 || cut->right == 0)) ||
+        (cut->left == 0 && islower((unsigned char)*cut->after) && nml_match(whole, "%w %l %l %l %l %l", NULL) && is_field(whole))) {
+        return true;
+    }
     if (is_digit(cut->end[-1 - (cut->left == 0)]) &&
         NML_MATCH_ANY(cut->after + strspn(cut->after, "0123456789"), units)) {
         return true;
@@ -436,7 +482,7 @@ static bool lies_between_words(const struct cut *cut)
 
 static enum nml_break judge_pieces(struct cut *cut)
 {
-    static const char *const mount_options[] = {"%?(rw,", "%?(ro,"};
+    
     const char *next = nml_skip_blanks(cut->after);
 
     if (cut->left > 0 && cut->right > 0 && is_digit(cut->end[-1]) && is_digit(*cut->after)) {
@@ -464,7 +510,10 @@ static enum nml_break judge_pieces(struct cut *cut)
          cut->right > 2)) {
         return cut->left == 0 ? NML_BREAK_ODD : NML_BREAK_OPEN;
     }
-    return next == cut->after || is_digit(*next) ? NML_BREAK_ODD : NML_BREAK_OPEN;
+    if (next > cut->after) {
+        return is_digit(*next) && strchr("0123456789 \t-", cut->end[-1]) ? NML_BREAK_ODD : NML_BREAK_OPEN;
+    }
+    return strchr("|#*<", *next) || strchr("|)]>!?", cut->end[-1]) ? NML_BREAK_OPEN : NML_BREAK_ODD;
 }
 
 /* A rule of dashes or stars, of which the next line has the rest. */
@@ -490,13 +539,31 @@ static enum nml_break judge_cells(const struct cut *cut)
                : NML_BREAK_IN_WORD;
 }
 
+static size_t count_commas(const char *text)
+{
+    size_t count = 0;
+
+    for (; (text = strchr(text, ',')); text++) {
+        count++;
+    }
+    return count;
+}
+
+/* lscpu -p, below its header. */
+static bool are_separated_rows(const struct cut *cut)
+{
+    return is_digit(*cut->after) && !cut->after[cut->right] && strchr(cut->after, ',') &&
+           cut->head == cut->before && count_commas(cut->word) == count_commas(cut->after) &&
+           (cut->word == nml_skip_blanks(cut->before) || strstr(cut->before, "# "));
+}
+
 static bool are_cells(const struct cut *cut)
 {
     static const char characters[] = "0123456789.,";
 
     return cut->left >= SHORTEST_PIECE && !cut->word[strspn(cut->word, characters)] &&
            !cut->after[strspn(cut->after, characters)] && strchr(cut->after, ',') &&
-           (strchr(cut->word, '.') || strstr(cut->word, ",,"));
+           (strchr(cut->word, '.') || strstr(cut->word, ",,,,"));
 }
 
 static enum nml_break judge(struct cut *cut)
@@ -512,6 +579,9 @@ static enum nml_break judge(struct cut *cut)
     }
     if (splits_rule(cut)) {
         return cut->right < cut->left ? NML_BREAK_ODD : NML_BREAK_OPEN;
+    }
+    if (are_separated_rows(cut)) {
+        return NML_BREAK_OWN;
     }
     if (are_cells(cut)) {
         return judge_cells(cut);
@@ -530,12 +600,53 @@ static enum nml_break judge(struct cut *cut)
     if (cut->prefix.telling && !nml_raw_claimant(cut->after, line_after(cut, 2), &cut->scratch)) {
         const enum nml_break kind = judge_pieces(cut);
 
+        const struct nml_prefix later = nml_prefix_of(line_after(cut, 2));
+
+        if (kind <= NML_BREAK_ODD && (kind == NML_BREAK_ODD || cut->right == 0) &&
+            nml_prefix_follows(&cut->prefix, &later) && !strchr(cut->after, ':')) {
+            return NML_BREAK_UNFINISHED;
+        }
         return kind == NML_BREAK_OPEN ? NML_BREAK_ODD : kind;
     }
     return begins_line(cut) ? NML_BREAK_OWN : judge_pieces(cut);
 }
 
-int nml_judge_breaks(const struct nml_line *lines, size_t count, unsigned char *breaks)
+static bool is_output(const char *line, const char *next, struct nml_text *scratch)
+{
+    static const char *const bound_tools[] = {"lat_mem_rd ", "_bw ", "numactl -", "taskset -"};
+    const struct nml_prefix prefix = nml_prefix_of(line);
+
+    for (size_t i = 0; i < NML_COUNT(bound_tools); i++) {
+        if (strstr(line, bound_tools[i])) {
+            return true;
+        }
+    }
+    return nml_raw_claimant(line, next, scratch) ||
+           (prefix.form && nml_raw_claimant(behind_prefixes(prefix.rest), "", scratch));
+}
+
+/* Output lasts from a line that an importer claims to the next empty line or prompt. */
+static bool is_in_output(struct cut *cut)
+{
+    for (; cut->searched <= cut->at; cut->searched++) {
+        const char *line = cut->lines[cut->searched].text;
+
+        cut->in_output = *line && ((cut->in_output && !is_prompt(line)) ||
+                                   (strnlen(line, SHORTEST_PIECE) == SHORTEST_PIECE &&
+                                    is_output(line, cut->lines[cut->searched + 1].text, &cut->scratch)));
+    }
+    if (!cut->in_output && cut->whole.length < KEPT_BYTES) {
+        const size_t length = cut->whole.length;
+
+        nml_text_puts(&cut->whole, cut->after);
+        cut->in_output = is_output(nml_text_string(&cut->whole), line_after(cut, 2), &cut->scratch);
+        cut->whole.length = length;
+        nml_text_add(&cut->whole, "", 0);
+    }
+    return cut->in_output;
+}
+
+int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line_end *ends)
 {
     struct cut cut = {.lines = lines, .count = count};
     size_t previous_length = 0;
@@ -543,13 +654,13 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, unsigned char *
     for (; cut.at < count; cut.at++) {
         const char *text = lines[cut.at].text;
         const size_t length = strlen(text);
-        const bool continued = cut.at > 0 && breaks[cut.at - 1] != NML_BREAK_OWN &&
+        const bool continued = cut.at > 0 && ends[cut.at - 1].kind != NML_BREAK_OWN &&
                                previous_length + NML_TAB_COLUMNS * 2 >= length;
 
         cut.before = text;
         cut.end = text + length;
         cut.after = line_after(&cut, 1);
-        breaks[cut.at] = NML_BREAK_OWN;
+        ends[cut.at] = (struct nml_line_end){NML_BREAK_OWN, false};
         previous_length = length;
         if (!*cut.after || length < 2 || length > LONGEST_PIECE ||
             lines[cut.at + 1].host != lines[cut.at].host ||
@@ -569,7 +680,8 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, unsigned char *
         }
         cut.left = (size_t)(cut.end - cut.word);
         cut.right = strcspn(cut.after, " \t");
-        breaks[cut.at] = (unsigned char)judge(&cut);
+        ends[cut.at].kind = judge(&cut);
+        ends[cut.at].in_output = ends[cut.at].kind > NML_BREAK_OPEN && (is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
     }
     return (nml_text_release(&cut.whole) < 0) | (nml_text_release(&cut.scratch) < 0) ? -ENOMEM : 0;
 }

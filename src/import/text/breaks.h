@@ -21,5 +21,11 @@ enum nml_break {
     NML_BREAK_IN_WORD,
 };
 
-/* Fills in an enum nml_break for the end of each raw line. */
-int nml_judge_breaks(const struct nml_line *lines, size_t count, unsigned char *breaks);
+struct nml_line_end {
+    enum nml_break kind;
+    /* In what an importer reads. Prose, scripts and other tables break in every way. */
+    bool in_output;
+};
+
+/* Fills in the end of each raw line. */
+int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line_end *ends);

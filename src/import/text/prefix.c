@@ -201,7 +201,7 @@ bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *
     case HOST:
         return same_label(last, next) || (!is_like_key(last) && !is_like_key(next));
     case COUNTER:
-        return next->indented == last->indented && *next->label != '0' &&
+        return next->indented == last->indented && *next->label != '0' && (*next->rest || next->indented) &&
                strtoull(next->label, NULL, 10) == strtoull(last->label, NULL, 10) + 1;
     case WORD:
         return same_label(last, next) || (is_level(last->label) && is_level(next->label));
@@ -267,6 +267,18 @@ static const struct nml_importer *claimant_behind(const struct run *run, size_t 
     return importer;
 }
 
+/* Its importer needs more than two lines to know it. */
+static bool is_json(const char *line)
+{
+    for (int depth = 0; line && depth < MOST_LAYERS_PROBED; depth++) {
+        line = nml_prefix_of(line).rest;
+        if (nml_match(line, "%_\"%l\": [", NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 extern const struct nml_importer nml_cmdline_importer;
 extern const struct nml_importer nml_mounts_importer;
 
@@ -278,6 +290,9 @@ static bool has_output_behind(const struct run *run, struct nml_text *scratch)
     for (size_t i = 0; i < run->count && i < MOST_LINES_PROBED; i++) {
         const struct nml_importer *importer = claimant_behind(run, i, scratch);
 
+        if (!comment && is_json(run->lines[i].text)) {
+            return true;
+        }
         /* In fstab and a boot loader's configuration, a comment is what does not apply. */
         if (!importer ||
             (comment && (importer == &nml_cmdline_importer || importer == &nml_mounts_importer))) {

@@ -14,6 +14,7 @@
 #define NARROWEST 20
 /* Below this, keys and titles are cut, and few beginnings of lines can be recognised. */
 #define NARROWEST_SURE 40
+#define USUAL_WIDTH 80
 #define WIDEST 500
 /* A block ends this many lines after the last one that reaches its width. */
 #define LONGEST_GAP 100
@@ -64,7 +65,7 @@ struct block {
 /* How the text reads with one ruler. */
 struct reading {
     const struct nml_line *lines;
-    const unsigned char *breaks;
+    const struct nml_line_end *ends;
     size_t count;
     struct piece *pieces;
     NML_LIST(struct block) blocks;
@@ -99,7 +100,7 @@ static void measure(struct reading *reading, const struct ruler *ruler, size_t *
         const int width = advance(ruler, 0, reading->lines[i].text, SIZE_MAX);
 
         *piece = (struct piece){.width = width, .block_width = WIDEST + 1};
-        if (reading->breaks[i] != NML_BREAK_OWN) {
+        if (reading->ends[i].kind != NML_BREAK_OWN) {
             const char *next = reading->lines[i + 1].text;
             const char *word = nml_skip_blanks(next);
 
@@ -155,14 +156,14 @@ static struct tally count_evidence(const struct reading *reading, const struct b
     static const int weights[] = {[NML_BREAK_ODD] = 1,
                                   [NML_BREAK_ODD_AT_SPACE] = 1,
                                   [NML_BREAK_NUMBER] = 1,
-                                  [NML_BREAK_AFTER_KEY] = 1,
+                                  
                                   [NML_BREAK_UNFINISHED] = ENOUGH_EVIDENCE,
                                   [NML_BREAK_IN_WORD] = ENOUGH_EVIDENCE};
     struct tally tally = {0};
 
     for (size_t i = block->first; i < block->last; i++) {
         const struct piece *piece = &reading->pieces[i];
-        const enum nml_break kind = reading->breaks[i];
+        const enum nml_break kind = reading->ends[i].kind;
 
         if (kind == NML_BREAK_OWN) {
             continue;
@@ -170,12 +171,12 @@ static struct tally count_evidence(const struct reading *reading, const struct b
         if (piece->with_character > block->width && kind != NML_BREAK_BETWEEN_WORDS) {
             const bool blank = ends_in_blank(reading->lines[i].text);
 
-            tally.hard += weights[kind] + (kind >= NML_BREAK_ODD && blank);
+            tally.hard += reading->ends[i].in_output ? weights[kind] + blank : 0;
             tally.in_word += kind == NML_BREAK_IN_WORD;
             tally.full++;
             tally.keeps_spaces |= blank;
-        } else if (piece->with_word > block->width && kind >= NML_BREAK_ODD) {
-            tally.soft += kind == NML_BREAK_UNFINISHED || kind == NML_BREAK_BETWEEN_WORDS
+        } else if (piece->with_word > block->width && reading->ends[i].in_output) {
+ tally.soft += kind == NML_BREAK_UNFINISHED || kind == NML_BREAK_BETWEEN_WORDS
                               ? ENOUGH_EVIDENCE
                               : 0;
             tally.short_of_edge +=
@@ -189,7 +190,7 @@ static enum join choose_hard_join(const struct reading *reading, size_t index, s
                                   const struct tally *tally)
 {
     const struct piece *piece = &reading->pieces[index];
-    const enum nml_break kind = reading->breaks[index];
+    const enum nml_break kind = reading->ends[index].kind;
     const char *text = reading->lines[index].text;
     if (piece->with_character > block->width) {
         block->doubtful |= kind == NML_BREAK_NUMBER;
@@ -218,7 +219,7 @@ static enum join choose_hard_join(const struct reading *reading, size_t index, s
 
 static enum join choose_soft_join(const struct reading *reading, size_t index, int width)
 {
-    const enum nml_break kind = reading->breaks[index];
+    const enum nml_break kind = reading->ends[index].kind;
 
     if (reading->pieces[index].with_word <= width || kind == NML_BREAK_NUMBER) {
         return KEEP;
@@ -232,8 +233,8 @@ static enum join choose_soft_join(const struct reading *reading, size_t index, i
 static int judge_block(struct reading *reading, struct block block)
 {
     const struct tally tally = count_evidence(reading, &block);
-    /* Most terminals and mail programs. */
-    const int usual = block.width == 80 && tally.hard > 0;
+    
+    const int usual = block.width == USUAL_WIDTH && tally.hard > 0;
     struct block *added;
     size_t first = SIZE_MAX;
     size_t last = 0;
@@ -252,7 +253,7 @@ static int judge_block(struct reading *reading, struct block block)
         struct piece *piece = &reading->pieces[i];
 
         piece->block_width = 0;
-        if (i < block.last && reading->breaks[i] != NML_BREAK_OWN) {
+        if (i < block.last && reading->ends[i].kind != NML_BREAK_OWN) {
             piece->join = block.soft ? choose_soft_join(reading, i, block.width)
                                      : choose_hard_join(reading, i, &block, &tally);
         }
@@ -376,12 +377,12 @@ static void release(struct reading *reading)
 int nml_lines_unwrap(struct nml_lines *lines)
 {
     const size_t count = lines->all.count;
-    unsigned char *breaks = malloc(count + 1);
+    struct nml_line_end *ends = calloc(count + 1, sizeof(*ends));
     struct reading best = {0};
-    int rc = breaks ? nml_judge_breaks(lines->all.items, count, breaks) : -ENOMEM;
+    int rc = ends ? nml_judge_breaks(lines->all.items, count, ends) : -ENOMEM;
 
     for (size_t i = 0; rc == 0 && count > 1 && i < NML_COUNT(rulers); i++) {
-        struct reading reading = {.lines = lines->all.items, .breaks = breaks, .count = count};
+        struct reading reading = {.lines = lines->all.items, .ends = ends, .count = count};
 
         if (i == 0 || differs_from_first(&rulers[i], &lines->storage)) {
             rc = find_blocks(&reading, &rulers[i]);
@@ -398,6 +399,6 @@ int nml_lines_unwrap(struct nml_lines *lines)
         rc = rc < 0 ? rc : join(best.pieces, lines);
     }
     release(&best);
-    free(breaks);
+    free(ends);
     return rc;
 }

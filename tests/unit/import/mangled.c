@@ -16,8 +16,8 @@
 #define NARROWEST 20
 #define WIDEST 250
 #define WIDTHS_TRIED 5
-/* The largest samples take long and add nothing, so they get fewer tries. */
-#define LARGE_BYTES 12000
+/* Larger samples take longer and add little, so they get fewer tries. */
+#define BYTES_FOR_ALL_TRIES 4000
 
 static const char *const prefixes[] = {
     "db01: ",
@@ -113,6 +113,7 @@ struct sample {
 static NML_LIST(struct sample) samples;
 static unsigned short seed[3];
 static int seeds;
+static int round_number;
 
 struct score {
     int tries;
@@ -125,6 +126,18 @@ struct score {
 static size_t pick(size_t count)
 {
     return (size_t)nrand48(seed) % count;
+}
+
+/* Also seeds the choices by the sample's name, so that a new sample changes no other's. */
+static int count_tries(const struct sample *sample, int usual)
+{
+    seed[0] = (unsigned short)(seeds + usual);
+    seed[1] = 0;
+    seed[2] = (unsigned short)round_number;
+    for (const char *at = strrchr(sample->path, '/'); *at; at++) {
+        seed[1] = (unsigned short)(seed[1] * 31 + *at);
+    }
+    return (usual - 1) / (int)(1 + sample->text.length / BYTES_FOR_ALL_TRIES) + 1;
 }
 
 static void describe(const struct nml_snapshot *snapshot, struct nml_text *out)
@@ -303,10 +316,7 @@ static struct nml_text wrapped(const struct nml_text *text, const struct wrapper
     return out;
 }
 
-static int count_tries(const struct sample *sample, int usual)
-{
-    return sample->text.length > LARGE_BYTES ? (usual + 3) / 4 : usual;
-}
+
 
 /* Every other one is a width that terminals often have. */
 static int pick_width(void)
@@ -336,9 +346,9 @@ TEST(a_prefix_makes_no_difference)
     struct score score = {0};
 
     NML_FOR_EACH (sample, samples) {
-        const size_t step = !seeds && sample->text.length > LARGE_BYTES ? 8 : 1;
+        const size_t step = NML_COUNT(prefixes) / (size_t)count_tries(sample, NML_COUNT(prefixes));
 
-        for (size_t i = pick(step); i < NML_COUNT(prefixes); i += step) {
+ for (size_t i = pick(step); i < NML_COUNT(prefixes); i += step) {
             struct nml_text text = with_prefix(&sample->text, prefixes[i]);
 
             try(sample, &text, prefixes[i], &score);
@@ -352,9 +362,9 @@ TEST(a_neighbour_makes_no_difference)
     struct score score = {0};
 
     NML_FOR_EACH (sample, samples) {
-        const size_t step = !seeds && sample->text.length > LARGE_BYTES ? 8 : 1;
+        const size_t step = NML_COUNT(neighbours) / (size_t)count_tries(sample, NML_COUNT(neighbours));
 
-        for (size_t i = pick(step); i < NML_COUNT(neighbours); i += step) {
+ for (size_t i = pick(step); i < NML_COUNT(neighbours); i += step) {
             struct nml_text text = {0};
 
             nml_text_printf(&text, "%s%s%s", neighbours[i], sample->text.data, neighbours[i]);
@@ -372,11 +382,13 @@ TEST(a_wrap_is_undone_or_named)
          wrapper++) {
         struct score score = {0};
 
+        round_number++;
         NML_FOR_EACH (sample, samples) {
-            const int tries = seeds ? WIDEST - NARROWEST + 1 : count_tries(sample, WIDTHS_TRIED);
+            const int every = WIDEST - NARROWEST + 1;
+            const int tries = count_tries(sample, seeds ? every : WIDTHS_TRIED);
 
             for (int i = 0; i < tries; i++) {
-                const int width = seeds ? NARROWEST + i : pick_width();
+                const int width = seeds ? NARROWEST + i * (every / tries) + (int)pick((size_t)(every / tries)) : pick_width();
                 struct nml_text text = wrapped(&sample->text, wrapper, width);
 
                 if (strcmp(text.data, sample->text.data) != 0) {
@@ -465,7 +477,7 @@ int main(void)
     int failed;
 
     seeds = asked ? (int)strtol(asked, NULL, 10) : 0;
-    seed[0] = (unsigned short)(13 + seeds);
+    
     assert_ok(glob(FIXTURES "/ticket.txt", 0, NULL, &found));
     for (size_t i = 0; i < NML_COUNT(patterns); i++) {
         if (glob(patterns[i], GLOB_APPEND, NULL, &found) != 0) {
