@@ -56,6 +56,22 @@ static const char *const units[] = {"%_MT/s%$", "%_MHz%$", "%_MB%$",
 
 static const char *const mount_options[] = {"%?(rw,", "%?(ro,"};
 
+/* The cells of nvidia-smi topo. */
+static const char *const links[] = {"X%b", "NV%d%b", "SYS%b", "SOC%b", "NODE%b", "PHB%b", "PXB%b", "PIX%b"};
+
+/* A header that has the first words but not yet the second goes on in a line with the third. */
+static const struct {
+    const char *has;
+    const char *lacks;
+    const char *next_has;
+} headers[] = {
+    {"#bytes", "Mpps]", "]"},
+    {"GPU0", "NUMA ID", "Affinity"},
+    {"GPU0", "NUMA ID", "ID"},
+    {"CPU NODE", "MINMHZ", "MHZ"},
+    {"CPU NODE", "ONLINE", "ONLINE"},
+};
+
 static const char commands[] =
     "cat grep lscpu numactl numastat dmidecode lspci lstopo mount uname nproc free uptime df top "
     "ls ip "
@@ -90,6 +106,8 @@ struct cut {
     /* The lines before this one were searched for output. */
     size_t searched;
     bool in_output;
+    /* The line before this one had the same kind of prefix. */
+    bool in_log;
     struct nml_text scratch;
 };
 
@@ -213,6 +231,15 @@ static bool are_rows(const char *a, const char *b)
     return words_seen >= 2 && !*a && !*nml_skip_blanks(b);
 }
 
+static bool differ_only_in_digits(const char *a, const char *b)
+{
+    while (*a && (*a == *b || (is_digit(*a) && is_digit(*b)))) {
+        a++;
+        b++;
+    }
+    return !*a && !*b;
+}
+
 static bool is_field(const char *line)
 {
     const char *start = nml_skip_blanks(line);
@@ -233,11 +260,6 @@ static bool ends_in_key(const struct cut *cut)
     }
     return (end > cut->before && end[-1] == ':') ||
            (end - cut->before >= 3 && memcmp(end - 3, "：", 3) == 0);
-}
-
-static bool is_command(const char *line)
-{
-    return nml_is_listed(commands, line, strcspn(line, " \t"));
 }
 
 static bool is_prompt(const char *line)
@@ -262,7 +284,7 @@ static const char *line_after(const struct cut *cut, size_t offset)
 /* A device and its first link, as nvidia-smi topo has them. */
 static bool is_link_row(const char *line)
 {
-    static const char *const links[] = {"X%b", "NV%d%b", "SYS%b", "SOC%b", "NODE%b", "PHB%b", "PXB%b", "PIX%b"};
+    
     const char *name = nml_skip_blanks(line);
     const char *link = nml_match(name, "%n ", NULL);
 
@@ -391,6 +413,7 @@ static enum nml_break judge_digits(const struct cut *cut)
         return NML_BREAK_IN_WORD;
     }
     if (cut->left + cut->right > (size_t)(previous_end - previous) + 1 &&
+ cut->left + cut->right != strspn(nml_skip_blanks(cut->after + cut->right), "0123456789") &&
         cut->left + cut->right < NML_TAB_COLUMNS) {
         return continues_numbers(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_OPEN;
     }
@@ -420,6 +443,27 @@ static bool has_option(const char *text)
     return false;
 }
 
+static bool continues_table(const struct cut *cut)
+{
+    static const char *const affinities[] = {"%d-%d", "%d N/A", "N/A", "%d%_%$"};
+    const char *whole = behind_prefixes(nml_text_string(&cut->whole));
+    const char *next = nml_skip_blanks(cut->after);
+
+    for (size_t i = 0; i < NML_COUNT(headers); i++) {
+        if (strstr(next, headers[i].next_has) && strstr(whole, headers[i].has) &&
+            !strstr(whole, headers[i].lacks)) {
+            return true;
+        }
+    }
+    if (is_link_row(whole) && !strstr(whole, "N/A")) {
+        return NML_MATCH_ANY(next, links) || (NML_MATCH_ANY(next, affinities) && (cut->right == 0 || next[strspn(next, "0123456789")]));
+    }
+    /* A row of figures begins with a whole number. */
+    return continues_numbers(cut) ||
+           (nml_match(whole, "%_%d %w %w", NULL) && nml_match(next, "%d.%d%b", NULL) &&
+            (cut->left == 0 || cut->right == 0));
+}
+
 /* Whether the line lacks an end that the next one has. */
 static bool is_unfinished(struct cut *cut)
 {
@@ -428,12 +472,12 @@ static bool is_unfinished(struct cut *cut)
     const size_t length = cut->whole.length;
     bool claimed;
 
-    if (continues_numbers(cut)) {
+    if (continues_table(cut)) {
         return true;
     }
-    /* A row of figures begins with a whole number, and a list of flags does not end in a space. */
-    if ((nml_match(behind_prefixes(whole), "%_%d %w %w", NULL) && nml_match(cut->after, "%_%d.%d%b", NULL) && (cut->left == 0 || cut->right == 0)) ||
-        (cut->left == 0 && islower((unsigned char)*cut->after) && nml_match(whole, "%w %l %l %l %l %l", NULL) && is_field(whole))) {
+    /* A list of flags does not end in a space. */
+    if (cut->left == 0 && islower((unsigned char)*cut->after) &&
+        nml_match(whole, "%w %l %l %l %l %l", NULL) && is_field(whole)) {
         return true;
     }
     if (is_digit(cut->end[-1 - (cut->left == 0)]) &&
@@ -552,7 +596,7 @@ static size_t count_commas(const char *text)
 /* lscpu -p, below its header. */
 static bool are_separated_rows(const struct cut *cut)
 {
-    return is_digit(*cut->after) && !cut->after[cut->right] && strchr(cut->after, ',') &&
+    return is_digit(*cut->after) && !cut->after[cut->right] && !strchr(cut->word, '.') && strchr(cut->after, ',') &&
            cut->head == cut->before && count_commas(cut->word) == count_commas(cut->after) &&
            (cut->word == nml_skip_blanks(cut->before) || strstr(cut->before, "# "));
 }
@@ -564,6 +608,30 @@ static bool are_cells(const struct cut *cut)
     return cut->left >= SHORTEST_PIECE && !cut->word[strspn(cut->word, characters)] &&
            !cut->after[strspn(cut->after, characters)] && strchr(cut->after, ',') &&
            (strchr(cut->word, '.') || strstr(cut->word, ",,,,"));
+}
+
+/* The next command, unless this one is waiting for its program. */
+static bool begins_command(const struct cut *cut)
+{
+    return nml_is_listed(commands, cut->after, cut->right) &&
+           !(cut->left == 0 && has_option(nml_text_string(&cut->whole)));
+}
+
+/* Among lines that have a prefix, one without can be a piece, however it begins. */
+static enum nml_break judge_without_prefix(struct cut *cut)
+{
+    const struct nml_prefix later = nml_prefix_of(line_after(cut, 2));
+    enum nml_break kind;
+
+    if (begins_command(cut) || nml_raw_claimant(cut->after, line_after(cut, 2), &cut->scratch)) {
+        return NML_BREAK_OPEN;
+    }
+    kind = judge_pieces(cut);
+    if ((kind == NML_BREAK_ODD || (kind == NML_BREAK_OPEN && cut->right == 0)) &&
+        nml_prefix_follows(&cut->prefix, &later) && !strchr(cut->after, ':')) {
+        return NML_BREAK_UNFINISHED;
+    }
+    return kind <= NML_BREAK_OPEN || kind == NML_BREAK_AFTER_KEY ? NML_BREAK_ODD : kind;
 }
 
 static enum nml_break judge(struct cut *cut)
@@ -593,31 +661,26 @@ static enum nml_break judge(struct cut *cut)
     if (splits_known_word(cut) || splits_figure(cut)) {
         return NML_BREAK_IN_WORD;
     }
-    if (is_command(cut->after) && !(cut->left == 0 && has_option(nml_text_string(&cut->whole)))) {
+    if (cut->prefix.telling) {
+        return judge_without_prefix(cut);
+    }
+    if (begins_command(cut)) {
         return NML_BREAK_OWN;
     }
-    /* Among lines that have a prefix, one without is a piece, however it begins. */
-    if (cut->prefix.telling && !nml_raw_claimant(cut->after, line_after(cut, 2), &cut->scratch)) {
-        const enum nml_break kind = judge_pieces(cut);
-
-        const struct nml_prefix later = nml_prefix_of(line_after(cut, 2));
-
-        if (kind <= NML_BREAK_ODD && (kind == NML_BREAK_ODD || cut->right == 0) &&
-            nml_prefix_follows(&cut->prefix, &later) && !strchr(cut->after, ':')) {
-            return NML_BREAK_UNFINISHED;
-        }
-        return kind == NML_BREAK_OPEN ? NML_BREAK_ODD : kind;
+    if (begins_line(cut)) {
+        return NML_BREAK_OWN;
     }
-    return begins_line(cut) ? NML_BREAK_OWN : judge_pieces(cut);
+    return differ_only_in_digits(cut->before, cut->after) ? NML_BREAK_OPEN : judge_pieces(cut);
 }
 
 static bool is_output(const char *line, const char *next, struct nml_text *scratch)
 {
-    static const char *const bound_tools[] = {"lat_mem_rd ", "_bw ", "numactl -", "taskset -"};
+    /* Commands that say how a test ran, and headers that are claimed only when whole. */
+    static const char *const signs[] = {"lat_mem_rd ", "_bw ", "numactl -", "taskset -", "#bytes", "CPU NODE", "\tGPU0\t", " GPU0    "};
     const struct nml_prefix prefix = nml_prefix_of(line);
 
-    for (size_t i = 0; i < NML_COUNT(bound_tools); i++) {
-        if (strstr(line, bound_tools[i])) {
+    for (size_t i = 0; i < NML_COUNT(signs); i++) {
+        if (strstr(line, signs[i])) {
             return true;
         }
     }
@@ -668,8 +731,11 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
             continue;
         }
         if (!continued) {
+            const struct nml_prefix prefix = nml_prefix_of(text);
+
+            cut.in_log = prefix.telling && nml_prefix_follows(&cut.prefix, &prefix);
+            cut.prefix = prefix;
             cut.head = text;
-            cut.prefix = nml_prefix_of(text);
             cut.whole.length = 0;
         }
         nml_text_add(&cut.whole, text, cut.whole.length < KEPT_BYTES ? length : 0);
@@ -681,7 +747,7 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
         cut.left = (size_t)(cut.end - cut.word);
         cut.right = strcspn(cut.after, " \t");
         ends[cut.at].kind = judge(&cut);
-        ends[cut.at].in_output = ends[cut.at].kind > NML_BREAK_OPEN && (is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
+        ends[cut.at].in_output = ends[cut.at].kind > NML_BREAK_OPEN && (cut.in_log || is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
     }
     return (nml_text_release(&cut.whole) < 0) | (nml_text_release(&cut.scratch) < 0) ? -ENOMEM : 0;
 }

@@ -8,6 +8,7 @@
 
 /* An importer knows its lines by their beginning. */
 #define CLAIMED_BYTES 400
+#define SMALLEST_MARGIN 2
 
 static void add_beginning(const char *raw, struct nml_text *clean)
 {
@@ -38,6 +39,44 @@ const struct nml_importer *nml_raw_claimant(const char *line, const char *next,
     return nml_paste_claimant(&paste);
 }
 
+static bool is_blank(const char *text)
+{
+    return !text[strspn(text, " ")];
+}
+
+/*
+ * Markdown and mail indent whole paragraphs, and so the pieces of wrapped lines too. The margin moves
+ * from the text to `indent`.
+ */
+static void remove_margins(struct nml_lines *lines)
+{
+    struct nml_line *all = lines->all.items;
+
+    for (size_t first = 0; first < lines->all.count;) {
+        size_t margin = SIZE_MAX;
+        size_t shared = SIZE_MAX;
+        size_t end = first;
+        size_t at = first;
+
+        for (; at <= lines->all.count && shared >= SMALLEST_MARGIN; at++) {
+            if (at == lines->all.count || is_blank(all[at].text)) {
+                margin = shared;
+                end = at;
+            } else {
+                shared = NML_MIN(shared, strspn(all[at].text, " "));
+            }
+        }
+        for (; first < end; first++) {
+            all[first].indent = (int)strnlen(all[first].text, margin);
+            all[first].text += all[first].indent;
+        }
+        while (at < lines->all.count && !is_blank(all[at].text)) {
+            at++;
+        }
+        first = at;
+    }
+}
+
 /* Cleans every line, and drops those that are then empty. */
 static int clean_all(struct nml_lines *lines)
 {
@@ -47,7 +86,7 @@ static int clean_all(struct nml_lines *lines)
     size_t kept = 0;
 
     NML_FOR_EACH (line, lines->all) {
-        line->indent = nml_clean_line(line->text, &clean);
+        line->indent += nml_clean_line(line->text, &clean);
     }
     nml_text_release(&lines->storage);
     lines->storage = clean;
@@ -72,6 +111,9 @@ int nml_lines_read(const struct nml_text *raw, struct nml_lines *lines, struct n
 {
     int rc = nml_lines_split(raw, lines, error);
 
+    if (rc == 0) {
+        remove_margins(lines);
+    }
     /* A terminal wraps lines that have their prefix; mail and logs add one to each piece. */
     rc = rc < 0 ? rc : nml_lines_unwrap(lines);
     rc = rc < 0 ? rc : nml_lines_unprefix(lines);

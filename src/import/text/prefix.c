@@ -170,7 +170,7 @@ struct nml_prefix nml_prefix_of(const char *line)
         prefix.label_length = (size_t)(label.end - label.start);
         if (is_plausible(&prefix)) {
             prefix.telling = forms[i].label <= LOGGED_HOST ||
-                             (forms[i].label == PATH && !isdigit((unsigned char)*prefix.rest)) ||
+                             (forms[i].label == PATH && (!isdigit((unsigned char)*prefix.rest) || memchr(prefix.label, '/', prefix.label_length))) ||
                              (forms[i].label == HOST && !isupper((unsigned char)*prefix.label) &&
                               has_digit(prefix.label, prefix.label_length));
             return prefix;
@@ -461,6 +461,7 @@ static void strip(const struct run *run)
         size_t same = 0;
 
         run->lines[i].text = rest ? rest : "";
+ run->lines[i].indent = 0;
         if (!rest || !rest[blanks]) {
             continue;
         }

@@ -70,6 +70,7 @@ struct reading {
     struct piece *pieces;
     NML_LIST(struct block) blocks;
     int evidence;
+    struct nml_text scratch;
 };
 
 /* The column after at most `bytes` of the text, and at least one character. */
@@ -230,6 +231,15 @@ static enum join choose_soft_join(const struct reading *reading, size_t index, i
                : SPACE;
 }
 
+/* For the line after one that just fills the width. */
+static bool begins_surely(struct reading *reading, size_t index)
+{
+    const char *text = reading->lines[index].text;
+
+    return !*text || nml_match(text, "%_%u%k:", NULL) || nml_prefix_of(text).telling ||
+           nml_raw_claimant(text, "", &reading->scratch);
+}
+
 static int judge_block(struct reading *reading, struct block block)
 {
     const struct tally tally = count_evidence(reading, &block);
@@ -257,6 +267,7 @@ static int judge_block(struct reading *reading, struct block block)
             piece->join = block.soft ? choose_soft_join(reading, i, block.width)
                                      : choose_hard_join(reading, i, &block, &tally);
         }
+        block.doubtful |= i < block.last && piece->join == KEEP && piece->width == block.width && !begins_surely(reading, i + 1);
         if (piece->join != KEEP) {
             first = NML_MIN(first, i);
             last = i + 1;
@@ -372,6 +383,7 @@ static void release(struct reading *reading)
 {
     free(reading->pieces);
     free(reading->blocks.items);
+    nml_text_release(&reading->scratch);
 }
 
 int nml_lines_unwrap(struct nml_lines *lines)
