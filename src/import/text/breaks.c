@@ -14,6 +14,8 @@
 #define SHORTEST_PIECE 11
 #define LONGEST_PIECE 2000
 #define KEPT_BYTES 400
+#define ALWAYS_JUDGED_BYTES 71
+#define MOST_SHORT_LINES 8192
 #define LONGEST_WORD 40
 #define LINES_COMPARED 6
 #define SMALLEST_VALUE_INDENT 12
@@ -43,8 +45,7 @@ static const char *const beginnings[] = {
     "%_GID",
     "==> ",
     "%_#bytes",
-    
-    
+
     "%_ibv_wr",
     "%_rdma_cm",
     "%_Conflicting CPU",
@@ -57,18 +58,18 @@ static const char *const units[] = {"%_MT/s%$", "%_MHz%$", "%_MB%$",
 static const char *const mount_options[] = {"%?(rw,", "%?(ro,"};
 
 /* The cells of nvidia-smi topo. */
-static const char *const links[] = {"X%b", "NV%d%b", "SYS%b", "SOC%b", "NODE%b", "PHB%b", "PXB%b", "PIX%b"};
+static const char *const links[] = {"X%b",    "NV%d%b", "SYS%b", "SOC%b",
+                                    "NODE%b", "PHB%b",  "PXB%b", "PIX%b"};
 
-/* A header that has the first words but not yet the second goes on in a line with the third. */
+/* A line that has the first words but not yet the second goes on in a line with the third. */
 static const struct {
     const char *has;
     const char *lacks;
     const char *next_has;
-} headers[] = {
-    {"#bytes", "Mpps]", "]"},
-    {"GPU0", "NUMA ID", "Affinity"},
-    {"GPU0", "NUMA ID", "ID"},
-    {"CPU NODE", "MINMHZ", "MHZ"},
+} long_lines[] = {
+    {"#bytes", "Mpps]", "]"},         {"GPU0", "NUMA ID", "Affinity"},
+    {"GPU0", "NUMA ID", "ID"},        {"CPU NODE", "MINMHZ", "MHZ"},
+    {"Gb/s", "link)", "link"},        {"Gb/s available", "link)", "PCIe"},
     {"CPU NODE", "ONLINE", "ONLINE"},
 };
 
@@ -105,6 +106,7 @@ struct cut {
     size_t right;
     /* The lines before this one were searched for output. */
     size_t searched;
+    size_t search_lines;
     bool in_output;
     /* The line before this one had the same kind of prefix. */
     bool in_log;
@@ -284,7 +286,7 @@ static const char *line_after(const struct cut *cut, size_t offset)
 /* A device and its first link, as nvidia-smi topo has them. */
 static bool is_link_row(const char *line)
 {
-    
+
     const char *name = nml_skip_blanks(line);
     const char *link = nml_match(name, "%n ", NULL);
 
@@ -313,7 +315,8 @@ static bool begins_title(struct cut *cut)
 {
     return isupper((unsigned char)*cut->after) && islower((unsigned char)cut->after[1]) &&
            strlen(cut->after) + NML_TAB_COLUMNS >= (size_t)(cut->end - cut->before) &&
-           nml_raw_claimant(nml_phrase_of("%s%s", cut->after, line_after(cut, 2)).text, "", &cut->scratch);
+           nml_raw_claimant(nml_phrase_of("%s%s", cut->after, line_after(cut, 2)).text, "",
+                            &cut->scratch);
 }
 
 static bool begins_line(struct cut *cut)
@@ -326,7 +329,8 @@ static bool begins_line(struct cut *cut)
         (has_key || cut->after[0] == '\t' || !nml_blank_length(cut->end - 1))) {
         return true;
     }
-    if (NML_MATCH_ANY(cut->after, beginnings) || is_link_row(cut->after) || continues_value(cut) || begins_like_others(cut) || begins_title(cut) ||
+    if (NML_MATCH_ANY(cut->after, beginnings) || is_link_row(cut->after) || continues_value(cut) ||
+        begins_like_others(cut) || begins_title(cut) ||
         (cut->head == cut->before && are_rows(cut->before, cut->after))) {
         return true;
     }
@@ -413,7 +417,7 @@ static enum nml_break judge_digits(const struct cut *cut)
         return NML_BREAK_IN_WORD;
     }
     if (cut->left + cut->right > (size_t)(previous_end - previous) + 1 &&
- cut->left + cut->right != strspn(nml_skip_blanks(cut->after + cut->right), "0123456789") &&
+        cut->left + cut->right != strspn(nml_skip_blanks(cut->after + cut->right), "0123456789") &&
         cut->left + cut->right < NML_TAB_COLUMNS) {
         return continues_numbers(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_OPEN;
     }
@@ -449,14 +453,10 @@ static bool continues_table(const struct cut *cut)
     const char *whole = behind_prefixes(nml_text_string(&cut->whole));
     const char *next = nml_skip_blanks(cut->after);
 
-    for (size_t i = 0; i < NML_COUNT(headers); i++) {
-        if (strstr(next, headers[i].next_has) && strstr(whole, headers[i].has) &&
-            !strstr(whole, headers[i].lacks)) {
-            return true;
-        }
-    }
     if (is_link_row(whole) && !strstr(whole, "N/A")) {
-        return NML_MATCH_ANY(next, links) || (NML_MATCH_ANY(next, affinities) && (cut->right == 0 || next[strspn(next, "0123456789")]));
+        return NML_MATCH_ANY(next, links) ||
+               (NML_MATCH_ANY(next, affinities) &&
+                (cut->right == 0 || next[strspn(next, "0123456789")]));
     }
     /* A row of figures begins with a whole number. */
     return continues_numbers(cut) ||
@@ -473,6 +473,9 @@ static bool is_unfinished(struct cut *cut)
     bool claimed;
 
     if (continues_table(cut)) {
+        return true;
+    }
+    if (cut->end[-1 - (cut->left == 0)] == ',' && is_field(whole) && !strchr(cut->after, ':')) {
         return true;
     }
     /* A list of flags does not end in a space. */
@@ -526,7 +529,7 @@ static bool lies_between_words(const struct cut *cut)
 
 static enum nml_break judge_pieces(struct cut *cut)
 {
-    
+
     const char *next = nml_skip_blanks(cut->after);
 
     if (cut->left > 0 && cut->right > 0 && is_digit(cut->end[-1]) && is_digit(*cut->after)) {
@@ -555,7 +558,8 @@ static enum nml_break judge_pieces(struct cut *cut)
         return cut->left == 0 ? NML_BREAK_ODD : NML_BREAK_OPEN;
     }
     if (next > cut->after) {
-        return is_digit(*next) && strchr("0123456789 \t-", cut->end[-1]) ? NML_BREAK_ODD : NML_BREAK_OPEN;
+        return is_digit(*next) && strchr("0123456789 \t-", cut->end[-1]) ? NML_BREAK_ODD
+                                                                         : NML_BREAK_OPEN;
     }
     return strchr("|#*<", *next) || strchr("|)]>!?", cut->end[-1]) ? NML_BREAK_OPEN : NML_BREAK_ODD;
 }
@@ -596,8 +600,9 @@ static size_t count_commas(const char *text)
 /* lscpu -p, below its header. */
 static bool are_separated_rows(const struct cut *cut)
 {
-    return is_digit(*cut->after) && !cut->after[cut->right] && !strchr(cut->word, '.') && strchr(cut->after, ',') &&
-           cut->head == cut->before && count_commas(cut->word) == count_commas(cut->after) &&
+    return is_digit(*cut->after) && !cut->after[cut->right] && !strchr(cut->word, '.') &&
+           strchr(cut->after, ',') && cut->head == cut->before &&
+           count_commas(cut->word) == count_commas(cut->after) &&
            (cut->word == nml_skip_blanks(cut->before) || strstr(cut->before, "# "));
 }
 
@@ -621,6 +626,8 @@ static bool begins_command(const struct cut *cut)
 static enum nml_break judge_without_prefix(struct cut *cut)
 {
     const struct nml_prefix later = nml_prefix_of(line_after(cut, 2));
+    /* A reply stands between quoted lines too. */
+    const bool is_quoted = *nml_skip_blanks(cut->head) == '>';
     enum nml_break kind;
 
     if (begins_command(cut) || nml_raw_claimant(cut->after, line_after(cut, 2), &cut->scratch)) {
@@ -628,10 +635,44 @@ static enum nml_break judge_without_prefix(struct cut *cut)
     }
     kind = judge_pieces(cut);
     if ((kind == NML_BREAK_ODD || (kind == NML_BREAK_OPEN && cut->right == 0)) &&
-        nml_prefix_follows(&cut->prefix, &later) && !strchr(cut->after, ':')) {
+        nml_prefix_follows(&cut->prefix, &later) && !is_quoted && !strchr(cut->after, ':')) {
         return NML_BREAK_UNFINISHED;
     }
     return kind <= NML_BREAK_OPEN || kind == NML_BREAK_AFTER_KEY ? NML_BREAK_ODD : kind;
+}
+
+static char last_mark(const struct cut *cut)
+{
+    const char *end = cut->end;
+
+    while (end > cut->before + 1 && end[-1] == ' ') {
+        end--;
+    }
+    return end[-1];
+}
+
+/* Lines whose later pieces look like lines of their own. */
+static bool continues_known_line(const struct cut *cut)
+{
+    const char *whole = nml_text_string(&cut->whole);
+    const char *text = behind_prefixes(whole);
+    const char *next = nml_skip_blanks(cut->after);
+
+    for (size_t i = 0; i < NML_COUNT(long_lines); i++) {
+        if (strstr(next, long_lines[i].next_has) && strstr(whole, long_lines[i].has) &&
+            !strstr(whole, long_lines[i].lacks)) {
+            return true;
+        }
+    }
+    /* lstopo indents all but its first line. */
+    if (nml_match(text, "%_%n L#", NULL) && strspn(text, " ") >= 2) {
+        return next - cut->after < 2 &&
+               (strstr(next, "L#") || strstr(next, "P#") || *next == '(') &&
+               !nml_match(next, "Machine", NULL);
+    }
+    /* In JSON, only a closing bracket follows a member without a comma. */
+    return nml_match(text, "%_\"%l", NULL) && !strchr(",{[", last_mark(cut)) &&
+           !strchr("}]", *next) && (strstr(text, "\":") || strstr(next, "\":"));
 }
 
 static enum nml_break judge(struct cut *cut)
@@ -661,6 +702,9 @@ static enum nml_break judge(struct cut *cut)
     if (splits_known_word(cut) || splits_figure(cut)) {
         return NML_BREAK_IN_WORD;
     }
+    if (continues_known_line(cut)) {
+        return NML_BREAK_UNFINISHED;
+    }
     if (cut->prefix.telling) {
         return judge_without_prefix(cut);
     }
@@ -676,7 +720,9 @@ static enum nml_break judge(struct cut *cut)
 static bool is_output(const char *line, const char *next, struct nml_text *scratch)
 {
     /* Commands that say how a test ran, and headers that are claimed only when whole. */
-    static const char *const signs[] = {"lat_mem_rd ", "_bw ", "numactl -", "taskset -", "#bytes", "CPU NODE", "\tGPU0\t", " GPU0    "};
+    static const char *const signs[] = {"lat_mem_rd ", "_bw ",     "numactl -", "taskset -",
+                                        "#bytes",      "CPU NODE", "\"cpu",     "\"field\"",
+                                        "Gb/s avail",  "\tGPU0\t", " GPU0    "};
     const struct nml_prefix prefix = nml_prefix_of(line);
 
     for (size_t i = 0; i < NML_COUNT(signs); i++) {
@@ -691,12 +737,14 @@ static bool is_output(const char *line, const char *next, struct nml_text *scrat
 /* Output lasts from a line that an importer claims to the next empty line or prompt. */
 static bool is_in_output(struct cut *cut)
 {
+    cut->searched = NML_MAX(cut->searched, cut->at - NML_MIN(cut->at, cut->search_lines));
     for (; cut->searched <= cut->at; cut->searched++) {
         const char *line = cut->lines[cut->searched].text;
 
-        cut->in_output = *line && ((cut->in_output && !is_prompt(line)) ||
-                                   (strnlen(line, SHORTEST_PIECE) == SHORTEST_PIECE &&
-                                    is_output(line, cut->lines[cut->searched + 1].text, &cut->scratch)));
+        cut->in_output =
+            *line && ((cut->in_output && !is_prompt(line)) ||
+                      (strnlen(line, SHORTEST_PIECE) == SHORTEST_PIECE &&
+                       is_output(line, cut->lines[cut->searched + 1].text, &cut->scratch)));
     }
     if (!cut->in_output && cut->whole.length < KEPT_BYTES) {
         const size_t length = cut->whole.length;
@@ -709,11 +757,29 @@ static bool is_in_output(struct cut *cut)
     return cut->in_output;
 }
 
+/* Judging is slow, so of very many short lines only the longer ones are judged. */
+static size_t find_shortest_judged(const struct nml_line *lines, size_t count)
+{
+    size_t of_length[ALWAYS_JUDGED_BYTES + 1] = {0};
+    size_t shortest = ALWAYS_JUDGED_BYTES;
+    size_t judged = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        of_length[strnlen(lines[i].text, ALWAYS_JUDGED_BYTES)]++;
+    }
+    while (shortest > 2 && (judged += of_length[shortest - 1]) <= MOST_SHORT_LINES) {
+        shortest--;
+    }
+    return shortest;
+}
+
 int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line_end *ends)
 {
     struct cut cut = {.lines = lines, .count = count};
+    const size_t shortest = find_shortest_judged(lines, count);
     size_t previous_length = 0;
 
+    cut.search_lines = shortest > 2 ? 1 : count;
     for (; cut.at < count; cut.at++) {
         const char *text = lines[cut.at].text;
         const size_t length = strlen(text);
@@ -725,7 +791,7 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
         cut.after = line_after(&cut, 1);
         ends[cut.at] = (struct nml_line_end){NML_BREAK_OWN, false};
         previous_length = length;
-        if (!*cut.after || length < 2 || length > LONGEST_PIECE ||
+        if (!*cut.after || length < shortest || length > LONGEST_PIECE ||
             lines[cut.at + 1].host != lines[cut.at].host ||
             (length < SHORTEST_PIECE && !strchr(text, '\t') && !ends_in_key(&cut))) {
             continue;
@@ -733,7 +799,8 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
         if (!continued) {
             const struct nml_prefix prefix = nml_prefix_of(text);
 
-            cut.in_log = prefix.telling && nml_prefix_follows(&cut.prefix, &prefix);
+            cut.in_log = prefix.telling && *nml_skip_blanks(text) != '>' &&
+                         nml_prefix_follows(&cut.prefix, &prefix);
             cut.prefix = prefix;
             cut.head = text;
             cut.whole.length = 0;
@@ -747,7 +814,9 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
         cut.left = (size_t)(cut.end - cut.word);
         cut.right = strcspn(cut.after, " \t");
         ends[cut.at].kind = judge(&cut);
-        ends[cut.at].in_output = ends[cut.at].kind > NML_BREAK_OPEN && (cut.in_log || is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
+        ends[cut.at].in_output =
+            ends[cut.at].kind > NML_BREAK_OPEN &&
+            (cut.in_log || is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
     }
     return (nml_text_release(&cut.whole) < 0) | (nml_text_release(&cut.scratch) < 0) ? -ENOMEM : 0;
 }

@@ -122,6 +122,22 @@ static int32_t simplify(int32_t code)
     return category == UTF8PROC_CATEGORY_PD || code == 0x2212 ? '-' : code;
 }
 
+/* Most text is ASCII with single spaces, and is clean as it is. */
+static void add_plain_words(struct span *line, struct nml_text *clean)
+{
+    const unsigned char *end = line->at;
+
+    for (const unsigned char *at = end; at < line->end && *at >= ' ' && *at <= '~'; at++) {
+        if (*at != ' ') {
+            end = at + 1;
+        } else if (at > end) {
+            break;
+        }
+    }
+    nml_text_add(clean, (const char *)line->at, (size_t)(end - line->at));
+    line->at = end;
+}
+
 /* Returns the columns of space before the text. */
 static int add_characters(struct span line, struct nml_text *clean)
 {
@@ -155,6 +171,9 @@ static int add_characters(struct span line, struct nml_text *clean)
         }
         begun = true;
         gap = false;
+        if (word.at == word.end) {
+            add_plain_words(&line, clean);
+        }
     }
     return indent;
 }
@@ -170,7 +189,7 @@ static bool begins_comment(const char *line, const char *at)
     case '<':
         return at[1] == '-' || at[1] == '=' || at[1] == '<';
     default:
-        return nml_string_starts_with(at, "←");
+        return (unsigned char)*at >= 0x80 && nml_string_starts_with(at, "←");
     }
 }
 

@@ -45,8 +45,8 @@ static bool is_blank(const char *text)
 }
 
 /*
- * Markdown and mail indent whole paragraphs, and so the pieces of wrapped lines too. The margin moves
- * from the text to `indent`.
+ * Markdown and mail indent whole paragraphs, and so the pieces of wrapped lines too. The margin
+ * moves from the text to `indent`.
  */
 static void remove_margins(struct nml_lines *lines)
 {

@@ -16,6 +16,10 @@
 #define MOST_LINES_PROBED 400
 #define SHORTEST_OUTPUT 8
 #define MOST_HOSTS_BETWEEN 16
+#define LATEST_TIME_COLUMN 32
+/* Asking the importers is slow. This many questions are far more than any real paste needs. */
+#define PROBES_OF_ANY_PASTE 8192
+#define BYTES_PER_PROBE 256
 
 enum label {
     /* No tool prints these, so one line is enough. */
@@ -36,26 +40,28 @@ struct nml_prefix_form {
     enum label label;
 };
 
-/* The first that matches counts. */
-static const struct nml_prefix_form forms[] = {
-    {">", STAMP},
-    /* dmesg, dmesg -T, Jenkins, and other times in brackets */
+/* Of each table, the first that matches counts. */
+static const struct nml_prefix_form bracketed_forms[] = {
+    /* dmesg, dmesg -T, Jenkins */
     {"[%_%d.%d]", STAMP},
     {"[%t]", STAMP},
     {"[%a %a %d %t%*]", STAMP},
     {"[%d-%d-%d%?T%_%t%*]", STAMP},
     {"[%d/%d/%d %t%*]", STAMP},
-    /* mpirun --tag-output, kubectl logs --prefix, mpiexec -l, Fabric */
+    /* mpirun --tag-output, kubectl logs --prefix, Fabric, mpiexec -l */
     {"[%*,%(%d%)]<std%l>:", LOGGED_HOST},
     {"[pod/%(%n%)/%n]", LOGGED_HOST},
     {"[%(%n%)] out:", LOGGED_HOST},
     {"[%(%n%)]%b", HOST},
+};
+
+static const struct nml_prefix_form timed_forms[] = {
     /* The journal and syslog, in any language */
     {"%w %d %t %(%n%) %w", LOGGED_HOST},
     {"%d-%d-%dT%t %(%n%) %p[%d]:", LOGGED_HOST},
     {"%d-%d-%dT%t %(%n%) kernel:", LOGGED_HOST},
     {"%a %d-%d-%d %t%_%?C%?E%?S%?T %(%n%) %w", LOGGED_HOST},
-    /* GitHub, GitLab, kubectl logs --timestamps, ts, date, glog */
+    /* GitHub, GitLab, kubectl logs --timestamps, date, ts, glog */
     {"%d-%d-%d%?T%_%t%?:", STAMP},
     {"%d/%d/%d %t%?:", STAMP},
     {"%a, %d %a %d %t", STAMP},
@@ -64,20 +70,23 @@ static const struct nml_prefix_form forms[] = {
     {"%a %d %t%?:", STAMP},
     {"%u%d %t %d %n:%d]", STAMP},
     {"%t%?:", STAMP},
-    /* srun --label and grep -n; cat -n */
-    {"%(%d%):", NUMBER},
-    {"%(%d%)%b", COUNTER},
-    /* pdsh and clush, docker compose, grep -H, parallel --tag, a log's host and program */
-    {"%(%n%):%b", HOST},
-    {"%(%n%) |%b", HOST},
-    {"%(%p%):", PATH},
-    {"%(%n%)\t", HOST},
-    {"%(%n%) %p[%d]:", HOST},
-    {"%(%w%)%b", WORD},
 };
 
-static const char levels[] = "INFO DEBUG TRACE NOTICE WARN WARNING ERROR info debug notice stdout "
-                             "stderr F out LOG";
+/* srun --label and grep -n; cat -n */
+static const struct nml_prefix_form numbered_forms[] = {{"%(%d%):", NUMBER}, {"%(%d%)%b", COUNTER}};
+
+/* pdsh and clush; grep -H */
+static const struct nml_prefix_form named_forms[] = {{"%(%n%):%b", HOST}, {"%(%p%):", PATH}};
+
+/* docker compose; parallel --tag */
+static const struct nml_prefix_form tagged_forms[] = {{"%(%n%) |%b", HOST}, {"%(%n%)\t", HOST}};
+
+static const struct nml_prefix_form quote_form = {">", STAMP};
+static const struct nml_prefix_form word_form = {"%(%w%)%b", WORD};
+
+/* Of loggers, and of a container runtime: "stdout F". */
+static const char levels[] =
+    "INFO DEBUG TRACE NOTICE WARN WARNING ERROR LOG F info debug stdout stderr";
 
 /* What these say about themselves comes among their hosts' lines. */
 static const char launchers[] = "pdsh clush srun slurmstepd mpirun";
@@ -115,10 +124,32 @@ static bool has_digit(const char *text, size_t length)
 
 static bool is_level(const char *word)
 {
-    const char *end = nml_match(word, "%a", NULL);
+    size_t length = 0;
 
-    return end && !isdigit((unsigned char)*end) &&
-           nml_is_listed(levels, word, (size_t)(end - word));
+    while (isalpha((unsigned char)word[length])) {
+        length++;
+    }
+    return !isdigit((unsigned char)word[length]) && nml_is_listed(levels, word, length);
+}
+
+/* Tools begin their lines with words, and diff with "+" or "<". GitLab has "01O". */
+static bool could_be_word(const char *word)
+{
+    if (isalpha((unsigned char)*word)) {
+        return is_level(word);
+    }
+    return isdigit((unsigned char)*word)
+               ? nml_match(word, "%d%u%?+%b", NULL) != NULL
+               : ispunct((unsigned char)*word) &&
+                     (!strchr("+<$\"", *word) || nml_match(word, "<%n>", NULL));
+}
+
+static bool is_file_name(const struct nml_prefix *prefix)
+{
+    const char *dot = memrchr(prefix->label, '.', prefix->label_length);
+
+    return dot && nml_is_listed(".txt .log .out .csv .json .md", dot,
+                                prefix->label_length - (size_t)(dot - prefix->label));
 }
 
 /* What a pattern cannot say. */
@@ -130,7 +161,8 @@ static bool is_plausible(const struct nml_prefix *prefix)
     case LOGGED_HOST:
         return prefix->rest[-1] == ':' || prefix->rest[-1] == ']';
     case HOST:
-        return !is_level(label) && (prefix->rest[-1] != '\t' || islower((unsigned char)*label));
+        return !is_level(label) && !is_file_name(prefix) &&
+               (prefix->rest[-1] != '\t' || islower((unsigned char)*label));
     case PATH:
         if (nml_prompt_of(label).host) {
             return false;
@@ -141,48 +173,77 @@ static bool is_plausible(const struct nml_prefix *prefix)
     case NUMBER:
         /* Not a PCI address. */
         return *label != '0' || nml_match(prefix->rest, "%b", NULL);
-    case WORD:
-        /* Tools begin their lines with words, and diff with "+" or "<". GitLab has "01O". */
-        return is_level(label) || nml_match(label, "%d%u%?+%b", NULL) ||
-               nml_match(label, "%l_%l%b", NULL) || nml_match(label, "<%n>", NULL) ||
-               (ispunct((unsigned char)*label) && !strchr("+<$\"", *label));
     default:
         return true;
     }
 }
 
+static bool is_telling(const struct nml_prefix *prefix)
+{
+    switch (prefix->form->label) {
+    case HOST:
+        return !isupper((unsigned char)*prefix->label) &&
+               has_digit(prefix->label, prefix->label_length);
+    case PATH:
+        /* Not an address and its port. */
+        return !isdigit((unsigned char)*prefix->rest) ||
+               memchr(prefix->label, '/', prefix->label_length);
+    default:
+        return prefix->form->label <= LOGGED_HOST;
+    }
+}
+
+static bool try_forms(const char *line, const struct nml_prefix_form *forms, size_t count,
+                      struct nml_prefix *prefix)
+{
+    for (const struct nml_prefix_form *form = forms; form < forms + count; form++) {
+        struct nml_capture label = {line, line};
+
+        prefix->rest = nml_match(line, form->pattern, &label);
+        prefix->form = form;
+        prefix->label = label.start;
+        prefix->label_length = (size_t)(label.end - label.start);
+        if (prefix->rest && is_plausible(prefix)) {
+            prefix->telling = is_telling(prefix);
+            return true;
+        }
+    }
+    return false;
+}
+
+#define TRY_FORMS(line, forms, prefix) try_forms((line), (forms), NML_COUNT(forms), (prefix))
+
+/* Every line comes here several times, so each table is tried only where it could match. */
 struct nml_prefix nml_prefix_of(const char *line)
 {
-    const bool indented = nml_blank_length(line) > 0;
+    const char *start = nml_skip_blanks(line);
+    const char *end = start + strcspn(start, ": \t");
+    const char *colon = memchr(end, ':', strnlen(end, LATEST_TIME_COLUMN));
+    const bool timed = colon && colon > start && isdigit((unsigned char)colon[-1]) &&
+                       isdigit((unsigned char)colon[1]) && colon[2] && colon[3] == ':';
+    struct nml_prefix prefix = {.indented = start > line};
 
-    line = nml_skip_blanks(line);
-    for (size_t i = 0; *line && i < NML_COUNT(forms); i++) {
-        const char *pattern = forms[i].pattern;
-        struct nml_capture label = {line, line};
-        struct nml_prefix prefix = {.form = &forms[i], .indented = indented};
-
-        prefix.rest =
-            *pattern == '%' || *pattern == *line ? nml_match(line, pattern, &label) : NULL;
-        if (!prefix.rest) {
-            continue;
-        }
-        prefix.label = label.start;
-        prefix.label_length = (size_t)(label.end - label.start);
-        if (is_plausible(&prefix)) {
-            prefix.telling = forms[i].label <= LOGGED_HOST ||
-                             (forms[i].label == PATH && (!isdigit((unsigned char)*prefix.rest) || memchr(prefix.label, '/', prefix.label_length))) ||
-                             (forms[i].label == HOST && !isupper((unsigned char)*prefix.label) &&
-                              has_digit(prefix.label, prefix.label_length));
-            return prefix;
-        }
+    if ((*start == '>' && try_forms(start, &quote_form, 1, &prefix)) ||
+        (*start == '[' && TRY_FORMS(start, bracketed_forms, &prefix)) ||
+        (timed && TRY_FORMS(start, timed_forms, &prefix)) ||
+        (isdigit((unsigned char)*start) && TRY_FORMS(start, numbered_forms, &prefix)) ||
+        (*end == ':' && TRY_FORMS(start, named_forms, &prefix)) ||
+        ((*end == '\t' || (*end == ' ' && *nml_skip_blanks(end) == '|')) &&
+         TRY_FORMS(start, tagged_forms, &prefix)) ||
+        (could_be_word(start) && try_forms(start, &word_form, 1, &prefix))) {
+        return prefix;
     }
     return (struct nml_prefix){0};
 }
 
 static bool same_label(const struct nml_prefix *a, const struct nml_prefix *b)
 {
-    return a->form == b->form && a->label_length == b->label_length &&
-           memcmp(a->label, b->label, a->label_length) == 0;
+    return a->label_length == b->label_length && memcmp(a->label, b->label, a->label_length) == 0;
+}
+
+static bool is_name(const struct nml_prefix *prefix)
+{
+    return prefix->form->label == HOST || prefix->form->label == PATH;
 }
 
 /* "Size", rather than "db01" or "DB01". */
@@ -194,14 +255,20 @@ static bool is_like_key(const struct nml_prefix *prefix)
 
 bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *next)
 {
-    if (!next->form || next->form != last->form) {
+    if (!last->form || !next->form) {
         return false;
+    }
+    /* grep's "db01:" looks like a host where the line begins with a space. */
+    if (next->form != last->form) {
+        return is_name(last) && is_name(next) && same_label(last, next);
     }
     switch (next->form->label) {
     case HOST:
         return same_label(last, next) || (!is_like_key(last) && !is_like_key(next));
     case COUNTER:
-        return next->indented == last->indented && *next->label != '0' && (*next->rest || next->indented) &&
+        /* Numbers are aligned on the right. */
+        return (next->indented == last->indented || next->label_length > last->label_length) &&
+               *next->label != '0' && (*next->rest || next->indented) &&
                strtoull(next->label, NULL, 10) == strtoull(last->label, NULL, 10) + 1;
     case WORD:
         return same_label(last, next) || (is_level(last->label) && is_level(next->label));
@@ -249,8 +316,19 @@ static const char *next_rest(const struct run *run, size_t index, const struct n
     return "";
 }
 
+struct probe {
+    struct nml_text scratch;
+    size_t left;
+};
+
+static const struct nml_importer *ask(const char *line, const char *next, struct probe *probe)
+{
+    probe->left -= probe->left > 0;
+    return nml_raw_claimant(line, next, &probe->scratch);
+}
+
 static const struct nml_importer *claimant_behind(const struct run *run, size_t index,
-                                                  struct nml_text *scratch)
+                                                  struct probe *probe)
 {
     const struct nml_importer *importer = NULL;
     struct nml_prefix prefix = nml_prefix_of(run->lines[index].text);
@@ -261,7 +339,7 @@ static const struct nml_importer *claimant_behind(const struct run *run, size_t 
          depth++) {
         next = depth == 0 ? next_rest(run, index, &prefix) : nml_prefix_of(next).rest;
         next = next ? next : "";
-        importer = nml_raw_claimant(prefix.rest, next, scratch);
+        importer = ask(prefix.rest, next, probe);
         prefix = nml_prefix_of(prefix.rest);
     }
     return importer;
@@ -282,15 +360,16 @@ static bool is_json(const char *line)
 extern const struct nml_importer nml_cmdline_importer;
 extern const struct nml_importer nml_mounts_importer;
 
-static bool has_output_behind(const struct run *run, struct nml_text *scratch)
+static bool has_output_behind(const struct run *run, struct probe *probe)
 {
     const bool word = run->first.form->label == WORD;
     const bool comment = word && strchr("#/;", *run->first.label);
 
-    for (size_t i = 0; i < run->count && i < MOST_LINES_PROBED; i++) {
-        const struct nml_importer *importer = claimant_behind(run, i, scratch);
+    for (size_t i = 0; i < run->count && i < MOST_LINES_PROBED && probe->left > 0; i++) {
+        const bool possible = strnlen(run->lines[i].text, SHORTEST_OUTPUT) == SHORTEST_OUTPUT;
+        const struct nml_importer *importer = possible ? claimant_behind(run, i, probe) : NULL;
 
-        if (!comment && is_json(run->lines[i].text)) {
+        if (possible && !comment && is_json(run->lines[i].text)) {
             return true;
         }
         /* In fstab and a boot loader's configuration, a comment is what does not apply. */
@@ -299,14 +378,14 @@ static bool has_output_behind(const struct run *run, struct nml_text *scratch)
             continue;
         }
         /* A prompt's "#" stays, and so does what an importer reads in either case. */
-        if (!comment || nml_raw_claimant(run->lines[i].text, "", scratch) != importer) {
+        if (!comment || ask(run->lines[i].text, "", probe) != importer) {
             return true;
         }
     }
     return false;
 }
 
-static bool is_prefixed(const struct run *run, struct nml_text *scratch)
+static bool is_prefixed(const struct run *run, struct probe *probe)
 {
     const enum label label = run->first.form->label;
 
@@ -316,7 +395,7 @@ static bool is_prefixed(const struct run *run, struct nml_text *scratch)
     if (run->with_first_label >= 3 && (run->first.telling || (label == NUMBER && run->spaced))) {
         return true;
     }
-    return (run->prefixed > 1 || run->first.telling) && has_output_behind(run, scratch);
+    return (run->prefixed > 1 || run->first.telling) && has_output_behind(run, probe);
 }
 
 /* "db01" of "db01/numa.txt", "db01.txt" and "db01/proc/cmdline"; nothing of "lscpu.txt". */
@@ -461,7 +540,7 @@ static void strip(const struct run *run)
         size_t same = 0;
 
         run->lines[i].text = rest ? rest : "";
- run->lines[i].indent = 0;
+        run->lines[i].indent = 0;
         if (!rest || !rest[blanks]) {
             continue;
         }
@@ -479,7 +558,7 @@ static void strip(const struct run *run)
 
 /* Returns 1 if any of these lines had a prefix. */
 static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t count, int layers,
-                         struct nml_text *scratch)
+                         struct probe *probe)
 {
     int found = 0;
 
@@ -487,14 +566,14 @@ static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t
         const struct run run = find_run(first + i, count - i);
 
         i += run.count;
-        if (!run.first.form || !is_prefixed(&run, scratch)) {
+        if (!run.first.form || !is_prefixed(&run, probe)) {
             continue;
         }
         if (run.first.form->label != STAMP && sort_hosts(lines, &run) < 0) {
             return -ENOMEM;
         }
         strip(&run);
-        if (remove_layers(lines, run.lines, run.count, layers - 1, scratch) < 0) {
+        if (remove_layers(lines, run.lines, run.count, layers - 1, probe) < 0) {
             return -ENOMEM;
         }
         found = 1;
@@ -504,8 +583,8 @@ static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t
 
 int nml_lines_unprefix(struct nml_lines *lines)
 {
-    struct nml_text scratch = {0};
-    const int rc = remove_layers(lines, lines->all.items, lines->all.count, MOST_LAYERS, &scratch);
+    struct probe probe = {.left = PROBES_OF_ANY_PASTE + lines->storage.length / BYTES_PER_PROBE};
+    const int rc = remove_layers(lines, lines->all.items, lines->all.count, MOST_LAYERS, &probe);
 
-    return nml_text_release(&scratch) < 0 ? -ENOMEM : rc;
+    return nml_text_release(&probe.scratch) < 0 ? -ENOMEM : rc;
 }

@@ -33,7 +33,7 @@ static const char *skip_fence(const char *line, const char *at)
         return NULL;
     }
     rest = at + strspn(at, *at == '`' ? "`" : "~");
-    word_end = nml_match(rest, "%_%a", NULL);
+    word_end = nml_match(rest, at == line ? "%_%a" : "%a", NULL);
     if (word_end &&
         (nml_match(word_end, "%?-%?+%?+%_%$", NULL) ||
          (*word_end == ' ' && nml_is_listed(languages, rest, (size_t)(word_end - rest))))) {
@@ -100,6 +100,7 @@ int nml_lines_split(const struct nml_text *raw, struct nml_lines *lines, struct 
     const char *at = nml_text_string(raw);
     const char *end = at + raw->length;
     struct nml_text line = {0};
+    bool after_empty = false;
     int rc = 0;
 
     for (int number = 1; rc == 0 && at < end; number++, at++) {
@@ -111,7 +112,9 @@ int nml_lines_split(const struct nml_text *raw, struct nml_lines *lines, struct 
             nml_text_add(&line, at, length);
             at += length;
         } while (!*at && at < end && ++at < end);
-        rc = add_parts(nml_text_string(&line), number, lines);
+        /* One empty line says as much as many. */
+        rc = line.length > 0 || !after_empty ? add_parts(nml_text_string(&line), number, lines) : 0;
+        after_empty = line.length == 0;
     }
     rc = nml_text_release(&line) < 0 ? -ENOMEM : rc;
     if (rc == -E2BIG) {

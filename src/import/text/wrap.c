@@ -43,7 +43,7 @@ enum join {
 
 struct piece {
     int width;
-    /* The width with the next line's first character, and with its first word. */
+    /* The width with the next line's first character, and with its first word between spaces. */
     int with_character;
     int with_word;
     enum join join;
@@ -106,7 +106,7 @@ static void measure(struct reading *reading, const struct ruler *ruler, size_t *
             const char *word = nml_skip_blanks(next);
 
             piece->with_character = advance(ruler, width, next, 1);
-            piece->with_word = advance(ruler, width + 1, word, strcspn(word, " \t"));
+            piece->with_word = advance(ruler, width + 2, word, strcspn(word, " \t"));
         }
         if (width <= WIDEST) {
             piece->next_alike = first_of_width[width];
@@ -157,7 +157,7 @@ static struct tally count_evidence(const struct reading *reading, const struct b
     static const int weights[] = {[NML_BREAK_ODD] = 1,
                                   [NML_BREAK_ODD_AT_SPACE] = 1,
                                   [NML_BREAK_NUMBER] = 1,
-                                  
+
                                   [NML_BREAK_UNFINISHED] = ENOUGH_EVIDENCE,
                                   [NML_BREAK_IN_WORD] = ENOUGH_EVIDENCE};
     struct tally tally = {0};
@@ -177,7 +177,7 @@ static struct tally count_evidence(const struct reading *reading, const struct b
             tally.full++;
             tally.keeps_spaces |= blank;
         } else if (piece->with_word > block->width && reading->ends[i].in_output) {
- tally.soft += kind == NML_BREAK_UNFINISHED || kind == NML_BREAK_BETWEEN_WORDS
+            tally.soft += kind == NML_BREAK_UNFINISHED || kind == NML_BREAK_BETWEEN_WORDS
                               ? ENOUGH_EVIDENCE
                               : 0;
             tally.short_of_edge +=
@@ -198,8 +198,8 @@ static enum join choose_hard_join(const struct reading *reading, size_t index, s
         return kind == NML_BREAK_BETWEEN_WORDS || kind == NML_BREAK_ODD_AT_SPACE ? SPACE : GLUE;
     }
     /* Without a word that was cut, a wrap at spaces can look like this one. */
-    if (tally->in_word == 0 && kind >= NML_BREAK_ODD && kind != NML_BREAK_NUMBER &&
-        piece->with_word > block->width) {
+    if (kind >= (tally->in_word > 0 ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_ODD) &&
+        kind != NML_BREAK_NUMBER && piece->with_word > block->width) {
         block->doubtful = true;
         return SPACE;
     }
@@ -243,7 +243,7 @@ static bool begins_surely(struct reading *reading, size_t index)
 static int judge_block(struct reading *reading, struct block block)
 {
     const struct tally tally = count_evidence(reading, &block);
-    
+
     const int usual = block.width == USUAL_WIDTH && tally.hard > 0;
     struct block *added;
     size_t first = SIZE_MAX;
@@ -267,7 +267,8 @@ static int judge_block(struct reading *reading, struct block block)
             piece->join = block.soft ? choose_soft_join(reading, i, block.width)
                                      : choose_hard_join(reading, i, &block, &tally);
         }
-        block.doubtful |= i < block.last && piece->join == KEEP && piece->width == block.width && !begins_surely(reading, i + 1);
+        block.doubtful |= i < block.last && piece->join == KEEP && piece->width == block.width &&
+                          !begins_surely(reading, i + 1);
         if (piece->join != KEEP) {
             first = NML_MIN(first, i);
             last = i + 1;
@@ -393,7 +394,12 @@ int nml_lines_unwrap(struct nml_lines *lines)
     struct reading best = {0};
     int rc = ends ? nml_judge_breaks(lines->all.items, count, ends) : -ENOMEM;
 
-    for (size_t i = 0; rc == 0 && count > 1 && i < NML_COUNT(rulers); i++) {
+    bool possible = false;
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        possible |= ends[i].in_output;
+    }
+    for (size_t i = 0; rc == 0 && possible && i < NML_COUNT(rulers); i++) {
         struct reading reading = {.lines = lines->all.items, .ends = ends, .count = count};
 
         if (i == 0 || differs_from_first(&rulers[i], &lines->storage)) {

@@ -1,5 +1,6 @@
 /* The cleaning stage, on lines whose right reading is plain. */
 #include "import/text/lines.h"
+#include "base/string.h"
 #include "import/text/clean.h"
 #include "support/check.h"
 
@@ -15,7 +16,8 @@ static const char *read_lines(const char *input)
     nml_text_puts(&raw, input);
     assert_ok(nml_lines_read(&raw, &lines, &error));
     NML_FOR_EACH (line, lines.all) {
-        nml_text_printf(&out, "%s%s%s\n", line->host ? line->host : "", line->host ? "|" : "", line->text);
+        nml_text_printf(&out, "%s%s%s\n", line->host ? line->host : "", line->host ? "|" : "",
+                        line->text);
     }
     NML_FOR_EACH (note, lines.notes) {
         nml_text_printf(&out, "note: %s\n", *note);
@@ -70,8 +72,11 @@ TEST(a_prefix_names_its_host)
     for (size_t i = 0; i < NML_COUNT(rows); i++) {
         const char *prefix = rows[i].prefix;
 
-        assert_reads(nml_phrase_of("%snode 0 size: 1 MB\n%s\n%snode 1 size: 2 MB\n", prefix, prefix, prefix).text,
-                     nml_phrase_of("%snode 0 size: 1 MB\n%snode 1 size: 2 MB\n", rows[i].host, rows[i].host).text);
+        assert_reads(
+            nml_phrase_of("%snode 0 size: 1 MB\n%s\n%snode 1 size: 2 MB\n", prefix, prefix, prefix)
+                .text,
+            nml_phrase_of("%snode 0 size: 1 MB\n%snode 1 size: 2 MB\n", rows[i].host, rows[i].host)
+                .text);
     }
 }
 
@@ -86,7 +91,8 @@ TEST(hosts_that_interleave_are_sorted_apart)
                  "0:   0:  10  21\n1:   0:  10\n0:   1:  21  10\n",
                  "rank 1|node distances:\nrank 1|node 0\nrank 1|0: 10\nrank 0|node distances:\n"
                  "rank 0|node 0 1\nrank 0|0: 10 21\nrank 0|1: 21 10\n");
-    assert_reads("3:node 0 size: 1 MB\n6:node 1 size: 2 MB\n", "node 0 size: 1 MB\nnode 1 size: 2 MB\n");
+    assert_reads("3:node 0 size: 1 MB\n6:node 1 size: 2 MB\n",
+                 "node 0 size: 1 MB\nnode 1 size: 2 MB\n");
 }
 
 TEST(what_a_tool_repeats_is_no_prefix)
@@ -134,7 +140,8 @@ TEST(a_wrapped_line_is_joined)
 
 TEST(a_wrap_at_spaces_is_joined_with_a_doubt)
 {
-    assert_contains(read_lines("/dev/mapper/vg-data /data/mysql ext4\nrw,noatime,nodiratime,nobarrier,data=ordered 0 0\n"),
+    assert_contains(read_lines("/dev/mapper/vg-data /data/mysql "
+                               "ext4\nrw,noatime,nodiratime,nobarrier,data=ordered 0 0\n"),
                     "/data/mysql ext4 rw,noatime,nodiratime,nobarrier,data=ordered 0 0\n"
                     "doubt: lines 1-2 seem to be wrapped at column 48");
 }
@@ -151,10 +158,14 @@ TEST(a_line_that_is_only_the_longest_is_not_joined)
 TEST(text_beside_a_fence_is_kept)
 {
     static const char *const inputs[] = {
-        "```node 0 size: 0 MB\n```",        "```console\nnode 0 size: 0 MB```",
-        "```text node 0 size: 0 MB\n```",   "`node 0 size: 0 MB`",
-        "~~~\nnode 0 size: 0 MB\n~~~",      "{code:title=a b}node 0 size: 0 MB{code}",
-        "{noformat}node 0 size: 0 MB\n",    "[code]node 0 size: 0 MB[/code]",
+        "```node 0 size: 0 MB\n```",
+        "```console\nnode 0 size: 0 MB```",
+        "```text node 0 size: 0 MB\n```",
+        "`node 0 size: 0 MB`",
+        "~~~\nnode 0 size: 0 MB\n~~~",
+        "{code:title=a b}node 0 size: 0 MB{code}",
+        "{noformat}node 0 size: 0 MB\n",
+        "[code]node 0 size: 0 MB[/code]",
         "<pre><code class=\"x\">node 0 size:&nbsp;0 MB</code></pre>",
     };
 
@@ -192,7 +203,7 @@ TEST(too_many_lines_are_refused)
     struct nml_lines lines = {0};
     struct nml_error error;
 
-    nml_text_repeat(&raw, "\n", NML_MOST_LINES + 1);
+    nml_text_repeat(&raw, "a\n", NML_MOST_LINES + 1);
     assert_int_equal(nml_lines_read(&raw, &lines, &error), -EINVAL);
     assert_contains(error.message, "more than 4194304 lines");
     nml_lines_release(&lines);

@@ -316,8 +316,6 @@ static struct nml_text wrapped(const struct nml_text *text, const struct wrapper
     return out;
 }
 
-
-
 /* Every other one is a width that terminals often have. */
 static int pick_width(void)
 {
@@ -348,7 +346,7 @@ TEST(a_prefix_makes_no_difference)
     NML_FOR_EACH (sample, samples) {
         const size_t step = NML_COUNT(prefixes) / (size_t)count_tries(sample, NML_COUNT(prefixes));
 
- for (size_t i = pick(step); i < NML_COUNT(prefixes); i += step) {
+        for (size_t i = pick(step); i < NML_COUNT(prefixes); i += step) {
             struct nml_text text = with_prefix(&sample->text, prefixes[i]);
 
             try(sample, &text, prefixes[i], &score);
@@ -362,9 +360,10 @@ TEST(a_neighbour_makes_no_difference)
     struct score score = {0};
 
     NML_FOR_EACH (sample, samples) {
-        const size_t step = NML_COUNT(neighbours) / (size_t)count_tries(sample, NML_COUNT(neighbours));
+        const size_t step =
+            NML_COUNT(neighbours) / (size_t)count_tries(sample, NML_COUNT(neighbours));
 
- for (size_t i = pick(step); i < NML_COUNT(neighbours); i += step) {
+        for (size_t i = pick(step); i < NML_COUNT(neighbours); i += step) {
             struct nml_text text = {0};
 
             nml_text_printf(&text, "%s%s%s", neighbours[i], sample->text.data, neighbours[i]);
@@ -388,7 +387,9 @@ TEST(a_wrap_is_undone_or_named)
             const int tries = count_tries(sample, seeds ? every : WIDTHS_TRIED);
 
             for (int i = 0; i < tries; i++) {
-                const int width = seeds ? NARROWEST + i * (every / tries) + (int)pick((size_t)(every / tries)) : pick_width();
+                const int width =
+                    seeds ? NARROWEST + i * (every / tries) + (int)pick((size_t)(every / tries))
+                          : pick_width();
                 struct nml_text text = wrapped(&sample->text, wrapper, width);
 
                 if (strcmp(text.data, sample->text.data) != 0) {
@@ -477,7 +478,7 @@ int main(void)
     int failed;
 
     seeds = asked ? (int)strtol(asked, NULL, 10) : 0;
-    
+
     assert_ok(glob(FIXTURES "/ticket.txt", 0, NULL, &found));
     for (size_t i = 0; i < NML_COUNT(patterns); i++) {
         if (glob(patterns[i], GLOB_APPEND, NULL, &found) != 0) {
