@@ -60,7 +60,8 @@ static const struct nml_prefix_form timed_forms[] = {
     {"%w %d %t %(%n%) %w", LOGGED_HOST},
     {"%d-%d-%dT%t %(%n%) %p[%d]:", LOGGED_HOST},
     {"%d-%d-%dT%t %(%n%) kernel:", LOGGED_HOST},
-    {"%a %d-%d-%d %t%_%?C%?E%?S%?T %(%n%) %w", LOGGED_HOST},
+    {"%a %d-%d-%d %t %u %(%n%) %w", LOGGED_HOST},
+ {"%a %d-%d-%d %t %(%n%) %w", LOGGED_HOST},
     /* GitHub, GitLab, kubectl logs --timestamps, date, ts, glog */
     {"%d-%d-%d%?T%_%t%?:", STAMP},
     {"%d/%d/%d %t%?:", STAMP},
