@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing rings trials stand_ins fleet'
+all_sections='memory pairs caches latency trust times placing rings trials stand_ins fleet pastes'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
@@ -55,6 +55,8 @@ in_turn() {
 . "$here/proof.sh"
 # shellcheck source=fleet.sh
 . "$here/fleet.sh"
+# shellcheck source=pastes.sh
+. "$here/pastes.sh"
 
 # timed ROW NANOSECONDS-PER-UNIT ARGUMENT...
 timed() {
