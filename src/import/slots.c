@@ -1,6 +1,7 @@
 #include "import/slots.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 #define SMALLEST_DIMM_BYTES (64 * NML_MIB)
 #define FASTEST_MTS 100000
 #define MOST_SLOTS_IN_CHANNEL 3
+#define MOST_SLOTS_IN_SOCKET 256
+#define FEWEST_SERVER_SLOTS 4
 #define MOST_GROUPS 3
 
 enum meaning {
@@ -119,21 +122,30 @@ static int apply_naming(size_t row, const regex_t *pattern, struct nml_dimm *dim
     return 0;
 }
 
+/* Compiling takes far longer than matching, and a paste can have thousands of listings. */
+static regex_t patterns[NML_COUNT(namings)];
+static int compile_rc;
+
+static void compile_patterns(void)
+{
+    for (size_t row = 0; compile_rc == 0 && row < NML_COUNT(namings); row++) {
+        compile_rc =
+            regcomp(&patterns[row], namings[row].pattern, REG_EXTENDED | REG_ICASE) ? -ENOMEM : 0;
+    }
+}
+
 static int read_names(struct nml_dimms *dimms)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     int least = 1;
-    int rc = 0;
+    int rc;
 
-    for (size_t row = 0; rc == 0 && row < NML_COUNT(namings); row++) {
-        regex_t pattern;
-
-        if (regcomp(&pattern, namings[row].pattern, REG_EXTENDED | REG_ICASE) != 0) {
-            return -ENOMEM;
+    pthread_once(&once, compile_patterns);
+    rc = compile_rc;
+    NML_FOR_EACH (dimm, *dimms) {
+        for (size_t row = 0; rc == 0 && row < NML_COUNT(namings); row++) {
+            rc = apply_naming(row, &patterns[row], dimm, &least);
         }
-        NML_FOR_EACH (dimm, *dimms) {
-            rc = rc < 0 ? rc : apply_naming(row, &pattern, dimm, &least);
-        }
-        regfree(&pattern);
     }
     NML_FOR_EACH (dimm, *dimms) {
         dimm->socket -= dimm->socket >= 0 ? least : 0;
@@ -153,15 +165,17 @@ static int socket_by_letter(const struct nml_dimm *dimm)
                : NML_UNKNOWN;
 }
 
-/* The names were misread if some slots got no result, or a channel got too many slots. */
+/* The names were misread if some slots got no result, or a channel or socket got too many slots. */
 static void drop_implausible(struct nml_dimms *dimms)
 {
+    const struct nml_dimm *run = dimms->items;
     bool sockets_valid = true;
     bool channels_valid = true;
 
     NML_FOR_EACH (dimm, *dimms) {
+        run = dimm->socket == run->socket ? run : dimm;
         sockets_valid = sockets_valid && dimm->socket >= 0;
-        channels_valid = channels_valid && dimm->channel &&
+        channels_valid = channels_valid && dimm->channel && dimm - run < MOST_SLOTS_IN_SOCKET &&
                          nml_channel_of(dimms, dimm).slots <= MOST_SLOTS_IN_CHANNEL;
     }
     NML_FOR_EACH (dimm, *dimms) {
@@ -182,9 +196,9 @@ static int name_by_banks(struct nml_dimms *dimms)
     int rc = 0;
 
     NML_FOR_EACH (dimm, *dimms) {
-        for (const struct nml_dimm *other = dimms->items; !ambiguous && other < dimm; other++) {
-            ambiguous =
-                dimm->locator && other->locator && strcmp(dimm->locator, other->locator) == 0;
+        for (const struct nml_dimm *other = dimms->items;
+             !ambiguous && dimm->locator && other < dimm; other++) {
+            ambiguous = other->locator && strcmp(dimm->locator, other->locator) == 0;
         }
     }
     NML_FOR_EACH (dimm, *dimms) {
@@ -207,4 +221,42 @@ int nml_place_slots(struct nml_machine *machine)
     rc = read_names(&machine->dimms);
     drop_implausible(&machine->dimms);
     return rc < 0 ? rc : name_by_banks(&machine->dimms);
+}
+
+bool nml_slots_seem_missing(const struct nml_dimms *dimms, bool start_known)
+{
+    const struct nml_dimm *first = dimms->items;
+    const struct nml_dimm *last = first + dimms->count - 1;
+    size_t in_first_socket = 0;
+    size_t in_last_socket = 0;
+    size_t in_later_sockets = 0;
+    bool has_first_channel = false;
+
+    NML_FOR_EACH (dimm, *dimms) {
+        in_first_socket += dimm->socket == first->socket;
+        in_last_socket += dimm->socket == last->socket;
+        in_later_sockets += dimm->socket > 0;
+        has_first_channel |=
+            !dimm->channel || (dimm->socket == first->socket && strchr("Aa01", *dimm->channel));
+    }
+    /* Dell's smaller boards give the second socket fewer slots. */
+    if (in_first_socket < in_last_socket ||
+        (in_first_socket > in_last_socket && !(start_known && socket_by_letter(last) > 0)) ||
+        in_later_sockets == dimms->count) {
+        return true;
+    }
+    if (!start_known && (dimms->count < FEWEST_SERVER_SLOTS || !has_first_channel)) {
+        return true;
+    }
+    /* Boards give a second slot to all channels, or to the first ones. */
+    if (first->channel && dimms->count > 1) {
+        const int first_slots = nml_channel_of(dimms, first).slots;
+        const int last_slots = nml_channel_of(dimms, last).slots;
+
+        return first_slots < last_slots ||
+               (last_slots < first_slots &&
+                (dimms->count - (size_t)last_slots) % (size_t)first_slots == 0 &&
+                nml_channel_of(dimms, last - last_slots).slots == first_slots);
+    }
+    return false;
 }

@@ -21,3 +21,6 @@ int nml_add_slot(struct nml_machine *machine, const struct nml_slot_record *reco
 
 /* Works out each slot's socket and channel from the slots' names, or leaves them unknown. */
 int nml_place_slots(struct nml_machine *machine);
+
+/* Whether the names of placed slots show that the list was cut, at its end or else at its start. */
+bool nml_slots_seem_missing(const struct nml_dimms *dimms, bool start_known);

@@ -18,6 +18,7 @@ static const struct nml_field dimm_fields[] = {
     NML_FIELD(nml_dimm, size_bytes, NML_NULLABLE), NML_FIELD(nml_dimm, type, NML_NULLABLE),
     NML_FIELD(nml_dimm, persistent, NML_NULLABLE), NML_FIELD(nml_dimm, ranks, NML_NULLABLE),
     NML_FIELD(nml_dimm, speed_mts, NML_NULLABLE),  NML_FIELD(nml_dimm, rated_mts, NML_NULLABLE),
+    NML_FIELD(nml_dimm, paired, NML_OPTIONAL),
 };
 const struct nml_schema nml_dimm_schema = NML_SCHEMA(nml_dimm, dimm_fields, NML_MOST_DIMMS);
 

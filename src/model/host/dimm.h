@@ -23,6 +23,8 @@ struct nml_dimm {
     /* The speed that it runs at, and its rated speed. */
     int speed_mts;
     int rated_mts;
+    /* Yes if its name and its size come from separate lists, and were paired by their order. */
+    enum nml_tristate paired;
     struct json_t *foreign;
 };
 

@@ -20,15 +20,18 @@ void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nm
     const struct nml_population population = nml_population_of(dimms, socket);
     const char *type = NULL;
     int speed_mts = INT_MAX;
+    bool sizes_known = true;
 
     NML_FOR_EACH (dimm, *dimms) {
         if (dimm->socket == socket && dimm->size_bytes != 0) {
             type = type || dimm->persistent ? type : dimm->type;
             speed_mts = NML_MIN(speed_mts, dimm->speed_mts);
+            sizes_known = sizes_known && dimm->size_bytes > 0;
         }
     }
-    nml_text_puts(line,
-                  population.modules > 0 ? nml_modules_phrase(dimms, socket).text : TR("none"));
+    nml_text_puts(line, !sizes_known             ? TR("sizes unknown")
+                        : population.modules > 0 ? nml_modules_phrase(dimms, socket).text
+                                                 : TR("none"));
     speed_mts = speed_mts < INT_MAX ? speed_mts : NML_UNKNOWN;
     if (type || speed_mts > 0) {
         nml_text_puts(line, TR("; "));
@@ -37,6 +40,11 @@ void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nm
     nml_text_puts(line, TR("; "));
     if (machine->dimms_listed == NML_FILLED_SLOTS) {
         nml_text_puts(line, TR("from EDAC, which does not list empty slots"));
+        return;
+    }
+    if (!sizes_known || machine->dimms_listed == NML_SOME_SLOTS) {
+        nml_text_printf(line, TRN("%d slot listed", "%d slots listed", population.slots),
+                        population.slots);
         return;
     }
     nml_text_printf(line, TRN("%d of %d slot filled", "%d of %d slots filled", population.slots),

@@ -113,7 +113,8 @@ static void report(struct nml_check *check, int filled, int channels)
     const bool only_filled_listed = machine->dimms_listed == NML_FILLED_SLOTS;
     bool named = true;
 
-    nml_check_report(check, NML_PROBLEM, only_filled_listed ? NML_LIKELY : NML_CERTAIN, NULL);
+    nml_check_report(check, NML_PROBLEM,
+                     only_filled_listed ? NML_LIKELY : nml_slots_confidence(machine), NULL);
     nml_check_say(check, NML_SUMMARY,
                   TRN("%d of %d memory channels is empty", "%d of %d memory channels are empty",
                       channels - filled),
@@ -147,6 +148,7 @@ static void run(struct nml_check *check)
 {
     int channels = 0;
     int filled = 0;
+    int sockets = 0;
 
     if (!nml_check_has_dimms(check)) {
         return;
@@ -160,11 +162,20 @@ static void run(struct nml_check *check)
                                      "names or the processor model"));
             return;
         }
+        sockets += socket >= 0;
         channels += NML_MAX(filling.channels, 0);
         filled += NML_MIN(filling.filled, NML_MAX(filling.channels, 0));
     }
     if (filled < channels) {
         report(check, filled, channels);
+    } else if (nml_slots_are_nameless(check->machine)) {
+        const struct nml_population all = nml_population_of(&check->machine->dimms, NML_UNKNOWN);
+
+        if (all.modules < all.slots) {
+            nml_check_skip_nameless(check);
+        }
+    } else if (sockets > 0 && sockets < check->machine->counts.packages) {
+        nml_check_skip(check, TR("the list of DIMM slots is incomplete"));
     }
 }
 

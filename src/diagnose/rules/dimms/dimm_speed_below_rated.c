@@ -5,6 +5,8 @@
 
 /* Firmware rounds 2,666.67 either way. */
 #define SAME_SPEED_SHARE 0.97
+/* Worth a word even if the processor is unknown. */
+#define FAR_BELOW_SHARE 0.7
 
 struct speeds {
     int running_mts;
@@ -20,7 +22,7 @@ static struct speeds find_speeds(const struct nml_machine *machine)
 
     NML_FOR_EACH (dimm, machine->dimms) {
         speeds.persistent |= dimm->persistent;
-        if (nml_is_dram(dimm)) {
+        if (nml_is_dram(dimm) || (dimm->size_bytes < 0 && dimm->speed_mts > 0)) {
             speeds.running_mts = NML_MIN(speeds.running_mts, dimm->speed_mts);
             speeds.rated_mts = NML_MIN(speeds.rated_mts, dimm->rated_mts);
         }
@@ -57,17 +59,55 @@ static void report(struct nml_check *check, const struct speeds *speeds, int lim
                      "performance profile, because power-saving profiles slow the memory."));
 }
 
+static void mention(struct nml_check *check, const struct speeds *speeds)
+{
+    nml_check_report(check, NML_NOTE, NML_LIKELY, NULL);
+    nml_check_say(check, NML_SUMMARY, TR("A DIMM runs at %d MT/s, but is rated for %d MT/s"),
+                  speeds->running_mts, speeds->rated_mts);
+    nml_check_say(
+        check, NML_EVIDENCE,
+        TR("The list of DIMM slots is incomplete, and the processor's limit is unknown."));
+    nml_check_say(
+        check, NML_COST,
+        TR("Calculated: up to %.0f %% of the peak bandwidth is lost, unless the processor "
+           "or another DIMM can go no faster."),
+        100 * (1 - (double)speeds->running_mts / speeds->rated_mts));
+    nml_check_say(check, NML_REMEDY, TR("To find out, give numalens the whole output of:"));
+    nml_check_add_command(check, "sudo dmidecode -t 4,16,17");
+}
+
+/* A slow DIMM is slow whatever the rest are, but an unlisted one may share its channel. */
+static bool report_on_partial_list(struct nml_check *check, struct speeds speeds)
+{
+    const struct nml_platform *platform = nml_platform_of(check->machine);
+
+    if (check->machine->virtual_machine == NML_YES || speeds.persistent ||
+        speeds.running_mts <= 0 || speeds.rated_mts == INT_MAX) {
+        return false;
+    }
+    speeds.two_in_a_channel = true;
+    if (speeds.running_mts < SAME_SPEED_SHARE * NML_MIN(speeds.rated_mts, platform->double_mts)) {
+        report(check, &speeds, platform->double_mts);
+    } else if (platform->single_mts == 0 &&
+               speeds.running_mts < FAR_BELOW_SHARE * speeds.rated_mts) {
+        mention(check, &speeds);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void run(struct nml_check *check)
 {
     const struct nml_platform *platform = nml_platform_of(check->machine);
-    struct speeds speeds;
+    const struct speeds speeds = find_speeds(check->machine);
     int limit_mts;
     int possible_mts;
 
-    if (!nml_check_has_dimms(check)) {
+    if ((nml_slots_are_partial(check->machine) && report_on_partial_list(check, speeds)) ||
+        !nml_check_has_dimms(check)) {
         return;
     }
-    speeds = find_speeds(check->machine);
     limit_mts = speeds.two_in_a_channel ? platform->double_mts : platform->single_mts;
     possible_mts = NML_MIN(speeds.rated_mts, limit_mts);
     if (speeds.running_mts <= 0 || speeds.rated_mts <= 0 || speeds.rated_mts == INT_MAX) {
@@ -78,6 +118,10 @@ static void run(struct nml_check *check)
         nml_check_skip(
             check,
             TR("the DIMMs run below their rated speed, but that may be the processor's limit"));
+    } else if (nml_slots_are_nameless(check->machine)) {
+        if (!report_on_partial_list(check, speeds)) {
+            nml_check_skip_nameless(check);
+        }
     } else if (speeds.running_mts < SAME_SPEED_SHARE * possible_mts) {
         report(check, &speeds, limit_mts);
     }

@@ -125,6 +125,7 @@ static void give_cost(struct nml_check *check, const struct sizes *sizes)
 static void run(struct nml_check *check)
 {
     const struct nml_dimms *dimms = &check->machine->dimms;
+    const int channels = nml_platform_of(check->machine)->channels;
     struct sizes sizes;
     const char *odd;
 
@@ -133,6 +134,12 @@ static void run(struct nml_check *check)
     }
     sizes = find_sizes(dimms);
     if (sizes.least_bytes >= sizes.most_bytes) {
+        /* Some channels may have two DIMMs, and others one. */
+        if (nml_slots_are_nameless(check->machine) &&
+            ((size_t)sizes.count < dimms->count ||
+             (channels > 0 && sizes.count > channels && sizes.count % channels != 0))) {
+            nml_check_skip_nameless(check);
+        }
         return;
     }
     if (may_be_paired(check->machine, &sizes)) {
@@ -141,7 +148,7 @@ static void run(struct nml_check *check)
         return;
     }
     odd = name_odd_slots(check, &sizes);
-    nml_check_report(check, NML_PROBLEM, NML_CERTAIN, NULL);
+    nml_check_report(check, NML_PROBLEM, nml_slots_confidence(check->machine), NULL);
     nml_check_say(check, NML_SUMMARY,
                   sizes.by_channel ? TR("The memory channels differ in size, from %s to %s")
                                    : TR("The DIMMs differ in size, from %s to %s"),

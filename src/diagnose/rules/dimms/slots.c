@@ -1,13 +1,42 @@
 #include "diagnose/rules/dimms/slots.h"
 
+bool nml_slots_are_partial(const struct nml_machine *machine)
+{
+    NML_FOR_EACH (dimm, machine->dimms) {
+        if (dimm->size_bytes < 0) {
+            return true;
+        }
+    }
+    return machine->dimms_listed == NML_SOME_SLOTS;
+}
+
+bool nml_slots_are_nameless(const struct nml_machine *machine)
+{
+    NML_FOR_EACH (dimm, machine->dimms) {
+        if (dimm->locator || dimm->bank || dimm->channel) {
+            return false;
+        }
+    }
+    return true;
+}
+
+enum nml_confidence nml_slots_confidence(const struct nml_machine *machine)
+{
+    return nml_slots_are_nameless(machine) || machine->dimms.items[0].paired == NML_YES
+               ? NML_LIKELY
+               : NML_CERTAIN;
+}
+
+void nml_check_skip_nameless(struct nml_check *check)
+{
+    nml_check_skip(check, TR("the DIMM slots have no names; to list them, run as root:"));
+    nml_check_add_command(check, "dmidecode -t 4,16,17");
+}
+
 bool nml_check_has_dimms(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
-    bool sizes_known = true;
 
-    NML_FOR_EACH (dimm, machine->dimms) {
-        sizes_known = sizes_known && dimm->size_bytes >= 0;
-    }
     if (machine->virtual_machine == NML_YES) {
         nml_check_skip(check, TR("a virtual machine cannot see its host's DIMMs"));
     } else if (machine->dimms.count == 0 &&
@@ -16,7 +45,7 @@ bool nml_check_has_dimms(struct nml_check *check)
     } else if (machine->dimms.count == 0) {
         nml_check_skip(check, TR("the DIMMs are unknown; to list them, run as root:"));
         nml_check_add_command(check, "dmidecode -t 4,16,17");
-    } else if (machine->dimms_listed == NML_SOME_SLOTS || !sizes_known) {
+    } else if (nml_slots_are_partial(machine)) {
         nml_check_skip(check, TR("the list of DIMM slots is incomplete"));
     } else {
         return true;
