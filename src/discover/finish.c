@@ -58,5 +58,11 @@ int nml_discovery_finish(struct nml_snapshot *snapshot)
         narrow(&machine->allowed.memory_nodes, &with_memory);
     }
     nml_machine_settle(machine);
+    if (snapshot->settings.mounts_partial == NML_YES &&
+        nml_snapshot_warn(snapshot,
+                          "there are more than %d file systems on disks; the rest are not checked",
+                          NML_MOST_MOUNTS) < 0) {
+        return -ENOMEM;
+    }
     return warn_of_contradictions(snapshot);
 }

@@ -83,9 +83,10 @@ static int read_udev(const struct nml_root *root, struct nml_machine *machine)
         int64_t index;
         const char *property = nml_scan(line, "E:MEMORY_DEVICE_%d_", &index);
 
-        if (!property || index >= NML_MOST_DIMMS) {
+        if (!property) {
             continue;
         }
+        rc = index < NML_MOST_DIMMS ? 0 : -ERANGE;
         while (rc == 0 && slots.count <= (size_t)index) {
             struct nml_slot_record *slot = NML_LIST_ADD(&slots);
 
@@ -130,9 +131,11 @@ static int read_edac_entry(const struct nml_root *root, const char *controller, 
 
     nml_root_read_word(root, nml_phrase_of("%s/dimm_label", directory.text).text, &label);
     nml_root_read_word(root, nml_phrase_of("%s/dimm_location", directory.text).text, &location);
-    if (mib <= 0 || mib > NML_GIB || strstr(label.text, "HBM") ||
-        machine->dimms.count == NML_MOST_DIMMS) {
+    if (mib <= 0 || mib > NML_GIB || strstr(label.text, "HBM")) {
         return 0;
+    }
+    if (machine->dimms.count == NML_MOST_DIMMS) {
+        return -ERANGE;
     }
     if (nml_scan(strstr(location.text, "channel"), "channel %d", &number)) {
         channel = nml_phrase_of("%s.%lld", controller, (long long)number);
@@ -184,8 +187,11 @@ int nml_sysfs_read_dimms(const struct nml_root *root, struct nml_snapshot *snaps
     for (size_t i = 0; i < NML_COUNT(sources) && machine->dimms.count == 0; i++) {
         const int rc = sources[i](root, machine);
 
-        if (rc == -ENOMEM) {
-            return rc;
+        if (rc == -ENOMEM ||
+            (rc == -ERANGE &&
+             nml_snapshot_warn(snapshot, "a list of more than %d DIMM slots is not read",
+                               NML_MOST_DIMMS) < 0)) {
+            return -ENOMEM;
         }
         if (rc < 0) {
             nml_records_clear(&nml_dimm_schema, &machine->dimms);

@@ -133,7 +133,13 @@ static int read_mounts(struct nml_paste *paste)
             nml_paste_use(paste);
             rc = nml_read_mount_line(paste->line, &paste->part->settings);
         }
-    } while (rc == 0 && nml_paste_next(paste));
+    } while (rc == 0 && paste->part->settings.mounts_partial != NML_YES && nml_paste_next(paste));
+    if (rc == 0 && paste->part->settings.mounts_partial == NML_YES) {
+        return nml_paste_refuse(paste,
+                                "the output lists more than %d file systems on disks, the most "
+                                "that numalens reads; split it into smaller files",
+                                NML_MOST_MOUNTS);
+    }
     return rc;
 }
 

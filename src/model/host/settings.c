@@ -70,6 +70,7 @@ static const struct nml_field settings_fields[] = {
     NML_ENUM_FIELD(nml_settings, iommu, NML_NULLABLE, nml_iommu_names),
     NML_RECORDS_FIELD(nml_settings, vulnerabilities, NML_NULLABLE, vulnerability_schema),
     NML_RECORDS_FIELD(nml_settings, mounts, NML_NULLABLE, mount_schema),
+    NML_FIELD(nml_settings, mounts_partial, NML_OPTIONAL),
     NML_FIELD(nml_settings, needs_root, NML_OPTIONAL),
 };
 const struct nml_schema nml_settings_schema = NML_SCHEMA(nml_settings, settings_fields, 0);
@@ -101,7 +102,7 @@ int nml_settings_add_mount(struct nml_settings *settings, const char *device, co
     struct nml_mount *added;
 
     settings->mounts.unknown = false;
-    if (!nml_string_has_word(disk_types, " ", type) || settings->mounts.count == NML_MOST_MOUNTS) {
+    if (!nml_string_has_word(disk_types, " ", type) || settings->mounts_partial == NML_YES) {
         return 0;
     }
     NML_FOR_EACH (known, settings->mounts) {
@@ -109,6 +110,10 @@ int nml_settings_add_mount(struct nml_settings *settings, const char *device, co
         if (strcmp(known->device, device) == 0 && strcmp(known->options, options) == 0) {
             return 0;
         }
+    }
+    if (settings->mounts.count == NML_MOST_MOUNTS) {
+        settings->mounts_partial = NML_YES;
+        return 0;
     }
     added = nml_record_add(&mount_schema, &settings->mounts);
     if (!added || nml_string_set(&added->device, device) < 0 ||

@@ -80,6 +80,8 @@ struct nml_settings {
     NML_LIST(struct nml_vulnerability) vulnerabilities;
     /* File systems on disks, each once. */
     NML_LIST(struct nml_mount) mounts;
+    /* Yes if there were more than NML_MOST_MOUNTS. */
+    enum nml_tristate mounts_partial;
     /* What could not be read without root: "SRAT", "SLIT", "SMBIOS". */
     struct nml_strings needs_root;
     struct json_t *foreign;

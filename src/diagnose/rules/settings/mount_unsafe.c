@@ -73,6 +73,9 @@ static void run(struct nml_check *check)
     NML_FOR_EACH (mount, check->snapshot->settings.mounts) {
         judge(check, mount);
     }
+    if (check->snapshot->settings.mounts_partial == NML_YES) {
+        nml_check_skip(check, TR("there are more file systems than numalens reads"));
+    }
 }
 
 const struct nml_rule nml_mount_unsafe_rule = {
