@@ -62,38 +62,53 @@ int nml_idset_first(const struct nml_idset *set)
     return nml_idset_next(set, -1);
 }
 
+/* The first word from this one on that has a member, or WORDS. */
+static size_t next_word(const struct nml_idset *set, size_t from)
+{
+    const unsigned long *words = set->words;
+
+    while (from + 8 <= WORDS &&
+           !(words[from] | words[from + 1] | words[from + 2] | words[from + 3] | words[from + 4] |
+             words[from + 5] | words[from + 6] | words[from + 7])) {
+        from += 8;
+    }
+    while (from < WORDS && !words[from]) {
+        from++;
+    }
+    return from;
+}
+
 int nml_idset_next(const struct nml_idset *set, int after)
 {
-    unsigned long wanted;
+    unsigned long bits;
+    size_t word;
 
     if (!in_range(after + 1)) {
         return NML_UNKNOWN;
     }
-    wanted = ~(bit_of(after + 1) - 1);
-    for (size_t i = word_of(after + 1); i < WORDS; i++) {
-        if (set->words[i] & wanted) {
-            return (int)(i * NML_IDSET_WORD_BITS) + __builtin_ctzl(set->words[i] & wanted);
-        }
-        wanted = ~0UL;
+    word = word_of(after + 1);
+    bits = set->words[word] & ~(bit_of(after + 1) - 1);
+    if (!bits) {
+        word = next_word(set, word + 1);
+        bits = word < WORDS ? set->words[word] : 0;
     }
-    return NML_UNKNOWN;
+    return bits ? (int)(word * NML_IDSET_WORD_BITS) + __builtin_ctzl(bits) : NML_UNKNOWN;
 }
 
 int nml_idset_count(const struct nml_idset *set)
 {
     int count = 0;
 
-    /* From member to member, since most words are empty and plain x86-64 has no POPCNT. */
-    for (int id = nml_idset_first(set); id >= 0;
-         id = nml_idset_next(set, id | (int)(NML_IDSET_WORD_BITS - 1))) {
-        count += __builtin_popcountl(set->words[word_of(id)]);
+    /* Most words are empty, and plain x86-64 has no POPCNT. */
+    for (size_t i = next_word(set, 0); i < WORDS; i = next_word(set, i + 1)) {
+        count += __builtin_popcountl(set->words[i]);
     }
     return count;
 }
 
 bool nml_idset_is_empty(const struct nml_idset *set)
 {
-    return nml_idset_first(set) < 0;
+    return next_word(set, 0) == WORDS;
 }
 
 bool nml_idset_equals(const struct nml_idset *a, const struct nml_idset *b)
@@ -101,18 +116,37 @@ bool nml_idset_equals(const struct nml_idset *a, const struct nml_idset *b)
     return memcmp(a->words, b->words, sizeof(a->words)) == 0;
 }
 
+/* Without a branch, so that the compiler can use vectors. */
 bool nml_idset_meets(const struct nml_idset *a, const struct nml_idset *b)
 {
-    const struct nml_idset common = nml_idset_and(a, b);
+    unsigned long common = 0;
 
-    return !nml_idset_is_empty(&common);
+    for (size_t i = 0; i < WORDS; i++) {
+        common |= a->words[i] & b->words[i];
+    }
+    return common != 0;
 }
 
 bool nml_idset_includes(const struct nml_idset *whole, const struct nml_idset *part)
 {
-    const struct nml_idset outside = nml_idset_minus(part, whole);
+    unsigned long outside = 0;
 
-    return nml_idset_is_empty(&outside);
+    for (size_t i = 0; i < WORDS; i++) {
+        outside |= part->words[i] & ~whole->words[i];
+    }
+    return outside == 0;
+}
+
+struct nml_sparse_set nml_sparse_set_of(const struct nml_idset *set)
+{
+    struct nml_sparse_set sparse = {.set = set};
+
+    for (size_t i = 0; i < WORDS; i++) {
+        if (set->words[i]) {
+            sparse.words[sparse.count++] = (uint16_t)i;
+        }
+    }
+    return sparse;
 }
 
 struct nml_idset nml_idset_and(const struct nml_idset *a, const struct nml_idset *b)
@@ -164,8 +198,11 @@ static int take_range(const char **cursor, struct nml_idset *set)
     if (last >= NML_MAX_CPUS) {
         return -ERANGE;
     }
-    for (int64_t id = first; id <= last; id++) {
-        nml_idset_add(set, (int)id);
+    for (size_t i = word_of((int)first); i <= word_of((int)last); i++) {
+        const unsigned long from = i == word_of((int)first) ? ~(bit_of((int)first) - 1) : ~0UL;
+        const unsigned long to = i == word_of((int)last) ? 2 * bit_of((int)last) - 1 : ~0UL;
+
+        set->words[i] |= from & to;
     }
     return 0;
 }

@@ -38,6 +38,26 @@ bool nml_idset_equals(const struct nml_idset *a, const struct nml_idset *b);
 bool nml_idset_meets(const struct nml_idset *a, const struct nml_idset *b);
 bool nml_idset_includes(const struct nml_idset *whole, const struct nml_idset *part);
 
+/* A set that is to be tried against many others, with the words in which it has members. */
+struct nml_sparse_set {
+    const struct nml_idset *set;
+    uint16_t words[NML_MAX_CPUS / NML_IDSET_WORD_BITS];
+    size_t count;
+};
+
+struct nml_sparse_set nml_sparse_set_of(const struct nml_idset *set);
+
+static inline bool nml_sparse_set_meets(const struct nml_sparse_set *sparse,
+                                        const struct nml_idset *other)
+{
+    for (size_t i = 0; i < sparse->count; i++) {
+        if (other->words[sparse->words[i]] & sparse->set->words[sparse->words[i]]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct nml_idset nml_idset_and(const struct nml_idset *a, const struct nml_idset *b);
 struct nml_idset nml_idset_or(const struct nml_idset *a, const struct nml_idset *b);
 struct nml_idset nml_idset_minus(const struct nml_idset *a, const struct nml_idset *b);

@@ -46,8 +46,14 @@ void nml_list_sort(void *list, size_t item_bytes, int (*compare)(const void *, c
 {
     const struct nml_any_list value = nml_list_load(list);
 
-    if (value.count > 1) {
-        qsort(value.items, value.count, item_bytes, compare);
+    /* Most lists are in order already, and their items can be large. */
+    for (size_t i = 1; i < value.count; i++) {
+        const char *item = (const char *)value.items + i * item_bytes;
+
+        if (compare(item - item_bytes, item) > 0) {
+            qsort(value.items, value.count, item_bytes, compare);
+            return;
+        }
     }
 }
 

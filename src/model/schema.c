@@ -49,7 +49,9 @@ static void init_field(const struct nml_field *field, void *record)
         nml_list_store(value, (struct nml_any_list){.unknown = true});
         break;
     case NML_FIELD_RECORD:
-        nml_record_init(field->schema, value);
+        for (size_t i = 0; i < field->schema->field_count; i++) {
+            init_field(&field->schema->fields[i], value);
+        }
         break;
     case NML_FIELD_FLAG:
     case NML_FIELD_TRISTATE:
@@ -67,7 +69,7 @@ void nml_record_init(const struct nml_schema *schema, void *record)
     }
 }
 
-static void free_contents(const struct nml_schema *schema, void *record)
+void nml_record_discard(const struct nml_schema *schema, void *record)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct nml_field *field = &schema->fields[i];
@@ -80,7 +82,7 @@ static void free_contents(const struct nml_schema *schema, void *record)
         } else if (field->type == NML_FIELD_DISTANCES) {
             free(nml_list_load(value).items);
         } else if (field->type == NML_FIELD_RECORD) {
-            free_contents(field->schema, value);
+            nml_record_discard(field->schema, value);
         } else if (field->type == NML_FIELD_RECORDS) {
             nml_records_clear(field->schema, value);
         }
@@ -90,7 +92,7 @@ static void free_contents(const struct nml_schema *schema, void *record)
 
 void nml_record_release(const struct nml_schema *schema, void *record)
 {
-    free_contents(schema, record);
+    nml_record_discard(schema, record);
     nml_record_init(schema, record);
 }
 
@@ -109,7 +111,7 @@ void nml_records_clear(const struct nml_schema *schema, void *list)
     const struct nml_any_list records = nml_list_load(list);
 
     for (size_t i = 0; i < records.count; i++) {
-        free_contents(schema, (char *)records.items + i * schema->record_bytes);
+        nml_record_discard(schema, (char *)records.items + i * schema->record_bytes);
     }
     free(records.items);
     nml_list_store(list, (struct nml_any_list){0});
@@ -165,7 +167,7 @@ int nml_record_adopt(const struct nml_schema *schema, void *record, void *donor)
             rc = nml_record_adopt(field->schema, to, from);
         } else if (field->type == NML_FIELD_FLAG) {
             *(bool *)to |= *(const bool *)from;
-        } else if (nml_field_is_unknown(field, record) &&
+        } else if (!nml_field_is_unknown(field, donor) && nml_field_is_unknown(field, record) &&
                    json_object_get(nml_foreign_of(schema, record), field->key) ==
                        json_object_get(nml_foreign_of(schema, donor), field->key)) {
             /* The second test keeps a name that record has set aside, like any other value. */

@@ -103,6 +103,9 @@ void nml_record_init(const struct nml_schema *schema, void *record);
 /* Frees what the record owns, and makes every field unknown. */
 void nml_record_release(const struct nml_schema *schema, void *record);
 
+/* The same for a record that will not be used again. */
+void nml_record_discard(const struct nml_schema *schema, void *record);
+
 /* Appends an unknown record to an NML_LIST. NULL: no memory. */
 void *nml_record_add(const struct nml_schema *schema, void *list);
 

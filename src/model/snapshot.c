@@ -46,11 +46,17 @@ static const struct nml_field snapshot_fields[] = {
 };
 const struct nml_schema nml_snapshot_schema = NML_SCHEMA(nml_snapshot, snapshot_fields, 0);
 
-void nml_snapshot_clear(struct nml_snapshot *snapshot)
+static void init(struct nml_snapshot *snapshot)
 {
-    nml_record_release(&nml_snapshot_schema, snapshot);
+    nml_record_init(&nml_snapshot_schema, snapshot);
     snapshot->measurements.unknown = false;
     snapshot->warnings.unknown = false;
+}
+
+void nml_snapshot_clear(struct nml_snapshot *snapshot)
+{
+    nml_record_discard(&nml_snapshot_schema, snapshot);
+    init(snapshot);
 }
 
 struct nml_snapshot *nml_snapshot_new(void)
@@ -58,8 +64,7 @@ struct nml_snapshot *nml_snapshot_new(void)
     struct nml_snapshot *snapshot = malloc(sizeof(*snapshot));
 
     if (snapshot) {
-        nml_record_init(&nml_snapshot_schema, snapshot);
-        nml_snapshot_clear(snapshot);
+        init(snapshot);
     }
     return snapshot;
 }
@@ -67,7 +72,7 @@ struct nml_snapshot *nml_snapshot_new(void)
 void nml_snapshot_free(struct nml_snapshot *snapshot)
 {
     if (snapshot) {
-        nml_record_release(&nml_snapshot_schema, snapshot);
+        nml_record_discard(&nml_snapshot_schema, snapshot);
         free(snapshot);
     }
 }

@@ -2,6 +2,8 @@
 
 #include "support/check.h"
 
+#include "base/string.h"
+
 TEST(lists_are_read_and_written_in_order)
 {
     const struct nml_idset set = ids(" 8191, 3,0-1 ,63-64,2\n");
@@ -74,9 +76,34 @@ TEST(a_long_list_is_shortened_after_a_whole_id)
     assert_string_equal(strstr(nml_idset_phrase(&even).text, ",1156,"), ",1156,1158,...");
 }
 
+TEST(a_range_of_any_length_is_found_from_any_place)
+{
+    static const int ends[] = {0, 1, 63, 64, 65, 511, 512, 575, 4000, 7680, 8191};
+
+    for (size_t i = 0; i < NML_COUNT(ends); i++) {
+        for (size_t j = i; j < NML_COUNT(ends); j++) {
+            struct nml_idset set;
+            struct nml_sparse_set sparse;
+
+            assert_int_equal(
+                nml_idset_parse_list(nml_phrase_of("%d-%d", ends[i], ends[j]).text, &set), 0);
+            sparse = nml_sparse_set_of(&set);
+            assert_int_equal(nml_idset_first(&set), ends[i]);
+            assert_int_equal(nml_idset_count(&set), ends[j] - ends[i] + 1);
+            assert_true(nml_idset_next(&set, ends[j]) < 0);
+            for (size_t k = 0; k < NML_COUNT(ends); k++) {
+                const struct nml_idset one = nml_idset_of(ends[k]);
+
+                assert_int_equal(nml_sparse_set_meets(&sparse, &one), i <= k && k <= j);
+            }
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_range_of_any_length_is_found_from_any_place),
         cmocka_unit_test(lists_are_read_and_written_in_order),
         cmocka_unit_test(a_bad_list_leaves_the_set_alone),
         cmocka_unit_test(masks_start_with_their_highest_group),

@@ -116,6 +116,9 @@ struct nml_node *nml_machine_add_node(struct nml_machine *machine, int id)
 
 struct nml_node *nml_machine_node(struct nml_machine *machine, int id)
 {
+    if ((size_t)id < machine->nodes.count && machine->nodes.items[id].id == id) {
+        return &machine->nodes.items[id];
+    }
     NML_FOR_EACH (node, machine->nodes) {
         if (node->id == id) {
             return node;

@@ -5,6 +5,10 @@
 
 const struct nml_node *nml_node_by_id(const struct nml_machine *machine, int id)
 {
+    /* Nodes are nearly always numbered without gaps. */
+    if ((size_t)id < machine->nodes.count && machine->nodes.items[id].id == id) {
+        return &machine->nodes.items[id];
+    }
     NML_FOR_EACH (node, machine->nodes) {
         if (node->id == id) {
             return node;
@@ -50,6 +54,9 @@ bool nml_has_cpu_flag(const struct nml_machine *machine, const char *flag)
 
 int64_t nml_node_distance(const struct nml_node *node, int to)
 {
+    if ((size_t)to < node->distances.count && node->distances.items[to].node == to) {
+        return node->distances.items[to].value;
+    }
     NML_FOR_EACH (distance, node->distances) {
         if (distance->node == to) {
             return distance->value;
@@ -119,10 +126,11 @@ struct nml_idset nml_nodes_with_memory(const struct nml_machine *machine)
 
 struct nml_idset nml_nodes_of_cpus(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     struct nml_idset ids = {0};
 
     NML_FOR_EACH (node, machine->nodes) {
-        if (nml_idset_meets(&node->cpus, cpus)) {
+        if (nml_sparse_set_meets(&sparse, &node->cpus)) {
             nml_idset_add(&ids, node->id);
         }
     }
@@ -156,30 +164,33 @@ struct nml_idset nml_cpus_of_sockets(const struct nml_machine *machine,
 
 int nml_count_cores(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     int count = 0;
 
     NML_FOR_EACH (core, machine->cores) {
-        count += nml_idset_meets(&core->cpus, cpus);
+        count += nml_sparse_set_meets(&sparse, &core->cpus);
     }
     return count;
 }
 
 int nml_count_packages(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     int count = 0;
 
     NML_FOR_EACH (package, machine->packages) {
-        count += nml_idset_meets(&package->cpus, cpus);
+        count += nml_sparse_set_meets(&sparse, &package->cpus);
     }
     return count;
 }
 
 int nml_count_l3_groups(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     int count = 0;
 
     NML_FOR_EACH (group, machine->l3_groups) {
-        count += nml_idset_meets(&group->cpus, cpus);
+        count += nml_sparse_set_meets(&sparse, &group->cpus);
     }
     return count;
 }
@@ -224,6 +235,19 @@ struct nml_place *nml_places_new(const struct nml_machine *machine)
     return places;
 }
 
+struct nml_idset nml_nodes_at(const struct nml_machine *machine, const struct nml_place *places,
+                              const struct nml_idset *cpus)
+{
+    struct nml_idset ids = {0};
+
+    NML_FOR_EACH_ID (cpu, cpus) {
+        if (places[cpu].node >= 0) {
+            nml_idset_add(&ids, machine->nodes.items[places[cpu].node].id);
+        }
+    }
+    return ids;
+}
+
 static bool share(int a, int b)
 {
     return a >= 0 && a == b;
@@ -257,12 +281,27 @@ static void tally(const struct nml_idset *cpus, struct nml_idset *seen, struct n
     *seen = nml_idset_or(seen, cpus);
 }
 
+/* package_of counts from 1, and has 0 for a CPU in no package. */
+static bool spans_packages(const struct nml_idset *cpus, const uint16_t *package_of)
+{
+    uint16_t seen = 0;
+
+    NML_FOR_EACH_ID (cpu, cpus) {
+        if (seen && package_of[cpu] && package_of[cpu] != seen) {
+            return true;
+        }
+        seen = seen ? seen : package_of[cpu];
+    }
+    return false;
+}
+
 struct nml_contradictions nml_find_contradictions(const struct nml_machine *machine)
 {
     struct nml_contradictions found = {0};
     struct nml_idset in_nodes = {0};
     struct nml_idset in_cores = {0};
     struct nml_idset in_groups = {0};
+    uint16_t package_of[NML_MAX_CPUS] = {0};
     bool nodes_known = !machine->nodes.unknown && machine->nodes_partial != NML_YES;
 
     NML_FOR_EACH (node, machine->nodes) {
@@ -275,9 +314,14 @@ struct nml_contradictions nml_find_contradictions(const struct nml_machine *mach
     NML_FOR_EACH (core, machine->cores) {
         tally(&core->cpus, &in_cores, &found.cpus_in_several_cores);
     }
+    NML_FOR_EACH (package, machine->packages) {
+        NML_FOR_EACH_ID (cpu, &package->cpus) {
+            package_of[cpu] = (uint16_t)(package - machine->packages.items + 1);
+        }
+    }
     NML_FOR_EACH (group, machine->l3_groups) {
         tally(&group->cpus, &in_groups, &found.cpus_in_several_l3_groups);
-        if (nml_count_packages(machine, &group->cpus) > 1) {
+        if (spans_packages(&group->cpus, package_of)) {
             found.cpus_in_l3_across_packages =
                 nml_idset_or(&found.cpus_in_l3_across_packages, &group->cpus);
         }

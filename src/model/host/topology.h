@@ -66,6 +66,10 @@ struct nml_place {
 /* NML_MAX_CPUS places, by CPU, to be freed. NULL: no memory. */
 struct nml_place *nml_places_new(const struct nml_machine *machine);
 
+/* A quicker nml_nodes_of_cpus, which finds only one node for a CPU that is in several. */
+struct nml_idset nml_nodes_at(const struct nml_machine *machine, const struct nml_place *places,
+                              const struct nml_idset *cpus);
+
 enum nml_relation nml_relation_of(const struct nml_place *a, const struct nml_place *b);
 
 /* All empty if the machine's description is consistent. */

@@ -90,6 +90,7 @@ static bool has_finding(const struct drawing *drawing, const char *id)
 static void put_cores(const struct drawing *drawing, const struct nml_l3_group *group,
                       const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     const int count = nml_count_cores(drawing->machine, cpus);
     const int across = NML_MIN(count, count > MANY_CORES ? 2 * CORES_ACROSS : CORES_ACROSS);
     const int width = NML_MAX(across * CORE_PITCH + 8, 74);
@@ -108,7 +109,7 @@ static void put_cores(const struct drawing *drawing, const struct nml_l3_group *
              width, height, width, height, width - 1, height - 1, label.text,
              nml_idset_phrase(group ? &group->cpus : cpus).text, label.text);
     NML_FOR_EACH (core, drawing->machine->cores) {
-        if (across > 0 && nml_idset_meets(&core->cpus, cpus)) {
+        if (across > 0 && nml_sparse_set_meets(&sparse, &core->cpus)) {
             nml_html(drawing->out,
                      "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"9\" height=\"9\"><title>CPU "
                      "%s</title></rect>",
@@ -181,6 +182,7 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
 {
     const struct part part = {.node = node->id};
     const bool again = nml_idset_has(&drawing->drawn_nodes, node->id);
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     struct nml_idset left = *cpus;
 
     nml_html(drawing->out, "<div class=\"node %s\"><p><b>%s</b><span>%s</span></p>",
@@ -195,9 +197,9 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
         drawing->out->failed |= nml_text_release(&list) < 0;
     }
     NML_FOR_EACH (group, drawing->machine->l3_groups) {
-        const struct nml_idset own = nml_idset_and(&group->cpus, &left);
+        if (nml_sparse_set_meets(&sparse, &group->cpus) && nml_idset_meets(&group->cpus, &left)) {
+            const struct nml_idset own = nml_idset_and(&group->cpus, &left);
 
-        if (!nml_idset_is_empty(&own)) {
             put_cores(drawing, group, &own);
             left = nml_idset_minus(&left, &own);
         }
@@ -220,6 +222,16 @@ static int count_identical(const struct nml_dimms *dimms, const struct nml_dimm 
         count += other->size_bytes == slot->size_bytes && other->ranks == slot->ranks;
     }
     return count;
+}
+
+static bool is_like_earlier(const struct nml_dimms *dimms, const struct nml_dimm *slot)
+{
+    for (const struct nml_dimm *other = dimms->items; other < slot; other++) {
+        if (other->size_bytes == slot->size_bytes && other->ranks == slot->ranks) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static const char *class_of_slot(const struct drawing *drawing, const struct nml_dimm *slot,
@@ -283,7 +295,8 @@ static void put_slots(const struct drawing *drawing, int socket)
         return;
     }
     NML_FOR_EACH (slot, *dimms) {
-        const int identical = slot->size_bytes ? count_identical(dimms, slot) : 0;
+        const int identical =
+            slot->size_bytes && !is_like_earlier(dimms, slot) ? count_identical(dimms, slot) : 0;
 
         most_identical = NML_MAX(most_identical, identical);
     }
@@ -319,6 +332,7 @@ static void put_socket(struct drawing *drawing, int index)
 {
     const struct nml_machine *machine = drawing->machine;
     const struct nml_package *package = &machine->packages.items[index];
+    const struct nml_sparse_set sparse = nml_sparse_set_of(&package->cpus);
     const int cores = nml_count_cores(machine, &package->cpus);
 
     nml_html(drawing->out,
@@ -327,9 +341,9 @@ static void put_socket(struct drawing *drawing, int index)
              nml_phrase_of(TR("Socket %d"), nml_socket_number(machine, (size_t)index)).text,
              cores > 0 ? nml_phrase_of(TRN("%d core", "%d cores", cores), cores).text : "");
     NML_FOR_EACH (node, machine->nodes) {
-        const struct nml_idset cpus = nml_idset_and(&node->cpus, &package->cpus);
+        if (nml_sparse_set_meets(&sparse, &node->cpus)) {
+            const struct nml_idset cpus = nml_idset_and(&node->cpus, &package->cpus);
 
-        if (!nml_idset_is_empty(&cpus)) {
             put_node(drawing, node, &cpus);
         }
     }

@@ -1,11 +1,14 @@
 /* The L3 groups, by the nodes that they serve. */
 #include "view/text/machine_parts.h"
 
+#include <stdlib.h>
+
 #include "base/units.h"
 #include "model/host/topology.h"
 
 struct nml_phrase nml_l3_phrase(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     int64_t least_bytes = INT64_MAX;
     int64_t most_bytes = NML_UNKNOWN;
     bool shared = false;
@@ -13,7 +16,7 @@ struct nml_phrase nml_l3_phrase(const struct nml_machine *machine, const struct 
     struct nml_phrase caches;
 
     NML_FOR_EACH (group, machine->l3_groups) {
-        if (nml_idset_meets(&group->cpus, cpus)) {
+        if (nml_sparse_set_meets(&sparse, &group->cpus)) {
             least_bytes = NML_MIN(least_bytes, group->size_bytes);
             most_bytes = NML_MAX(most_bytes, group->size_bytes);
             shared = shared || !nml_idset_includes(cpus, &group->cpus);
@@ -64,41 +67,49 @@ static bool groups_differ_from_nodes(const struct nml_machine *machine)
     return false;
 }
 
-/* Lists the groups, from `first` on, that serve the same nodes, and marks them done. */
-static void list_groups(const struct nml_machine *machine, const struct nml_idset *shown,
-                        size_t first, struct nml_idset *done, struct nml_text *list)
-{
-    const struct nml_l3_group *groups = machine->l3_groups.items;
-    const struct nml_idset nodes = nml_nodes_of_cpus(machine, &groups[first].cpus);
-
-    for (size_t i = first; i < machine->l3_groups.count; i++) {
-        const struct nml_idset own_nodes = nml_nodes_of_cpus(machine, &groups[i].cpus);
-        const struct nml_idset cpus = nml_idset_and(&groups[i].cpus, shown);
-
-        if (nml_idset_equals(&own_nodes, &nodes)) {
-            nml_text_printf(list, "%s%s", list->length ? "  " : "", nml_cpus_phrase(&cpus).text);
-            nml_idset_add(done, (int)i);
-        }
-    }
-}
+/* The groups that serve the same nodes. */
+struct row {
+    struct nml_idset nodes;
+    struct nml_text list;
+};
 
 static void put_groups(const struct nml_page *page, const struct nml_machine *machine,
                        const struct nml_idset *shown)
 {
+    struct nml_place *places = nml_places_new(machine);
+    const struct nml_contradictions found = nml_find_contradictions(machine);
+    NML_LIST(struct row) rows = {0};
     struct nml_entries entries = {0};
-    struct nml_idset done = {0};
 
-    for (size_t i = 0; i < machine->l3_groups.count; i++) {
-        const struct nml_idset nodes =
-            nml_nodes_of_cpus(machine, &machine->l3_groups.items[i].cpus);
-        struct nml_text list = {0};
+    page->out->failed |= !places;
+    for (size_t i = 0; places && i < machine->l3_groups.count; i++) {
+        const struct nml_idset *all = &machine->l3_groups.items[i].cpus;
+        const struct nml_idset cpus = nml_idset_and(all, shown);
+        const struct nml_idset nodes = nml_idset_meets(all, &found.cpus_in_several_nodes)
+                                           ? nml_nodes_of_cpus(machine, all)
+                                           : nml_nodes_at(machine, places, all);
+        size_t at = rows.count;
+        struct row *row;
 
-        if (!nml_idset_has(&done, (int)i)) {
-            list_groups(machine, shown, i, &done, &list);
-            nml_entries_add(&entries, nml_nodes_label(&nodes).text, &list);
+        /* Neighbours mostly share a row. */
+        while (at > 0 && !nml_idset_equals(&rows.items[at - 1].nodes, &nodes)) {
+            at--;
         }
+        row = at > 0 ? &rows.items[at - 1] : NML_LIST_ADD(&rows);
+        if (!row) {
+            page->out->failed = true;
+            break;
+        }
+        row->nodes = nodes;
+        nml_text_printf(&row->list, "%s%s", row->list.length ? "  " : "",
+                        nml_cpus_phrase(&cpus).text);
+    }
+    NML_FOR_EACH (row, rows) {
+        nml_entries_add(&entries, nml_nodes_label(&row->nodes).text, &row->list);
     }
     nml_put_entries(page, &entries);
+    free(rows.items);
+    free(places);
 }
 
 void nml_view_l3_groups(const struct nml_page *page, const struct nml_machine *machine)

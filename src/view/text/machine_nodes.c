@@ -21,14 +21,17 @@ struct columns {
     bool usable;
     bool distances;
     bool grid;
+    /* The nodes to which some distance has three digits. */
+    struct nml_idset wide;
 };
 
 static struct nml_idset packages_of(const struct nml_machine *machine, const struct nml_idset *cpus)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     struct nml_idset ids = {0};
 
     for (size_t i = 0; i < machine->packages.count; i++) {
-        if (nml_idset_meets(&machine->packages.items[i].cpus, cpus)) {
+        if (nml_sparse_set_meets(&sparse, &machine->packages.items[i].cpus)) {
             nml_idset_add(&ids, nml_socket_number(machine, i));
         }
     }
@@ -126,24 +129,29 @@ static struct columns choose_columns(const struct nml_page *page, const struct n
         columns.memory |= node->memory_bytes >= 0;
         columns.cpus |= !node->cpus.unknown;
         columns.distances |= node->distances.count > 1;
+        NML_FOR_EACH (distance, node->distances) {
+            if (distance->value > 99) {
+                nml_idset_add(&columns.wide, distance->node);
+            }
+        }
     }
     return columns;
 }
 
 static void add_distances(struct nml_table *table, const struct nml_machine *machine,
-                          const struct nml_node *node)
+                          const struct nml_node *node, const struct nml_idset *wide)
 {
     struct nml_text row = {0};
 
     NML_FOR_EACH (other, machine->nodes) {
         const int64_t distance = node ? nml_node_distance(node, other->id) : other->id;
-        int width = other->id > 99 ? 3 : 2;
+        const int width = other->id > 99 || nml_idset_has(wide, other->id) ? 3 : 2;
 
-        NML_FOR_EACH (each, machine->nodes) {
-            width = nml_node_distance(each, other->id) > 99 ? 3 : width;
+        if (distance < 0) {
+            nml_text_printf(&row, "%s%*s", row.length ? " " : "", width, "?");
+        } else {
+            nml_text_printf(&row, "%s%*d", row.length ? " " : "", width, (int)distance);
         }
-        nml_text_printf(&row, "%s%*s", row.length ? " " : "", width,
-                        distance < 0 ? "?" : nml_phrase_of("%d", (int)distance).text);
     }
     nml_table_add(table, NML_LEFT, node ? NML_PLAIN : NML_BOLD, nml_text_string(&row));
     table->failed |= nml_text_release(&row) < 0;
@@ -178,7 +186,7 @@ static void add_header(struct nml_table *table, const struct nml_machine *machin
         nml_table_add(table, NML_LEFT, NML_BOLD, TR("Usable"));
     }
     if (columns.distances && columns.grid) {
-        add_distances(table, machine, NULL);
+        add_distances(table, machine, NULL, &columns.wide);
     } else if (columns.distances) {
         nml_table_add(table, NML_LEFT, NML_BOLD, TR("Distance"));
     }
@@ -237,7 +245,7 @@ static void add_row(struct nml_table *table, const struct nml_machine *machine,
         nml_table_add(table, NML_LEFT, NML_PLAIN, describe_usable(machine, node).text);
     }
     if (columns.distances && columns.grid) {
-        add_distances(table, machine, node);
+        add_distances(table, machine, node, &columns.wide);
     } else if (columns.distances) {
         nml_table_add(
             table, NML_LEFT, NML_PLAIN,
@@ -269,7 +277,8 @@ void nml_view_nodes(const struct nml_page *page, const struct nml_machine *machi
     }
     add_header(&table, machine, columns);
     for (size_t first = 0, count; first < total; first += count) {
-        const struct nml_phrase shape = shape_of(machine, &nodes[first]);
+        const struct nml_phrase shape =
+            fold ? shape_of(machine, &nodes[first]) : (struct nml_phrase){{0}};
 
         count = 1;
         while (fold && first + count < total &&

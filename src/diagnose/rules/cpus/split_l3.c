@@ -7,10 +7,11 @@
 static const struct nml_l3_group *example_group(const struct nml_machine *machine,
                                                 const struct nml_node *node)
 {
+    const struct nml_sparse_set sparse = nml_sparse_set_of(&node->cpus);
     const struct nml_l3_group *example = NULL;
 
     NML_FOR_EACH (group, machine->l3_groups) {
-        example = nml_idset_meets(&group->cpus, &node->cpus) ? group : example;
+        example = nml_sparse_set_meets(&sparse, &group->cpus) ? group : example;
     }
     return example;
 }
