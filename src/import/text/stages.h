@@ -15,23 +15,6 @@ int nml_lines_unwrap(struct nml_lines *lines);
 /* Removes prefixes and sorts hosts apart. Returns 1 if there were any. */
 int nml_lines_unprefix(struct nml_lines *lines);
 
-/* What a line's first prefix would be, judged by that line alone. */
-struct nml_prefix {
-    /* NULL if it has none. */
-    const struct nml_prefix_form *form;
-    const char *label;
-    size_t label_length;
-    const char *rest;
-    /* No tool begins its lines like this. */
-    bool telling;
-    bool indented;
-};
-
-struct nml_prefix nml_prefix_of(const char *line);
-
-/* Whether two lines in a row could have these prefixes. */
-bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *next);
-
 /* The importer that would claim a raw line before this next one, or NULL. */
 const struct nml_importer *nml_raw_claimant(const char *line, const char *next,
                                             struct nml_text *scratch);

@@ -9,6 +9,7 @@
 #include "import/text/breaks.h"
 #include "import/text/clean.h"
 #include "import/text/pattern.h"
+#include "import/text/prefix.h"
 #include "import/text/stages.h"
 
 #define NARROWEST 20
@@ -194,7 +195,11 @@ static enum join choose_hard_join(const struct reading *reading, size_t index, s
     const enum nml_break kind = reading->ends[index].kind;
     const char *text = reading->lines[index].text;
     if (piece->with_character > block->width) {
-        block->doubtful |= kind == NML_BREAK_NUMBER;
+        /* If no break lies within a word or keeps its space, each may have lost one. */
+        block->doubtful |=
+            kind == NML_BREAK_NUMBER ||
+            (tally->in_word == 0 && !tally->keeps_spaces &&
+             !nml_blank_length(reading->lines[index + 1].text) && kind != NML_BREAK_BETWEEN_WORDS);
         return kind == NML_BREAK_BETWEEN_WORDS || kind == NML_BREAK_ODD_AT_SPACE ? SPACE : GLUE;
     }
     /* Without a word that was cut, a wrap at spaces can look like this one. */
@@ -211,7 +216,8 @@ static enum join choose_hard_join(const struct reading *reading, size_t index, s
         (piece->width == block->width - 1 && kind >= NML_BREAK_ODD)) {
         return SPACE;
     }
-    if (kind >= NML_BREAK_ODD && piece->width > block->width - NML_TAB_COLUMNS) {
+    if ((kind >= NML_BREAK_ODD && piece->width > block->width - NML_TAB_COLUMNS) ||
+        (kind >= NML_BREAK_BETWEEN_WORDS && reading->ends[index].in_output)) {
         block->doubtful = true;
         return SPACE;
     }
