@@ -409,7 +409,7 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
         const char *text = lines[cut.at].text;
         const size_t length = strlen(text);
         const bool continued = cut.at > 0 && ends[cut.at - 1].kind != NML_BREAK_OWN &&
-                               previous_length + NML_TAB_COLUMNS * 2 >= length;
+                               previous_length + (size_t)NML_TAB_COLUMNS * 2 >= length;
 
         cut.before = text;
         cut.end = text + length;
@@ -446,5 +446,6 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
             ends[cut.at].kind > NML_BREAK_OPEN &&
             (cut.in_log || is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
     }
-    return (nml_text_release(&cut.whole) < 0) | (nml_text_release(&cut.scratch) < 0) ? -ENOMEM : 0;
+    cut.scratch.failed |= nml_text_release(&cut.whole) < 0;
+    return nml_text_release(&cut.scratch);
 }

@@ -33,6 +33,20 @@ bool nml_cut_continues_numbers(const struct nml_cut *cut)
            NML_MATCH_ANY(nml_behind_prefixes(cut->head), rows);
 }
 
+/* In a row of whole numbers, neighbours have about as many digits. */
+static enum nml_break judge_whole_numbers(const struct nml_cut *cut, size_t previous_digits)
+{
+    if (cut->left + cut->right == previous_digits) {
+        return NML_BREAK_IN_WORD;
+    }
+    if (cut->left + cut->right > previous_digits + 1 &&
+        cut->left + cut->right != strspn(nml_skip_blanks(cut->after + cut->right), "0123456789") &&
+        cut->left + cut->right < NML_TAB_COLUMNS) {
+        return nml_cut_continues_numbers(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_OPEN;
+    }
+    return NML_BREAK_ODD;
+}
+
 enum nml_break nml_cut_judge_digits(const struct nml_cut *cut)
 {
     const char *previous_end = cut->word;
@@ -64,16 +78,7 @@ enum nml_break nml_cut_judge_digits(const struct nml_cut *cut)
                    ? NML_BREAK_IN_WORD
                    : NML_BREAK_ODD;
     }
-    /* In a row of whole numbers, neighbours have about as many digits. */
-    if (cut->left + cut->right == (size_t)(previous_end - previous)) {
-        return NML_BREAK_IN_WORD;
-    }
-    if (cut->left + cut->right > (size_t)(previous_end - previous) + 1 &&
-        cut->left + cut->right != strspn(nml_skip_blanks(cut->after + cut->right), "0123456789") &&
-        cut->left + cut->right < NML_TAB_COLUMNS) {
-        return nml_cut_continues_numbers(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_OPEN;
-    }
-    return NML_BREAK_ODD;
+    return judge_whole_numbers(cut, (size_t)(previous_end - previous));
 }
 
 bool nml_cut_splits_figure(const struct nml_cut *cut)

@@ -257,7 +257,7 @@ static struct nml_text with_prefix(const struct nml_text *text, const char *pref
     struct nml_text out = {0};
     int number = 1;
 
-    for (const char *line = text->data; *line; number++) {
+    for (const char *line = nml_text_string(text); *line; number++) {
         const size_t length = strcspn(line, "\n");
 
         nml_text_add(&out, prefix, (size_t)(field - prefix));
@@ -301,7 +301,7 @@ static struct nml_text wrapped(const struct nml_text *text, const struct wrapper
 {
     struct nml_text out = {0};
 
-    for (const char *line = text->data; *line;) {
+    for (const char *line = nml_text_string(text); *line;) {
         const size_t length = fit(wrapper, line, width);
         size_t kept = length;
 
