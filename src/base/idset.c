@@ -37,6 +37,19 @@ void nml_idset_add(struct nml_idset *set, int id)
     }
 }
 
+void nml_idset_add_range(struct nml_idset *set, int first, int last)
+{
+    first = NML_MAX(first, 0);
+    last = NML_MIN(last, NML_MAX_CPUS - 1);
+    for (size_t i = word_of(first); first <= last && i <= word_of(last); i++) {
+        const unsigned long from = i == word_of(first) ? ~(bit_of(first) - 1) : ~0UL;
+        const unsigned long to = i == word_of(last) ? 2 * bit_of(last) - 1 : ~0UL;
+
+        set->words[i] |= from & to;
+        set->unknown = false;
+    }
+}
+
 void nml_idset_remove(struct nml_idset *set, int id)
 {
     if (in_range(id)) {
@@ -198,12 +211,7 @@ static int take_range(const char **cursor, struct nml_idset *set)
     if (last >= NML_MAX_CPUS) {
         return -ERANGE;
     }
-    for (size_t i = word_of((int)first); i <= word_of((int)last); i++) {
-        const unsigned long from = i == word_of((int)first) ? ~(bit_of((int)first) - 1) : ~0UL;
-        const unsigned long to = i == word_of((int)last) ? 2 * bit_of((int)last) - 1 : ~0UL;
-
-        set->words[i] |= from & to;
-    }
+    nml_idset_add_range(set, (int)first, (int)last);
     return 0;
 }
 

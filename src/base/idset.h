@@ -24,6 +24,7 @@ struct nml_idset {
 
 /* Ids out of range are never members: adding or removing one does nothing. */
 void nml_idset_add(struct nml_idset *set, int id);
+void nml_idset_add_range(struct nml_idset *set, int first, int last);
 void nml_idset_remove(struct nml_idset *set, int id);
 bool nml_idset_has(const struct nml_idset *set, int id);
 struct nml_idset nml_idset_of(int id);

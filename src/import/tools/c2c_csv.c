@@ -2,6 +2,7 @@
 #include "import/paste.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/stats.h"
@@ -73,25 +74,36 @@ static bool claims(const struct nml_paste *paste)
            count_cpus(paste->line) >= (after_empty_row ? 2 : 4);
 }
 
-static int read_row(struct nml_paste *paste, struct nml_measurement *c2c, int cpu, char separator)
+static int read_row(struct nml_paste *paste, double *latencies_ns, int cpu, char separator)
 {
     const char *text = paste->line;
-    int rc = 0;
 
-    for (int other = 0; rc == 0 && other < cpu; other++) {
-        struct nml_point point = nml_point_of(0);
-
-        text = take_field(text, separator, &point.value);
+    for (int other = 0; other < cpu; other++) {
+        text = take_field(text, separator, &latencies_ns[other]);
         /* The diagonal's empty field follows even the last figure. */
-        if (!text || point.value <= 0 || *text++ != separator) {
+        if (!text || latencies_ns[other] <= 0 || *text++ != separator) {
             return nml_paste_incomplete(
                 paste,
                 nml_phrase_of("the row of CPU %d has no latency to CPU %d", cpu, other).text);
         }
-        point.value = nml_round_figure(point.value);
-        point.cpu_a = other;
-        point.cpu_b = cpu;
-        rc = nml_paste_add_point(paste, c2c, &point);
+    }
+    return 0;
+}
+
+/* Column by column, which is the order of points: sorting them would take longer than all else. */
+static int add_points(struct nml_paste *paste, const double *table_ns, size_t cpus)
+{
+    struct nml_measurement *c2c = nml_paste_add_measurement(paste, NML_C2C, "core-to-core-latency");
+    struct nml_point point = nml_point_of(0);
+    int rc = c2c ? 0 : -ENOMEM;
+
+    for (size_t a = 0; a < cpus; a++) {
+        for (size_t b = a + 1; rc == 0 && b < cpus; b++) {
+            point.value = nml_round_figure(table_ns[b * cpus + a]);
+            point.cpu_a = (int)a;
+            point.cpu_b = (int)b;
+            rc = nml_paste_add_point(paste, c2c, &point);
+        }
     }
     return rc;
 }
@@ -100,25 +112,30 @@ static int read_csv(struct nml_paste *paste)
 {
     const size_t cpus = count_cpus(paste->line);
     const char separator = separator_of(paste->line);
-    struct nml_measurement *c2c = nml_paste_add_measurement(paste, NML_C2C, "core-to-core-latency");
-    int rc = c2c ? 0 : -ENOMEM;
+    double *table_ns;
+    int rc;
 
     if (cpus > MOST_CPUS) {
         return nml_paste_refuse(paste, "the table has %zu CPUs, and numalens reads at most %d",
                                 cpus, MOST_CPUS);
     }
+    table_ns = calloc(cpus * cpus + 1, sizeof(*table_ns));
+    rc = table_ns ? 0 : -ENOMEM;
     for (int cpu = 1; rc == 0 && cpu < (int)cpus; cpu++) {
         if (!*paste->line || !strchr("0123456789\"", *paste->line)) {
-            return nml_paste_incomplete(
+            rc = nml_paste_incomplete(
                 paste, nml_phrase_of("the table has %zu columns, but the row of CPU %d is missing "
                                      "or does not begin with a number",
                                      cpus, cpu)
                            .text);
+            break;
         }
         nml_paste_use(paste);
-        rc = read_row(paste, c2c, cpu, separator);
+        rc = read_row(paste, &table_ns[(size_t)cpu * cpus], cpu, separator);
         nml_paste_next(paste);
     }
+    rc = rc < 0 ? rc : add_points(paste, table_ns, cpus);
+    free(table_ns);
     return rc;
 }
 

@@ -91,7 +91,8 @@ extern const struct nml_schema nml_settings_schema;
 extern const struct nml_schema nml_frequency_policy_schema;
 extern const struct nml_names nml_iommu_names;
 
-/* Each of these leaves out what is listed already, and whatever exceeds the list's limit. */
+/* Each of these leaves out what is listed already, and whatever exceeds the list's limit; see
+ * mounts_partial. */
 int nml_settings_add_vulnerability(struct nml_settings *settings, const char *name,
                                    const char *status);
 int nml_settings_add_mount(struct nml_settings *settings, const char *device, const char *path,

@@ -1,6 +1,7 @@
 /* The drawing of the machine: a card for each socket, with its nodes and its slots. */
 #include "view/html/html.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -20,6 +21,7 @@ struct drawing {
     struct nml_text *out;
     const struct nml_snapshot *snapshot;
     const struct nml_machine *machine;
+    const struct nml_place *places;
     struct nml_idset drawn_nodes;
 };
 
@@ -86,12 +88,23 @@ static bool has_finding(const struct drawing *drawing, const char *id)
     return false;
 }
 
+/* The indices of the cores that have any of the CPUs. */
+static struct nml_idset cores_of(const struct drawing *drawing, const struct nml_idset *cpus)
+{
+    struct nml_idset cores = {0};
+
+    NML_FOR_EACH_ID (cpu, cpus) {
+        nml_idset_add(&cores, drawing->places[cpu].core);
+    }
+    return cores;
+}
+
 /* group may be NULL. */
 static void put_cores(const struct drawing *drawing, const struct nml_l3_group *group,
                       const struct nml_idset *cpus)
 {
-    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
-    const int count = nml_count_cores(drawing->machine, cpus);
+    const struct nml_idset cores = cores_of(drawing, cpus);
+    const int count = nml_idset_count(&cores);
     const int across = NML_MIN(count, count > MANY_CORES ? 2 * CORES_ACROSS : CORES_ACROSS);
     const int width = NML_MAX(across * CORE_PITCH + 8, 74);
     const int height = (count + NML_MAX(across, 1) - 1) / NML_MAX(across, 1) * CORE_PITCH + 22;
@@ -108,8 +121,10 @@ static void put_cores(const struct drawing *drawing, const struct nml_l3_group *
              "<text class=\"start tiny\" x=\"5\" y=\"13\">%s</text>",
              width, height, width, height, width - 1, height - 1, label.text,
              nml_idset_phrase(group ? &group->cpus : cpus).text, label.text);
-    NML_FOR_EACH (core, drawing->machine->cores) {
-        if (across > 0 && nml_sparse_set_meets(&sparse, &core->cpus)) {
+    NML_FOR_EACH_ID (at, &cores) {
+        const struct nml_core *core = &drawing->machine->cores.items[at];
+
+        if (across > 0) {
             nml_html(drawing->out,
                      "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"9\" height=\"9\"><title>CPU "
                      "%s</title></rect>",
@@ -182,8 +197,9 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
 {
     const struct part part = {.node = node->id};
     const bool again = nml_idset_has(&drawing->drawn_nodes, node->id);
-    const struct nml_sparse_set sparse = nml_sparse_set_of(cpus);
     struct nml_idset left = *cpus;
+    struct nml_idset groups = {0};
+    struct nml_idset other_cores;
 
     nml_html(drawing->out, "<div class=\"node %s\"><p><b>%s</b><span>%s</span></p>",
              class_of(drawing, part), nml_phrase_of(TR("Node %d"), node->id).text,
@@ -196,15 +212,20 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
         nml_html(drawing->out, "<p class=\"faint\">CPU %s</p>", nml_text_string(&list));
         drawing->out->failed |= nml_text_release(&list) < 0;
     }
-    NML_FOR_EACH (group, drawing->machine->l3_groups) {
-        if (nml_sparse_set_meets(&sparse, &group->cpus) && nml_idset_meets(&group->cpus, &left)) {
-            const struct nml_idset own = nml_idset_and(&group->cpus, &left);
+    NML_FOR_EACH_ID (cpu, cpus) {
+        nml_idset_add(&groups, drawing->places[cpu].l3_group);
+    }
+    NML_FOR_EACH_ID (at, &groups) {
+        const struct nml_l3_group *group = &drawing->machine->l3_groups.items[at];
+        const struct nml_idset own = nml_idset_and(&group->cpus, &left);
 
+        if (!nml_idset_is_empty(&own)) {
             put_cores(drawing, group, &own);
             left = nml_idset_minus(&left, &own);
         }
     }
-    if (nml_count_cores(drawing->machine, &left) > 0) {
+    other_cores = cores_of(drawing, &left);
+    if (!nml_idset_is_empty(&other_cores)) {
         put_cores(drawing, NULL, &left);
     }
     if (!again) {
@@ -333,7 +354,8 @@ static void put_socket(struct drawing *drawing, int index)
     const struct nml_machine *machine = drawing->machine;
     const struct nml_package *package = &machine->packages.items[index];
     const struct nml_sparse_set sparse = nml_sparse_set_of(&package->cpus);
-    const int cores = nml_count_cores(machine, &package->cpus);
+    const struct nml_idset own_cores = cores_of(drawing, &package->cpus);
+    const int cores = nml_idset_count(&own_cores);
 
     nml_html(drawing->out,
              "<section class=\"card%s\">\n<h3>%s <small>%s</small></h3>\n<div class=\"nodes\">\n",
@@ -404,12 +426,13 @@ void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot)
     const struct nml_machine *machine = &snapshot->machine;
     const size_t parts = machine->nodes.count + machine->packages.count + machine->dimms.count +
                          machine->devices.count;
-    struct drawing drawing = {out, snapshot, machine, {{0}, false}};
+    struct nml_place *places = nml_places_new(machine);
+    struct drawing drawing = {out, snapshot, machine, places, {{0}, false}};
     struct nml_text details = {0};
     const struct nml_page page = nml_html_text_page(&details);
 
     nml_view_machine(&page, machine);
-    if (parts > 0 || details.length > 0) {
+    if (places && (parts > 0 || details.length > 0)) {
         nml_html(out, "<h2>%s</h2>\n<div class=\"pairs\">\n", TR("Machine"));
         for (size_t i = 0; i < machine->packages.count; i++) {
             put_socket(&drawing, (int)i);
@@ -420,5 +443,6 @@ void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot)
     if (details.length > 0) {
         put_details(out, details.data, parts == 0);
     }
-    out->failed |= nml_text_release(&details) < 0;
+    out->failed |= nml_text_release(&details) < 0 || !places;
+    free(places);
 }
