@@ -274,6 +274,24 @@ static char last_mark(const struct nml_cut *cut)
     return end[-1];
 }
 
+/* The rest of a kernel option's value, and then another option. Advice can look the same. */
+static bool continues_kernel_option(const struct nml_cut *cut)
+{
+    static const char advice[] =
+        "try Try set Set add Add use Use with With without and or but is Is "
+        "if If no so to then remove Remove";
+    const char *option = nml_match(cut->after, "%w %n=%w", NULL);
+
+    if (!strstr(nml_text_string(&cut->whole), "BOOT_IMAGE=")) {
+        return false;
+    }
+    if (nml_match(cut->after, "=%n", NULL)) {
+        return true;
+    }
+    return option && strchr(cut->word, '=') && (!*option || strchr(option, '=')) &&
+           strcspn(cut->after, "=:") > cut->right && !nml_is_listed(advice, cut->after, cut->right);
+}
+
 /* Lines whose later pieces look like lines of their own. */
 static bool continues_known_line(const struct nml_cut *cut)
 {
@@ -326,7 +344,7 @@ static enum nml_break judge(struct nml_cut *cut)
     if (splits_known_word(cut) || nml_cut_splits_figure(cut)) {
         return NML_BREAK_IN_WORD;
     }
-    if (continues_known_line(cut)) {
+    if (continues_known_line(cut) || continues_kernel_option(cut)) {
         return lies_between_words(cut) ? NML_BREAK_BETWEEN_WORDS : NML_BREAK_UNFINISHED;
     }
     if (cut->prefix.telling) {
@@ -346,7 +364,7 @@ static bool is_output(const char *line, const char *next, struct nml_text *scrat
     /* Commands that say how a test ran, and headers that are claimed only when whole. */
     static const char *const signs[] = {"lat_mem_rd ", "_bw ",     "numactl -", "taskset -",
                                         "#bytes",      "CPU NODE", "\"cpu",     "\"field\"",
-                                        "Gb/s avail",  "\tGPU0\t", " GPU0    "};
+                                        "Gb/s avail",  " rw,",     "\tGPU0\t",  " GPU0    "};
     const struct nml_prefix prefix = nml_prefix_of(line);
 
     for (size_t i = 0; i < NML_COUNT(signs); i++) {

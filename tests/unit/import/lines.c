@@ -138,6 +138,14 @@ TEST(a_wrapped_line_is_joined)
                  "note: lines 1-2 are wrapped at column 43, and were joined\n");
 }
 
+TEST(an_option_after_a_cut_value_is_kept)
+{
+    assert_contains(
+        read_lines("BOOT_IMAGE=/vmlinuz root=/dev/sda2 ro LANG=en_US.U\nTF-8 numa=off\n"),
+        "LANG=en_US.UTF-8 numa=off\n");
+    assert_stays("BOOT_IMAGE=/vmlinuz root=/dev/sda2 ro LANG=C\ntry numa=off\n");
+}
+
 TEST(a_wrap_at_spaces_is_joined_with_a_doubt)
 {
     assert_contains(read_lines("/dev/mapper/vg-data /data/mysql "
@@ -218,6 +226,7 @@ int main(void)
         cmocka_unit_test(what_a_tool_repeats_is_no_prefix),
         cmocka_unit_test(a_line_keeps_its_place_and_indentation),
         cmocka_unit_test(a_wrapped_line_is_joined),
+        cmocka_unit_test(an_option_after_a_cut_value_is_kept),
         cmocka_unit_test(a_wrap_at_spaces_is_joined_with_a_doubt),
         cmocka_unit_test(a_line_that_is_only_the_longest_is_not_joined),
         cmocka_unit_test(text_beside_a_fence_is_kept),
