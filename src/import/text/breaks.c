@@ -43,7 +43,7 @@ static const char words[] =
     "crashkernel BOOT_IMAGE nobarrier barrier=0 data=writeback data=ordered noatime relatime "
     "lat_mem_rd ib_write_bw ib_read_bw ib_send_bw numactl taskset --cpunodebind --membind "
     "--physcpubind /proc/cmdline hypervisor PCIe Gb/s GT/s limited capable writer reader Affinity "
-    "SRQ Device Installed instances Processor Unknown MT/s "
+    "Locator Size Speed speed grep SRQ Device Installed instances Processor Unknown MT/s "
     "MiB KiB GiB MB GB";
 
 /* fold counts bytes. The rest of the line must be UTF-8, or this may be GBK. */
@@ -250,10 +250,12 @@ static enum nml_break judge_without_prefix(struct nml_cut *cut)
     const struct nml_prefix later = nml_prefix_of(nml_cut_line_after(cut, 2));
     /* A reply stands between quoted lines too. */
     const bool is_quoted = !nml_prefix_of(cut->head + strspn(cut->head, "> ")).telling;
+    /* The end of a command can be all that an importer needs. */
+    const bool in_command = nml_has_option(cut->before) && nml_prefix_follows(&cut->prefix, &later);
     enum nml_break kind;
 
     if (nml_cut_begins_command(cut) ||
-        nml_raw_claimant(cut->after, nml_cut_line_after(cut, 2), &cut->scratch)) {
+        (!in_command && nml_raw_claimant(cut->after, nml_cut_line_after(cut, 2), &cut->scratch))) {
         return NML_BREAK_OPEN;
     }
     kind = judge_pieces(cut);
@@ -362,9 +364,9 @@ static enum nml_break judge(struct nml_cut *cut)
 static bool is_output(const char *line, const char *next, struct nml_text *scratch)
 {
     /* Commands that say how a test ran, and headers that are claimed only when whole. */
-    static const char *const signs[] = {"lat_mem_rd ", "_bw ",     "numactl -", "taskset -",
-                                        "#bytes",      "CPU NODE", "\"cpu",     "\"field\"",
-                                        "Gb/s avail",  " rw,",     "\tGPU0\t",  " GPU0    "};
+    static const char *const signs[] = {
+        "lat_mem_rd ", "_bw ",       "numactl -", "taskset -",   "#bytes",   "CPU NODE", "\"cpu",
+        "\"field\"",   "Gb/s avail", " rw,",      "dmidecode -", "\tGPU0\t", " GPU0    "};
     const struct nml_prefix prefix = nml_prefix_of(line);
 
     for (size_t i = 0; i < NML_COUNT(signs); i++) {
