@@ -140,7 +140,7 @@ int session_show_selection(struct session *session, const struct nml_request *re
     }
     nml_view_heading(&session->page, &session->snapshot->machine);
     show_kind(session, selection, kind);
-    if (session->result.measurements.count == 0 && !option) {
+    if (!session->live && !option) {
         for (size_t i = 1; selection->kinds[i]; i++) {
             show_kind(session, selection, selection->kinds[i]);
         }

@@ -99,36 +99,25 @@ static void read_matrix(const struct nml_snapshot *snapshot, enum nml_measuremen
     }
 }
 
-static void read_mix(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges)
+/* Of several runs, the best: nothing makes a run faster than its machine. */
+static void read_run(const struct nml_machine *machine, const struct nml_measurement *run,
+                     struct nml_gauge_reading *gauges)
 {
-    const struct nml_measurement *mix = nml_latest_measurement(snapshot, NML_BANDWIDTH_MIX);
-    const struct nml_idset nodes = nml_node_ids(&snapshot->machine);
-    struct sum reads = {0};
+    const bool is_rdma = run->kind == NML_RDMA;
+    const enum nml_gauge gauge = is_rdma ? NML_RDMA_BANDWIDTH : NML_READ_BANDWIDTH;
+    const struct nml_idset nodes = nml_node_ids(machine);
+    struct sum sum = {.test = nml_method_of(run)};
 
-    if (!mix || mix->conditions.host_busy == NML_YES) {
-        return;
-    }
-    NML_FOR_EACH (point, mix->points) {
-        if (point->traffic == NML_TRAFFIC_READ && point->delay <= 0) {
-            add_point(&reads, point);
+    NML_FOR_EACH (point, run->points) {
+        if (is_rdma ? point->message_bytes >= LEAST_MESSAGE_BYTES
+                    : point->traffic == NML_TRAFFIC_READ && point->delay <= 0) {
+            add_point(&sum, point);
         }
     }
-    reads.test = nml_method_of(mix);
-    set_gauge(gauges, NML_READ_BANDWIDTH, &reads, reads.most,
-              reads.test ^ coverage_of(&snapshot->machine, &nodes, &reads));
-}
-
-static void read_rdma(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges)
-{
-    const struct nml_measurement *rdma = nml_latest_measurement(snapshot, NML_RDMA);
-    struct sum large = {.test = rdma ? nml_method_of(rdma) : 0};
-
-    for (size_t i = 0; rdma && i < rdma->points.count; i++) {
-        if (rdma->points.items[i].message_bytes >= LEAST_MESSAGE_BYTES) {
-            add_point(&large, &rdma->points.items[i]);
-        }
+    if (!(gauges[gauge].value > sum.most)) {
+        set_gauge(gauges, gauge, &sum, sum.most,
+                  sum.test ^ (is_rdma ? 0 : coverage_of(machine, &nodes, &sum)));
     }
-    set_gauge(gauges, NML_RDMA_BANDWIDTH, &large, large.most, large.test);
 }
 
 void nml_gauges_read(const struct nml_snapshot *snapshot, struct nml_gauge_reading *gauges)
@@ -138,8 +127,12 @@ void nml_gauges_read(const struct nml_snapshot *snapshot, struct nml_gauge_readi
     }
     read_matrix(snapshot, NML_LATENCY_MATRIX, gauges);
     read_matrix(snapshot, NML_BANDWIDTH_MATRIX, gauges);
-    read_mix(snapshot, gauges);
-    read_rdma(snapshot, gauges);
+    NML_FOR_EACH (run, snapshot->measurements) {
+        if (run->kind == NML_RDMA ||
+            (run->kind == NML_BANDWIDTH_MIX && run->conditions.host_busy != NML_YES)) {
+            read_run(&snapshot->machine, run, gauges);
+        }
+    }
 }
 
 static int set_name(struct nml_profile *profile, const struct nml_host *host, const char *source)

@@ -9,7 +9,7 @@
 #include "import/unused.h"
 #include "model/merge.h"
 
-#define MOST_PARTS 100000
+#define MOST_PARTS 16384
 #define MOST_PARTS_LISTED 16
 #define MOST_DAMAGED_PARTS 64
 
@@ -141,8 +141,8 @@ static int replace_damaged_part(struct reading *reading)
     if (reading->damaged_parts++ == 0) {
         reading->first_damage = *paste->error;
     }
-    if (reading->damaged_parts > MOST_DAMAGED_PARTS || paste->point_count > NML_MOST_POINTS) {
-        *paste->error = reading->first_damage;
+    if (reading->damaged_parts > MOST_DAMAGED_PARTS || paste->point_count > NML_MOST_POINTS ||
+        paste->slot_count > NML_MOST_PASTED_SLOTS) {
         return -EINVAL;
     }
     if (paste->first_used == 0) {
@@ -284,7 +284,8 @@ static int read_machines(struct reading *reading, struct nml_excerpts *machines,
         rc = refuse(reading, error);
     }
     if (rc < 0) {
-        /* A doubt may be the cause. */
+        /* A wrap may be the cause. */
+        add_all(notes, &reading->lines.notes);
         add_all(notes, &reading->lines.doubts);
         return rc;
     }

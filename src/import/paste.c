@@ -1,5 +1,7 @@
 #include "import/paste.h"
 
+#include <string.h>
+
 #include "import/split/split.h"
 #include "import/unused.h"
 
@@ -42,6 +44,10 @@ const struct nml_importer *nml_importer_at(size_t index)
 
 const struct nml_importer *nml_paste_claimant(const struct nml_paste *paste)
 {
+    /* No output begins with so little, and a paste can have very many such lines. */
+    if (strnlen(paste->line, 2) < 2 && *paste->line != '{') {
+        return NULL;
+    }
     if (paste->importer && paste->importer->claims(paste)) {
         return paste->importer;
     }

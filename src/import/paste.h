@@ -9,6 +9,9 @@
 #include "import/text/lines.h"
 #include "model/snapshot.h"
 
+/* Of all its machines together. */
+#define NML_MOST_PASTED_SLOTS 65536
+
 struct nml_paste {
     /* `line` is empty only at the end of a host's text, `previous` only at its start. */
     const char *line;
@@ -33,6 +36,7 @@ struct nml_paste {
     /* An enum nml_line_use for each of `lines`; may be NULL. */
     uint8_t *uses;
     size_t point_count;
+    size_t slot_count;
 };
 
 struct nml_importer {

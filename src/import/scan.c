@@ -54,7 +54,9 @@ const char *nml_scan(const char *text, const char *pattern, ...)
     va_start(values, pattern);
     for (; text && *pattern; pattern++) {
         if (*pattern == ' ') {
-            text += strspn(text, " ");
+            while (*text == ' ') {
+                text++;
+            }
         } else if (*pattern == '%') {
             text = scan_value(text, *++pattern, va_arg(values, void *));
         } else {

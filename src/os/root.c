@@ -82,7 +82,13 @@ int nml_root_read_head(const struct nml_root *root, const char *path, size_t mos
 
 int nml_root_read(const struct nml_root *root, const char *path, struct nml_text *content)
 {
-    return nml_root_read_head(root, path, MOST_FILE_BYTES, content);
+    const int rc = nml_root_read_head(root, path, MOST_FILE_BYTES + 1, content);
+
+    if (content->length > MOST_FILE_BYTES) {
+        nml_text_release(content);
+        return -EFBIG;
+    }
+    return rc;
 }
 
 int nml_root_read_word(const struct nml_root *root, const char *path, struct nml_phrase *word)

@@ -292,45 +292,59 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
     return (struct nml_heading){has_word_among(topics, title) ? NML_TOPIC : NML_TITLE, title};
 }
 
+/* A title has few words, and marks or a colon, or else stands apart. */
+static struct nml_heading find_title(const struct nml_line *line, const char *previous)
+{
+    const char *text = line->text;
+    const struct nml_words title = strip_marks(text);
+    const bool is_field = memchr(title.start, ':', title.length);
+    /* dshbak puts a name between rules; perftest and STREAM put their settings there. */
+    const bool framed = nml_scan(text, "==") || nml_scan(text, "---") ||
+                        (nml_scan(previous, "-----") && !previous[strspn(previous, "-")] &&
+                         !is_field && count_words(title) <= 2);
+    /* One "#" is root's prompt too, so it needs a name after it to count. */
+    const bool marked = nml_scan(text, "##") || nml_scan(text, "//") || nml_scan(text, "**");
+    const bool apart = line->after_blank || !*previous;
+    const bool sure =
+        framed || marked || (text[strlen(text) - 1] == ':' && (apart || line->indent == 0));
+    struct nml_heading heading;
+
+    if (title.length == 0 || count_words(title) > MOST_TITLE_WORDS ||
+        !(sure ||
+          (line->indent == 0 && (labelled_name(title).length > 0 || (apart && !is_field))))) {
+        return (struct nml_heading){0};
+    }
+    heading = read_title(title, framed);
+    if (heading.kind <= NML_TITLE) {
+        return marked || nml_scan(text, "==") ? heading : (struct nml_heading){0};
+    }
+    return sure || !nml_prompt_of(text).command || (*text == '#' && heading.kind > NML_STATE)
+               ? heading
+               : (struct nml_heading){0};
+}
+
 struct nml_heading nml_heading_of(const struct nml_line *line, const char *previous)
 {
     const char *text = line->text;
-    const size_t length = strlen(text);
+    const struct nml_words whole = words_of(text, strlen(text));
     const struct nml_words reported = nml_string_starts_with(text, "hostname") ||
                                               !strstr(previous, "hostname") ||
-                                              name_at(text).length < length
+                                              name_at(text).length < whole.length
                                           ? host_in_report(text)
-                                          : name_at(text);
-    const bool framed = nml_scan(text, "==") || nml_scan(text, "---") ||
-                        (nml_scan(previous, "-----") && !previous[strspn(previous, "-")]);
-    /* One "#" is root's prompt too, so it needs a name after it to count. */
-    const bool marked = nml_scan(text, "##") || nml_scan(text, "//") || nml_scan(text, "**");
-    const bool apart = (line->after_blank || !*previous) && line->indent == 0;
-    struct nml_words title;
+                                          : whole;
+    struct nml_heading title = {0};
 
     if (!is_placeholder(reported)) {
         return (struct nml_heading){NML_HOST, reported};
     }
-    title = length <= LONGEST_TITLE_BYTES ? strip_marks(text) : words_of(text, 0);
-    if (title.length > 0 && count_words(title) <= MOST_TITLE_WORDS &&
-        (framed || marked || apart || text[length - 1] == ':' ||
-         (line->indent == 0 && labelled_name(title).length > 0))) {
-        const struct nml_heading heading = read_title(title, framed);
-        const bool sure = framed || marked || text[length - 1] == ':';
-
-        if (heading.kind <= NML_TITLE ? marked || nml_scan(text, "==")
-                                      : sure || !nml_prompt_of(text).command ||
-                                            (*text == '#' && heading.kind > NML_STATE)) {
-            /* Without marks, "key: value" is output, and a lone word may be any command's. */
-            if (sure || labelled_name(title).length > 0 ||
-                !memchr(title.start, ':', title.length)) {
-                return heading;
-            }
-        }
+    if (whole.length <= LONGEST_TITLE_BYTES) {
+        title = find_title(line, previous);
     }
-    return (struct nml_heading){
-        marked || (is_prose(text) && !nml_prompt_of(text).command) ? NML_PROSE : NML_NO_HEADING,
-        words_of(text, length)};
+    if (title.kind == NML_NO_HEADING &&
+        (nml_scan(text, "##") || (is_prose(text) && !nml_prompt_of(text).command))) {
+        return (struct nml_heading){NML_PROSE, whole};
+    }
+    return title;
 }
 
 /* The first word after ssh's options, if a command follows it. */

@@ -418,6 +418,28 @@ static size_t find_shortest_judged(const struct nml_line *lines, size_t count)
     return shortest;
 }
 
+static bool is_flags(const char *text)
+{
+    return *text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_ ")];
+}
+
+/*
+ * lscpu's own wrap of its flags, after a web page dropped the indentation: the rest is narrower
+ * than the line with the key, which no terminal leaves. Its importer knows where the spaces were.
+ */
+static void keep_bare_flags(const struct nml_line *lines, size_t count, struct nml_line_end *ends)
+{
+    for (size_t i = 0; i + 2 < count; i++) {
+        if (is_flags(lines[i + 1].text) && is_flags(lines[i + 2].text) &&
+            strstr(lines[i].text, " fp") && strchr(lines[i].text, ':') &&
+            strlen(lines[i + 1].text) + strlen("Flags") < strlen(lines[i].text)) {
+            for (; i + 1 < count && is_flags(lines[i + 1].text); i++) {
+                ends[i].kind = NML_BREAK_OWN;
+            }
+        }
+    }
+}
+
 int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line_end *ends)
 {
     struct nml_cut cut = {.lines = lines, .count = count};
@@ -466,6 +488,7 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
             ends[cut.at].kind > NML_BREAK_OPEN &&
             (cut.in_log || is_in_output(&cut) || NML_MATCH_ANY(cut.after, mount_options));
     }
+    keep_bare_flags(lines, count, ends);
     cut.scratch.failed |= nml_text_release(&cut.whole) < 0;
     return nml_text_release(&cut.scratch);
 }

@@ -120,7 +120,8 @@ bool nml_cut_parts_rows(const struct nml_cut *cut)
 {
     return nml_is_digit(*cut->after) && !cut->after[cut->right] && !strchr(cut->word, '.') &&
            strchr(cut->after, ',') && cut->head == cut->before &&
-           count_commas(cut->word) == count_commas(cut->after) &&
+           (count_commas(cut->word) == count_commas(cut->after) ||
+            (strstr(cut->word, ",,") && strstr(cut->after, ",,"))) &&
            (cut->word == nml_skip_blanks(cut->before) || strstr(cut->before, "# "));
 }
 

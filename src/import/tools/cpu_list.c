@@ -77,9 +77,7 @@ int nml_read_cpu_list(struct nml_paste *paste, const char *text, struct nml_idse
             return -EINVAL;
         }
         ascending &= previous < first && first <= last;
-        for (int64_t cpu = first; ascending && cpu <= last; cpu++) {
-            nml_idset_add(&listed, (int)cpu);
-        }
+        nml_idset_add_range(&listed, (int)first, (int)last);
     }
     if (strstr(rest, "...") || (*rest && !rest[strspn(rest, ",- ")])) {
         return nml_paste_incomplete(paste, "the list of CPUs is cut off or shortened");

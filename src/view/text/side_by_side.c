@@ -139,8 +139,8 @@ static void read_verdict(const struct nml_snapshot *snapshot, struct column *col
         column->cells[VERDICT_ROW] =
             problems > 0
                 ? nml_phrase_of(TRN("%d problem", "%d problems", problems), problems)
-                : nml_phrase_of("%s", snapshot->passed_checks.count ? TR("No problems")
-                                                                    : TR("Too little is known"));
+                : nml_phrase_of("%s", nml_has_verdict(snapshot) ? TR("No problems")
+                                                                : TR("Too little is known"));
     }
 }
 

@@ -138,6 +138,21 @@ TEST(wrapped_values_are_joined_and_prose_is_not)
     }
 }
 
+TEST(flags_that_lost_their_indentation_are_not_a_terminals_wrap)
+{
+    struct nml_snapshot *snapshot = snapshot_of_paste(
+        "Flags:                   fpu vme de pse tsc msr pae mce cx8 apic sep mtrr pge mc\n"
+        "a cmov pat pse36 clflush dts acpi mmx fxsr sse sse2 sys\n"
+        "call nx pdpe1gb rdtscp lm constant_tsc arch_perfmon peb\n"
+        "s bts rep_good nopl xtopology nonstop_tsc pni popcnt xs\n"
+        "ave dtes64 monitor ds_cpl vmx smx est tm2 ssse3 dca aes\n"
+        "lahf_lm arat\n");
+
+    assert_contains(snapshot->machine.cpu_flags, " mca cmov ");
+    assert_contains(snapshot->machine.cpu_flags, " aes lahf_lm ");
+    nml_snapshot_free(snapshot);
+}
+
 TEST(output_that_contradicts_itself_is_refused)
 {
     static const struct example examples[] = {
@@ -309,6 +324,7 @@ int main(void)
         cmocka_unit_test(numactl_is_read_compressed_or_grepped),
         cmocka_unit_test(a_bare_number_joins_a_list_only_if_the_output_needs_it),
         cmocka_unit_test(wrapped_values_are_joined_and_prose_is_not),
+        cmocka_unit_test(flags_that_lost_their_indentation_are_not_a_terminals_wrap),
         cmocka_unit_test(output_that_contradicts_itself_is_refused),
         cmocka_unit_test(odd_but_real_machines_are_read),
         cmocka_unit_test(what_is_left_unknown_gets_a_note),

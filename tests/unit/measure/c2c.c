@@ -115,10 +115,12 @@ TEST(two_vcpus_that_move_or_are_too_far_apart_contradict_the_topology)
     finding = simulator_finding(simulator, CONTRADICTED);
     REQUIRE(finding);
     assert_contains(finding->evidence.items[0], "24.0-96.0 ns");
+    nml_records_clear(&nml_measurement_schema, &simulator->server->measurements);
     measure(simulator, false);
     assert_null(simulator_finding(simulator, CONTRADICTED));
     server_set_processor(simulator->server, "AuthenticAMD", 0x19, 1);
     assert_non_null(simulator_finding(simulator, CONTRADICTED));
+    nml_records_clear(&nml_measurement_schema, &simulator->server->measurements);
     simulator->disturbed_in_ten = 10;
     measure(simulator, false);
     assert_null(simulator_finding(simulator, CONTRADICTED));

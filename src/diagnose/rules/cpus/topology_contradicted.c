@@ -152,18 +152,41 @@ static void report(struct nml_check *check, const struct evidence *evidence)
     }
 }
 
+static bool is_contradicted(const struct evidence *evidence)
+{
+    return evidence->moved.count || evidence->too_slow.count || evidence->split.count ||
+           evidence->merged.count;
+}
+
+/* Keeps the run that checked the most pairs: in `best[1]` of those that contradict, else in `[0]`.
+ */
+static void weigh_run(const struct nml_check *check, const struct nml_measurement *c2c,
+                      const struct nml_place *places, struct evidence best[2])
+{
+    struct evidence evidence = {0};
+    struct evidence *rival;
+
+    compare_pairs(check, c2c, places, &evidence);
+    /* Dies with a fast link also form a cluster, but a slower one than cores with a shared L3. */
+    if (evidence.together.count == 0 || evidence.merged.low > evidence.together.low * 1.1) {
+        evidence.merged.count = 0;
+    }
+    rival = &best[is_contradicted(&evidence)];
+    *rival = evidence.pairs_checked > rival->pairs_checked ? evidence : *rival;
+}
+
 static void run(struct nml_check *check)
 {
-    const struct nml_measurement *c2c = nml_latest_measurement(check->snapshot, NML_C2C);
-    struct evidence evidence = {0};
+    const bool measured = nml_latest_measurement(check->snapshot, NML_C2C) != NULL;
+    struct evidence best[2] = {{0}};
     struct nml_place *places;
 
     if (check->machine->counts.cpus == 1) {
         return;
     }
-    if (!c2c || check->machine->l3_groups.count == 0) {
-        nml_check_skip(check, c2c ? TR("the L3 groups are unknown")
-                                  : TR("core-to-core latency was not measured"));
+    if (!measured || check->machine->l3_groups.count == 0) {
+        nml_check_skip(check, measured ? TR("the L3 groups are unknown")
+                                       : TR("core-to-core latency was not measured"));
         return;
     }
     places = nml_places_new(check->machine);
@@ -171,17 +194,18 @@ static void run(struct nml_check *check)
         check->out_of_memory = true;
         return;
     }
-    compare_pairs(check, c2c, places, &evidence);
-    free(places);
-    /* Dies with a fast link also form a cluster, but a slower one than cores with a shared L3. */
-    if (evidence.together.count == 0 || evidence.merged.low > evidence.together.low * 1.1) {
-        evidence.merged.count = 0;
+    NML_FOR_EACH (measurement, check->snapshot->measurements) {
+        if (measurement->kind == NML_C2C) {
+            weigh_run(check, measurement, places, best);
+        }
     }
-    if (evidence.pairs_checked == 0) {
+    free(places);
+    /* A clean run that is as thorough clears a host. A guest's vCPUs may just have moved again. */
+    if (best[1].pairs_checked >
+        (check->machine->virtual_machine == NML_YES ? 0 : best[0].pairs_checked)) {
+        report(check, &best[1]);
+    } else if (best[0].pairs_checked == 0) {
         nml_check_skip(check, TR("other work disturbed the measurement of every pair of CPUs"));
-    } else if (evidence.moved.count || evidence.too_slow.count || evidence.split.count ||
-               evidence.merged.count) {
-        report(check, &evidence);
     }
 }
 

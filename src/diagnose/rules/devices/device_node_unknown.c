@@ -34,8 +34,8 @@ static void run(struct nml_check *check)
     int without_node = 0;
 
     /* A hypervisor's devices normally have no node. */
-    if (machine->counts.nodes == 1 || machine->counts.packages == 1 ||
-        machine->virtual_machine == NML_YES) {
+    if (!machine->devices.unknown && (machine->counts.nodes == 1 || machine->counts.packages == 1 ||
+                                      machine->virtual_machine == NML_YES)) {
         return;
     }
     NML_FOR_EACH (device, machine->devices) {

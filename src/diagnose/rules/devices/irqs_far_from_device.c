@@ -112,7 +112,8 @@ static void run(struct nml_check *check)
     const struct nml_machine *machine = check->machine;
     bool judged = false;
 
-    if (machine->counts.packages == 1 || machine->counts.nodes == 1) {
+    if (!machine->devices.unknown &&
+        (machine->counts.packages == 1 || machine->counts.nodes == 1)) {
         return;
     }
     if (nml_find_kernel_option(&check->snapshot->settings, "irqaffinity=").length > 0) {

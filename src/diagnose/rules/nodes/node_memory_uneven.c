@@ -90,7 +90,7 @@ static const struct nml_node *largest_peer(const struct nml_machine *machine,
     const struct nml_node *largest = node;
 
     NML_FOR_EACH (peer, machine->nodes) {
-        if (nml_nodes_are_comparable(node, peer) && peer->memory_bytes > largest->memory_bytes) {
+        if (peer->memory_bytes > largest->memory_bytes && nml_nodes_are_comparable(node, peer)) {
             largest = peer;
         }
     }

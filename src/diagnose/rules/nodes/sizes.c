@@ -47,7 +47,7 @@ struct nml_idset nml_full_size_nodes(const struct nml_machine *machine)
 
         NML_FOR_EACH (peer, machine->nodes) {
             full =
-                full && !(nml_nodes_are_comparable(node, peer) && nml_node_is_smaller(node, peer));
+                full && !(nml_node_is_smaller(node, peer) && nml_nodes_are_comparable(node, peer));
         }
         if (full) {
             nml_idset_add(&nodes, node->id);

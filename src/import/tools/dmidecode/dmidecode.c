@@ -200,6 +200,11 @@ static int begin_row(struct nml_paste *paste, struct reading *reading, bool titl
             paste, "the output lists more than %d DIMM slots, the most that numalens reads",
             NML_MOST_DIMMS);
     }
+    if (++paste->slot_count > NML_MOST_PASTED_SLOTS) {
+        return nml_paste_refuse(
+            paste, "the input has more than %d DIMM slots; split it into smaller files",
+            NML_MOST_PASTED_SLOTS);
+    }
     begin_record(reading, DEVICE, titled);
     return NML_LIST_ADD(&reading->list->rows) ? 0 : -ENOMEM;
 }
