@@ -45,7 +45,7 @@ int nml_excerpts_refuse(const struct nml_excerpts *machines, const char *advice,
     }
     nml_error_set(error,
                   "it has %zu machines or states: %s. The second seems to come from another "
-                  "machine: %s; %s",
+                  "machine or state: %s; %s",
                   machines->count, nml_text_string(&list), machines->items[1].difference, advice);
     return nml_text_release(&list) < 0 ? -ENOMEM : -EINVAL;
 }

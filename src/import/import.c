@@ -22,6 +22,9 @@ struct reading {
     /* What the lines before `scanned` say about the next output. */
     struct nml_output next;
     size_t scanned;
+    /* The host of the last output, and whether a command has run on it since. */
+    struct nml_words last_host;
+    bool last_host_is_named;
     struct nml_text listed;
     int parts;
     int damaged_parts;
@@ -49,17 +52,21 @@ static void scan_line(struct reading *reading, size_t index)
 {
     const char *text = reading->lines.all.items[index].text;
     const struct nml_heading heading = heading_at(reading, index);
+    const struct nml_words host = nml_host_of_command(text);
     struct nml_output *next = &reading->next;
 
-    /* After a heading or prose, output without a prompt may be any host's. */
-    if (heading.kind != NML_NO_HEADING || nml_prompt_of(text).command) {
-        next->host = (struct nml_words){0};
+    /* After a heading or prose, output may be any host's; and so may a file that is shown. */
+    if (host.length > 0 || heading.kind != NML_NO_HEADING || nml_prompt_of(text).host) {
+        next->host = host;
     }
-    if (nml_host_of_command(text).length > 0) {
-        next->host = nml_host_of_command(text);
+    if (host.length > 0 && nml_name_key(host) == nml_name_key(reading->last_host)) {
+        reading->last_host_is_named = true;
     }
+    /* Only a sentence that ends in a colon is about what follows. */
     if (heading.kind >= NML_PROSE && heading.kind <= NML_TITLE) {
-        next->lead = heading.words;
+        next->lead = heading.kind > NML_PROSE || text[strlen(text) - 1] == ':'
+                         ? heading.words
+                         : (struct nml_words){0};
     }
     /* Of "Server B" and then "After", the first says more. */
     if (heading.kind != NML_NO_HEADING && heading.kind >= next->heading.kind) {
@@ -103,6 +110,13 @@ static int add_part(struct reading *reading)
     if (first->host) {
         output.host = (struct nml_words){first->host, strlen(first->host)};
     }
+    /* A test between two hosts belongs with what is known of either. */
+    if (!first->host && reading->last_host_is_named && paste->part->measurements.count > 0 &&
+        paste->part->measurements.items->kind == NML_RDMA) {
+        output.host = reading->last_host;
+    }
+    reading->last_host = output.host;
+    reading->last_host_is_named = false;
     while (nml_importer_at(output.tool_index) != paste->importer) {
         output.tool_index++;
     }

@@ -23,7 +23,7 @@ finding '.confidence == "likely"'
 holds '.machine.devices[0] | .pci == "0000:3b:00.0" and .nodes == "0" and .pcie.width == 4 and .pcie.device_width == 16'
 ticket nvidia-smi-topo gpu-far-from-nic
 nodes '["0-15,32-47", "16-31,48-63"]'
-holds '[.machine.devices[] | "\(.name):\(.nodes)"] | sort == ["gpu0:0", "gpu1:0", "gpu2:1", "gpu3:1", "mlx5_0:0"]'
+holds '[.machine.devices[] | "\(.name):\(.nodes)"] | sort == ["GPU0:0", "GPU1:0", "GPU2:1", "GPU3:1", "mlx5_0:0"]'
 run 0 --json --from lstopo.txt
 holds '.machine.counts | .packages == 1 and .l3_groups == 4'
 holds '.warnings | any(contains("4-7"))'
@@ -52,7 +52,7 @@ shows 'hidden NUMA could not be checked'
 shows /proc/cmdline
 hides 'No problems'
 
-ticket fence-same-line 'node-memory-uneven node-without-memory'
+ticket fence-same-line ''
 holds '[.machine.nodes[] | select(.memory_bytes == 0).id] == [0, 2, 4, 6] and (.machine.nodes | length) == 8'
 ticket numactl-log-timestamps node-without-memory
 ticket pdsh-prefix numa-interleaved

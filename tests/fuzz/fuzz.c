@@ -18,6 +18,7 @@
 #include "measure/mlc_terms.h"
 #include "model/json/snapshot_json.h"
 #include "view/format.h"
+#include "view/text/side_by_side.h"
 #include "view/view.h"
 
 #define MUST(condition) ((condition) ? (void)0 : abort())
@@ -92,12 +93,23 @@ static void use(struct nml_snapshot *snapshot)
 
 static void fuzz_paste(struct nml_text *text, struct nml_snapshot *snapshot)
 {
+    struct nml_excerpts machines = {0};
     struct nml_strings notes = {0};
+    struct nml_text out = {0};
+    const struct nml_page page = {&out, {.width = 80}};
 
-    if (nml_decode_text(text) == 0 && nml_import(text, snapshot, &notes, &error) == 0 &&
-        nml_discovery_finish(snapshot) == 0) {
-        use(snapshot);
+    (void)snapshot;
+    if (nml_decode_text(text) == 0 && nml_import_machines(text, &machines, &notes, &error) == 0) {
+        for (size_t i = 0; i < machines.count; i++) {
+            MUST(nml_discovery_finish(machines.items[i].snapshot) == 0);
+            nml_view_excerpt_title(&page, &machines, i);
+        }
+        nml_view_side_by_side(&page, &machines);
+        MUST(machines.count == 1 || nml_excerpts_refuse(&machines, "", &error) == -EINVAL);
+        use(machines.items[text->length % machines.count].snapshot);
     }
+    nml_excerpts_release(&machines);
+    nml_text_release(&out);
     nml_strings_release(&notes);
 }
 

@@ -21,7 +21,7 @@ zeros() { printf "%${1}s" '' | sed 's/ /\\0/g'; }
 write_seeds() {
     case $1 in
     paste)
-        cp "$here/../fixtures/ticket.txt" "$seeds"
+        cp "$here/../fixtures/ticket.txt" "$here/../fixtures/several.txt" "$here"/../fixtures/pastes/*.txt "$seeds"
         [ "$seconds" -eq 0 ] || [ ! -d "$corpus" ] || cp -f "$corpus"/*/*.txt "$corpus"/*/*.csv "$corpus"/../cases/*.txt "$seeds"
         ;;
     snapshot)

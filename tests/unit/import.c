@@ -93,8 +93,9 @@ TEST(two_machines_are_refused)
         expect_message(both.text, -EINVAL, "another machine");
         expect_message(both.text, -EINVAL, " 8");
     }
-    expect_message("node 0 size: 900 MB\nnode 0 size: 450 MB", -EINVAL,
-                   "2 (line 2). The second seems to come from another machine: its node 0 has 450");
+    expect_message(
+        "node 0 size: 900 MB\nnode 0 size: 450 MB", -EINVAL,
+        "2 (line 2). The second seems to come from another machine or state: its node 0");
     expect_message("BOOT_IMAGE=/a ro\nBOOT_IMAGE=/a ro numa=off", -EINVAL, "command line");
     expect_message(MATRIX "0 1.0 2.0\n1 2.0 1.0\nNuma node 0\n0 5000.0", -EINVAL,
                    "another machine");

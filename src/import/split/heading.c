@@ -12,7 +12,9 @@
 #define NAME_CHARACTERS LETTERS DIGITS "._-"
 #define MARKS "#=-*/_~<>[]+ "
 #define LONGEST_TITLE_BYTES 80
+#define LONGEST_LABEL_BYTES 18
 #define MOST_TITLE_WORDS 6
+#define CONTAINER_ID_DIGITS 12
 #define LEAST_MODEL_DIGITS 3
 
 /* Before a number, or as a whole word, these name a part, a step or a tool, and never a host. */
@@ -226,7 +228,10 @@ static struct nml_words host_in_report(const char *line)
 
 static bool is_placeholder(struct nml_words host)
 {
-    return host.length == 0 || is_among("localhost localhost.localdomain", host);
+    /* Docker names a container by its id. */
+    return host.length == 0 || is_among("localhost localhost.localdomain", host) ||
+           (host.length == CONTAINER_ID_DIGITS &&
+            strspn(host.start, DIGITS "abcdef") == host.length);
 }
 
 static bool is_prose(const char *line)
@@ -245,11 +250,20 @@ static bool is_prose(const char *line)
                       (count_words(words_of(line, length)) > 2 || *line & 0x80));
 }
 
+static bool is_jira_heading(const char *line)
+{
+    return line[0] == 'h' && isdigit((unsigned char)line[1]) &&
+           nml_string_starts_with(line + 2, ". ");
+}
+
 static struct nml_words strip_marks(const char *line)
 {
-    struct nml_words title = words_of(line + strspn(line, MARKS), 0);
+    const char *summary = strstr(line, "<summary>");
+    const char *start =
+        summary ? summary + strlen("<summary>") : line + (is_jira_heading(line) ? 3 : 0);
+    struct nml_words title = words_of(start + strspn(start, MARKS), 0);
 
-    title.length = strlen(title.start);
+    title.length = summary ? strcspn(title.start, "<") : strlen(title.start);
     while (title.length > 0 && strchr(MARKS ":", title.start[title.length - 1])) {
         title.length--;
     }
@@ -279,6 +293,11 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
                          NML_LABEL, words_of(title.start, (size_t)(labelled.start - title.start) +
                                                               labelled.length)};
     }
+    if ((has_word_among(host_words, title) && has_word_among("first second third fourth", title)) ||
+        (nml_string_starts_with(title.start, "第") &&
+         memmem(title.start, title.length, "台", strlen("台")))) {
+        return (struct nml_heading){NML_LABEL, title};
+    }
     if (has_word_among(state_words, title) ||
         (title.length > 3 && strncasecmp(title.start + title.length - 3, " on", 3) == 0) ||
         contains_any(title, chinese_state_words, NML_COUNT(chinese_state_words))) {
@@ -303,7 +322,8 @@ static struct nml_heading find_title(const struct nml_line *line, const char *pr
                         (nml_scan(previous, "-----") && !previous[strspn(previous, "-")] &&
                          !is_field && count_words(title) <= 2);
     /* One "#" is root's prompt too, so it needs a name after it to count. */
-    const bool marked = nml_scan(text, "##") || nml_scan(text, "//") || nml_scan(text, "**");
+    const bool marked = nml_scan(text, "##") || nml_scan(text, "//") || nml_scan(text, "**") ||
+                        is_jira_heading(text) || strstr(text, "<summary>");
     const bool apart = line->after_blank || !*previous;
     const bool sure =
         framed || marked || (text[strlen(text) - 1] == ':' && (apart || line->indent == 0));
@@ -316,7 +336,11 @@ static struct nml_heading find_title(const struct nml_line *line, const char *pr
     }
     heading = read_title(title, framed);
     if (heading.kind <= NML_TITLE) {
-        return marked || nml_scan(text, "==") ? heading : (struct nml_heading){0};
+        return marked || nml_scan(text, "==") ||
+                       (sure && !framed && count_words(title) <= 2 &&
+                        title.length <= LONGEST_LABEL_BYTES)
+                   ? heading
+                   : (struct nml_heading){0};
     }
     return sure || !nml_prompt_of(text).command || (*text == '#' && heading.kind > NML_STATE)
                ? heading
@@ -347,7 +371,7 @@ struct nml_heading nml_heading_of(const struct nml_line *line, const char *previ
     return title;
 }
 
-/* The first word after ssh's options, if a command follows it. */
+/* The first word after ssh's options. */
 static struct nml_words ssh_host(const char *command)
 {
     const char *at = command + strlen("ssh ");
@@ -364,15 +388,39 @@ static struct nml_words ssh_host(const char *command)
     }
     user = memchr(at, '@', strcspn(at, " "));
     host = name_at(user ? user + 1 : at);
-    return host.start[host.length] == ' ' ? host : words_of(NULL, 0);
+    return nml_ends_word(host.start + host.length) ? host : words_of(NULL, 0);
+}
+
+/* The one host that a command runs its program on, or nothing. */
+static struct nml_words remote_host(const char *command)
+{
+    static const struct {
+        const char *program;
+        const char *before_host;
+    } launchers[] = {
+        {"srun ", " -w "},  {"srun ", " --nodelist="},  {"pdsh ", " -w "},
+        {"clush ", " -w "}, {"kubectl ", " exec -it "}, {"kubectl ", " exec "},
+    };
+
+    for (size_t i = 0; i < NML_COUNT(launchers); i++) {
+        const char *option = nml_string_starts_with(command, launchers[i].program)
+                                 ? strstr(command, launchers[i].before_host)
+                                 : NULL;
+        const struct nml_words host =
+            name_at(option ? option + strlen(launchers[i].before_host) : NULL);
+
+        if (host.length > 0 && *host.start != '-' && host.start[host.length] == ' ') {
+            return host;
+        }
+    }
+    return nml_string_starts_with(command, "ssh ") ? ssh_host(command) : words_of(NULL, 0);
 }
 
 struct nml_words nml_host_of_command(const char *line)
 {
     const struct nml_prompt prompt = nml_prompt_of(line);
     const char *command = prompt.command ? prompt.command : line;
-    struct nml_words host =
-        nml_string_starts_with(command, "ssh ") ? ssh_host(command) : words_of(NULL, 0);
+    struct nml_words host = remote_host(command);
 
     /* Without a prompt, "ssh" may begin a sentence. */
     if (host.length == 0 || (!prompt.command && !has_digits(host, 1))) {
@@ -388,6 +436,13 @@ struct nml_words nml_host_of_command(const char *line)
 bool nml_is_topic(struct nml_words name)
 {
     return is_among(topics, name);
+}
+
+bool nml_domains_differ(struct nml_words a, struct nml_words b)
+{
+    return a.length > 0 && b.length > 0 && memchr(a.start, '.', a.length) &&
+           memchr(b.start, '.', b.length) &&
+           (a.length != b.length || strncasecmp(a.start, b.start, a.length) != 0);
 }
 
 uint64_t nml_name_key(struct nml_words name)

@@ -45,5 +45,8 @@ bool nml_is_topic(struct nml_words name);
 /* Equal for "db01" and "DB01.example.org"; 0 for no words. */
 uint64_t nml_name_key(struct nml_words name);
 
+/* For names of one key: whether both have a domain, and not the same. */
+bool nml_domains_differ(struct nml_words a, struct nml_words b);
+
 /* Whether the words and a processor's name have a model number in common, such as 7280. */
 bool nml_words_name_model(struct nml_words words, const char *model);

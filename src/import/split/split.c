@@ -9,7 +9,13 @@
 #define MOST_DEVICES 1024
 /* A write-up has a few machines. Only a host's name is looked for among thousands. */
 #define MOST_MACHINES_SEARCHED 16
+#define MOST_TABLES_COMPARED 8
 #define MOST_NOTES 8
+/* Two runs on one machine in one state are closer than this. */
+#define OTHER_STATE_RATIO 1.3
+/* Each merge goes through a machine's nodes and devices, so those of large ones are counted. */
+#define LARGE_MACHINE_PARTS 64
+#define MOST_PARTS_MERGED 131072
 #define MATRICES (UINT32_C(1) << NML_LATENCY_MATRIX | UINT32_C(1) << NML_BANDWIDTH_MATRIX)
 
 /* What a tool's output says of a machine. One machine seldom has the same said twice. */
@@ -29,7 +35,9 @@ struct group {
     /* Of its first output. */
     struct nml_output first;
     uint64_t host_key;
+    /* Of a heading that names a state or more; and of the first one, if it is a title or more. */
     uint64_t heading_key;
+    uint64_t title_key;
     int last_line;
     uint8_t traits[NML_MOST_IMPORTERS];
     /* A bit for each kind of measurement; and for those that it has from several outputs. */
@@ -51,6 +59,7 @@ struct nml_splitter {
     /* The machine that the last section went to. */
     size_t current;
     size_t measurement_count;
+    size_t parts_merged;
     struct nml_strings *notes;
     int note_count;
     struct nml_error *error;
@@ -87,6 +96,7 @@ static struct group group_of(const struct nml_output *output)
     }
     group.host_key = nml_name_key(group.first.host);
     group.heading_key = output->heading.kind >= NML_STATE ? nml_name_key(output->heading.words) : 0;
+    group.title_key = output->heading.kind >= NML_TITLE ? nml_name_key(output->heading.words) : 0;
     group.traits[output->tool_index] = traits_of(output->snapshot);
     NML_FOR_EACH (measurement, output->snapshot->measurements) {
         const uint32_t bit = UINT32_C(1) << measurement->kind;
@@ -132,12 +142,72 @@ static struct nml_phrase name_lines(int first, int last)
 
 static bool hosts_differ(const struct group *a, const struct group *b)
 {
-    return a->host_key && b->host_key && a->host_key != b->host_key;
+    return a->host_key && b->host_key &&
+           (a->host_key != b->host_key || nml_domains_differ(a->first.host, b->first.host));
 }
 
 static bool contradict(const struct group *a, const struct group *b, struct nml_error *why)
 {
     return nml_snapshot_compare(a->snapshot, b->snapshot, why) < 0;
+}
+
+static bool matrices_differ(const struct nml_measurement *a, const struct nml_measurement *b)
+{
+    const bool same_test = a->kind == b->kind && UINT32_C(1) << a->kind & MATRICES &&
+                           a->conditions.pattern == b->conditions.pattern &&
+                           a->conditions.traffic == b->conditions.traffic;
+
+    for (size_t i = 0; same_test && i < NML_MIN(a->points.count, b->points.count); i++) {
+        const struct nml_point *ours = &a->points.items[i];
+        const struct nml_point *theirs = &b->points.items[i];
+
+        if (ours->cpu_node == ours->memory_node && ours->cpu_node == theirs->cpu_node &&
+            ours->memory_node == theirs->memory_node &&
+            NML_MAX(ours->value, theirs->value) >
+                OTHER_STATE_RATIO * NML_MIN(ours->value, theirs->value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether text introduces a matrix whose local figures are far from those of the runs just before.
+ */
+static bool measures_otherwise(const struct group *group, const struct group *next)
+{
+    const struct nml_snapshot *ours = group->snapshot;
+    const struct nml_snapshot *theirs = next->snapshot;
+    const size_t count = next->first.heading.kind && group->kinds & next->kinds & MATRICES
+                             ? ours->measurements.count
+                             : 0;
+
+    for (size_t i = count - NML_MIN(count, MOST_TABLES_COMPARED); i < count; i++) {
+        for (size_t j = 0; j < NML_MIN(theirs->measurements.count, MOST_TABLES_COMPARED); j++) {
+            if (matrices_differ(&ours->measurements.items[i], &theirs->measurements.items[j])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static int count_merge(struct nml_splitter *splitter, const struct nml_machine *machine)
+{
+    const size_t parts = machine->devices.count + machine->nodes.count;
+
+    splitter->parts_merged += parts > LARGE_MACHINE_PARTS ? parts : 0;
+    if (machine->devices.count > MOST_DEVICES) {
+        return NML_FAIL(splitter->error, -EINVAL,
+                        "a machine has more than %d devices, the most that numalens reads; leave "
+                        "out those that do not matter",
+                        MOST_DEVICES);
+    }
+    return splitter->parts_merged > MOST_PARTS_MERGED
+               ? NML_FAIL(splitter->error, -EINVAL,
+                          "it has too many outputs for machines of more than %d nodes and devices; "
+                          "split it into smaller files",
+                          LARGE_MACHINE_PARTS)
+               : 0;
 }
 
 /* Empties from. */
@@ -148,7 +218,7 @@ static int absorb(struct nml_splitter *splitter, struct group *into, struct grou
     if (!into->snapshot) {
         *into = *from;
         *from = (struct group){0};
-        return 0;
+        return count_merge(splitter, &into->snapshot->machine);
     }
     if (!into->loose_line && from->kinds && !is_described(from) && !from->host_key &&
         from->first.heading.kind != NML_NO_HEADING) {
@@ -177,12 +247,7 @@ static int absorb(struct nml_splitter *splitter, struct group *into, struct grou
     }
     rc = nml_snapshot_merge(into->snapshot, from->snapshot, splitter->error);
     release(from);
-    return rc == 0 && into->snapshot->machine.devices.count > MOST_DEVICES
-               ? NML_FAIL(splitter->error, -EINVAL,
-                          "a machine has more than %d devices, the most that numalens reads; "
-                          "leave out those that do not matter",
-                          MOST_DEVICES)
-               : rc;
+    return rc < 0 ? rc : count_merge(splitter, &into->snapshot->machine);
 }
 
 static bool has_other_model(const struct group *titled, const struct group *other)
@@ -201,8 +266,7 @@ static bool is_titled_apart(const struct group *machine, const struct group *sec
     const struct nml_heading *theirs = &section->first.heading;
 
     return ours->kind >= NML_TITLE && theirs->kind == NML_TITLE && !section->host_key &&
-           machine->kinds & section->kinds & MATRICES &&
-           nml_name_key(ours->words) != nml_name_key(theirs->words);
+           machine->kinds & section->kinds & MATRICES && machine->title_key != section->title_key;
 }
 
 /* Whether a section is another machine's or another state's. why gets the reason. */
@@ -233,18 +297,35 @@ static bool is_apart(const struct group *machine, const struct group *section,
         return NML_FAIL(why, true, "it has the heading '%.*s'", (int)heading->words.length,
                         heading->words.start);
     }
+    if (measures_otherwise(machine, section)) {
+        return NML_FAIL(why, true, "the same test gives other figures");
+    }
     /* With the same figures, it is only quoted again. */
     return share_traits(machine, section) && tables &&
            machine->figures_hash != section->figures_hash &&
            NML_FAIL(why, true, "it describes a machine again, and has other figures");
 }
 
+/* A weak heading counts only for what the machine lacks: "Before" may stand under each of two. */
+static bool has_its_heading(const struct group *machine, const struct group *section)
+{
+    const enum nml_heading_kind kind = section->first.heading.kind;
+
+    if (kind < NML_TITLE || hosts_differ(machine, section)) {
+        return false;
+    }
+    return kind >= NML_LABEL
+               ? section->heading_key == machine->heading_key ||
+                     section->heading_key == machine->host_key
+               : section->title_key == machine->title_key && !(machine->kinds & section->kinds) &&
+                     !share_traits(machine, section);
+}
+
 static bool is_called(const struct group *machine, const struct group *section)
 {
-    const uint64_t heading = section->first.heading.kind >= NML_LABEL ? section->heading_key : 0;
-
-    return (section->host_key && section->host_key == machine->host_key) ||
-           (heading && (heading == machine->heading_key || heading == machine->host_key));
+    return (section->host_key && section->host_key == machine->host_key &&
+            !hosts_differ(machine, section)) ||
+           has_its_heading(machine, section);
 }
 
 /* Whether a heading or a sentence gives one the processor of the other. */
@@ -261,7 +342,8 @@ static bool is_mentioned(const struct group *machine, const struct group *sectio
                           nml_words_name_model((struct nml_words){theirs, strlen(theirs)}, ours)
                     : nml_words_name_model(machine->first.heading.words, theirs);
     }
-    return nml_words_name_model(section->first.heading.words, ours) ||
+    return (section->first.heading.kind > NML_PROSE &&
+            nml_words_name_model(section->first.heading.words, ours)) ||
            nml_words_name_model(section->first.lead, ours);
 }
 
@@ -272,10 +354,19 @@ static size_t find_machine(const struct nml_splitter *splitter, const struct gro
     size_t found = splitter->current;
     int mentions = 0;
 
+    for (size_t i = count; i-- > count - NML_MIN(count, MOST_MACHINES_SEARCHED);) {
+        if (has_its_heading(&splitter->machines.items[i], section)) {
+            return i;
+        }
+    }
     for (size_t i = count; i-- > 0;) {
         if (is_called(&splitter->machines.items[i], section)) {
             return i;
         }
+    }
+    /* Prose under one machine's heading may well compare it with another. */
+    if (section->first.heading.kind <= NML_PROSE && splitter->machines.items[found].heading_key) {
+        return found;
     }
     for (size_t i = count - NML_MIN(count, MOST_MACHINES_SEARCHED); i < count; i++) {
         if (is_mentioned(&splitter->machines.items[i], section)) {
@@ -312,6 +403,13 @@ static int join_machine(struct nml_splitter *splitter, size_t index, struct grou
                                     section->first.first_line, machine->first.first_line)
                           .text);
     }
+    if (rc == 0 && index != splitter->current && !called &&
+        section->first.heading.kind == NML_PROSE && !section->snapshot->machine.model) {
+        rc = nml_snapshot_warn(machine->snapshot,
+                               "the output in %s is taken as this machine's, because the sentence "
+                               "before it names this processor",
+                               name_lines(section->first.first_line, section->last_line).text);
+    }
     if (index != splitter->current && section->first.first_line > machine->last_line) {
         nml_text_printf(&machine->lines, "%d-%d, ", machine->stretch_line, machine->last_line);
         machine->stretch_line = section->first.first_line;
@@ -327,6 +425,7 @@ static int close_section(struct nml_splitter *splitter)
     struct group *section = &splitter->section;
     struct nml_error why = {{0}};
     struct group *machine;
+    int rc;
 
     if (!section->snapshot) {
         return 0;
@@ -352,8 +451,8 @@ static int close_section(struct nml_splitter *splitter)
         return -ENOMEM;
     }
     splitter->current = splitter->machines.count - 1;
-    absorb(splitter, machine, section);
-    return nml_string_set(&machine->difference, why.message);
+    rc = absorb(splitter, machine, section);
+    return rc < 0 ? rc : nml_string_set(&machine->difference, why.message);
 }
 
 /* Whether next begins the round of commands again, or is plainly another machine's. */
@@ -364,7 +463,7 @@ static bool interrupts(const struct group *group, const struct group *next)
     return group->snapshot &&
            (hosts_differ(group, next) || share_traits(group, next) ||
             (group->first.tool_index == next->first.tool_index && group->kinds & next->kinds) ||
-            contradict(group, next, &why));
+            measures_otherwise(group, next) || contradict(group, next, &why));
 }
 
 static int close_passage(struct nml_splitter *splitter)
@@ -455,6 +554,14 @@ static int set_words(char **slot, struct nml_words words)
                : 0;
 }
 
+/* "Dell R740" names a machine, but "Describe the bug" does not. */
+static bool is_short_title(struct nml_words title)
+{
+    const char *space = memchr(title.start, ' ', title.length);
+
+    return !(*title.start & 0x80) && space == memrchr(title.start, ' ', title.length);
+}
+
 static int hand_over(struct group *machine, struct nml_excerpt *excerpt)
 {
     const struct nml_heading *heading = &machine->first.heading;
@@ -462,7 +569,7 @@ static int hand_over(struct group *machine, struct nml_excerpt *excerpt)
 
     if (rc == 0 && heading->kind >= NML_TITLE &&
         nml_name_key(heading->words) != machine->host_key &&
-        (machine->heading_key || !machine->host_key)) {
+        (machine->heading_key || (!machine->host_key && is_short_title(heading->words)))) {
         rc = set_words(&excerpt->heading, heading->words);
     }
     nml_text_printf(&machine->lines, machine->stretch_line < machine->last_line ? "%d-%d" : "%d",

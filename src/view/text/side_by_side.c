@@ -119,7 +119,9 @@ static void read_span(const struct nml_snapshot *snapshot, size_t index, struct 
 
 static void read_verdict(const struct nml_snapshot *snapshot, struct column *column)
 {
+    struct nml_phrase *verdict = &column->cells[VERDICT_ROW];
     int problems = 0;
+    int advice = 0;
     size_t listed = 0;
 
     NML_FOR_EACH (finding, snapshot->findings) {
@@ -127,6 +129,7 @@ static void read_verdict(const struct nml_snapshot *snapshot, struct column *col
             finding > snapshot->findings.items && strcmp(finding[-1].id, finding->id) == 0;
 
         problems += finding->severity == NML_PROBLEM;
+        advice += finding->severity == NML_ADVICE;
         if (finding->severity >= NML_ADVICE && !repeated && listed++ < MOST_FINDINGS) {
             column->cells[FIRST_FINDING_ROW + listed - 1] = nml_phrase_of("%s", finding->id);
         }
@@ -135,12 +138,13 @@ static void read_verdict(const struct nml_snapshot *snapshot, struct column *col
         column->cells[ROW_COUNT - 1] =
             nml_phrase_of(TR("and %zu more"), listed - MOST_FINDINGS + 1);
     }
-    if (!snapshot->findings.unknown) {
-        column->cells[VERDICT_ROW] =
-            problems > 0
-                ? nml_phrase_of(TRN("%d problem", "%d problems", problems), problems)
-                : nml_phrase_of("%s", nml_has_verdict(snapshot) ? TR("No problems")
-                                                                : TR("Too little is known"));
+    if (problems > 0) {
+        *verdict = nml_phrase_of(TRN("%d problem", "%d problems", problems), problems);
+    } else if (advice > 0) {
+        *verdict = nml_phrase_of(TRN("%d piece of advice", "%d pieces of advice", advice), advice);
+    } else if (!snapshot->findings.unknown) {
+        *verdict = nml_phrase_of("%s", nml_has_verdict(snapshot) ? TR("No problems")
+                                                                 : TR("Too little is known"));
     }
 }
 
@@ -181,7 +185,7 @@ static int read_column(const struct nml_excerpt *machine, size_t number, struct 
 static const char *label_of(size_t row)
 {
     if (row < FIRST_FACT_ROW) {
-        return row == NUMBER_ROW ? TR("Machine") : TR("Name");
+        return row == NUMBER_ROW ? TR("Machine number") : TR("Name");
     }
     if (row < FIRST_GAUGE_ROW) {
         return TR(nml_fact_kinds[facts[row - FIRST_FACT_ROW]].label);

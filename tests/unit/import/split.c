@@ -98,6 +98,11 @@ TEST(like_hosts_are_told_apart_by_any_heading_that_names_them)
         "%s:~ # numactl -H",
         "op@jump:~$ ssh -p 2222 root@%s numactl -H",
         "$ ssh %s 'numactl -H'",
+        "$ ssh %s",
+        "[op@login ~]$ srun -N1 -w %s numactl -H",
+        "op@laptop:~$ kubectl -n a exec %s -- numactl -H",
+        "h3. %s",
+        "<details><summary>%s</summary>",
     };
 
     for (size_t i = 0; i < NML_COUNT(headings); i++) {
@@ -115,6 +120,11 @@ TEST(names_without_a_number_count_in_the_marks_of_a_script)
            "alpha 4-6; db[01-03] (3) 10-12", NULL);
     expect("$ hostname\nalpha\n" FAST "$ hostname\nbeta\n" SLOW, "alpha 3-5; beta 8-10", NULL);
     expect("## Dell\n" FAST "## HPE\n" SLOW, "Dell 2-4; HPE 6-8", NULL);
+    expect("[root@db01 /root]\n#lscpu\n" ROME "[root@db02 /root]\n#mlc\n" FAST,
+           "db01 3-5; db02 8-10", NULL);
+    expect("op@db.east:~$ lscpu\n" ROME "op@db.west:~$ mlc\n" FAST, "db.east 2-4; db.west 6-8",
+           NULL);
+    expect("第一台：\n" ROME "第二台：\n" ROME, "第一台 2-4; 第二台 6-8", NULL);
     expect("Server A:\n" FAST "Server B:\n" SLOW, "Server A 2-4; Server B 6-8", NULL);
     expect("机器1：\n" FAST "机器2：\n" SLOW, "机器1 2-4; 机器2 6-8", NULL);
 }
@@ -124,6 +134,7 @@ TEST(headings_that_name_no_machine_split_nothing)
     expect("=== lscpu ===\n" ROME "==> numactl.txt <==\n" SIZES "## Latency\n" FAST, "2-12", NULL);
     expect("### 1. CPU\n" ROME "## Step 2\n" SIZES "\nnode0\n" FAST, "2-13", NULL);
     expect(ROME "$ uname -m\nx86_64\n\neth0\n" SIZES "## DDR4-3200\n" FAST, "1-14", NULL);
+    expect("op@db01:~$ lscpu\n" ROME "root@3f2a9c1b7d44:/# mlc\n" FAST, "db01 2-8", NULL);
     expect("## EPYC 7552\n" ROME "After that I ran:\n" SIZES "Server side:\n" FAST,
            "EPYC 7552 2-12", NULL);
     expect("op@db01:~$ lscpu\n" ROME "[root@DB01.example.org ~]# mlc\n" FAST
@@ -135,8 +146,7 @@ TEST(a_contradiction_splits_where_the_text_does)
 {
     expect(ROME SIZES MILAN SIZES, "1-6; 7-12", NULL);
     expect(ROME "And this is the other one.\n" SIZES MILAN, "1-3; 5-10", NULL);
-    expect(ROME "## The other one\n" SIZES "It has this processor:\n" MILAN,
-           "1-3; The other one 5-11", NULL);
+    expect(ROME "## The other one\n" SIZES "It has this processor:\n" MILAN, "1-3; 5-11", NULL);
     expect(FAST ROME "\n" TITLE SLOW MILAN, "1-6; 8-14", NULL);
     expect(FAST "Numa node 0\n0 80.0\n", "1-3; 4-5", NULL);
 }
@@ -149,19 +159,23 @@ TEST(states_of_one_machine_are_kept_apart)
            "root@db01:~# cat /proc/cmdline\nroot=/dev/a ro\n",
            "db01 2; db01 4", NULL);
     expect("## NUMA off\n" FAST "## NUMA on\n" SLOW, "NUMA off 2-4; NUMA on 6-8", NULL);
+    expect(ROME TITLE FAST "This is what it gives now.\n" TITLE SLOW, "1-7; 9-12", NULL);
     expect(ROME FAST ROME SLOW, "1-6; 7-12", NULL);
 }
 
 TEST(runs_of_an_rdma_test_stay_together)
 {
     expect("Before:\n" RDMA("40.00") "After:\n" RDMA("90.00"), "2-8", "taken as one machine's");
+    expect("root@db01:~# lscpu\n" ROME
+           "root@db01:~# ib_write_bw\nroot@db02:~# ib_write_bw db01\n" RDMA("40.00"),
+           "db01 2-9", NULL);
 }
 
 TEST(what_may_be_two_hosts_is_never_merged_silently)
 {
     expect(ROME ROME, "1-6", "both are taken as one machine's");
     expect(ROME FAST "You wrote:\n" ROME FAST, "1-13", "both are taken as one machine's");
-    expect("## Sequential\n" FAST "## Random\n" SLOW, "2-8", "the runs of one test");
+    expect("## Run 1\n" FAST "## Run 2\n" FAST, "2-8", "the runs of one test");
     expect(ROME FAST SLOW, "1-9", "the runs of one test in lines 1-9");
 }
 
@@ -170,10 +184,14 @@ TEST(outputs_that_are_grouped_by_tool_find_their_machines)
     expect("==> db01 <==\n" ROME "==> db02 <==\n" ROME "==> db01 <==\n" FAST "==> db02 <==\n" SLOW,
            "db01 2-4, 10-12; db02 6-8, 14-16", NULL);
     expect(ROME MILAN "## 7552\n" FAST "## 7763\n" SLOW, "7552 1-3, 8-10; 7763 4-6, 12-14", NULL);
-    expect(ROME MILAN "This is what we measure on the 7552 machines.\n" FAST, "1-3, 8-10; 4-6",
-           NULL);
+    expect(ROME MILAN "This is what we measure on the 7552 machines:\n" FAST, "1-3, 8-10; 4-6",
+           "1: the output in lines 8-10 is taken as this machine's");
     expect("// 7552\n" FAST "// 7763\n" SLOW "## Hardware\n" ROME, "7552 2-4, 10-12; 7763 6-8",
            NULL);
+    expect("海光：\n" ROME "鲲鹏：\n" MILAN "海光：\n" FAST "鲲鹏：\n" SLOW,
+           "2-4, 10-12; 6-8, 14-16", NULL);
+    expect("## 7552\n" ROME "## 7763\n" MILAN "It is much slower than the 7552 machine:\n" SLOW,
+           "7552 2-4; 7763 6-12", "2: it is unclear");
     expect(ROME "// 8269\n" FAST, "1-3; 8269 5-7", NULL);
 }
 
@@ -182,6 +200,8 @@ TEST(it_says_when_the_owner_of_a_table_is_unclear)
     expect(ROME MILAN "And here are the figures:\n" FAST, "1-3; 4-10",
            "2: it is unclear whose the tables in lines 8-10 are: they are taken as this machine's, "
            "but may be machine 1's");
+    expect(ROME MILAN FAST "Those figures were from the 7552.\n" SLOW, "1-3; 4-9; 11-13",
+           "3: it is unclear");
     expect(ROME MILAN FAST SLOW, "1-3; 4-12", "2: it is unclear");
     expect(ROME "available: 1 nodes (0)\n" FAST, "1-3; 4; 5-7", "3: it is unclear");
     expect(ROME FAST MILAN "And here are the figures:\n" SLOW, "1-6; 7-13", NULL);

@@ -163,7 +163,8 @@ TEST(every_run_is_weighed)
     const struct run writing = {90, 90, NML_TRAFFIC_WRITE, NML_GIB, false};
     const struct run cached = {400, 400, NML_TRAFFIC_READ, NML_MIB, false};
 
-    expect_in_every_order((struct run[]){uneven, even, writing}, "passed");
+    expect_in_every_order((struct run[]){uneven, even, writing}, "note node:0");
+    expect_in_every_order((struct run[]){all_slowed, even, writing}, "passed");
     expect_in_every_order((struct run[]){uneven, writing, cached}, "advice node:0");
     expect_in_every_order((struct run[]){uneven, disturbed, all_slowed}, "advice node:0");
 }

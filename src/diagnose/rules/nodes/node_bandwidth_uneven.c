@@ -283,8 +283,42 @@ static void report(struct nml_check *check, const struct comparison *comparison,
     give_remedy(check, comparison);
 }
 
+/* It may have been disturbed; but it may also be of another day, or of a like host. */
+static void note_uneven_run(struct nml_check *check)
+{
+    struct comparison worst = {0};
+
+    NML_FOR_EACH (run, check->snapshot->measurements) {
+        struct figures figures = {0};
+
+        if (run->kind == NML_BANDWIDTH_MATRIX && nml_is_trusted(run)) {
+            check->out_of_memory |= add_figures(check->machine, run, &figures) < 0;
+            keep_best_figures(&figures);
+        }
+        if (figures.count > 0) {
+            const struct comparison own = find_worst_series(check->machine, &figures);
+
+            worst = is_worse(&own, &worst) ? own : worst;
+        }
+        free(figures.items);
+    }
+    if (worst.slow_gbs.count > 0) {
+        nml_check_report(check, NML_NOTE, NML_LIKELY, &worst.slow);
+        nml_check_say(check, NML_SUMMARY,
+                      TR("The nodes' local bandwidth is uneven in one run, but not in all"));
+        nml_check_say(check, NML_EVIDENCE, TR("%s; %s."),
+                      describe_bandwidth(&worst.slow, worst.slow_gbs).text,
+                      describe_bandwidth(&worst.fast, worst.fast_gbs).text);
+        nml_check_say(check, NML_COST, TR("None, if other work disturbed that run."));
+        nml_check_say(check, NML_REMEDY,
+                      TR("If that run is the latest, or is another host's, measure there again "
+                         "while the host is idle."));
+    }
+}
+
 static void judge(struct nml_check *check, struct figures *figures)
 {
+    const size_t all = figures->count;
     struct comparison worst = {0};
 
     keep_best_figures(figures);
@@ -297,6 +331,8 @@ static void judge(struct nml_check *check, struct figures *figures)
     } else if (worst.slow_gbs.count > 0) {
         report(check, &worst,
                compare_series(figures->items, &figures->items[figures->count - 1]) != 0);
+    } else if (figures->count < all) {
+        note_uneven_run(check);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "import/split/heading.h"
 
 #define MIX_ROWS 5
 
@@ -288,7 +289,14 @@ static int read_line(struct nml_paste *paste, struct nml_mlc_context *context)
                                                  : read_loaded_row(paste, context);
 }
 
-/* Another run, which may be another machine's: a banner, a heading, a title again, other nodes. */
+static bool is_authors_text(const struct nml_paste *paste)
+{
+    /* MLC's warnings begin with stars, as bold text does. */
+    return !nml_scan(paste->line, "***") && !claims(paste) &&
+           nml_heading_of(nml_paste_line(paste, 0), paste->previous).kind != NML_NO_HEADING;
+}
+
+/* Another run, which may be another machine's: a banner, prose, a title again, other nodes. */
 static bool begins_run(const struct nml_paste *paste)
 {
     const struct nml_snapshot *part = paste->part;
@@ -305,7 +313,7 @@ static bool begins_run(const struct nml_paste *paste)
         }
     }
     return nml_scan(paste->line, banner, &version) || nml_scan(paste->line, own_banner, &version) ||
-           nml_scan(paste->line, "##") || nml_mlc_has_other_nodes(paste);
+           is_authors_text(paste) || nml_mlc_has_other_nodes(paste);
 }
 
 static int read_mlc(struct nml_paste *paste)
