@@ -5,7 +5,7 @@
 #include "import/excerpt.h"
 
 /* "db01" for db01.txt; and for db01/numa.txt, whose own name is only a topic. */
-struct nml_phrase nml_host_of_path(const char *path);
+struct nml_phrase nml_host_of_path(const char *text);
 
 /* Whether both are parts of one host's text: db01/lscpu.txt and db01/mlc.txt. */
 bool nml_paths_share_host(const char *a, const char *b);

@@ -99,7 +99,8 @@ static void fuzz_paste(struct nml_text *text, struct nml_snapshot *snapshot)
     const struct nml_page page = {&out, {.width = 80}};
 
     (void)snapshot;
-    if (nml_decode_text(text) == 0 && nml_import_machines(text, &machines, &notes, &error) == 0) {
+    if (nml_decode_text(text) == 0 && nml_import_machines(text, &machines, &notes, &error) == 0 &&
+        machines.count > 0) {
         for (size_t i = 0; i < machines.count; i++) {
             MUST(nml_discovery_finish(machines.items[i].snapshot) == 0);
             nml_view_excerpt_title(&page, &machines, i);
