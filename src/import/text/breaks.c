@@ -4,6 +4,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/string.h"
 #include "import/command.h"
 #include "import/text/clean.h"
 #include "import/text/cut.h"
@@ -133,6 +134,16 @@ static bool continues_table(const struct nml_cut *cut)
             (cut->left == 0 || cut->right == 0));
 }
 
+static bool is_flags(const char *text)
+{
+    const char *end = text;
+
+    while (islower((unsigned char)*end) || nml_is_digit(*end) || *end == '_' || *end == ' ') {
+        end++;
+    }
+    return end > text && !*end;
+}
+
 /* Whether the line lacks an end that the next one has. */
 static bool is_unfinished(struct nml_cut *cut)
 {
@@ -150,6 +161,12 @@ static bool is_unfinished(struct nml_cut *cut)
     /* A list of flags does not end in a space. */
     if (cut->left == 0 && islower((unsigned char)*cut->after) &&
         nml_match(whole, "%w %l %l %l %l %l", NULL) && nml_is_field(whole)) {
+        return true;
+    }
+    /* Nor does it leave its column for one line. */
+    if (islower((unsigned char)*cut->after) && is_flags(cut->after) &&
+        nml_string_starts_with(nml_cut_line_after(cut, 2), "            ") &&
+        is_flags(nml_cut_line_after(cut, 2))) {
         return true;
     }
     if (nml_is_digit(cut->end[-1 - (cut->left == 0)]) &&
@@ -249,7 +266,8 @@ static enum nml_break judge_without_prefix(struct nml_cut *cut)
 {
     const struct nml_prefix later = nml_prefix_of(nml_cut_line_after(cut, 2));
     /* A reply stands between quoted lines too. */
-    const bool is_quoted = !nml_prefix_of(cut->head + strspn(cut->head, "> ")).telling;
+    const bool is_quoted = *nml_skip_blanks(cut->head) == '>' &&
+                           !nml_prefix_of(cut->head + strspn(cut->head, "> ")).telling;
     /* The end of a command can be all that an importer needs. */
     const bool in_command = nml_has_option(cut->before) && nml_prefix_follows(&cut->prefix, &later);
     enum nml_break kind;
@@ -339,6 +357,11 @@ static enum nml_break judge(struct nml_cut *cut)
     if (nml_cut_is_in_cells(cut)) {
         return nml_cut_judge_cells(cut);
     }
+    /* The rest of this key is a key too. */
+    if (nml_match(cut->before, "%_Configured %a%$", NULL) &&
+        nml_match(cut->after, "Speed:", NULL)) {
+        return NML_BREAK_BETWEEN_WORDS;
+    }
     if (is_prompt(cut->after) || nml_prefix_follows(&cut->prefix, &next) ||
         nml_prefix_follows(&own, &next)) {
         return NML_BREAK_OWN;
@@ -418,11 +441,6 @@ static size_t find_shortest_judged(const struct nml_line *lines, size_t count)
     return shortest;
 }
 
-static bool is_flags(const char *text)
-{
-    return *text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_ ")];
-}
-
 /*
  * lscpu's own wrap of its flags, after a web page dropped the indentation: the rest is narrower
  * than the line with the key, which no terminal leaves. Its importer knows where the spaces were.
@@ -431,7 +449,8 @@ static void keep_bare_flags(const struct nml_line *lines, size_t count, struct n
 {
     for (size_t i = 0; i + 2 < count; i++) {
         if (is_flags(lines[i + 1].text) && is_flags(lines[i + 2].text) &&
-            strstr(lines[i].text, " fp") && strchr(lines[i].text, ':') &&
+            strspn(lines[i + 2].text, " ") < 2 && strstr(lines[i].text, " fp") &&
+            strchr(lines[i].text, ':') &&
             strlen(lines[i + 1].text) + strlen("Flags") < strlen(lines[i].text)) {
             for (; i + 1 < count && is_flags(lines[i + 1].text); i++) {
                 ends[i].kind = NML_BREAK_OWN;
@@ -490,5 +509,5 @@ int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line
     }
     keep_bare_flags(lines, count, ends);
     cut.scratch.failed |= nml_text_release(&cut.whole) < 0;
-    return nml_text_release(&cut.scratch);
+    return nml_text_release(&cut.scratch) < 0 ? -ENOMEM : shortest > 2;
 }

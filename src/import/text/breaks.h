@@ -27,5 +27,5 @@ struct nml_line_end {
     bool in_output;
 };
 
-/* Fills in the end of each raw line. */
+/* Fills in the end of each raw line. Returns 1 if there were too many short ones to judge. */
 int nml_judge_breaks(const struct nml_line *lines, size_t count, struct nml_line_end *ends);

@@ -47,14 +47,21 @@ static const struct nml_prefix_form timed_forms[] = {
 static const struct nml_prefix_form numbered_forms[] = {{"%(%d%):", NML_LABEL_NUMBER},
                                                         {"%(%d%)%b", NML_LABEL_COUNTER}};
 
-/* pdsh and clush; grep -H */
+/* pdsh and clush; clush -bL; grep -H */
 static const struct nml_prefix_form named_forms[] = {{"%(%n%):%b", NML_LABEL_HOST},
+                                                     {"%(%n[%d-%*]%):%b", NML_LABEL_HOST},
+                                                     {"%(%n[%d,%*]%):%b", NML_LABEL_HOST},
                                                      {"%(%p%):", NML_LABEL_PATH}};
 
 /* docker compose; parallel --tag */
 static const struct nml_prefix_form tagged_forms[] = {{"%(%n%) |%b", NML_LABEL_HOST},
                                                       {"%(%n%)\t", NML_LABEL_HOST}};
 
+/* gh run view --log: job, step and time. A step's first line has a byte order mark. */
+static const struct nml_prefix_form step_form = {"%*\t%*\t%?\xef%?\xbb%?\xbf%d-%d-%dT%t",
+                                                 NML_LABEL_STAMP};
+/* stern's pod and container; a host and its tag, behind a time */
+static const struct nml_prefix_form pair_form = {"%(%n%) %n%?:%b", NML_LABEL_HOST};
 static const struct nml_prefix_form quote_form = {">", NML_LABEL_STAMP};
 static const struct nml_prefix_form word_form = {"%(%w%)%b", NML_LABEL_WORD};
 
@@ -112,6 +119,10 @@ static bool is_plausible(const struct nml_prefix *prefix)
 {
     const char *label = prefix->label;
 
+    if (prefix->form == &pair_form) {
+        return prefix->rest[-1] == ':' ? has_digit(label, prefix->label_length)
+                                       : has_any(label, prefix->label_length, "-");
+    }
     switch (prefix->form->label) {
     case NML_LABEL_LOGGED_HOST:
         return prefix->rest[-1] == ':' || prefix->rest[-1] == ']';
@@ -137,7 +148,7 @@ static bool is_telling(const struct nml_prefix *prefix)
 {
     switch (prefix->form->label) {
     case NML_LABEL_HOST:
-        return !isupper((unsigned char)*prefix->label) &&
+        return prefix->form != &pair_form && !isupper((unsigned char)*prefix->label) &&
                has_digit(prefix->label, prefix->label_length);
     case NML_LABEL_PATH:
         /* Not an address and its port. */
@@ -179,12 +190,15 @@ struct nml_prefix nml_prefix_of(const char *line)
     struct nml_prefix prefix = {.indented = start > line};
 
     if ((*start == '>' && try_forms(start, &quote_form, 1, &prefix)) ||
+        (*end && try_forms(start, &step_form, 1, &prefix)) ||
         (*start == '[' && TRY_FORMS(start, bracketed_forms, &prefix)) ||
         (timed && TRY_FORMS(start, timed_forms, &prefix)) ||
         (isdigit((unsigned char)*start) && TRY_FORMS(start, numbered_forms, &prefix)) ||
         (*end == ':' && TRY_FORMS(start, named_forms, &prefix)) ||
         ((*end == '\t' || (*end == ' ' && *nml_skip_blanks(end) == '|')) &&
          TRY_FORMS(start, tagged_forms, &prefix)) ||
+        (*end == ' ' && islower((unsigned char)*start) &&
+         try_forms(start, &pair_form, 1, &prefix)) ||
         (could_be_word(start) && try_forms(start, &word_form, 1, &prefix))) {
         return prefix;
     }
@@ -240,5 +254,5 @@ bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *
 bool nml_prefix_repeats(const struct nml_prefix *last, const struct nml_prefix *next)
 {
     return nml_prefix_follows(last, next) && nml_prefix_same_label(last, next) &&
-           next->form->label == NML_LABEL_NUMBER;
+           (next->form->label == NML_LABEL_NUMBER || next->form == &pair_form);
 }

@@ -40,7 +40,7 @@ struct nml_prefix nml_prefix_of(const char *line);
 /* Whether two lines in a row could have these prefixes. */
 bool nml_prefix_follows(const struct nml_prefix *last, const struct nml_prefix *next);
 
-/* Whether they also name the same rank, as no two lines of a tool do. */
+/* Whether they also name the same rank or pod, as no two lines of a tool do. */
 bool nml_prefix_repeats(const struct nml_prefix *last, const struct nml_prefix *next);
 
 bool nml_prefix_same_label(const struct nml_prefix *a, const struct nml_prefix *b);

@@ -1,12 +1,14 @@
 /* Text into lines. The marks around a code block end a line too, so that text beside one is kept.
  */
+#include <jansson.h>
 #include <string.h>
 
 #include "import/text/clean.h"
 #include "import/text/pattern.h"
+#include "import/text/prefix.h"
 #include "import/text/stages.h"
 
-static const char special_bytes[] = "\033`~{<[&";
+static const char special_bytes[] = "\033`~{<[&#";
 
 /* Of Jira, HTML and BBCode. */
 static const char *const marks[] = {
@@ -55,6 +57,11 @@ static const char *add_special(const char *line, const char *at, const char *end
     if (*at == NML_ESCAPE) {
         return nml_skip_escape(at + 1, end);
     }
+    /* rsyslog writes a tab in octal. */
+    if (nml_string_starts_with(at, "#011") && nml_prefix_of(line).telling) {
+        nml_text_puts(out, "\t");
+        return at + strlen("#011");
+    }
     for (size_t i = 0; *at == '&' && i < NML_COUNT(entities); i++) {
         if (nml_string_starts_with(at, entities[i].name)) {
             nml_text_puts(out, entities[i].text);
@@ -95,12 +102,28 @@ static int add_parts(const char *line, int number, struct nml_lines *lines)
     return out->failed ? -ENOMEM : 0;
 }
 
+/* Ansible lists a command's lines as JSON strings. Returns whether this is one, and unquotes it. */
+static bool unquote(struct nml_text *line)
+{
+    json_t *string =
+        json_loads(nml_text_string(line), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+    const bool quoted = json_is_string(string);
+
+    if (quoted) {
+        line->length = 0;
+        nml_text_add(line, json_string_value(string), strcspn(json_string_value(string), "\n"));
+    }
+    json_decref(string);
+    return quoted;
+}
+
 int nml_lines_split(const struct nml_text *raw, struct nml_lines *lines, struct nml_error *error)
 {
     const char *at = nml_text_string(raw);
     const char *end = at + raw->length;
     struct nml_text line = {0};
     bool after_empty = false;
+    bool in_list = false;
     int rc = 0;
 
     for (int number = 1; rc == 0 && at < end; number++, at++) {
@@ -112,6 +135,8 @@ int nml_lines_split(const struct nml_text *raw, struct nml_lines *lines, struct 
             nml_text_add(&line, at, length);
             at += length;
         } while (!*at && at < end && ++at < end);
+        in_list =
+            in_list ? unquote(&line) : strstr(nml_text_string(&line), "stdout_lines\": [") != NULL;
         /* One empty line says as much as many. */
         rc = line.length > 0 || !after_empty ? add_parts(nml_text_string(&line), number, lines) : 0;
         after_empty = line.length == 0;

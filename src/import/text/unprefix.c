@@ -9,9 +9,8 @@
 #include "import/text/stages.h"
 
 #define MOST_LAYERS 6
-/* How deep below a prefix, and in how many lines of its run, output is looked for. */
+/* How deep below a prefix output is looked for. */
 #define MOST_LAYERS_PROBED 3
-#define MOST_LINES_PROBED 400
 #define SHORTEST_OUTPUT 8
 #define MOST_HOSTS_BETWEEN 16
 /* Asking the importers is slow. This many questions are far more than any real paste needs. */
@@ -107,7 +106,7 @@ static bool has_output_behind(const struct nml_prefix_run *run, struct probe *pr
     const bool word = run->first.form->label == NML_LABEL_WORD;
     const bool comment = word && strchr("#/;", *run->first.label);
 
-    for (size_t i = 0; i < run->count && i < MOST_LINES_PROBED && probe->left > 0; i++) {
+    for (size_t i = 0; i < run->count && probe->left > 0; i++) {
         const bool possible = strnlen(run->lines[i].text, SHORTEST_OUTPUT) == SHORTEST_OUTPUT;
         const struct nml_importer *importer = possible ? claimant_behind(run, i, probe) : NULL;
 
@@ -137,6 +136,11 @@ static bool is_prefixed(const struct nml_prefix_run *run, struct probe *probe)
     if (run->with_first_label >= 3 &&
         (run->first.telling || (label == NML_LABEL_NUMBER && run->spaced))) {
         return true;
+    }
+    /* Two paragraphs can begin with the same word. */
+    if (label == NML_LABEL_HOST && !run->first.telling && run->prefixed == 2 &&
+        run->with_first_label == 2 && run->count > 2) {
+        return false;
     }
     return (run->prefixed > 1 || run->first.telling) && has_output_behind(run, probe);
 }
@@ -197,7 +201,12 @@ static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t
 int nml_lines_unprefix(struct nml_lines *lines)
 {
     struct probe probe = {.left = PROBES_OF_ANY_PASTE + lines->storage.length / BYTES_PER_PROBE};
-    const int rc = remove_layers(lines, lines->all.items, lines->all.count, MOST_LAYERS, &probe);
+    int rc = remove_layers(lines, lines->all.items, lines->all.count, MOST_LAYERS, &probe);
 
+    if (probe.left == 0 &&
+        nml_strings_add(&lines->notes, "too many lines begin alike to check them all for a prefix; "
+                                       "if an output was missed, give it alone") < 0) {
+        rc = -ENOMEM;
+    }
     return nml_text_release(&probe.scratch) < 0 ? -ENOMEM : rc;
 }

@@ -15,6 +15,8 @@
 #define NARROWEST 20
 /* Below this, keys and titles are cut, and few beginnings of lines can be recognised. */
 #define NARROWEST_SURE 40
+/* Few people write prose narrower than this. */
+#define NARROWEST_PROSE 60
 #define USUAL_WIDTH 80
 #define WIDEST 500
 /* A block ends this many lines after the last one that reaches its width. */
@@ -105,9 +107,10 @@ static void measure(struct reading *reading, const struct ruler *ruler, size_t *
         if (reading->ends[i].kind != NML_BREAK_OWN) {
             const char *next = reading->lines[i + 1].text;
             const char *word = nml_skip_blanks(next);
+            const size_t length = strcspn(word, " \t");
 
             piece->with_character = advance(ruler, width, next, 1);
-            piece->with_word = advance(ruler, width + 2, word, strcspn(word, " \t"));
+            piece->with_word = advance(ruler, width + 2, word, length + (word[length] == '\t'));
         }
         if (width <= WIDEST) {
             piece->next_alike = first_of_width[width];
@@ -246,12 +249,23 @@ static bool begins_surely(struct reading *reading, size_t index)
            nml_raw_claimant(text, "", &reading->scratch);
 }
 
+static int add_block(struct reading *reading, struct block block, int evidence)
+{
+    struct block *added = NML_LIST_ADD(&reading->blocks);
+
+    if (!added) {
+        return -ENOMEM;
+    }
+    *added = block;
+    reading->evidence += evidence;
+    return 0;
+}
+
 static int judge_block(struct reading *reading, struct block block)
 {
     const struct tally tally = count_evidence(reading, &block);
 
     const int usual = block.width == USUAL_WIDTH && tally.hard > 0;
-    struct block *added;
     size_t first = SIZE_MAX;
     size_t last = 0;
 
@@ -283,13 +297,37 @@ static int judge_block(struct reading *reading, struct block block)
     if (last == 0) {
         return 0;
     }
-    reading->evidence += block.soft ? 1 : tally.hard + tally.full;
-    added = NML_LIST_ADD(&reading->blocks);
-    if (!added) {
-        return -ENOMEM;
+    return add_block(reading, (struct block){first, last, block.width, block.soft, block.doubtful},
+                     block.soft ? 1 : tally.hard + tally.full);
+}
+
+/*
+ * Too little to join lines by, but enough to say so: in a paste that is narrow throughout, values
+ * lie below their keys, or lines break oddly just where the next word would not have fitted.
+ */
+static int doubt_narrow_paste(struct reading *reading)
+{
+    struct block block = {.last = reading->count - 1, .doubtful = true};
+    int signs = 0;
+
+    for (size_t i = 0; i <= block.last; i++) {
+        block.width = NML_MAX(block.width, reading->pieces[i].width);
     }
-    *added = (struct block){first, last, block.width, block.soft, block.doubtful};
-    return 0;
+    for (size_t i = 0; i < block.last && block.width < NARROWEST_PROSE; i++) {
+        const struct piece *piece = &reading->pieces[i];
+        const struct nml_line_end *end = &reading->ends[i];
+
+        if (end->kind == NML_BREAK_OWN || strspn(reading->lines[i + 1].text, " \t") > 1) {
+            continue;
+        }
+        if (end->kind == NML_BREAK_OPEN) {
+            signs += piece->width == block.width && piece[1].width < block.width;
+        } else {
+            signs += (piece->with_word > block.width) +
+                     (end->kind == NML_BREAK_AFTER_KEY && end->in_output);
+        }
+    }
+    return signs >= 2 ? add_block(reading, block, 1) : 0;
 }
 
 /* The widest blocks come first, since the last pieces of their lines look like narrower ones. */
@@ -311,7 +349,7 @@ static int find_blocks(struct reading *reading, const struct ruler *ruler)
             }
         }
     }
-    return rc;
+    return rc == 0 && reading->blocks.count == 0 ? doubt_narrow_paste(reading) : rc;
 }
 
 static int by_place(const void *a, const void *b)
@@ -395,15 +433,21 @@ static void release(struct reading *reading)
 
 int nml_lines_unwrap(struct nml_lines *lines)
 {
+    static const char unchecked[] = "there are too many short lines to check them all for a wrap; "
+                                    "if the result looks wrong, give fewer outputs at a time";
     const size_t count = lines->all.count;
     struct nml_line_end *ends = calloc(count + 1, sizeof(*ends));
     struct reading best = {0};
     int rc = ends ? nml_judge_breaks(lines->all.items, count, ends) : -ENOMEM;
-
     bool possible = false;
 
+    if (rc > 0) {
+        rc = nml_strings_contain(&lines->notes, unchecked)
+                 ? 0
+                 : nml_strings_add(&lines->notes, unchecked);
+    }
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        possible |= ends[i].in_output;
+        possible |= ends[i].kind != NML_BREAK_OWN;
     }
     for (size_t i = 0; rc == 0 && possible && i < NML_COUNT(rulers); i++) {
         struct reading reading = {.lines = lines->all.items, .ends = ends, .count = count};

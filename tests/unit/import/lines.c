@@ -43,6 +43,8 @@ TEST(a_prefix_names_its_host)
         const char *host;
     } rows[] = {
         {"db01: ", "db01|"},
+        {"db[01-03]: ", "db[01-03]|"},
+        {"db[01,07]: ", "db[01,07]|"},
         {"alder: ", "alder|"},
         {"db01.example.com:\u00a0", "db01.example.com|"},
         {"db01/numa.txt:", "db01|"},
@@ -56,6 +58,9 @@ TEST(a_prefix_names_its_host)
         {"[prterun-db01-4242@1,7]<stdout>: ", "rank 7|"},
         {"[pod/probe-x7/main] 2031-03-04T09:15:02.123456789Z ", "probe-x7|"},
         {"web-1  | ", "web-1|"},
+        {"probe-x7 main ", "probe-x7|"},
+        {"test (arm)\tRun probe\t\ufeff2031-03-04T09:15:02.1234567Z ", ""},
+        {"2031-03-04T09:15:02.123456+01:00 db01 root: ", "db01|"},
         {"Mar 04 09:15:02 db01 bash[123]: ", "db01|"},
         {"3月 04 09:15:02 db01 root: ", "db01|"},
         {"2031-03-04T09:15:02+01:00 db01 bash[123]: ", "db01|"},
@@ -154,6 +159,51 @@ TEST(a_wrap_at_spaces_is_joined_with_a_doubt)
                     "doubt: lines 1-2 seem to be wrapped at column 48");
 }
 
+TEST(a_narrow_paste_that_breaks_oddly_is_doubted)
+{
+    assert_non_null(strstr(read_lines("/dev/mapper/vg-db /srv/db ex\nt4 rw,noatime,nodiratime,ata\n"
+                                      "cl 0 0\n"),
+                           "wrapped at column 28"));
+    assert_non_null(
+        strstr(read_lines("Model name: Example(R) Gold 1234\n CPU @ 2.80GHz\nCPU(s): 8\n"
+                          "Model name: Example(R) Gold 1234\n CPU @ 2.80GHz\n"),
+               "doubt: lines 1-5 seem to be wrapped at column 32"));
+}
+
+TEST(escapes_of_rsyslog_and_ansible_are_undone)
+{
+    assert_reads("Mar  4 09:15:02 db01 root: 0#01181.5#011140.2\n", "db01|0 81.5 140.2\n");
+    assert_stays("see ticket #0112\n");
+    assert_reads("\"out.stdout_lines\": [\n\"CPU(s):\\t8\",\n\"\",\n\"Socket(s): 2\"\n]\n\"a\"\n",
+                 "\"out.stdout_lines\": [\nCPU(s): 8\nSocket(s): 2\n]\n\"a\"\n");
+}
+
+TEST(two_paragraphs_that_begin_alike_name_no_host)
+{
+    assert_null(strchr(read_lines("note: available: 2 nodes (0-1)\n\nnote: that is all\n"), '|'));
+}
+
+TEST(the_end_of_checking_is_noted)
+{
+    static const char *const rows[][2] = {{"a short line\n", "for a wrap"},
+                                          {"word: and some others\n", "for a prefix"}};
+
+    for (size_t i = 0; i < NML_COUNT(rows); i++) {
+        struct nml_text raw = {0};
+        struct nml_lines lines = {0};
+        struct nml_error error;
+
+        for (int copy = 0; copy < 10000; copy++) {
+            nml_text_puts(&raw, rows[i][0]);
+        }
+        assert_ok(nml_lines_read(&raw, &lines, &error));
+        assert_int_equal(lines.notes.count, i + 1);
+        assert_non_null(strstr(lines.notes.items[i], rows[i][1]));
+        nml_lines_release(&lines);
+        nml_text_release(&raw);
+    }
+}
+
 TEST(a_line_that_is_only_the_longest_is_not_joined)
 {
     assert_stays("NUMA node0 CPU(s): 0-7\nNUMA node1 CPU(s): 8-15\n16\n");
@@ -228,6 +278,10 @@ int main(void)
         cmocka_unit_test(a_wrapped_line_is_joined),
         cmocka_unit_test(an_option_after_a_cut_value_is_kept),
         cmocka_unit_test(a_wrap_at_spaces_is_joined_with_a_doubt),
+        cmocka_unit_test(a_narrow_paste_that_breaks_oddly_is_doubted),
+        cmocka_unit_test(escapes_of_rsyslog_and_ansible_are_undone),
+        cmocka_unit_test(two_paragraphs_that_begin_alike_name_no_host),
+        cmocka_unit_test(the_end_of_checking_is_noted),
         cmocka_unit_test(a_line_that_is_only_the_longest_is_not_joined),
         cmocka_unit_test(text_beside_a_fence_is_kept),
         cmocka_unit_test(a_comment_goes_but_output_stays),

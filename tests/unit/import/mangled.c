@@ -31,6 +31,9 @@ static const char *const prefixes[] = {
     "[pod/probe-7d9f/main] ",
     "[pod/probe-7d9f/main] 2031-03-04T09:15:02.%09dZ ",
     "web-1  | ",
+    "probe-7d9f main ",
+    "test (arm)\tRun probe\t2031-03-04T09:15:02.%07dZ ",
+    "2031-03-04T09:15:02.%06d+01:00 db01 root: ",
     "Mar 04 09:15:02 db01 bash[%d]: ",
     "Mar  4 09:15:02 db01 root: ",
     "2031-03-04T09:15:02+0100 db01 probe.sh[123]: ",
@@ -239,14 +242,12 @@ static void try(const struct sample *sample, struct nml_text *text, const char *
     nml_text_release(text);
 }
 
-static bool holds(const char *name, const struct score *score, double least_share,
-                  double most_wrong_share)
+static bool holds(const char *name, const struct score *score, double least_share)
 {
     print_message("%s: %d tries, %.1f %% clean, %d with a warning, %d refused, %d wrong\n", name,
                   score->tries, 100.0 * score->clean / score->tries, score->doubted, score->refused,
                   score->wrong);
-    return score->wrong <= most_wrong_share * score->tries &&
-           score->clean >= least_share * score->tries;
+    return score->wrong == 0 && score->clean >= least_share * score->tries;
 }
 
 /* A "%d" in the prefix, of any width, is the line's number. */
@@ -351,7 +352,7 @@ TEST(a_prefix_makes_no_difference)
             try(sample, &text, prefixes[i], &score);
         }
     }
-    assert_true(holds("prefixes", &score, 1, 0));
+    assert_true(holds("prefixes", &score, 1));
 }
 
 TEST(a_neighbour_makes_no_difference)
@@ -369,7 +370,7 @@ TEST(a_neighbour_makes_no_difference)
             try(sample, &text, nml_phrase_of("beside neighbour %zu", i).text, &score);
         }
     }
-    assert_true(holds("neighbours", &score, 1, 0));
+    assert_true(holds("neighbours", &score, 1));
 }
 
 TEST(a_wrap_is_undone_or_named)
@@ -398,8 +399,7 @@ TEST(a_wrap_is_undone_or_named)
                 nml_text_release(&text);
             }
         }
-        /* A wrap at spaces can leave no trace: its pieces are whole words, of any width. */
-        good &= holds(wrapper->name, &score, wrapper->least_share, wrapper->at_spaces ? 0.015 : 0);
+        good &= holds(wrapper->name, &score, wrapper->least_share);
     }
     assert_true(good);
 }
@@ -433,7 +433,7 @@ TEST(all_at_once_is_undone_or_named)
             nml_text_release(&block);
         }
     }
-    assert_true(holds("all at once", &score, 0.9, 0));
+    assert_true(holds("all at once", &score, 0.9));
 }
 
 static void add_sample(const char *path)
