@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-
 struct nml_prompt nml_prompt_of(const char *line)
 {
     struct nml_prompt prompt = {0};
@@ -12,11 +10,11 @@ struct nml_prompt nml_prompt_of(const char *line)
     const char *start = close ? close + 1 + (close[1] == ' ') : line;
     const bool bracketed = *start == '[';
     const char *at = start + bracketed;
-    const size_t name = strspn(at, NAME_CHARACTERS);
+    const size_t name = strspn(at, NML_HOST_CHARACTERS);
 
     if (name > 0 && at[name] == '@') {
         prompt.host = at + name + 1;
-        prompt.host_length = strspn(prompt.host, NAME_CHARACTERS);
+        prompt.host_length = strspn(prompt.host, NML_HOST_CHARACTERS);
         at = prompt.host + prompt.host_length;
     } else if (name > 0 && at[name] == ':' && (at[name + 1] == '~' || at[name + 1] == '/')) {
         /* SUSE's: "db07:~ # lscpu" */

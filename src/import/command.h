@@ -3,6 +3,8 @@
 
 #include "base/string.h"
 
+#define NML_HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
 /* "op@db07:~$ lscpu", "[root@db07 ~]# lscpu", "$ lscpu", "+ lscpu" and their like. */
 struct nml_prompt {
     /* What was typed, or NULL if the line has no prompt. A Markdown heading looks like root's. */

@@ -5,6 +5,7 @@
 
 #include "import/command.h"
 #include "import/paste.h"
+#include "import/split/host_group.h"
 #include "import/split/split.h"
 #include "import/unused.h"
 #include "model/merge.h"
@@ -12,6 +13,8 @@
 #define MOST_PARTS 16384
 #define MOST_PARTS_LISTED 16
 #define MOST_DAMAGED_PARTS 64
+/* Of outputs that stand for several hosts, and so are read again for each. */
+#define MOST_BYTES_REREAD ((size_t)1 << 20)
 
 struct reading {
     struct nml_lines lines;
@@ -25,7 +28,14 @@ struct reading {
     /* The host of the last output, and whether a command has run on it since. */
     struct nml_words last_host;
     bool last_host_is_named;
+    /* The host of a group that is being read for, or NULL; and all such names so far. */
+    const char *member;
+    struct nml_strings members;
+    bool rereading;
+    size_t bytes_reread;
     struct nml_text listed;
+    /* An output is several parts if it is read for several hosts. */
+    int outputs;
     int parts;
     int damaged_parts;
     struct nml_error first_damage;
@@ -110,9 +120,13 @@ static int add_part(struct reading *reading)
     if (first->host) {
         output.host = (struct nml_words){first->host, strlen(first->host)};
     }
+    if (reading->member) {
+        output.host = (struct nml_words){reading->member, strlen(reading->member)};
+        output.heading = (struct nml_heading){NML_HOST, output.host};
+    }
     /* A test between two hosts belongs with what is known of either. */
-    if (!first->host && reading->last_host_is_named && paste->part->measurements.count > 0 &&
-        paste->part->measurements.items->kind == NML_RDMA) {
+    if (!first->host && !reading->member && reading->last_host_is_named &&
+        paste->part->measurements.count > 0 && paste->part->measurements.items->kind == NML_RDMA) {
         output.host = reading->last_host;
     }
     reading->last_host = output.host;
@@ -132,11 +146,12 @@ static int list_part(struct reading *reading)
 {
     const struct nml_paste *paste = &reading->paste;
 
-    if (++reading->parts <= MOST_PARTS_LISTED) {
+    reading->parts++;
+    if (!reading->rereading && ++reading->outputs <= MOST_PARTS_LISTED) {
         nml_text_printf(
             &reading->listed,
             paste->first_used < paste->last_used ? "%s%s on lines %d" : "%s%s on line %d",
-            reading->parts > 1 ? ", " : "recognised ", paste->importer->name, paste->first_used);
+            reading->outputs > 1 ? ", " : "recognised ", paste->importer->name, paste->first_used);
         if (paste->first_used < paste->last_used) {
             nml_text_printf(&reading->listed, "-%d", paste->last_used);
         }
@@ -212,6 +227,35 @@ static int read_stretch(struct reading *reading, size_t from, size_t to)
     return rc;
 }
 
+/* Reads the output under a heading of several hosts once for each, and then the lines after it. */
+static int read_for_each_host(struct reading *reading, size_t from, size_t to)
+{
+    const struct nml_line *lines = reading->lines.all.items;
+    struct nml_strings hosts = {0};
+    size_t end = from + 1;
+    size_t bytes = 1;
+    int rc;
+
+    for (; end < to && !nml_prompt_of(lines[end].text).command; end++) {
+        bytes += strlen(lines[end].text);
+    }
+    rc = nml_read_host_group(
+        lines[from].text, from > 0 ? lines[from - 1].text : "",
+        NML_MIN((MOST_BYTES_REREAD - reading->bytes_reread) / bytes, NML_MOST_MACHINES), &hosts);
+    reading->bytes_reread += hosts.count * bytes;
+    NML_FOR_EACH (host, hosts) {
+        rc = rc < 0 ? rc : nml_strings_add(&reading->members, *host);
+        reading->member = rc < 0 ? NULL : reading->members.items[reading->members.count - 1];
+        reading->rereading = host > hosts.items;
+        rc = rc < 0 ? rc : read_stretch(reading, from, end);
+    }
+    reading->member = NULL;
+    reading->rereading = false;
+    from = hosts.count > 0 ? end : from;
+    nml_strings_release(&hosts);
+    return rc < 0 || from == to ? rc : read_stretch(reading, from, to);
+}
+
 /* No importer reads on past a line that names another host, machine or state. */
 static int read_stretches(struct reading *reading)
 {
@@ -233,12 +277,12 @@ static int read_stretches(struct reading *reading)
             /* The commands at both ends of a test stay with its output. */
             to = NML_MAX(i - commands, from);
         }
-        rc = to > from ? read_stretch(reading, from, to) : 0;
+        rc = to > from ? read_for_each_host(reading, from, to) : 0;
         from = to;
         host_key = key ? key : host_key;
         commands = key ? commands + 1 : 0;
     }
-    return rc < 0 || count == 0 ? rc : read_stretch(reading, from, count);
+    return rc < 0 || count == 0 ? rc : read_for_each_host(reading, from, count);
 }
 
 static int add_all(struct nml_strings *notes, const struct nml_strings *more)
@@ -256,8 +300,8 @@ static int add_notes(struct reading *reading, struct nml_strings *notes)
     const int omitted = reading->paste.omitted_notes;
     int rc;
 
-    if (reading->parts > MOST_PARTS_LISTED) {
-        nml_text_printf(&reading->listed, " and %d more", reading->parts - MOST_PARTS_LISTED);
+    if (reading->outputs > MOST_PARTS_LISTED) {
+        nml_text_printf(&reading->listed, " and %d more", reading->outputs - MOST_PARTS_LISTED);
     }
     rc = reading->parts > 0 ? nml_strings_add(notes, nml_text_string(&reading->listed)) : 0;
     rc = rc < 0 ? rc : add_all(notes, &reading->lines.notes);
@@ -326,6 +370,7 @@ int nml_import_machines(const struct nml_text *text, struct nml_excerpts *machin
     }
     nml_splitter_free(reading.splitter);
     free(reading.uses);
+    nml_strings_release(&reading.members);
     nml_strings_release(&reading.paste.notes);
     nml_lines_release(&reading.lines);
     return nml_text_release(&reading.listed) < 0 ? -ENOMEM : rc;

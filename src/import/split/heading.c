@@ -9,7 +9,6 @@
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define NAME_CHARACTERS LETTERS DIGITS "._-"
 #define MARKS "#=-*/_~<>[]+ "
 #define LONGEST_TITLE_BYTES 80
 #define LONGEST_LABEL_BYTES 18
@@ -45,7 +44,7 @@ static struct nml_words words_of(const char *start, size_t length)
 
 static struct nml_words name_at(const char *text)
 {
-    return words_of(text, text ? strspn(text, NAME_CHARACTERS) : 0);
+    return words_of(text, text ? strspn(text, NML_HOST_CHARACTERS) : 0);
 }
 
 static bool is_among(const char *list, struct nml_words word)
@@ -277,6 +276,11 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
     const bool single = count_words(title) == 1;
     const struct nml_words name = framed && single ? name_in_path(title) : title;
 
+    /* Hosts that gave the same output: "db[01-03] (3)". */
+    if (framed && name_at(title.start).length > 0 &&
+        memchr(",[", title.start[name_at(title.start).length], 2) && count_words(title) <= 2) {
+        return (struct nml_heading){NML_LABEL, words_of(title.start, strcspn(title.start, " "))};
+    }
     if (is_model(title)) {
         return (struct nml_heading){NML_MODEL, title};
     }
@@ -303,10 +307,8 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
         contains_any(title, chinese_state_words, NML_COUNT(chinese_state_words))) {
         return (struct nml_heading){NML_STATE, title};
     }
-    /* clush -b names several hosts that gave the same output: "db[01-03] (3)". */
-    if (framed && (single ? name.length > 0 && !is_among(topics, name) && !has_digits(name, 1)
-                          : title.start[title.length - 1] == ')' && count_words(title) == 2)) {
-        return (struct nml_heading){NML_LABEL, single ? name : title};
+    if (framed && single && name.length > 0 && !is_among(topics, name) && !has_digits(name, 1)) {
+        return (struct nml_heading){NML_LABEL, name};
     }
     return (struct nml_heading){has_word_among(topics, title) ? NML_TOPIC : NML_TITLE, title};
 }

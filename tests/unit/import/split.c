@@ -116,8 +116,8 @@ TEST(like_hosts_are_told_apart_by_any_heading_that_names_them)
 TEST(names_without_a_number_count_in_the_marks_of_a_script)
 {
     expect("==> alpha <==\n" FAST "==> beta <==\n" FAST, "alpha 2-4; beta 6-8", NULL);
-    expect("------\nalpha\n------\n" FAST "------\ndb[01-03] (3)\n------\n" SLOW,
-           "alpha 4-6; db[01-03] (3) 10-12", NULL);
+    expect("------\nalpha\n------\n" FAST "------\ndb[0001-9000] (9000)\n------\n" SLOW,
+           "alpha 4-6; db[0001-9000] 10-12", NULL);
     expect("$ hostname\nalpha\n" FAST "$ hostname\nbeta\n" SLOW, "alpha 3-5; beta 8-10", NULL);
     expect("## Dell\n" FAST "## HPE\n" SLOW, "Dell 2-4; HPE 6-8", NULL);
     expect("[root@db01 /root]\n#lscpu\n" ROME "[root@db02 /root]\n#mlc\n" FAST,
@@ -195,6 +195,14 @@ TEST(outputs_that_are_grouped_by_tool_find_their_machines)
     expect(ROME "// 8269\n" FAST, "1-3; 8269 5-7", NULL);
 }
 
+TEST(an_output_that_hosts_share_goes_to_each)
+{
+    expect("-----\ndb[09-10],web1 (3)\n-----\n" ROME
+           "$ clush -b -a mlc\n-----\ndb09,web1\n-----\n" FAST "-----\ndb10\n-----\n" SLOW,
+           "db09 4-6, 11-13; db10 4-6, 17-19; web1 4-6, 11-13", NULL);
+    expect("-----\nn[1,3]-ib\n-----\n" ROME, "n1-ib 4-6; n3-ib 4-6", NULL);
+}
+
 TEST(it_says_when_the_owner_of_a_table_is_unclear)
 {
     expect(ROME MILAN "And here are the figures:\n" FAST, "1-3; 4-10",
@@ -239,6 +247,7 @@ int main(void)
         cmocka_unit_test(runs_of_an_rdma_test_stay_together),
         cmocka_unit_test(what_may_be_two_hosts_is_never_merged_silently),
         cmocka_unit_test(outputs_that_are_grouped_by_tool_find_their_machines),
+        cmocka_unit_test(an_output_that_hosts_share_goes_to_each),
         cmocka_unit_test(it_says_when_the_owner_of_a_table_is_unclear),
         cmocka_unit_test(a_damaged_table_costs_only_its_own_machine),
         cmocka_unit_test(output_that_was_not_used_is_mentioned),
