@@ -448,9 +448,9 @@ static size_t find_shortest_judged(const struct nml_line *lines, size_t count)
 static void keep_bare_flags(const struct nml_line *lines, size_t count, struct nml_line_end *ends)
 {
     for (size_t i = 0; i + 2 < count; i++) {
-        if (is_flags(lines[i + 1].text) && is_flags(lines[i + 2].text) &&
-            strspn(lines[i + 2].text, " ") < 2 && strstr(lines[i].text, " fp") &&
-            strchr(lines[i].text, ':') &&
+        if (strchr(lines[i].text, ':') && is_flags(lines[i + 1].text) &&
+            is_flags(lines[i + 2].text) && strspn(lines[i + 2].text, " ") < 2 &&
+            strstr(lines[i].text, " fp") &&
             strlen(lines[i + 1].text) + strlen("Flags") < strlen(lines[i].text)) {
             for (; i + 1 < count && is_flags(lines[i + 1].text); i++) {
                 ends[i].kind = NML_BREAK_OWN;

@@ -20,7 +20,9 @@
 static struct nml_prefix_run find_run(struct nml_line *lines, size_t count)
 {
     struct nml_prefix_run run = {.lines = lines, .count = 1, .spaced = true};
-    struct nml_prefix last = nml_prefix_of(lines->text);
+    /* A paste can have very many lines of one character, and none begins a run that matters. */
+    struct nml_prefix last =
+        strnlen(lines->text, 2) < 2 ? (struct nml_prefix){0} : nml_prefix_of(lines->text);
 
     run.first = last;
     for (size_t i = 0; last.form && i < count && lines[i].host == lines->host; i++) {
