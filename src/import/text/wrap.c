@@ -8,6 +8,7 @@
 
 #include "import/text/breaks.h"
 #include "import/text/clean.h"
+#include "import/text/cut.h"
 #include "import/text/pattern.h"
 #include "import/text/prefix.h"
 #include "import/text/stages.h"
@@ -301,6 +302,12 @@ static int judge_block(struct reading *reading, struct block block)
                      block.soft ? 1 : tally.hard + tally.full);
 }
 
+/* People break their own lines at any width. */
+static bool is_words(const char *text)
+{
+    return !strpbrk(text, "0123456789\"/=_") && !nml_is_field(text);
+}
+
 /*
  * Too little to join lines by, but enough to say so: in a paste that is narrow throughout, values
  * lie below their keys, or lines break oddly just where the next word would not have fitted.
@@ -317,7 +324,8 @@ static int doubt_narrow_paste(struct reading *reading)
         const struct piece *piece = &reading->pieces[i];
         const struct nml_line_end *end = &reading->ends[i];
 
-        if (end->kind == NML_BREAK_OWN || strspn(reading->lines[i + 1].text, " \t") > 1) {
+        if (end->kind == NML_BREAK_OWN || strspn(reading->lines[i + 1].text, " \t") > 1 ||
+            (is_words(reading->lines[i].text) && is_words(reading->lines[i + 1].text))) {
             continue;
         }
         if (end->kind == NML_BREAK_OPEN) {

@@ -168,6 +168,7 @@ TEST(a_narrow_paste_that_breaks_oddly_is_doubted)
         strstr(read_lines("Model name: Example(R) Gold 1234\n CPU @ 2.80GHz\nCPU(s): 8\n"
                           "Model name: Example(R) Gold 1234\n CPU @ 2.80GHz\n"),
                "doubt: lines 1-5 seem to be wrapped at column 32"));
+    assert_stays("our db is slow, can you\nhave a look at this one\nplease\nCPU(s): 8\n");
 }
 
 TEST(escapes_of_rsyslog_and_ansible_are_undone)
