@@ -11,8 +11,9 @@
 
 /* One line with such words is enough: it is a known tool's, in a form that was not understood. */
 static const char *const telltales[] = {
-    "NUMA node",  "Numa node",   " cpus: ", "node distances", "Core(s) per",  "Bank Locator",
-    "BW average", "BOOT_IMAGE=", "LnkSta:", "NUMANode L#",    "CPU Affinity", "Triad:",
+    "NUMA node",    "Numa node",    " cpus: ",     "node distances", "Core(s) per",
+    "Bank Locator", "BW average",   "BOOT_IMAGE=", "console=tty",    "LnkSta:",
+    "NUMANode L#",  "CPU Affinity", "Triad:",
 };
 
 struct block {

@@ -71,8 +71,8 @@ static bool contains_any(struct nml_words words, const char *const *list, size_t
 /* Takes the next run of these characters out of text. Empty if there is none. */
 static struct nml_words take_run(struct nml_words *text, const char *characters)
 {
-    const char *end = text->start + text->length;
-    const char *start = text->start;
+    const char *start = text->start ? text->start : "";
+    const char *end = start + text->length;
     const char *at;
 
     while (start < end && !strchr(characters, *start)) {
@@ -274,11 +274,11 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
 {
     const struct nml_words labelled = labelled_name(title);
     const bool single = count_words(title) == 1;
+    const size_t first = name_at(title.start).length;
     const struct nml_words name = framed && single ? name_in_path(title) : title;
 
     /* Hosts that gave the same output: "db[01-03] (3)". */
-    if (framed && name_at(title.start).length > 0 &&
-        memchr(",[", title.start[name_at(title.start).length], 2) && count_words(title) <= 2) {
+    if (framed && first > 0 && strspn(title.start + first, ",[") > 0 && count_words(title) <= 2) {
         return (struct nml_heading){NML_LABEL, words_of(title.start, strcspn(title.start, " "))};
     }
     if (is_model(title)) {

@@ -46,7 +46,7 @@ int nml_read_host_group(const char *line, const char *previous, size_t most,
     int64_t count;
     int rc;
 
-    if (!nml_scan(previous, "-----") || !memchr(",[", line[strspn(line, NML_HOST_CHARACTERS)], 2)) {
+    if (!nml_scan(previous, "-----") || !strspn(line + strspn(line, NML_HOST_CHARACTERS), ",[")) {
         return 0;
     }
     rc = add_item(&line, most, hosts);
