@@ -10,7 +10,8 @@ struct nml_prompt nml_prompt_of(const char *line)
     const char *start = close ? close + 1 + (close[1] == ' ') : line;
     const bool bracketed = *start == '[';
     const char *at = start + bracketed;
-    const size_t name = strspn(at, NML_HOST_CHARACTERS);
+    /* Every line comes here, and strspn is slow with so many characters. */
+    const size_t name = strpbrk(at, "@:$#+") ? strspn(at, NML_HOST_CHARACTERS) : 0;
 
     if (name > 0 && at[name] == '@') {
         prompt.host = at + name + 1;

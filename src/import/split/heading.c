@@ -211,6 +211,9 @@ static struct nml_words host_in_report(const char *line)
     if (first.length > 0 && (nml_scan(rest, " | CHANGED") || nml_scan(rest, " | SUCCESS"))) {
         return first;
     }
+    if (is_among("ok changed", first) && nml_scan(rest, ": [")) {
+        return name_at(nml_scan(rest, ": ["));
+    }
     if (*line == '[' && strstr(line, " [SUCCESS] ")) {
         return name_at(strstr(line, " [SUCCESS] ") + strlen(" [SUCCESS] "));
     }
@@ -363,7 +366,7 @@ struct nml_heading nml_heading_of(const struct nml_line *line, const char *previ
     if (!is_placeholder(reported)) {
         return (struct nml_heading){NML_HOST, reported};
     }
-    if (whole.length <= LONGEST_TITLE_BYTES) {
+    if (whole.length > 1 && whole.length <= LONGEST_TITLE_BYTES) {
         title = find_title(line, previous);
     }
     if (title.kind == NML_NO_HEADING &&

@@ -175,6 +175,31 @@ static void strip(const struct nml_prefix_run *run)
     }
 }
 
+/* "Architecture: x86_64" may stand right beside "db01: ...". */
+static bool is_bare_output(const struct nml_line *line, struct probe *probe)
+{
+    const char *rest = nml_prefix_of(line->text).rest;
+
+    return rest && probe->left > 0 && ask(line->text, "", probe) && !ask(rest, "", probe);
+}
+
+static struct nml_prefix_run trim_run(const struct nml_prefix_run *run, struct probe *probe)
+{
+    size_t from = 0;
+    size_t to = run->count;
+
+    while (from + 1 < to && is_bare_output(&run->lines[from], probe)) {
+        from++;
+    }
+    while (from + 1 < to && is_bare_output(&run->lines[to - 1], probe)) {
+        to--;
+    }
+    while (from + 1 < to && !*nml_skip_blanks(run->lines[from].text)) {
+        from++;
+    }
+    return to - from == run->count ? *run : find_run(run->lines + from, to - from);
+}
+
 /* Returns 1 if any of these lines had a prefix. */
 static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t count, int layers,
                          struct probe *probe)
@@ -182,10 +207,16 @@ static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t
     int found = 0;
 
     for (size_t i = 0; layers > 0 && i < count;) {
-        const struct nml_prefix_run run = find_run(first + i, count - i);
+        struct nml_prefix_run run = find_run(first + i, count - i);
 
         i += run.count;
         if (!run.first.form || !is_prefixed(&run, probe)) {
+            continue;
+        }
+        if (run.first.form->label == NML_LABEL_WORD) {
+            run = trim_run(&run, probe);
+        }
+        if (!run.first.form) {
             continue;
         }
         if (run.first.form->label != NML_LABEL_STAMP && nml_sort_hosts(lines, &run) < 0) {

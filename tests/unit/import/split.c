@@ -102,6 +102,7 @@ TEST(like_hosts_are_told_apart_by_any_heading_that_names_them)
         "[op@login ~]$ srun -N1 -w %s numactl -H",
         "op@laptop:~$ kubectl -n a exec %s -- numactl -H",
         "h3. %s",
+        "ok: [%s] => {",
         "<details><summary>%s</summary>",
     };
 
@@ -125,6 +126,8 @@ TEST(names_without_a_number_count_in_the_marks_of_a_script)
     expect("op@db.east:~$ lscpu\n" ROME "op@db.west:~$ mlc\n" FAST, "db.east 2-4; db.west 6-8",
            NULL);
     expect("第一台：\n" ROME "第二台：\n" ROME, "第一台 2-4; 第二台 6-8", NULL);
+    expect("available: 1 nodes (0)\ndb01: node 0 size: 9 MB\ndb02: node 0 size: 5 MB\n" ROME,
+           "db01 1-2; db02 3-6", NULL);
     expect("Server A:\n" FAST "Server B:\n" SLOW, "Server A 2-4; Server B 6-8", NULL);
     expect("机器1：\n" FAST "机器2：\n" SLOW, "机器1 2-4; 机器2 6-8", NULL);
 }
