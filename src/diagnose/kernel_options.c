@@ -8,6 +8,9 @@ struct nml_kernel_option nml_find_kernel_option(const struct nml_settings *setti
     const char *cursor = settings->kernel_command_line ? settings->kernel_command_line : "";
     struct nml_kernel_option found = {"", 0};
 
+    if (!strstr(cursor, prefix)) {
+        return found;
+    }
     while (*(cursor += strspn(cursor, " "))) {
         const char *word = cursor;
         bool quoted = false;

@@ -93,7 +93,7 @@ struct nml_phrase nml_pci_spelling(const char *text)
         if (digits == 0 || digits > 8 || text[digits] != *followers++) {
             return (struct nml_phrase){{0}};
         }
-        parts[i] = strtoul(nml_phrase_of("%.*s", (int)digits, text).text, NULL, 16);
+        parts[i] = strtoul(text, NULL, 16);
         text += digits + 1;
     }
     return nml_phrase_of("%04lx:%02lx:%02lx.%lx", parts[0], parts[1], parts[2], parts[3]);

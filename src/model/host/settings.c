@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/hash.h"
+
 static const char *const boost_switches[] = {
     [NML_BOOST_BY_CPUFREQ] = "cpufreq",
     [NML_BOOST_BY_INTEL_PSTATE] = "intel_pstate",
@@ -94,11 +96,20 @@ int nml_settings_add_vulnerability(struct nml_settings *settings, const char *na
                : nml_string_set(&added->status, status);
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    while (*text) {
+        hash = nml_hash(hash ^ (unsigned char)*text++);
+    }
+    return hash;
+}
+
 int nml_settings_add_mount(struct nml_settings *settings, const char *device, const char *path,
                            const char *type, const char *options)
 {
     /* Others have no option that a rule judges, and those of network mounts can contain secrets. */
     static const char disk_types[] = "ext2 ext3 ext4 xfs btrfs f2fs";
+    const uint64_t hash = hash_text(hash_text(0, device), options);
     struct nml_mount *added;
 
     settings->mounts.unknown = false;
@@ -107,7 +118,8 @@ int nml_settings_add_mount(struct nml_settings *settings, const char *device, co
     }
     NML_FOR_EACH (known, settings->mounts) {
         /* A container host binds one disk in hundreds of places. */
-        if (strcmp(known->device, device) == 0 && strcmp(known->options, options) == 0) {
+        if ((known->hash == hash || known->hash == 0) && strcmp(known->device, device) == 0 &&
+            strcmp(known->options, options) == 0) {
             return 0;
         }
     }
@@ -120,5 +132,6 @@ int nml_settings_add_mount(struct nml_settings *settings, const char *device, co
         nml_string_set(&added->path, path) < 0 || nml_string_set(&added->type, type) < 0) {
         return -ENOMEM;
     }
+    added->hash = hash;
     return nml_string_set(&added->options, options);
 }

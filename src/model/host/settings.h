@@ -61,6 +61,8 @@ struct nml_mount {
     char *path;
     char *type;
     char *options;
+    /* Of device and options, for nml_settings_add_mount to find repeats; 0 from elsewhere. */
+    uint64_t hash;
     struct json_t *foreign;
 };
 

@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "model/schema.h"
 
-/* Adds the record's fields to object. */
-int nml_record_to_json(const struct nml_schema *schema, const void *record, struct json_t *object);
+/* Appends a whole document, which begins with "format". */
+void nml_record_to_json(const struct nml_schema *schema, const char *format, const void *record,
+                        struct nml_text *out);
 
 /*
  * Fills a record whose fields are all unknown. What a later release added is kept in it, for

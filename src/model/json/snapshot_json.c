@@ -5,27 +5,11 @@
 
 #include "model/json/record_json.h"
 
-/* The most digits at which every decimal survives a double: 204.1 stays 204.1. */
-#define REAL_DIGITS 15
-
-static int append_to_text(const char *bytes, size_t length, void *text)
-{
-    nml_text_add(text, bytes, length);
-    return 0;
-}
-
 int nml_snapshot_write_json(const struct nml_snapshot *snapshot, struct nml_text *out)
 {
-    json_t *document = json_pack("{s:s}", "format", NML_SNAPSHOT_FORMAT);
-    int rc = document ? nml_record_to_json(&nml_snapshot_schema, snapshot, document) : -ENOMEM;
-
-    if (rc == 0 && json_dump_callback(document, append_to_text, out,
-                                      JSON_INDENT(2) | JSON_REAL_PRECISION(REAL_DIGITS)) < 0) {
-        rc = -ENOMEM;
-    }
+    nml_record_to_json(&nml_snapshot_schema, NML_SNAPSHOT_FORMAT, snapshot, out);
     nml_text_puts(out, "\n");
-    json_decref(document);
-    return out->failed ? -ENOMEM : rc;
+    return out->failed ? -ENOMEM : 0;
 }
 
 static int take_format(json_t *document, struct nml_error *error)

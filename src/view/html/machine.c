@@ -255,6 +255,20 @@ static bool is_like_earlier(const struct nml_dimms *dimms, const struct nml_dimm
     return false;
 }
 
+static int count_most_identical(const struct nml_dimms *dimms)
+{
+    int most = 0;
+
+    NML_FOR_EACH (slot, *dimms) {
+        if (slot->size_bytes && !is_like_earlier(dimms, slot)) {
+            const int identical = count_identical(dimms, slot);
+
+            most = NML_MAX(most, identical);
+        }
+    }
+    return most;
+}
+
 static const char *class_of_slot(const struct drawing *drawing, const struct nml_dimm *slot,
                                  int most_identical)
 {
@@ -309,17 +323,12 @@ static void put_slots(const struct drawing *drawing, int socket)
     const int height = (slots + SLOTS_ACROSS - 1) / SLOTS_ACROSS * SLOT_ROW_HEIGHT;
     struct nml_text line = {0};
     bool marked = false;
-    int most_identical = 0;
+    const int most_identical =
+        has_finding(drawing, "dimms-mixed") ? count_most_identical(dimms) : 0;
     int index = 0;
 
     if (slots == 0) {
         return;
-    }
-    NML_FOR_EACH (slot, *dimms) {
-        const int identical =
-            slot->size_bytes && !is_like_earlier(dimms, slot) ? count_identical(dimms, slot) : 0;
-
-        most_identical = NML_MAX(most_identical, identical);
     }
     nml_html(drawing->out,
              "<div class=\"slots\"><svg width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">", width,

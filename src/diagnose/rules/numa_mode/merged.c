@@ -21,14 +21,47 @@ static struct nml_kernel_option find_off_switch(const struct nml_settings *setti
     return option;
 }
 
+/* Counts a socket or an L3 group for each node that it meets, under that node's first CPU. */
+static void count_part(const struct nml_idset *cpus, const int *first_cpu_of, int *counts)
+{
+    struct nml_idset met = {0};
+
+    NML_FOR_EACH_ID (cpu, cpus) {
+        nml_idset_add(&met, first_cpu_of[cpu]);
+    }
+    NML_FOR_EACH_ID (first, &met) {
+        counts[first]++;
+    }
+}
+
+/* No CPU may be in several nodes. */
 static void count_merged_parts(const struct nml_machine *machine, struct nml_merge *merge)
 {
     const int groups_per_die = nml_processor_of(machine)->l3_groups_per_die;
+    int first_cpu_of[NML_MAX_CPUS];
+    int packages[NML_MAX_CPUS] = {0};
+    int groups[NML_MAX_CPUS] = {0};
 
+    for (int cpu = 0; cpu < NML_MAX_CPUS; cpu++) {
+        first_cpu_of[cpu] = NML_UNKNOWN;
+    }
     NML_FOR_EACH (node, machine->nodes) {
-        const int sockets = nml_count_packages(machine, &node->cpus);
-        const int dies =
-            groups_per_die ? nml_count_l3_groups(machine, &node->cpus) / groups_per_die : 0;
+        const int first = nml_idset_first(&node->cpus);
+
+        NML_FOR_EACH_ID (cpu, &node->cpus) {
+            first_cpu_of[cpu] = first;
+        }
+    }
+    NML_FOR_EACH (package, machine->packages) {
+        count_part(&package->cpus, first_cpu_of, packages);
+    }
+    for (size_t i = 0; groups_per_die && i < machine->l3_groups.count; i++) {
+        count_part(&machine->l3_groups.items[i].cpus, first_cpu_of, groups);
+    }
+    NML_FOR_EACH (node, machine->nodes) {
+        const int first = nml_idset_first(&node->cpus);
+        const int sockets = first >= 0 ? packages[first] : 0;
+        const int dies = first >= 0 && groups_per_die ? groups[first] / groups_per_die : 0;
 
         if (sockets > 1 || dies > 1) {
             nml_idset_add(&merge->nodes, node->id);

@@ -33,9 +33,10 @@ static int list_ignored(const struct nml_snapshot *snapshot, enum nml_option_sco
 
     for (const struct nml_cpu_option *row = nml_recipe_options; row->text; row++) {
         const struct nml_kernel_option option =
-            nml_find_kernel_option(&snapshot->settings, row->text);
+            row->scope == scope ? nml_find_kernel_option(&snapshot->settings, row->text)
+                                : (struct nml_kernel_option){0};
 
-        if (row->scope == scope && option.length > 0 && is_ignored(snapshot, scope)) {
+        if (option.length > 0 && is_ignored(snapshot, scope)) {
             nml_text_printf(list, "%s%.*s", list->length > 0 ? " " : "", option.length,
                             option.start);
             count++;

@@ -6,12 +6,6 @@
 #include "import/tools/lstopo/tree.h"
 #include "model/host/topology.h"
 
-bool nml_objects_overlap(const struct nml_tree *tree, const struct nml_object *a,
-                         const struct nml_object *b)
-{
-    return a - tree->objects.items < b->end && b - tree->objects.items < a->end;
-}
-
 static struct nml_idset cpus_of(const struct nml_tree *tree, const struct nml_object *object)
 {
     struct nml_idset cpus = {0};

@@ -71,8 +71,11 @@ struct nml_tree_nodes {
 const char *nml_object_find(const struct nml_object *object, const char *words);
 
 /* Whether the two are the same, or one contains the other. */
-bool nml_objects_overlap(const struct nml_tree *tree, const struct nml_object *a,
-                         const struct nml_object *b);
+static inline bool nml_objects_overlap(const struct nml_tree *tree, const struct nml_object *a,
+                                       const struct nml_object *b)
+{
+    return a - tree->objects.items < b->end && b - tree->objects.items < a->end;
+}
 
 int nml_tree_describe(struct nml_paste *paste, const struct nml_tree *tree);
 int nml_tree_add_devices(struct nml_paste *paste, const struct nml_tree *tree,
