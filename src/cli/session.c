@@ -109,7 +109,9 @@ void session_show_measurement(struct session *session, const struct nml_measurem
         *shown = measurement;
     }
     session->page.out->failed |= !shown;
-    nml_view_measurement(&session->page, &session->snapshot->machine, measurement);
+    if (session->invocation->common.format->contents & NML_CONTENT_TEXT) {
+        nml_view_measurement(&session->page, &session->snapshot->machine, measurement);
+    }
 }
 
 void session_show_all(struct session *session)
