@@ -2,7 +2,8 @@
 # The time that --from takes on the hardest pastes of up to 1 MiB. Some are refused, which counts.
 
 section_pastes() {
-    for kind in $(awk -f "$here/pastes.awk"); do
+    kinds=$(awk -f "$here/pastes.awk")
+    for kind in $kinds; do
         [ -e "$work/$kind.txt" ] || awk -v kind="$kind" -f "$here/pastes.awk" >"$work/$kind.txt"
         row="paste $kind, slowest command"
         slowest_ns=0

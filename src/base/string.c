@@ -92,7 +92,11 @@ void nml_string_squeeze(char *text)
 
 bool nml_string_starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    while (*prefix && *prefix == *text) {
+        prefix++;
+        text++;
+    }
+    return !*prefix;
 }
 
 bool nml_string_has_word(const char *list, const char *separators, const char *word)

@@ -8,10 +8,11 @@
 
 void nml_mark_prose(struct nml_text *marked, const char *prose)
 {
-    for (; *prose; prose++) {
-        nml_text_add(marked, prose, 1);
-        nml_text_add(marked, prose, *prose == MARK);
+    for (const char *mark; (mark = strchr(prose, MARK)); prose = mark + 1) {
+        nml_text_add(marked, prose, (size_t)(mark + 1 - prose));
+        nml_text_add(marked, mark, 1);
     }
+    nml_text_puts(marked, prose);
 }
 
 void nml_mark_command(struct nml_text *marked, const char *command)

@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+size_t nml_host_name_length(const char *text)
+{
+    const char *at = text;
+
+    while (((*at | ' ') >= 'a' && (*at | ' ') <= 'z') || (*at >= '0' && *at <= '9') || *at == '.' ||
+           *at == '_' || *at == '-') {
+        at++;
+    }
+    return (size_t)(at - text);
+}
+
 struct nml_prompt nml_prompt_of(const char *line)
 {
     struct nml_prompt prompt = {0};
@@ -11,11 +22,11 @@ struct nml_prompt nml_prompt_of(const char *line)
     const bool bracketed = *start == '[';
     const char *at = start + bracketed;
     /* Every line comes here, and strspn is slow with so many characters. */
-    const size_t name = strpbrk(at, "@:$#+") ? strspn(at, NML_HOST_CHARACTERS) : 0;
+    const size_t name = nml_host_name_length(at);
 
     if (name > 0 && at[name] == '@') {
         prompt.host = at + name + 1;
-        prompt.host_length = strspn(prompt.host, NML_HOST_CHARACTERS);
+        prompt.host_length = nml_host_name_length(prompt.host);
         at = prompt.host + prompt.host_length;
     } else if (name > 0 && at[name] == ':' && (at[name + 1] == '~' || at[name + 1] == '/')) {
         /* SUSE's: "db07:~ # lscpu" */

@@ -3,7 +3,8 @@
 
 #include "base/string.h"
 
-#define NML_HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+/* How many of the first characters could be a host's name. Much quicker than strspn. */
+size_t nml_host_name_length(const char *text);
 
 /* "op@db07:~$ lscpu", "[root@db07 ~]# lscpu", "$ lscpu", "+ lscpu" and their like. */
 struct nml_prompt {

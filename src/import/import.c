@@ -236,11 +236,14 @@ static int read_for_each_host(struct reading *reading, size_t from, size_t to)
     size_t bytes = 1;
     int rc;
 
+    if (from == 0 || *lines[from - 1].text != '-') {
+        return read_stretch(reading, from, to);
+    }
     for (; end < to && !nml_prompt_of(lines[end].text).command; end++) {
         bytes += strlen(lines[end].text);
     }
     rc = nml_read_host_group(
-        lines[from].text, from > 0 ? lines[from - 1].text : "",
+        lines[from].text, lines[from - 1].text,
         NML_MIN((MOST_BYTES_REREAD - reading->bytes_reread) / bytes, NML_MOST_MACHINES), &hosts);
     reading->bytes_reread += hosts.count * bytes;
     NML_FOR_EACH (host, hosts) {
@@ -267,7 +270,8 @@ static int read_stretches(struct reading *reading)
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        const uint64_t key = nml_name_key(nml_host_of_command(lines[i].text));
+        const uint64_t key =
+            lines[i].text[1] ? nml_name_key(nml_host_of_command(lines[i].text)) : 0;
         size_t to = from;
 
         if ((i > 0 && nml_string_compare(lines[i].host, lines[i - 1].host) != 0) ||

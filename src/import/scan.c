@@ -51,6 +51,10 @@ const char *nml_scan(const char *text, const char *pattern, ...)
 {
     va_list values;
 
+    /* Most lines are asked about many patterns, and differ from them at once. */
+    if (!text || (*text != *pattern && *pattern != ' ' && *pattern != '%' && *pattern)) {
+        return NULL;
+    }
     va_start(values, pattern);
     for (; text && *pattern; pattern++) {
         if (*pattern == ' ') {

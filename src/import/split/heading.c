@@ -44,7 +44,17 @@ static struct nml_words words_of(const char *start, size_t length)
 
 static struct nml_words name_at(const char *text)
 {
-    return words_of(text, text ? strspn(text, NML_HOST_CHARACTERS) : 0);
+    return words_of(text, text ? nml_host_name_length(text) : 0);
+}
+
+static struct nml_words letters_at(const char *text)
+{
+    size_t length = 0;
+
+    while ((text[length] | ' ') >= 'a' && (text[length] | ' ') <= 'z') {
+        length++;
+    }
+    return words_of(text, length);
 }
 
 static bool is_among(const char *list, struct nml_words word)
@@ -154,7 +164,7 @@ static struct nml_words name_in_path(struct nml_words path)
 
 static bool looks_like_host(struct nml_words name)
 {
-    const struct nml_words letters = words_of(name.start, strspn(name.start, LETTERS));
+    const struct nml_words letters = letters_at(name.start);
     const bool numbered =
         letters.length < name.length && isdigit((unsigned char)name.start[letters.length]);
 
@@ -170,7 +180,7 @@ static bool looks_like_host(struct nml_words name)
 static struct nml_words labelled_name(struct nml_words title)
 {
     const char *end = title.start + title.length;
-    size_t length = strspn(title.start, LETTERS);
+    size_t length = letters_at(title.start).length;
     struct nml_words name;
 
     length = is_among(host_words, words_of(title.start, length)) ? length : 0;

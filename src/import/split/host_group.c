@@ -10,9 +10,9 @@
 static int add_item(const char **at, size_t most, struct nml_strings *hosts)
 {
     const char *name = *at;
-    const int length = (int)strspn(name, NML_HOST_CHARACTERS);
+    const int length = (int)nml_host_name_length(name);
     const char *close = name[length] == '[' ? strchr(name, ']') : NULL;
-    const int suffix = close ? (int)strspn(close + 1, NML_HOST_CHARACTERS) : 0;
+    const int suffix = close ? (int)nml_host_name_length(close + 1) : 0;
     int rc = length > 0 && hosts->count < most ? 0 : -EINVAL;
 
     *at = close ? close + 1 + suffix : name + length;
@@ -46,7 +46,7 @@ int nml_read_host_group(const char *line, const char *previous, size_t most,
     int64_t count;
     int rc;
 
-    if (!nml_scan(previous, "-----") || !strspn(line + strspn(line, NML_HOST_CHARACTERS), ",[")) {
+    if (!nml_scan(previous, "-----") || !strspn(line + nml_host_name_length(line), ",[")) {
         return 0;
     }
     rc = add_item(&line, most, hosts);

@@ -275,10 +275,9 @@ enum nml_relation nml_relation_of(const struct nml_place *a, const struct nml_pl
 /* Adds cpus to seen, and those that were there already to twice. */
 static void tally(const struct nml_idset *cpus, struct nml_idset *seen, struct nml_idset *twice)
 {
-    const struct nml_idset again = nml_idset_and(seen, cpus);
-
-    *twice = nml_idset_or(twice, &again);
-    *seen = nml_idset_or(seen, cpus);
+    NML_FOR_EACH_ID (cpu, cpus) {
+        nml_idset_add(nml_idset_has(seen, cpu) ? twice : seen, cpu);
+    }
 }
 
 /* package_of counts from 1, and has 0 for a CPU in no package. */
