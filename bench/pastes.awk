@@ -9,10 +9,13 @@ function put(text) {
 }
 
 # Each % becomes the number of the repetition.
-function repeat(text,    i, copy) {
+function repeat(text,    pieces, count, i, j, copy) {
+    count = split(text, pieces, "%")
     for (i = 0; ; i++) {
-        copy = text
-        gsub(/%/, i, copy)
+        copy = pieces[1]
+        for (j = 2; j <= count; j++) {
+            copy = copy i pieces[j]
+        }
         put(copy)
     }
 }

@@ -73,7 +73,7 @@ static void scan_line(struct reading *reading, size_t index)
         reading->last_host_is_named = true;
     }
     /* Only a sentence that ends in a colon is about what follows. */
-    if (heading.kind >= NML_PROSE && heading.kind <= NML_TITLE) {
+    if (heading.kind >= NML_PROSE && heading.kind <= NML_ANOTHER) {
         next->lead = heading.kind > NML_PROSE || text[strlen(text) - 1] == ':'
                          ? heading.words
                          : (struct nml_words){0};
@@ -275,7 +275,7 @@ static int read_stretches(struct reading *reading)
         size_t to = from;
 
         if ((i > 0 && nml_string_compare(lines[i].host, lines[i - 1].host) != 0) ||
-            heading_at(reading, i).kind >= NML_STATE) {
+            heading_at(reading, i).kind >= NML_ANOTHER) {
             to = i;
         } else if (key && host_key && key != host_key) {
             /* The commands at both ends of a test stay with its output. */

@@ -75,7 +75,8 @@ static int enter_only_dump(struct nml_root *root, const char *path, struct nml_e
                       nml_text_string(&inner));
     } else {
         rc = NML_FAIL(error, -EINVAL,
-                      "the directory has no %s; give the directory that contains sys/",
+                      "the directory has no %s; give the directory that contains sys/, or a text "
+                      "file in it; numalens fleet reads every file of a directory",
                       NML_CPU_DIRECTORY);
     }
     nml_text_release(&inner);

@@ -326,6 +326,27 @@ static struct nml_heading read_title(struct nml_words title, bool framed)
     return (struct nml_heading){has_word_among(topics, title) ? NML_TOPIC : NML_TITLE, title};
 }
 
+/* Whether the line introduces the output of "another server", "a different machine". */
+static bool announces_another(struct nml_words line)
+{
+    static const char *const chinese[] = {"另一台", "另外一台"};
+    bool after_other = false;
+
+    if (line.start[line.length - 1] != ':' && !nml_scan(line.start, "##")) {
+        return false;
+    }
+    if (contains_any(line, chinese, NML_COUNT(chinese))) {
+        return true;
+    }
+    for (struct nml_words word; (word = take_run(&line, LETTERS)).length > 0;) {
+        if (after_other && is_among(host_words, word)) {
+            return true;
+        }
+        after_other = is_among("another other different", word);
+    }
+    return false;
+}
+
 /* A title has few words, and marks or a colon, or else stands apart. */
 static struct nml_heading find_title(const struct nml_line *line, const char *previous)
 {
@@ -378,6 +399,9 @@ struct nml_heading nml_heading_of(const struct nml_line *line, const char *previ
     }
     if (whole.length > 1 && whole.length <= LONGEST_TITLE_BYTES) {
         title = find_title(line, previous);
+    }
+    if (title.kind < NML_ANOTHER && announces_another(whole)) {
+        return (struct nml_heading){NML_ANOTHER, whole};
     }
     if (title.kind == NML_NO_HEADING &&
         (nml_scan(text, "##") || (is_prose(text) && !nml_prompt_of(text).command))) {

@@ -11,6 +11,8 @@ enum nml_heading_kind {
     NML_TOPIC,
     /* "## Dell", but also "## Background" */
     NML_TITLE,
+    /* "On another server we get:" */
+    NML_ANOTHER,
     /* "After the BIOS update:" */
     NML_STATE,
     /* "Server B", "==> alpha <==" */

@@ -269,6 +269,25 @@ static bool is_titled_apart(const struct group *machine, const struct group *sec
            machine->kinds & section->kinds & MATRICES && machine->title_key != section->title_key;
 }
 
+/* Whether a heading or a sentence gives one the processor of the other. */
+static bool is_mentioned(const struct group *machine, const struct group *section)
+{
+    const char *theirs = section->snapshot->machine.model;
+    const char *ours = machine->snapshot->machine.model;
+
+    if (machine->kinds & section->kinds) {
+        return false;
+    }
+    if (theirs) {
+        return ours ? !machine->host_key && !share_traits(machine, section) &&
+                          nml_words_name_model((struct nml_words){theirs, strlen(theirs)}, ours)
+                    : nml_words_name_model(machine->first.heading.words, theirs);
+    }
+    return (section->first.heading.kind > NML_PROSE &&
+            nml_words_name_model(section->first.heading.words, ours)) ||
+           nml_words_name_model(section->first.lead, ours);
+}
+
 /* Whether a section is another machine's or another state's. why gets the reason. */
 static bool is_apart(const struct group *machine, const struct group *section,
                      struct nml_error *why)
@@ -285,6 +304,11 @@ static bool is_apart(const struct group *machine, const struct group *section,
     }
     if (contradict(machine, section, why)) {
         return true;
+    }
+    /* The other server of an RDMA test is only its peer. */
+    if (heading->kind == NML_ANOTHER && section->kinds != UINT32_C(1) << NML_RDMA &&
+        !(section->host_key && machine->host_key) && !is_mentioned(machine, section)) {
+        return NML_FAIL(why, true, "the text before it says so");
     }
     if (has_other_model(machine, section) || has_other_model(section, machine)) {
         return NML_FAIL(why, true, "a heading names another processor");
@@ -311,7 +335,7 @@ static bool has_its_heading(const struct group *machine, const struct group *sec
 {
     const enum nml_heading_kind kind = section->first.heading.kind;
 
-    if (kind < NML_TITLE || hosts_differ(machine, section)) {
+    if (kind < NML_TITLE || kind == NML_ANOTHER || hosts_differ(machine, section)) {
         return false;
     }
     return kind >= NML_LABEL
@@ -326,25 +350,6 @@ static bool is_called(const struct group *machine, const struct group *section)
     return (section->host_key && section->host_key == machine->host_key &&
             !hosts_differ(machine, section)) ||
            has_its_heading(machine, section);
-}
-
-/* Whether a heading or a sentence gives one the processor of the other. */
-static bool is_mentioned(const struct group *machine, const struct group *section)
-{
-    const char *theirs = section->snapshot->machine.model;
-    const char *ours = machine->snapshot->machine.model;
-
-    if (machine->kinds & section->kinds) {
-        return false;
-    }
-    if (theirs) {
-        return ours ? !machine->host_key && !share_traits(machine, section) &&
-                          nml_words_name_model((struct nml_words){theirs, strlen(theirs)}, ours)
-                    : nml_words_name_model(machine->first.heading.words, theirs);
-    }
-    return (section->first.heading.kind > NML_PROSE &&
-            nml_words_name_model(section->first.heading.words, ours)) ||
-           nml_words_name_model(section->first.lead, ours);
 }
 
 /* The machine that a section is meant for, unless is_apart says otherwise. */
@@ -569,7 +574,8 @@ static int hand_over(struct group *machine, struct nml_excerpt *excerpt)
 
     if (rc == 0 && heading->kind >= NML_TITLE &&
         nml_name_key(heading->words) != machine->host_key &&
-        (machine->heading_key || (!machine->host_key && is_short_title(heading->words)))) {
+        (machine->heading_key ||
+         (heading->kind == NML_TITLE && !machine->host_key && is_short_title(heading->words)))) {
         rc = set_words(&excerpt->heading, heading->words);
     }
     nml_text_printf(&machine->lines, machine->stretch_line < machine->last_line ? "%d-%d" : "%d",

@@ -151,6 +151,9 @@ TEST(a_contradiction_splits_where_the_text_does)
     expect(ROME "And this is the other one.\n" SIZES MILAN, "1-3; 5-10", NULL);
     expect(ROME "## The other one\n" SIZES "It has this processor:\n" MILAN, "1-3; 5-11", NULL);
     expect(FAST ROME "\n" TITLE SLOW MILAN, "1-6; 8-14", NULL);
+    expect(ROME "On another server, we get:\n" SIZES, "1-3; 5-7", NULL);
+    expect(ROME "## 另一台机器\n" SIZES, "1-3; 5-7", NULL);
+    expect(ROME "On the other server, we get:\n" RDMA("40.00"), "1-7", NULL);
     expect(FAST "Numa node 0\n0 80.0\n", "1-3; 4-5", NULL);
 }
 
