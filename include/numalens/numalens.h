@@ -55,6 +55,7 @@ int numalens_snapshot_take(struct numalens_snapshot **snapshot);
  * Reads a saved snapshot, hwloc XML, a directory with sys/ and proc/, an unpacked sosreport, or the
  * output of tools such as lscpu and numactl. The path "-" is standard input. -EINVAL if it cannot.
  *
+ * A paste of several machines is refused, with an error that lists them.
  * XML is read in a short-lived child process, because hwloc can crash on a damaged file. The caller
  * gets a SIGCHLD for that child, and need not wait for it.
  */

@@ -102,7 +102,10 @@ static struct group group_of(const struct nml_output *output)
         const uint32_t bit = UINT32_C(1) << measurement->kind;
 
         /* The others come several at a time from one run: a sweep for each stride. */
-        group.repeated_kinds |= group.kinds & bit & MATRICES;
+        if (bit & MATRICES || (measurement->kind == NML_LATENCY_BY_CPU &&
+                               nml_measurement_is_from(measurement, "lat_mem_rd"))) {
+            group.repeated_kinds |= group.kinds & bit;
+        }
         group.kinds |= bit;
         NML_FOR_EACH (point, measurement->points) {
             group.figures_hash += nml_hash((uint64_t)(point->value * 1e3));
