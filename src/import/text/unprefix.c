@@ -213,7 +213,7 @@ static int remove_layers(struct nml_lines *lines, struct nml_line *first, size_t
         if (!run.first.form || !is_prefixed(&run, probe)) {
             continue;
         }
-        if (run.first.form->label > NML_LABEL_LOGGED_HOST) {
+        if (run.first.form->label == NML_LABEL_HOST) {
             run = trim_run(&run, probe);
         }
         if (!run.first.form) {
