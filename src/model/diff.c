@@ -15,7 +15,7 @@ static const char *const verdicts[] = {
     [NML_GOT_WORSE] = "worse",
     [NML_DOUBTFUL] = "doubtful",
 };
-const struct nml_names nml_verdict_names = NML_NAMES(verdicts);
+const struct nml_names nml_diff_verdict_names = NML_NAMES(verdicts);
 
 static const struct nml_field change_fields[] = {
     NML_ENUM_FIELD(nml_change, section, NML_REQUIRED, nml_section_names),
@@ -30,7 +30,7 @@ static const struct nml_field ratio_fields[] = {
     NML_FIELD(nml_ratio, ratio, NML_NULLABLE),
     NML_FIELD(nml_ratio, factor, NML_NULLABLE),
     NML_FIELD(nml_ratio, noise, NML_NULLABLE),
-    NML_ENUM_FIELD(nml_ratio, verdict, NML_NULLABLE, nml_verdict_names),
+    NML_ENUM_FIELD(nml_ratio, verdict, NML_NULLABLE, nml_diff_verdict_names),
     NML_RECORD_FIELD(nml_ratio, before, NML_REQUIRED, nml_point_schema),
     NML_RECORD_FIELD(nml_ratio, after, NML_REQUIRED, nml_point_schema),
 };

@@ -20,8 +20,8 @@ struct nml_change {
     struct json_t *foreign;
 };
 
-enum nml_verdict {
-    NML_VERDICT_UNKNOWN,
+enum nml_diff_verdict {
+    NML_DIFF_VERDICT_UNKNOWN,
     NML_WITHIN_NOISE,
     NML_GOT_BETTER,
     NML_GOT_WORSE,
@@ -37,7 +37,7 @@ struct nml_ratio {
     double factor;
     /* A factor of up to 1 + noise counts as no change. */
     double noise;
-    enum nml_verdict verdict;
+    enum nml_diff_verdict verdict;
     struct json_t *foreign;
 };
 
@@ -69,4 +69,4 @@ extern const struct nml_schema nml_change_schema;
 extern const struct nml_schema nml_pairing_schema;
 extern const struct nml_schema nml_ratio_schema;
 extern const struct nml_names nml_section_names;
-extern const struct nml_names nml_verdict_names;
+extern const struct nml_names nml_diff_verdict_names;

@@ -17,6 +17,13 @@ static const char *const confidences[] = {
 };
 const struct nml_names nml_confidence_names = NML_NAMES(confidences);
 
+static const char *const verdicts[] = {
+    [NML_PROBLEMS] = "problems",
+    [NML_CLEAR] = "clear",
+    [NML_INCONCLUSIVE] = "inconclusive",
+};
+const struct nml_names nml_verdict_names = NML_NAMES(verdicts);
+
 static const struct nml_field finding_fields[] = {
     NML_FIELD(nml_finding, id, NML_REQUIRED),
     NML_FIELD(nml_finding, subject, NML_NULLABLE),

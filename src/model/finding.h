@@ -17,6 +17,14 @@ enum nml_confidence {
     NML_CERTAIN,
 };
 
+enum nml_verdict {
+    NML_VERDICT_UNKNOWN,
+    NML_PROBLEMS,
+    NML_CLEAR,
+    /* No problem was found, but too little was checked to say that there is none. */
+    NML_INCONCLUSIVE,
+};
+
 struct nml_finding {
     char *id;
     /* "machine", "node:LIST", "device:NAME", "pid:N" or "mount:PATH". */
@@ -41,6 +49,7 @@ extern const struct nml_schema nml_finding_schema;
 extern const struct nml_schema nml_skipped_check_schema;
 extern const struct nml_names nml_severity_names;
 extern const struct nml_names nml_confidence_names;
+extern const struct nml_names nml_verdict_names;
 
 /* All of copy's fields must be unknown. */
 int nml_finding_copy(struct nml_finding *copy, const struct nml_finding *finding);

@@ -40,6 +40,7 @@ static const struct nml_field member_fields[] = {
     NML_FIELD(nml_member, name, NML_REQUIRED),
     NML_FIELD(nml_member, source, NML_NULLABLE),
     NML_RECORD_FIELD(nml_member, figures, NML_NULLABLE, gauges_schema),
+    NML_ENUM_FIELD(nml_member, verdict, NML_OPTIONAL, nml_verdict_names),
     NML_FIELD(nml_member, findings, NML_NULLABLE),
 };
 const struct nml_schema nml_member_schema = NML_SCHEMA(nml_member, member_fields, MOST_HOSTS);

@@ -26,6 +26,7 @@ struct nml_member {
     char *name;
     char *source;
     struct nml_gauges figures;
+    enum nml_verdict verdict;
     /* Ids. */
     struct nml_strings findings;
     struct json_t *foreign;

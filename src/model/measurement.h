@@ -191,6 +191,11 @@ struct nml_point {
     double value;
     double low;
     double high;
+    /* What healthy machines of the processor's line reach in this test, where that is known. */
+    double healthy_low;
+    double healthy_high;
+    /* Of a bandwidth: what the channels of that memory could carry. */
+    double peak_gbs;
     /* Too few samples ran without losing a CPU, or the pages moved. */
     bool disturbed;
     /* The buffer was too small to keep the caches out of the figure. */

@@ -36,6 +36,8 @@ static const struct nml_field snapshot_fields[] = {
     NML_RECORD_FIELD(nml_snapshot, load, NML_NULLABLE, load_schema),
     NML_RECORDS_FIELD(nml_snapshot, processes, NML_NULLABLE, nml_process_schema),
     NML_RECORDS_FIELD(nml_snapshot, measurements, NML_NULLABLE, nml_measurement_schema),
+    NML_ENUM_FIELD(nml_snapshot, verdict, NML_OPTIONAL, nml_verdict_names),
+    NML_FIELD(nml_snapshot, verdict_reason, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_snapshot, findings, NML_OPTIONAL, nml_finding_schema),
     NML_RECORDS_FIELD(nml_snapshot, skipped_checks, NML_OPTIONAL, nml_skipped_check_schema),
     NML_FIELD(nml_snapshot, passed_checks, NML_OPTIONAL),

@@ -44,7 +44,10 @@ struct nml_snapshot {
     struct nml_plan plan;
     struct nml_diff diff;
     struct nml_fleet fleet;
-    /* These three are unknown until the snapshot has been diagnosed. */
+    /* These five are unknown until the snapshot has been diagnosed. */
+    enum nml_verdict verdict;
+    /* If inconclusive: what was checked, and the command that would settle the rest, marked. */
+    char *verdict_reason;
     NML_LIST(struct nml_finding) findings;
     NML_LIST(struct nml_skipped_check) skipped_checks;
     struct nml_strings passed_checks;

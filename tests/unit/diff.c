@@ -25,7 +25,7 @@ static struct nml_snapshot *snapshot_of(struct side side)
     return server;
 }
 
-static void expect(struct side a, struct side b, enum nml_verdict verdict, const char *caveat)
+static void expect(struct side a, struct side b, enum nml_diff_verdict verdict, const char *caveat)
 {
     struct nml_snapshot *before = snapshot_of(a);
     struct nml_snapshot *after = snapshot_of(b);

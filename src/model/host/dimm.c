@@ -13,12 +13,19 @@ static const char *const listings[] = {
 const struct nml_names nml_dimm_listing_names = NML_NAMES(listings);
 
 static const struct nml_field dimm_fields[] = {
-    NML_FIELD(nml_dimm, locator, NML_NULLABLE),    NML_FIELD(nml_dimm, bank, NML_NULLABLE),
-    NML_FIELD(nml_dimm, socket, NML_NULLABLE),     NML_FIELD(nml_dimm, channel, NML_NULLABLE),
-    NML_FIELD(nml_dimm, size_bytes, NML_NULLABLE), NML_FIELD(nml_dimm, type, NML_NULLABLE),
-    NML_FIELD(nml_dimm, persistent, NML_NULLABLE), NML_FIELD(nml_dimm, ranks, NML_NULLABLE),
-    NML_FIELD(nml_dimm, speed_mts, NML_NULLABLE),  NML_FIELD(nml_dimm, rated_mts, NML_NULLABLE),
+    NML_FIELD(nml_dimm, locator, NML_NULLABLE),
+    NML_FIELD(nml_dimm, bank, NML_NULLABLE),
+    NML_FIELD(nml_dimm, socket, NML_NULLABLE),
+    NML_FIELD(nml_dimm, channel, NML_NULLABLE),
+    NML_FIELD(nml_dimm, size_bytes, NML_NULLABLE),
+    NML_FIELD(nml_dimm, type, NML_NULLABLE),
+    NML_FIELD(nml_dimm, persistent, NML_NULLABLE),
+    NML_FIELD(nml_dimm, ranks, NML_NULLABLE),
+    NML_FIELD(nml_dimm, speed_mts, NML_NULLABLE),
+    NML_FIELD(nml_dimm, rated_mts, NML_NULLABLE),
     NML_FIELD(nml_dimm, paired, NML_OPTIONAL),
+    NML_FIELD(nml_dimm, position, NML_OPTIONAL),
+    NML_FIELD(nml_dimm, channel_assumed, NML_OPTIONAL),
 };
 const struct nml_schema nml_dimm_schema = NML_SCHEMA(nml_dimm, dimm_fields, NML_MOST_DIMMS);
 

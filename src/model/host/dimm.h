@@ -13,6 +13,11 @@ struct nml_dimm {
     int socket;
     /* Together with the socket, it names one channel. */
     char *channel;
+    /* Its place in the order in which that channel's slots are filled, from 0. */
+    int position;
+    /* Yes if the channel rests on a recalled rule or a guess, and supports only a likely finding.
+     */
+    enum nml_tristate channel_assumed;
     /* 0 for an empty slot. */
     int64_t size_bytes;
     /* "DDR4" and the like. */

@@ -50,7 +50,7 @@ static void put_ratio(struct nml_text *out, const struct nml_pairing *pairing,
         [UNIT].text = pairing->unit,
         [RATIO].figure = &ratio->ratio,
         [NOISE].figure = &ratio->noise,
-        [VERDICT].text = nml_names_get(&nml_verdict_names, ratio->verdict),
+        [VERDICT].text = nml_names_get(&nml_diff_verdict_names, ratio->verdict),
     };
 
     nml_csv_put_row(out, row, COLUMN_COUNT);

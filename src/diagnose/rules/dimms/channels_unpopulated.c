@@ -30,7 +30,7 @@ static struct filling examine(const struct nml_machine *machine, int socket)
     const struct nml_population population = nml_population_of(&machine->dimms, socket);
     const int sockets =
         socket >= 0 ? 1 : NML_MAX(NML_MIN(machine->counts.packages, NML_MAX_NODES), 0);
-    const int usable = sockets * nml_platform_of(machine)->channels;
+    const int usable = sockets * nml_useful_channels(nml_platform_of(machine));
     struct filling filling = {
         .population = population,
         .channels = usable > 0 ? usable : NML_UNKNOWN,

@@ -17,7 +17,7 @@ struct speeds {
 
 static struct speeds find_speeds(const struct nml_machine *machine)
 {
-    const int channels = nml_platform_of(machine)->channels;
+    const int channels = nml_useful_channels(nml_platform_of(machine));
     struct speeds speeds = {INT_MAX, INT_MAX, false, false};
 
     NML_FOR_EACH (dimm, machine->dimms) {
@@ -79,16 +79,16 @@ static void mention(struct nml_check *check, const struct speeds *speeds)
 /* A slow DIMM is slow whatever the rest are, but an unlisted one may share its channel. */
 static bool report_on_partial_list(struct nml_check *check, struct speeds speeds)
 {
-    const struct nml_platform *platform = nml_platform_of(check->machine);
 
     if (check->machine->virtual_machine == NML_YES || speeds.persistent ||
         speeds.running_mts <= 0 || speeds.rated_mts == INT_MAX) {
         return false;
     }
     speeds.two_in_a_channel = true;
-    if (speeds.running_mts < SAME_SPEED_SHARE * NML_MIN(speeds.rated_mts, platform->double_mts)) {
-        report(check, &speeds, platform->double_mts);
-    } else if (platform->single_mts == 0 &&
+    if (speeds.running_mts <
+        SAME_SPEED_SHARE * NML_MIN(speeds.rated_mts, nml_top_mts(check->machine, 2))) {
+        report(check, &speeds, nml_top_mts(check->machine, 2));
+    } else if (nml_top_mts(check->machine, 1) == 0 &&
                speeds.running_mts < FAR_BELOW_SHARE * speeds.rated_mts) {
         mention(check, &speeds);
     } else {
@@ -99,7 +99,6 @@ static bool report_on_partial_list(struct nml_check *check, struct speeds speeds
 
 static void run(struct nml_check *check)
 {
-    const struct nml_platform *platform = nml_platform_of(check->machine);
     const struct speeds speeds = find_speeds(check->machine);
     int limit_mts;
     int possible_mts;
@@ -108,7 +107,8 @@ static void run(struct nml_check *check)
         !nml_check_has_dimms(check)) {
         return;
     }
-    limit_mts = speeds.two_in_a_channel ? platform->double_mts : platform->single_mts;
+    limit_mts =
+        speeds.two_in_a_channel ? nml_top_mts(check->machine, 2) : nml_top_mts(check->machine, 1);
     possible_mts = NML_MIN(speeds.rated_mts, limit_mts);
     if (speeds.running_mts <= 0 || speeds.rated_mts <= 0 || speeds.rated_mts == INT_MAX) {
         nml_check_skip(check, TR("the DIMMs' speeds are unknown"));

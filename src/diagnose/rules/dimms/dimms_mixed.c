@@ -59,8 +59,8 @@ static int count_of_size(const struct nml_dimms *dimms, int64_t size_bytes)
 static bool may_be_paired(const struct nml_machine *machine, const struct sizes *sizes)
 {
     const int small = count_of_size(&machine->dimms, sizes->least_bytes);
-    const int channels =
-        nml_platform_of(machine)->channels * NML_MIN(machine->counts.packages, NML_MAX_NODES);
+    const int channels = nml_useful_channels(nml_platform_of(machine)) *
+                         NML_MIN(machine->counts.packages, NML_MAX_NODES);
 
     return !sizes->by_channel && 2 * small == sizes->count &&
            small == count_of_size(&machine->dimms, sizes->most_bytes) && sizes->count > channels;
@@ -125,7 +125,7 @@ static void give_cost(struct nml_check *check, const struct sizes *sizes)
 static void run(struct nml_check *check)
 {
     const struct nml_dimms *dimms = &check->machine->dimms;
-    const int channels = nml_platform_of(check->machine)->channels;
+    const int channels = nml_useful_channels(nml_platform_of(check->machine));
     struct sizes sizes;
     const char *odd;
 
