@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "model/host/machine.h"
 
 static const char *const listings[] = {
     [NML_SOME_SLOTS] = "some",
@@ -151,4 +152,26 @@ double nml_peak_bandwidth_gbs(const struct nml_dimms *dimms)
         }
     }
     return channels > 0 ? NML_CHANNEL_GBS_PER_MTS * channels * slowest_mts : (double)NAN;
+}
+
+double nml_socket_peak_gbs(const struct nml_machine *machine, int socket)
+{
+    const struct nml_dimms *dimms = &machine->dimms;
+    int slowest_mts = INT_MAX;
+    int channels;
+
+    if (machine->dimms_listed == NML_SOME_SLOTS || dimms->count == 0) {
+        return NAN;
+    }
+    if (socket == 0 && machine->counts.packages == 1 && dimms->items[0].socket < 0) {
+        socket = NML_UNKNOWN;
+    }
+    NML_FOR_EACH (slot, *dimms) {
+        if (slot->socket == socket && slot->size_bytes != 0) {
+            slowest_mts = NML_MIN(slowest_mts, slot->size_bytes > 0 ? slot->speed_mts : 0);
+        }
+    }
+    channels = nml_population_of(dimms, socket).filled_channels;
+    return channels > 0 && slowest_mts > 0 ? NML_CHANNEL_GBS_PER_MTS * channels * slowest_mts
+                                           : (double)NAN;
 }

@@ -88,5 +88,12 @@ struct nml_phrase nml_modules_phrase(const struct nml_dimms *dimms, int socket);
 /* The most that the channels could carry, in GB/s; NaN unless all of them are known. */
 double nml_peak_bandwidth_gbs(const struct nml_dimms *dimms);
 
+/*
+ * The same for one socket: its filled channels at its slowest rate. NaN unless the list is
+ * complete. On a machine with one socket, slots that name none are socket 0's.
+ */
+struct nml_machine;
+double nml_socket_peak_gbs(const struct nml_machine *machine, int socket);
+
 /* Of DDR3, DDR4, and the two halves of a DDR5 channel together. */
 #define NML_CHANNEL_GBS_PER_MTS 8e-3

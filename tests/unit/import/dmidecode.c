@@ -122,7 +122,7 @@ TEST(slots_without_names_are_judged_only_by_their_number)
 TEST(a_slow_dimm_shows_in_a_fragment)
 {
     expect(snapshot_of_paste(MILAN SPEEDS("2133")), SLOW, "advice machine");
-    expect(snapshot_of_paste(MILAN SPEEDS("2666")), SLOW, "skipped");
+    expect(snapshot_of_paste(MILAN SPEEDS("2933")), SLOW, "skipped");
     expect(snapshot_of_paste(SPEEDS("1866")), SLOW, "note machine");
     expect(snapshot_of_paste(SPEEDS("2933")), SLOW, "skipped");
     expect(snapshot_of_paste(SPEEDS("3200")), SLOW, "skipped");

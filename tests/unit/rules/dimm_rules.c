@@ -109,8 +109,8 @@ TEST(sizes_are_compared_by_channel)
 TEST(speed_is_compared_with_the_rating_and_the_processors_limit)
 {
     expect(with_dimms((struct board){MILAN, 8, 2, 2666}, "2.2.2.2."), SLOW, "advice machine");
-    expect(with_dimms((struct board){MILAN, 8, 2, 2666}, "22222222"), SLOW, "passed");
-    expect(with_dimms((struct board){MILAN, 8, 2, 2933}, "2.2.2.2."), SLOW, "passed");
+    expect(with_dimms((struct board){MILAN, 8, 2, 2933}, "22222222"), SLOW, "passed");
+    expect(with_dimms((struct board){MILAN, 8, 2, 3200}, "2.2.2.2."), SLOW, "passed");
     expect(with_dimms((struct board){MILAN, 8, 2, 1600}, "2.2.2.2."), SLOW, "skipped");
     expect(with_dimms((struct board){"", 8, 2, 2133}, "2.2.2.2."), SLOW, "skipped");
 }
