@@ -51,10 +51,10 @@ int session_survey(struct session *session, enum nml_survey survey)
 int session_diagnose(struct session *session, const struct finding_options *options,
                      enum nml_category category)
 {
-    const int rc = nml_diagnose_only(session->snapshot, category);
+    int rc = nml_diagnose_only(session->snapshot, category);
 
     NML_FOR_EACH (pattern, options->ignored) {
-        nml_ignore_findings(session->snapshot, *pattern);
+        rc = rc < 0 ? rc : nml_ignore_findings(session->snapshot, *pattern);
     }
     NML_FOR_EACH (finding, session->snapshot->findings) {
         session->fail_on_matched |= options->fail_on && finding->severity >= options->fail_on;

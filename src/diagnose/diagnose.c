@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "diagnose/check.h"
+#include "diagnose/verdict.h"
 
 /* Findings of one severity are shown in this order. docs/findings.md explains each. */
 /* clang-format off */
@@ -91,7 +92,7 @@ int nml_diagnose_only(struct nml_snapshot *snapshot, enum nml_category category)
                  : 0;
     }
     put_worst_first(snapshot->findings.items, snapshot->findings.count);
-    return rc;
+    return rc < 0 ? rc : nml_give_verdict(snapshot);
 }
 
 int nml_diagnose(struct nml_snapshot *snapshot)
@@ -114,7 +115,7 @@ bool nml_ignore_pattern_is_valid(const char *pattern)
     return false;
 }
 
-void nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern)
+int nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern)
 {
     const char *colon = strchr(pattern, ':');
     size_t kept = 0;
@@ -128,4 +129,5 @@ void nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern)
         }
     }
     snapshot->findings.count = kept;
+    return snapshot->verdict ? nml_give_verdict(snapshot) : 0;
 }

@@ -20,7 +20,7 @@ enum nml_category {
 /* NML_CATEGORY_UNKNOWN if no rule has this id. */
 enum nml_category nml_category_of(const char *finding_id);
 
-/* Replaces the snapshot's findings, and its lists of skipped and passed checks. */
+/* Replaces the snapshot's verdict, findings, and lists of skipped and passed checks. */
 int nml_diagnose(struct nml_snapshot *snapshot);
 
 /* The same with only the rules of one category. */
@@ -29,8 +29,8 @@ int nml_diagnose_only(struct nml_snapshot *snapshot, enum nml_category category)
 /* The id of each rule in turn, then NULL. */
 const char *nml_rule_id(size_t index);
 
-/* Drops the findings that "ID" or "ID:SUBJECT" names. */
-void nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern);
+/* Drops the findings that "ID" or "ID:SUBJECT" names, and gives the verdict anew. */
+int nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern);
 
 /* Whether a pattern's ID is that of a rule. */
 bool nml_ignore_pattern_is_valid(const char *pattern);

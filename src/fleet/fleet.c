@@ -197,6 +197,7 @@ static int add_member(struct nml_host_group *group, const struct nml_profile *pr
     for (size_t gauge = 0; gauge < NML_GAUGE_COUNT; gauge++) {
         member->figures.of[gauge] = profile->gauges[gauge].value;
     }
+    member->verdict = profile->verdict;
     member->findings.unknown = false;
     NML_FOR_EACH (finding, profile->findings) {
         if (rc == 0 && !nml_strings_contain(&member->findings, finding->id)) {

@@ -153,7 +153,8 @@ int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct n
 {
     bool has_content = snapshot->measurements.count > 0;
 
-    *profile = (struct nml_profile){.is_guest = snapshot->machine.virtual_machine == NML_YES};
+    *profile = (struct nml_profile){.verdict = snapshot->verdict,
+                                    .is_guest = snapshot->machine.virtual_machine == NML_YES};
     if (nml_facts_read(snapshot, profile->facts) < 0 ||
         set_name(profile, &snapshot->host, source) < 0 ||
         nml_string_set(&profile->source, source) < 0 ||

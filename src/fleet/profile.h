@@ -24,6 +24,7 @@ struct nml_profile {
     struct nml_fact facts[NML_FACT_COUNT];
     struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;
+    enum nml_verdict verdict;
     bool is_guest;
     /* The snapshot gave the name, so another of that name is the same host. */
     bool names_itself;

@@ -83,11 +83,11 @@ int nml_load_finish(struct nml_snapshot *snapshot, const struct nml_load_options
     NML_FOR_EACH (measurement, snapshot->measurements) {
         rc = rc < 0 ? rc : nml_analyze(&snapshot->machine, measurement);
     }
-    if (rc == 0 && (options->diagnose || !snapshot->findings.unknown)) {
+    if (rc == 0 && (options->diagnose || snapshot->verdict || !snapshot->findings.unknown)) {
         rc = nml_diagnose(snapshot);
     }
-    for (size_t i = 0; options->ignored && i < options->ignored->count; i++) {
-        nml_ignore_findings(snapshot, options->ignored->items[i]);
+    for (size_t i = 0; rc == 0 && options->ignored && i < options->ignored->count; i++) {
+        rc = nml_ignore_findings(snapshot, options->ignored->items[i]);
     }
     /* Last, when the saved findings are gone, and with them their unknown values. */
     return rc < 0 ? rc : warn_of_later_release(snapshot);

@@ -40,13 +40,11 @@ void nml_view_finding(const struct nml_page *page, const struct nml_finding *fin
 /* "PROBLEM" */
 const char *nml_severity_tag(enum nml_severity severity);
 
-/* "2 problems, 1 note.", from a count for each severity. */
-struct nml_phrase nml_tally_phrase(const int *counts);
+/* "2 problems, 1 note.", from a count for each severity, and the words that stand for 0 problems.
+ */
+struct nml_phrase nml_tally_phrase(const char *without_problems, const int *counts);
 
-/* False if there is no problem, but too little was checked to say so. */
-bool nml_has_verdict(const struct nml_snapshot *snapshot);
-
-/* The tally of a diagnosed snapshot, or why it has no verdict. */
+/* The headline of a diagnosed snapshot: its verdict, and the tally. verdict_reason follows it. */
 struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot);
 
 /* All the findings, and the tally. */

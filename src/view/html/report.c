@@ -85,7 +85,7 @@ static void put_unread(struct nml_text *out, const struct nml_settings *settings
 
 static void put_findings(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
-    const char *mood = nml_has_verdict(snapshot) ? "good" : "note";
+    const char *mood = snapshot->verdict == NML_CLEAR ? "good" : "note";
     /* The worst comes first. */
     const bool has_problem =
         snapshot->findings.count > 0 && snapshot->findings.items[0].severity == NML_PROBLEM;

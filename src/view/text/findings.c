@@ -1,5 +1,5 @@
 #include "diagnose/commands.h"
-#include "diagnose/diagnose.h"
+#include "diagnose/verdict.h"
 #include "view/text/layout.h"
 
 #define TEXT_COLUMN 9
@@ -19,14 +19,14 @@ const char *nml_severity_tag(enum nml_severity severity)
     return TR(severities[severity].tag);
 }
 
-struct nml_phrase nml_tally_phrase(const int *counts)
+struct nml_phrase nml_tally_phrase(const char *without_problems, const int *counts)
 {
     const int problems = counts[NML_PROBLEM];
     const int advice = counts[NML_ADVICE];
     const int notes = counts[NML_NOTE];
     struct nml_phrase tally =
         problems > 0 ? nml_phrase_of(TRN("%d problem", "%d problems", problems), problems)
-                     : nml_phrase_of(TR("No problems"));
+                     : nml_phrase_of("%s", without_problems);
 
     if (advice > 0) {
         nml_phrase_append(
@@ -75,6 +75,8 @@ static void put_with_commands(const struct nml_page *page, const char *label, si
     for (; nml_take_piece(&marked, &piece); label = "") {
         if (piece.is_command) {
             nml_put_command(page, indent, nml_text_string(&piece.text));
+        } else if (indent == 0) {
+            nml_put_paragraph(page, NML_PLAIN, 0, nml_text_string(&piece.text));
         } else {
             nml_put_labelled(page, label, indent, nml_text_string(&piece.text));
         }
@@ -132,31 +134,6 @@ static void put_skipped_count(const struct nml_page *page, size_t skipped, int n
                           : nml_phrase_of(TR("%s Add --verbose to see why."), count.text).text);
 }
 
-/* One node may be right, or the worst fault of all, and the input lacks what would tell. */
-static bool may_hide_numa(const struct nml_snapshot *snapshot)
-{
-    const struct nml_counts *counts = &snapshot->machine.counts;
-    bool skipped = false;
-
-    NML_FOR_EACH (check, snapshot->skipped_checks) {
-        skipped |= nml_category_of(check->id) == NML_CATEGORY_NUMA_MODE;
-    }
-    return skipped && counts->nodes == 1 &&
-           (counts->packages < 1 || !snapshot->settings.kernel_command_line);
-}
-
-static bool checked_nothing(const struct nml_snapshot *snapshot)
-{
-    return snapshot->findings.count + snapshot->passed_checks.count == 0;
-}
-
-bool nml_has_verdict(const struct nml_snapshot *snapshot)
-{
-    /* The worst finding comes first. */
-    return (snapshot->findings.count > 0 && snapshot->findings.items->severity == NML_PROBLEM) ||
-           !(checked_nothing(snapshot) || may_hide_numa(snapshot));
-}
-
 struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot)
 {
     int counts[NML_COUNT(severities)] = {0};
@@ -164,27 +141,13 @@ struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot)
     NML_FOR_EACH (finding, snapshot->findings) {
         counts[finding->severity]++;
     }
-    if (nml_has_verdict(snapshot)) {
-        return nml_tally_phrase(counts);
+    if (snapshot->verdict == NML_INCONCLUSIVE) {
+        return nml_tally_phrase(TR("Inconclusive"), counts);
     }
-    return nml_phrase_of(
-        "%s", checked_nothing(snapshot)
-                  ? TR("Too little is known for a verdict: nothing could be checked.")
-                  : TR("Too little is known for a verdict: hidden NUMA could not be checked."));
-}
-
-static void put_request(const struct nml_page *page, const struct nml_snapshot *snapshot)
-{
-    if (may_hide_numa(snapshot)) {
-        nml_put_paragraph(
-            page, NML_PLAIN, 0,
-            TR("The kernel shows one node, which may hide several sockets or dies. To "
-               "check that, add the output of:"));
-        nml_put_command(page, 0, "lscpu; cat /proc/cmdline");
-    } else if (checked_nothing(snapshot) && snapshot->machine.counts.nodes < 1) {
-        nml_put_paragraph(page, NML_PLAIN, 0, TR("To get a verdict, add the whole output of:"));
-        nml_put_command(page, 0, "lscpu; numactl -H; cat /proc/cmdline");
-    }
+    return nml_tally_phrase(nml_verdict_is_of_processes(snapshot)
+                                ? TR("No problems in the processes examined")
+                                : TR("No problems"),
+                            counts);
 }
 
 static void put_tally(const struct nml_page *page, const struct nml_snapshot *snapshot)
@@ -195,8 +158,11 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
     NML_FOR_EACH (check, snapshot->skipped_checks) {
         need_root += check->needs_root;
     }
-    nml_text_printf(page->out, "\n%s\n", nml_verdict_phrase(snapshot).text);
-    put_request(page, snapshot);
+    nml_text_puts(page->out, "\n");
+    nml_put_paragraph(page, NML_PLAIN, 0, nml_verdict_phrase(snapshot).text);
+    if (snapshot->verdict_reason) {
+        put_with_commands(page, "", 0, snapshot->verdict_reason);
+    }
     if (skipped > 0) {
         put_skipped_count(page, skipped, need_root);
     }

@@ -34,7 +34,7 @@ struct nml_phrase nml_fleet_tally(const struct nml_fleet *fleet)
                       fleet->groups.count)
             .text,
         nml_phrase_of(TRN("%zu outlier", "%zu outliers", outliers), outliers).text,
-        nml_tally_phrase(counts).text);
+        nml_tally_phrase(TR("No problems"), counts).text);
 }
 
 struct nml_phrase nml_norm_phrase(const struct nml_norm *norm)

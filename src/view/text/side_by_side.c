@@ -143,8 +143,8 @@ static void read_verdict(const struct nml_snapshot *snapshot, struct column *col
     } else if (advice > 0) {
         *verdict = nml_phrase_of(TRN("%d piece of advice", "%d pieces of advice", advice), advice);
     } else if (!snapshot->findings.unknown) {
-        *verdict = nml_phrase_of("%s", nml_has_verdict(snapshot) ? TR("No problems")
-                                                                 : TR("Too little is known"));
+        *verdict = nml_phrase_of("%s", snapshot->verdict == NML_CLEAR ? TR("No problems")
+                                                                      : TR("Inconclusive"));
     }
 }
 
