@@ -178,6 +178,8 @@ int session_run(const struct invocation *invocation, struct nml_error *error)
         .invocation = invocation,
         .live = options->from.count == 0,
         .result.contents = invocation->command->contents,
+        .result.title = options->title,
+        .result.verbose = options->verbose,
         .page = {&session.result.text,
                  terminal_style(options->output_path ? NML_UNKNOWN : result_stream(invocation))},
         .error = error,

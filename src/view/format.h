@@ -20,6 +20,9 @@ struct nml_result {
     /* A set of enum nml_content. */
     unsigned contents;
     const struct nml_snapshot *snapshot;
+    /* For a page: the user's title or NULL, and whether long tables are whole. */
+    const char *title;
+    bool verbose;
     /* What the command wrote for the terminal. */
     struct nml_text text;
     /* Those of the snapshot's measurements that were asked for. */

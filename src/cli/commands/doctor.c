@@ -61,7 +61,8 @@ const struct command doctor_command = {
                FINDING_OPTIONS(options, findings, NULL),
                MEASURING_OPTIONS(options, request, NULL),
                INPUT_OPTIONS,
-               OUTPUT_OPTIONS},
+               OUTPUT_OPTIONS,
+               PAGE_OPTIONS},
     .option_help =
         (const struct option_help[]){
             {"verbose", TR_LATER("show every core, device, setting, figure and check")}, {0}},

@@ -111,7 +111,10 @@ const struct command fleet_command = {
     .examples = "  numalens fleet snapshots/\n"
                 "  numalens fleet --hosts 'db[01-16]' --measure --save snapshots -o fleet.html\n",
     COMMAND_OPTIONS(defaults),
-    .groups = {{.group = &group}, FINDING_OPTIONS(options, findings, NULL), OUTPUT_OPTIONS},
+    .groups = {{.group = &group},
+               FINDING_OPTIONS(options, findings, NULL),
+               OUTPUT_OPTIONS,
+               PAGE_OPTIONS},
     .option_help =
         (const struct option_help[]){
             {"fail-on", TR_LATER("exit with 3 if a host is an outlier, or a finding is at least "

@@ -74,6 +74,13 @@ static const struct option_spec outputs[] = {
 };
 const struct option_group output_options = {.options = outputs, .common = true};
 
+static const struct option_spec page_specs[] = {
+    {"title", "TEXT", TR_LATER("the title of the HTML page; an error with any other format"),
+     OPTION_TEXT(common_options, title)},
+    {0},
+};
+const struct option_group page_options = {.options = page_specs, .common = true};
+
 static const struct nml_format *format_of_path(const char *path)
 {
     const char *suffix = path ? strrchr(path, '.') : NULL;
@@ -98,8 +105,8 @@ static int refuse_format(const struct command *command, const struct nml_format 
     return nml_text_release(&names) < 0 ? -ENOMEM : -EINVAL;
 }
 
-int choose_format(const struct command *command, bool is_replaced, struct common_options *options,
-                  struct nml_error *error)
+static int settle_format(const struct command *command, bool is_replaced,
+                         struct common_options *options, struct nml_error *error)
 {
     const struct nml_format *json = format_named("json");
     const struct nml_format *by_suffix = is_replaced ? NULL : format_of_path(options->output_path);
@@ -131,4 +138,18 @@ int choose_format(const struct command *command, bool is_replaced, struct common
         *error = (struct nml_error){{0}};
     }
     return 0;
+}
+
+int choose_format(const struct command *command, bool is_replaced, struct common_options *options,
+                  struct nml_error *error)
+{
+    const int rc = settle_format(command, is_replaced, options, error);
+
+    if (rc == 0 && options->title && options->format != format_named("html")) {
+        return NML_FAIL(error, -EINVAL,
+                        "--title is for an HTML page, but the format is %s; give -o FILE.html or "
+                        "--format html",
+                        options->format->name);
+    }
+    return rc;
 }

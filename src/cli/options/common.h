@@ -11,6 +11,7 @@ struct common_options {
     const struct nml_format *format;
     bool json;
     const char *output_path;
+    const char *title;
     /* 0 leaves it to the locale. */
     enum nml_language language;
     bool verbose;
@@ -20,10 +21,12 @@ struct common_options {
 
 extern const struct option_group input_options;
 extern const struct option_group output_options;
+extern const struct option_group page_options;
 
 /* clang-format off */
 #define INPUT_OPTIONS {.group = &input_options}
 #define OUTPUT_OPTIONS {.group = &output_options}
+#define PAGE_OPTIONS {.group = &page_options}
 #define SOME_OUTPUT_OPTIONS(names) {.group = &output_options, .only = names " help version"}
 /* clang-format on */
 

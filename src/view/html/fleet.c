@@ -89,9 +89,10 @@ static void put_histogram(struct nml_text *out, const struct nml_host_group *gro
     nml_html(out, "</svg>\n");
 }
 
-static void put_group(struct nml_text *out, const struct nml_host_group *group)
+static void put_group(struct nml_text *out, const struct nml_host_group *group, size_t number)
 {
-    nml_html(out, "<h2>%s</h2>\n<p class=\"faint\">%s</p>\n", group->hardware, group->range);
+    nml_html(out, "<h2 id=\"group-%zu\">%s%s%s</h2>\n<p class=\"faint\">%s</p>\n", number,
+             nml_phrase_of(TR("Group %zu"), number).text, TR(": "), group->hardware, group->range);
     NML_FOR_EACH (outlier, group->outliers) {
         nml_html(
             out,
@@ -128,33 +129,46 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group)
     }
 }
 
-void nml_html_fleet(struct nml_text *out, const struct nml_fleet *fleet)
+static enum nml_verdict verdict_of(const struct nml_fleet *fleet)
 {
-    const bool healthy =
-        nml_fleet_count_outliers(fleet) == 0 &&
-        (fleet->findings.count == 0 || fleet->findings.items[0].finding.severity < NML_PROBLEM);
-    struct nml_text body = {0};
+    enum nml_verdict verdict = fleet->left_out.count > 0 ? NML_INCONCLUSIVE : NML_CLEAR;
 
-    nml_html(&body, "<header>\n<h1>%s</h1>\n<p class=\"tally %s\">%s</p>\n</header>\n",
-             TR("Fleet report"), healthy ? "good" : "problem", nml_fleet_tally(fleet).text);
     NML_FOR_EACH (group, fleet->groups) {
-        put_group(&body, group);
+        NML_FOR_EACH (member, group->hosts) {
+            if (member->verdict == NML_PROBLEMS || group->outliers.count > 0) {
+                return NML_PROBLEMS;
+            }
+            verdict = member->verdict == NML_CLEAR ? verdict : NML_INCONCLUSIVE;
+        }
+    }
+    return verdict;
+}
+
+struct nml_phrase nml_html_fleet(struct nml_text *out, const struct nml_result *result)
+{
+    const struct nml_fleet *fleet = &result->snapshot->fleet;
+
+    nml_html_open_verdict(out, verdict_of(fleet), nml_fleet_tally(fleet).text);
+    nml_html(out, "<p><a href=\"#hosts\">%s</a></p>\n</div>\n", TR("Table of all hosts"));
+    NML_FOR_EACH (group, fleet->groups) {
+        put_group(out, group, (size_t)(group - fleet->groups.items) + 1);
     }
     if (fleet->findings.count > 0) {
-        nml_html(&body, "<h2>%s</h2>\n", TR("Findings"));
+        nml_html(out, "<h2>%s</h2>\n", TR("Findings"));
     }
     NML_FOR_EACH (common, fleet->findings) {
-        nml_html_open_finding(&body, &common->finding, nml_common_summary(common).text,
+        nml_html_open_finding(out, &common->finding, nml_common_summary(common).text,
                               (size_t)(common - fleet->findings.items));
-        nml_html_row(&body, TR("Hosts"), common->range);
-        nml_html_close_finding(&body);
+        nml_html_row(out, TR("Hosts"), common->range);
+        nml_html_close_finding(out);
     }
     if (fleet->left_out.count > 0) {
-        nml_html(&body, "<h2>%s</h2>\n<div class=\"card\">\n", TR("Left out"));
+        nml_html(out, "<h2>%s</h2>\n<div class=\"card\">\n", TR("Left out"));
         NML_FOR_EACH (omission, fleet->left_out) {
-            nml_html(&body, "<p><b>%s</b>: %s</p>\n", omission->name, omission->reason);
+            nml_html(out, "<p><b>%s</b>: %s</p>\n", omission->name, omission->reason);
         }
-        nml_html(&body, "</div>\n");
+        nml_html(out, "</div>\n");
     }
-    nml_html_page(out, TR("Fleet report"), &body);
+    nml_html_hosts(out, fleet);
+    return nml_phrase_of("%s", TR("Fleet report"));
 }

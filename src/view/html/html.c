@@ -2,12 +2,11 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
-#include "base/assets.h"
 #include "base/units.h"
 #include "diagnose/commands.h"
 #include "view/captions.h"
-#include "view/format.h"
 
 #define TEXT_WIDTH 130
 
@@ -54,23 +53,52 @@ void nml_html(struct nml_text *out, const char *format, ...)
     va_end(arguments);
 }
 
-void nml_html_page(struct nml_text *out, const char *title, struct nml_text *body)
-{
-    const char *rest = nml_asset_page_html;
+static const struct {
+    const char *class;
+    const char *word;
+} verdicts[] = {
+    [NML_VERDICT_UNKNOWN] = {"open", NULL},
+    [NML_PROBLEMS] = {"problem", TR_LATER("Problems")},
+    [NML_CLEAR] = {"good", TR_LATER("No problems")},
+    [NML_INCONCLUSIVE] = {"open", TR_LATER("Inconclusive")},
+};
 
-    for (const char *gap; (gap = strstr(rest, "{{")); rest = strstr(gap, "}}") + 2) {
-        nml_text_add(out, rest, (size_t)(gap - rest));
-        if (nml_string_starts_with(gap, "{{title")) {
-            put_escaped(out, title);
-        } else if (nml_string_starts_with(gap, "{{language")) {
-            nml_text_puts(out, nml_language_in_use() == NML_CHINESE ? "zh-CN" : "en");
-        } else {
-            nml_text_puts(out, nml_string_starts_with(gap, "{{style") ? nml_asset_page_css
-                                                                      : nml_text_string(body));
-        }
+void nml_html_open_verdict(struct nml_text *out, enum nml_verdict verdict, const char *headline)
+{
+    nml_html(out, "<div class=\"headline %s\">\n<p class=\"verdict\">%s</p>\n",
+             verdicts[verdict].class, headline);
+}
+
+void nml_html_verdict_word(struct nml_text *out, enum nml_verdict verdict)
+{
+    if (verdicts[verdict].word) {
+        nml_html(out, "<span class=\"verdict %s\">%s</span>", verdicts[verdict].class,
+                 TR(verdicts[verdict].word));
     }
-    nml_text_puts(out, rest);
-    out->failed |= nml_text_release(body) < 0;
+}
+
+struct nml_phrase nml_time_phrase(const char *taken_at)
+{
+    struct tm utc = {0};
+    const char *rest = strptime(taken_at, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    struct nml_phrase time;
+
+    return rest && !*rest && strftime(time.text, sizeof(time.text), "%Y-%m-%d %H:%M UTC", &utc)
+               ? time
+               : nml_phrase_of("%s", taken_at);
+}
+
+void nml_html_notes(struct nml_text *out, const char *class, struct nml_notes notes)
+{
+    NML_FOR_EACH (note, notes.list) {
+        nml_html(out, "<p class=\"%s\">", class);
+        if (note->label.text[0]) {
+            nml_html(out, "<span class=\"faint\">%s</span> ", note->label.text);
+        }
+        nml_html(out, note->is_command ? "<code class=\"command\">%s</code></p>\n" : "%s</p>\n",
+                 nml_text_string(&note->text));
+    }
+    out->failed |= nml_notes_release(&notes) < 0;
 }
 
 void nml_html_row(struct nml_text *out, const char *label, const char *value)
@@ -166,20 +194,3 @@ double nml_round_step(double span, int parts)
     }
     return least <= 5 * power ? 5 * power : 10 * power;
 }
-
-static void write_page(struct nml_text *out, const struct nml_result *result)
-{
-    if (result->contents & NML_CONTENT_FLEET) {
-        nml_html_fleet(out, &result->snapshot->fleet);
-    } else {
-        nml_html_report(out, result->snapshot);
-    }
-}
-
-const struct nml_format nml_html_format = {
-    .name = "html",
-    .suffix = ".html",
-    .contents = NML_CONTENT_REPORT | NML_CONTENT_FLEET,
-    .for_people = true,
-    .write = write_page,
-};

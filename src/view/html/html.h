@@ -1,6 +1,8 @@
 /* The parts of a page. */
 #pragma once
 
+#include "view/format.h"
+#include "view/notes/notes.h"
 #include "view/view.h"
 
 /*
@@ -9,8 +11,23 @@
  */
 void nml_html(struct nml_text *out, const char *format, ...) NML_PRINTF(2);
 
-/* The template around a body, which is released. */
-void nml_html_page(struct nml_text *out, const char *title, struct nml_text *body);
+/* The body of a page, from the lines under its heading on. Returns what to call the page. */
+typedef struct nml_phrase nml_page_writer(struct nml_text *out, const struct nml_result *result);
+
+nml_page_writer nml_html_report;
+nml_page_writer nml_html_fleet;
+
+/* Opens the box of a verdict; the caller adds paragraphs, and closes the <div>. */
+void nml_html_open_verdict(struct nml_text *out, enum nml_verdict verdict, const char *headline);
+
+/* A verdict in one word, with its sign and colour; nothing if it is unknown. */
+void nml_html_verdict_word(struct nml_text *out, enum nml_verdict verdict);
+
+/* "2026-03-01 09:30 UTC". A time in another form than numalens writes stays as it is. */
+struct nml_phrase nml_time_phrase(const char *taken_at);
+
+/* A paragraph for each note. Releases them. */
+void nml_html_notes(struct nml_text *out, const char *class, struct nml_notes notes);
 
 /* A row of a <dl>; none without a value. */
 void nml_html_row(struct nml_text *out, const char *label, const char *value);
@@ -26,11 +43,10 @@ void nml_html_close_finding(struct nml_text *out);
 /* For a text view whose output is then escaped and put on the page. */
 struct nml_page nml_html_text_page(struct nml_text *out);
 
-/* Whole pages, which need no other file. */
-void nml_html_report(struct nml_text *out, const struct nml_snapshot *snapshot);
-void nml_html_fleet(struct nml_text *out, const struct nml_fleet *fleet);
-
 void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot);
+
+/* The table of a fleet's hosts. It links to the groups and findings by their numbers. */
+void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet);
 
 /* The measurement has at least one point. */
 typedef void nml_drawing(struct nml_text *out, const struct nml_machine *machine,

@@ -15,20 +15,6 @@ static bool is_wide(const struct nml_measurement *measurement)
            cells > (size_t)MOST_NARROW_ROWS * MOST_NARROW_ROWS;
 }
 
-/* Releases the notes. */
-static void put_notes(struct nml_text *out, struct nml_notes notes)
-{
-    NML_FOR_EACH (note, notes.list) {
-        nml_html(out, "<p>");
-        if (note->label.text[0]) {
-            nml_html(out, "<span class=\"faint\">%s</span> ", note->label.text);
-        }
-        nml_html(out, note->is_command ? "<code class=\"command\">%s</code></p>\n" : "%s</p>\n",
-                 nml_text_string(&note->text));
-    }
-    out->failed |= nml_notes_release(&notes) < 0;
-}
-
 static void put_measurement(struct nml_text *out, const struct nml_machine *machine,
                             const struct nml_measurement *measurement)
 {
@@ -43,13 +29,13 @@ static void put_measurement(struct nml_text *out, const struct nml_machine *mach
         nml_kind_view_of(measurement->kind)->page_picture(out, machine, measurement);
     }
     nml_html(out, "<figcaption>\n");
-    put_notes(out, nml_explanation_of(machine, measurement));
+    nml_html_notes(out, "", nml_explanation_of(machine, measurement));
     nml_describe_conditions(measurement, &conditions);
     nml_html(out, "<small>%s</small>\n", nml_text_string(&conditions));
     for (const char *const *caution = cautions.items; *caution; caution++) {
         nml_html(out, "<p class=\"caution\">%s</p>\n", *caution);
     }
-    put_notes(out, nml_conclusion_of(machine, measurement));
+    nml_html_notes(out, "", nml_conclusion_of(machine, measurement));
     nml_html(out, "</figcaption>\n</figure>\n");
     out->failed |= nml_text_release(&conditions) < 0;
 }
@@ -83,19 +69,24 @@ static void put_unread(struct nml_text *out, const struct nml_settings *settings
     out->failed |= nml_text_release(&text) < 0;
 }
 
-static void put_findings(struct nml_text *out, const struct nml_snapshot *snapshot)
+static void put_verdict(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
-    const char *mood = snapshot->verdict == NML_CLEAR ? "good" : "note";
-    /* The worst comes first. */
-    const bool has_problem =
-        snapshot->findings.count > 0 && snapshot->findings.items[0].severity == NML_PROBLEM;
-
-    nml_html(out, "<p class=\"tally %s\">%s <small>%s</small></p>\n",
-             has_problem ? "problem" : mood, nml_verdict_phrase(snapshot).text,
+    nml_html_open_verdict(out, snapshot->verdict, nml_verdict_phrase(snapshot).text);
+    if (snapshot->verdict_reason) {
+        nml_html(out, "<p>");
+        nml_html_with_commands(out, snapshot->verdict_reason);
+        nml_html(out, "</p>\n");
+    }
+    nml_html(out, "<p><small>%s</small></p>\n",
              nml_phrase_of(TR("Checks passed: %zu; skipped: %zu."), snapshot->passed_checks.count,
                            snapshot->skipped_checks.count)
                  .text);
     put_unread(out, &snapshot->settings);
+    nml_html(out, "</div>\n");
+}
+
+static void put_findings(struct nml_text *out, const struct nml_snapshot *snapshot)
+{
     if (snapshot->findings.count > 0) {
         nml_html(out, "<h2>%s</h2>\n", TR("Findings"));
     }
@@ -138,22 +129,31 @@ static void put_settings(struct nml_text *out, const struct nml_snapshot *snapsh
     }
 }
 
-void nml_html_report(struct nml_text *out, const struct nml_snapshot *snapshot)
+static void put_origin(struct nml_text *out, const struct nml_snapshot *snapshot)
 {
     const struct nml_host *host = &snapshot->host;
-    const char *model = snapshot->machine.model ? snapshot->machine.model : TR("Unknown processor");
-    const struct nml_phrase title = host->name ? nml_phrase_of(TR("NUMA report for %s"), host->name)
-                                               : nml_phrase_of("%s", TR("NUMA report"));
-    struct nml_text body = {0};
+    const char *name = host->name ? host->name : host->collected_as;
+    const char *unsaid = TR("not given in the input");
 
-    nml_html(&body, "<header>\n<h1>%s</h1>\n<p class=\"faint\">%s%s%s%s</p>\n</header>\n",
-             title.text, model, nml_heading_phrase(&snapshot->machine, " · ").text,
-             host->taken_at ? " · " : "", host->taken_at ? host->taken_at : "");
-    put_findings(&body, snapshot);
-    nml_html_machine(&body, snapshot);
-    put_measurements(&body, snapshot);
-    put_settings(&body, snapshot);
-    nml_html(&body, "<footer>%s</footer>\n",
-             TR("Made by numalens. Point at a cell, a dot or a part to see its values."));
-    nml_html_page(out, title.text, &body);
+    nml_html(out, "<p class=\"faint\">%s%s</p>\n<p class=\"faint\">%s%s%s · %s%s%s</p>\n",
+             snapshot->machine.model ? snapshot->machine.model : TR("Unknown processor"),
+             nml_heading_phrase(&snapshot->machine, " · ").text, TR("Host"), TR(": "),
+             name ? name : unsaid, TR("Data taken"), TR(": "),
+             host->taken_at ? nml_time_phrase(host->taken_at).text : unsaid);
+}
+
+struct nml_phrase nml_html_report(struct nml_text *out, const struct nml_result *result)
+{
+    const struct nml_snapshot *snapshot = result->snapshot;
+
+    put_origin(out, snapshot);
+    put_verdict(out, snapshot);
+    put_findings(out, snapshot);
+    nml_html_machine(out, snapshot);
+    put_measurements(out, snapshot);
+    put_settings(out, snapshot);
+    nml_html(out, "<footer>%s</footer>\n",
+             TR("Point at a cell, a dot or a part to see its values."));
+    return snapshot->host.name ? nml_phrase_of(TR("NUMA report for %s"), snapshot->host.name)
+                               : nml_phrase_of("%s", TR("NUMA report"));
 }
