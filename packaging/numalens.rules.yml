@@ -9,6 +9,14 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} has the problem {{ $labels.id }} ({{ $labels.subject }}); run numalens on that host for details"
+      - alert: NumalensInconclusive
+        # Such a host raises no NumalensProblem for the faults that it cannot be checked for.
+        expr: numalens_verdict{verdict="inconclusive", scope=""} == 1
+        for: 2h
+        labels:
+          severity: info
+        annotations:
+          summary: "Too little can be checked on {{ $labels.instance }} for an all-clear; run numalens on that host to see why"
       - alert: NumalensMemoryLost
         expr: numalens_node_memory_bytes < 0.9 * max_over_time(numalens_node_memory_bytes[7d])
         labels:

@@ -157,6 +157,26 @@ const char *numalens_finding(const struct numalens_snapshot *snapshot, size_t in
 const char *numalens_finding_evidence(const struct numalens_snapshot *snapshot, size_t index,
                                       size_t line);
 
+enum numalens_verdict {
+    /* The snapshot has not been diagnosed. */
+    NUMALENS_VERDICT_NONE = 0,
+    /* At least one finding is a problem. */
+    NUMALENS_VERDICT_PROBLEMS = 1,
+    /* None is, and the NUMA mode, the nodes' memory, and the channels or bandwidth were checked. */
+    NUMALENS_VERDICT_CLEAR = 2,
+    /* None is, but too little could be checked for an all-clear. */
+    NUMALENS_VERDICT_INCONCLUSIVE = 3
+};
+
+/* The verdict of numalens_diagnose(). A count of 0 findings alone is no all-clear. */
+enum numalens_verdict numalens_snapshot_verdict(const struct numalens_snapshot *snapshot);
+
+/*
+ * What the verdict leaves open, and the command that would settle it, marked as in a remedy. NULL
+ * if there is nothing to add. The next numalens_diagnose() makes the string invalid.
+ */
+const char *numalens_snapshot_verdict_reason(const struct numalens_snapshot *snapshot);
+
 /* ---- Requests: what a plan is to provide. */
 
 struct numalens_request;

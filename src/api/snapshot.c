@@ -120,3 +120,20 @@ const char *numalens_finding_evidence(const struct numalens_snapshot *snapshot, 
 
     return finding && line < finding->evidence.count ? finding->evidence.items[line] : NULL;
 }
+
+enum numalens_verdict numalens_snapshot_verdict(const struct numalens_snapshot *snapshot)
+{
+    static const enum numalens_verdict verdicts[] = {
+        [NML_VERDICT_UNKNOWN] = NUMALENS_VERDICT_NONE,
+        [NML_PROBLEMS] = NUMALENS_VERDICT_PROBLEMS,
+        [NML_CLEAR] = NUMALENS_VERDICT_CLEAR,
+        [NML_INCONCLUSIVE] = NUMALENS_VERDICT_INCONCLUSIVE,
+    };
+
+    return verdicts[snapshot->document->verdict];
+}
+
+const char *numalens_snapshot_verdict_reason(const struct numalens_snapshot *snapshot)
+{
+    return snapshot->document->verdict_reason;
+}

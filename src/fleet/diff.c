@@ -96,6 +96,8 @@ int nml_diff_snapshots(const struct nml_snapshot *before, const struct nml_snaps
 {
     int rc;
 
+    diff->verdict_before = before->verdict;
+    diff->verdict_after = after->verdict;
     diff->changes.unknown = false;
     rc = diff_facts(before, after, diff);
     rc = rc < 0 || before == after ? rc : diff_findings(before, after, diff);

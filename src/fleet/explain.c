@@ -22,6 +22,8 @@
 struct tally {
     /* A host with the commonest value; NULL if none has any. */
     const struct nml_peer *typical;
+    /* As many hosts have another value, so none is the usual one. */
+    bool tied;
     /* How many hosts have a value, and how many different values they have. */
     int known;
     int values;
@@ -79,6 +81,9 @@ static int count_hosts(struct survey *survey, enum nml_fact_id id, struct nml_pe
     }
     if (!tally->typical || (int)count > tally->typical->same_value[id]) {
         tally->typical = hosts[0];
+        tally->tied = false;
+    } else if ((int)count == tally->typical->same_value[id]) {
+        tally->tied |= nml_facts_differ(fact_of(hosts[0], id), fact_of(tally->typical, id));
     }
     tally->known += (int)count;
     tally->values++;
@@ -131,7 +136,7 @@ static bool is_cause(const struct survey *survey, const struct nml_peer *peer, e
     const bool could_slow =
         (kind->slows_memory && peer->slow & ~rdma) || (kind->slows_rdma && peer->slow & rdma);
 
-    if (!survey->tallies[id].typical) {
+    if (!survey->tallies[id].typical || survey->tallies[id].tied) {
         return false;
     }
     return peer->short_of >> id & 1 ||
@@ -297,6 +302,18 @@ static int add_outlier(const struct survey *survey, struct nml_peer *peer,
     return nml_text_release(&summary) < 0 ? -ENOMEM : rc;
 }
 
+/* each_value has sorted the hosts by this fact, so those with one value are in a row. */
+static int name_typical_hosts(const struct survey *survey, enum nml_fact_id id, char **range)
+{
+    const struct nml_peer *typical = survey->tallies[id].typical;
+    size_t first = 0;
+
+    while (compare_values(&survey->peers[first], &typical, &id) != 0) {
+        first++;
+    }
+    return nml_peers_range(survey->peers + first, (size_t)typical->same_value[id], range);
+}
+
 /* Lists an unusual value, unless the outliers' summaries already name it for all of its hosts. */
 static int add_difference(struct survey *survey, enum nml_fact_id id, struct nml_peer **hosts,
                           size_t count, struct nml_host_group *group)
@@ -316,7 +333,8 @@ static int add_difference(struct survey *survey, enum nml_fact_id id, struct nml
     if (!oddity || nml_string_set(&oddity->key, nml_fact_kinds[id].key) < 0 ||
         nml_string_set(&oddity->label, TR(nml_fact_kinds[id].label)) < 0 ||
         nml_fact_contrast(id, fact_of(hosts[0], id), fact_of(tally->typical, id), &oddity->value,
-                          &oddity->usual) < 0) {
+                          tally->tied ? &oddity->other : &oddity->usual) < 0 ||
+        (tally->tied && name_typical_hosts(survey, id, &oddity->other_range) < 0)) {
         return -ENOMEM;
     }
     return nml_peers_range(hosts, count, &oddity->range);

@@ -136,13 +136,19 @@ static void divide_family(struct nml_peer **peers, size_t count, size_t first_id
     }
 }
 
-/* The value that most of the hosts have; NULL if none of them has any. */
+/* The value that most of the hosts have; NULL if none of them has any, or if two values tie. */
 static const char *commonest_value(struct nml_peer **peers, size_t count, enum nml_fact_id id)
 {
     const struct nml_peer *typical = peers[0];
 
     for (size_t i = 1; i < count; i++) {
         typical = peers[i]->same_value[id] > typical->same_value[id] ? peers[i] : typical;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (peers[i]->same_value[id] == typical->same_value[id] &&
+            nml_facts_differ(&peers[i]->profile->facts[id], &typical->profile->facts[id])) {
+            return NULL;
+        }
     }
     return typical->profile->facts[id].text;
 }
@@ -204,6 +210,7 @@ static int add_member(struct nml_host_group *group, const struct nml_profile *pr
             rc = nml_strings_add(&member->findings, finding->id);
         }
     }
+    rc = rc < 0 ? rc : nml_string_set(&member->verdict_reason, profile->verdict_reason);
     return rc < 0 ? rc : nml_string_set(&member->source, profile->source);
 }
 

@@ -159,6 +159,7 @@ int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct n
         set_name(profile, &snapshot->host, source) < 0 ||
         nml_string_set(&profile->source, source) < 0 ||
         nml_string_set(&profile->warning, nml_later_release_warning(snapshot)) < 0 ||
+        nml_string_set(&profile->verdict_reason, snapshot->verdict_reason) < 0 ||
         nml_string_set(&profile->taken_at, snapshot->host.taken_at) < 0) {
         return -ENOMEM;
     }
@@ -179,6 +180,7 @@ void nml_profile_release(struct nml_profile *profile)
     free(profile->source);
     free(profile->taken_at);
     free(profile->warning);
+    free(profile->verdict_reason);
     nml_facts_release(profile->facts);
     nml_records_clear(&nml_finding_schema, &profile->findings);
     *profile = (struct nml_profile){0};

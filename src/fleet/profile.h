@@ -25,6 +25,7 @@ struct nml_profile {
     struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;
     enum nml_verdict verdict;
+    char *verdict_reason;
     bool is_guest;
     /* The snapshot gave the name, so another of that name is the same host. */
     bool names_itself;

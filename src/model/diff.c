@@ -52,6 +52,8 @@ const struct nml_schema nml_pairing_schema =
 static const struct nml_field diff_fields[] = {
     NML_FIELD(nml_diff, before, NML_NULLABLE),
     NML_FIELD(nml_diff, after, NML_NULLABLE),
+    NML_ENUM_FIELD(nml_diff, verdict_before, NML_OPTIONAL, nml_verdict_names),
+    NML_ENUM_FIELD(nml_diff, verdict_after, NML_OPTIONAL, nml_verdict_names),
     NML_RECORDS_FIELD(nml_diff, changes, NML_NULLABLE, nml_change_schema),
     NML_RECORDS_FIELD(nml_diff, measurements, NML_NULLABLE, nml_pairing_schema),
 };

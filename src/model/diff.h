@@ -1,6 +1,7 @@
 /* What differs between two snapshots. */
 #pragma once
 
+#include "model/finding.h"
 #include "model/measurement.h"
 
 enum nml_section {
@@ -59,6 +60,8 @@ struct nml_pairing {
 struct nml_diff {
     char *before;
     char *after;
+    enum nml_verdict verdict_before;
+    enum nml_verdict verdict_after;
     NML_LIST(struct nml_change) changes;
     NML_LIST(struct nml_pairing) measurements;
     struct json_t *foreign;

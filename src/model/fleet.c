@@ -41,6 +41,7 @@ static const struct nml_field member_fields[] = {
     NML_FIELD(nml_member, source, NML_NULLABLE),
     NML_RECORD_FIELD(nml_member, figures, NML_NULLABLE, gauges_schema),
     NML_ENUM_FIELD(nml_member, verdict, NML_OPTIONAL, nml_verdict_names),
+    NML_FIELD(nml_member, verdict_reason, NML_OPTIONAL),
     NML_FIELD(nml_member, findings, NML_NULLABLE),
 };
 const struct nml_schema nml_member_schema = NML_SCHEMA(nml_member, member_fields, MOST_HOSTS);
@@ -60,9 +61,10 @@ static const struct nml_field outlier_fields[] = {
 const struct nml_schema nml_outlier_schema = NML_SCHEMA(nml_outlier, outlier_fields, MOST_HOSTS);
 
 static const struct nml_field oddity_fields[] = {
-    NML_FIELD(nml_oddity, key, NML_REQUIRED),   NML_FIELD(nml_oddity, label, NML_NULLABLE),
-    NML_FIELD(nml_oddity, value, NML_NULLABLE), NML_FIELD(nml_oddity, usual, NML_NULLABLE),
-    NML_FIELD(nml_oddity, range, NML_NULLABLE),
+    NML_FIELD(nml_oddity, key, NML_REQUIRED),         NML_FIELD(nml_oddity, label, NML_NULLABLE),
+    NML_FIELD(nml_oddity, value, NML_NULLABLE),       NML_FIELD(nml_oddity, usual, NML_NULLABLE),
+    NML_FIELD(nml_oddity, range, NML_NULLABLE),       NML_FIELD(nml_oddity, other, NML_OPTIONAL),
+    NML_FIELD(nml_oddity, other_range, NML_OPTIONAL),
 };
 const struct nml_schema nml_oddity_schema = NML_SCHEMA(nml_oddity, oddity_fields, MOST_HOSTS);
 
@@ -143,4 +145,27 @@ size_t nml_fleet_count_outliers(const struct nml_fleet *fleet)
         count += group->outliers.count;
     }
     return count;
+}
+
+size_t nml_fleet_count_verdicts(const struct nml_fleet *fleet, enum nml_verdict verdict)
+{
+    size_t count = 0;
+
+    NML_FOR_EACH (group, fleet->groups) {
+        NML_FOR_EACH (member, group->hosts) {
+            count += member->verdict == verdict;
+        }
+    }
+    return count;
+}
+
+enum nml_verdict nml_fleet_verdict(const struct nml_fleet *fleet)
+{
+    if (nml_fleet_count_outliers(fleet) > 0 || nml_fleet_count_verdicts(fleet, NML_PROBLEMS) > 0) {
+        return NML_PROBLEMS;
+    }
+    return fleet->hosts > 0 && fleet->left_out.count == 0 &&
+                   nml_fleet_count_verdicts(fleet, NML_CLEAR) == (size_t)fleet->hosts
+               ? NML_CLEAR
+               : NML_INCONCLUSIVE;
 }

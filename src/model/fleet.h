@@ -27,6 +27,7 @@ struct nml_member {
     char *source;
     struct nml_gauges figures;
     enum nml_verdict verdict;
+    char *verdict_reason;
     /* Ids. */
     struct nml_strings findings;
     struct json_t *foreign;
@@ -61,8 +62,11 @@ struct nml_oddity {
     char *key;
     char *label;
     char *value;
+    /* NULL if no value is the commonest. `other` is then one of those that tie, on other_range. */
     char *usual;
     char *range;
+    char *other;
+    char *other_range;
     struct json_t *foreign;
 };
 
@@ -123,3 +127,7 @@ bool nml_gauge_is_latency(enum nml_gauge gauge);
 
 int nml_fleet_leave_out(struct nml_fleet *fleet, const char *name, const char *reason);
 size_t nml_fleet_count_outliers(const struct nml_fleet *fleet);
+size_t nml_fleet_count_verdicts(const struct nml_fleet *fleet, enum nml_verdict verdict);
+
+/* An outlier counts as a problem, and a host that was left out as inconclusive. */
+enum nml_verdict nml_fleet_verdict(const struct nml_fleet *fleet);

@@ -40,6 +40,9 @@ void nml_view_finding(const struct nml_page *page, const struct nml_finding *fin
 /* "PROBLEM" */
 const char *nml_severity_tag(enum nml_severity severity);
 
+/* "Problems", "Clear" or "Inconclusive". */
+const char *nml_verdict_word(enum nml_verdict verdict);
+
 /* "2 problems, 1 note.", from a count for each severity, and the words that stand for 0 problems.
  */
 struct nml_phrase nml_tally_phrase(const char *without_problems, const int *counts);

@@ -4,7 +4,7 @@
 #include "view/export/csv.h"
 #include "view/view.h"
 
-/* Scripts rely on the order. The last columns are the gauges, which are named by their keys. */
+/* Scripts rely on the order. The gauges are named by their keys. */
 enum column {
     STATUS,
     HOST,
@@ -13,21 +13,22 @@ enum column {
     CAUSES,
     FINDINGS,
     FIRST_GAUGE,
-    COLUMN_COUNT = FIRST_GAUGE + NML_GAUGE_COUNT,
+    VERDICT = FIRST_GAUGE + NML_GAUGE_COUNT,
+    COLUMN_COUNT,
 };
 
 static const char *const names[] = {
-    [STATUS] = "status",   [HOST] = "host",     [HARDWARE] = "hardware",
-    [SUMMARY] = "summary", [CAUSES] = "causes", [FINDINGS] = "findings",
+    [STATUS] = "status", [HOST] = "host",         [HARDWARE] = "hardware", [SUMMARY] = "summary",
+    [CAUSES] = "causes", [FINDINGS] = "findings", [VERDICT] = "verdict",
 };
-_Static_assert(NML_COUNT(names) == FIRST_GAUGE, "every column needs a name");
+_Static_assert(NML_COUNT(names) == COLUMN_COUNT, "every column needs a name");
 
 static void put_header(struct nml_text *out)
 {
     struct nml_csv_cell row[COLUMN_COUNT] = {{0}};
 
     for (unsigned i = 0; i < COLUMN_COUNT; i++) {
-        row[i].text = i < FIRST_GAUGE ? names[i] : nml_gauge_key(i - FIRST_GAUGE);
+        row[i].text = names[i] ? names[i] : nml_gauge_key(i - FIRST_GAUGE);
     }
     nml_csv_put_row(out, row, COLUMN_COUNT);
 }
@@ -54,6 +55,7 @@ static void put_host(struct nml_text *out, const struct nml_host_group *group,
         [SUMMARY].text = outlier ? outlier->summary : NULL,
         [CAUSES].text = outlier ? join(&outlier->causes, &causes) : NULL,
         [FINDINGS].text = join(&member->findings, &findings),
+        [VERDICT].text = nml_names_get(&nml_verdict_names, member->verdict),
     };
 
     for (size_t gauge = 0; gauge < NML_GAUGE_COUNT; gauge++) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "diagnose/verdict.h"
 #include "view/kinds.h"
 
 struct sample {
@@ -126,6 +127,19 @@ static void put_host(struct family *family, const struct nml_snapshot *snapshot)
     put_family(family, "pcie_lanes", "Current number of lanes of each device's PCIe link.");
 }
 
+static void put_verdict(struct family *family, const struct nml_snapshot *snapshot)
+{
+    for (enum nml_verdict verdict = NML_PROBLEMS; snapshot->verdict && verdict <= NML_INCONCLUSIVE;
+         verdict++) {
+        add_label(family, "verdict", nml_names_get(&nml_verdict_names, verdict));
+        add_label(family, "scope", nml_verdict_is_of_processes(snapshot) ? "processes" : NULL);
+        add_sample(family, verdict == snapshot->verdict);
+    }
+    put_family(family, "verdict",
+               "1 for the verdict that holds: problems, clear, or inconclusive if too little "
+               "could be checked.");
+}
+
 static void put_findings(struct family *family, const struct nml_snapshot *snapshot)
 {
     int counts[NML_PROBLEM + 1] = {0};
@@ -219,6 +233,7 @@ static void write_metrics(struct nml_text *out, const struct nml_result *result)
     struct family family = {.out = out};
 
     put_host(&family, result->snapshot);
+    put_verdict(&family, result->snapshot);
     put_findings(&family, result->snapshot);
     put_measurements(&family, result->snapshot);
 }

@@ -129,26 +129,11 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group, 
     }
 }
 
-static enum nml_verdict verdict_of(const struct nml_fleet *fleet)
-{
-    enum nml_verdict verdict = fleet->left_out.count > 0 ? NML_INCONCLUSIVE : NML_CLEAR;
-
-    NML_FOR_EACH (group, fleet->groups) {
-        NML_FOR_EACH (member, group->hosts) {
-            if (member->verdict == NML_PROBLEMS || group->outliers.count > 0) {
-                return NML_PROBLEMS;
-            }
-            verdict = member->verdict == NML_CLEAR ? verdict : NML_INCONCLUSIVE;
-        }
-    }
-    return verdict;
-}
-
 struct nml_phrase nml_html_fleet(struct nml_text *out, const struct nml_result *result)
 {
     const struct nml_fleet *fleet = &result->snapshot->fleet;
 
-    nml_html_open_verdict(out, verdict_of(fleet), nml_fleet_tally(fleet).text);
+    nml_html_open_verdict(out, nml_fleet_verdict(fleet), nml_fleet_tally(fleet).text);
     nml_html(out, "<p><a href=\"#hosts\">%s</a></p>\n</div>\n", TR("Table of all hosts"));
     NML_FOR_EACH (group, fleet->groups) {
         put_group(out, group, (size_t)(group - fleet->groups.items) + 1);

@@ -1,5 +1,7 @@
 #include "view/text/blocks.h"
 
+#include "diagnose/commands.h"
+
 void nml_put_section_title(const struct nml_page *page, const char *title, const char *remark)
 {
     nml_text_puts(page->out, "\n");
@@ -29,4 +31,21 @@ const char *nml_whole_list(const struct nml_idset *set, struct nml_text *storage
     }
     nml_idset_write(set, storage);
     return nml_text_string(storage);
+}
+
+void nml_put_with_commands(const struct nml_page *page, const char *label, size_t indent,
+                           const char *marked)
+{
+    struct nml_piece piece = {0};
+
+    for (; nml_take_piece(&marked, &piece); label = "") {
+        if (piece.is_command) {
+            nml_put_command(page, indent, nml_text_string(&piece.text));
+        } else if (indent == 0) {
+            nml_put_paragraph(page, NML_PLAIN, 0, nml_text_string(&piece.text));
+        } else {
+            nml_put_labelled(page, label, indent, nml_text_string(&piece.text));
+        }
+    }
+    page->out->failed |= nml_text_release(&piece.text) < 0;
 }

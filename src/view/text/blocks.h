@@ -13,5 +13,9 @@ void nml_start_item(struct nml_text *list, const char *separator);
 void nml_put_labelled_text(const struct nml_page *page, const char *label, size_t indent,
                            struct nml_text *text);
 
+/* nml_put_labelled for a text that has commands marked in it. */
+void nml_put_with_commands(const struct nml_page *page, const char *label, size_t indent,
+                           const char *marked);
+
 /* The cpulist form, never shortened. It is stored in storage, which the caller releases. */
 const char *nml_whole_list(const struct nml_idset *set, struct nml_text *storage);

@@ -213,4 +213,9 @@ void nml_view_diff(const struct nml_page *page, const struct nml_diff *diff)
                   counts[NML_GOT_BETTER], counts[NML_GOT_WORSE], counts[NML_WITHIN_NOISE],
                   counts[NML_DOUBTFUL])
                   .text);
+    nml_put_paragraph(page, NML_PLAIN, 0,
+                      nml_phrase_of(TR("Verdict of A: %s. Verdict of B: %s."),
+                                    nml_verdict_word(diff->verdict_before),
+                                    nml_verdict_word(diff->verdict_after))
+                          .text);
 }

@@ -1,6 +1,5 @@
-#include "diagnose/commands.h"
 #include "diagnose/verdict.h"
-#include "view/text/layout.h"
+#include "view/text/blocks.h"
 
 #define TEXT_COLUMN 9
 #define CHECK_COLUMN 34
@@ -17,6 +16,14 @@ static const struct {
 const char *nml_severity_tag(enum nml_severity severity)
 {
     return TR(severities[severity].tag);
+}
+
+const char *nml_verdict_word(enum nml_verdict verdict)
+{
+    if (verdict == NML_PROBLEMS) {
+        return TR("Problems");
+    }
+    return verdict == NML_CLEAR ? TR("Clear") : TR("Inconclusive");
 }
 
 struct nml_phrase nml_tally_phrase(const char *without_problems, const int *counts)
@@ -66,24 +73,6 @@ static void put_headline(const struct nml_page *page, const struct nml_finding *
     page->out->failed |= nml_text_release(&summary) < 0;
 }
 
-/* nml_put_labelled for a text that has commands marked in it. */
-static void put_with_commands(const struct nml_page *page, const char *label, size_t indent,
-                              const char *marked)
-{
-    struct nml_piece piece = {0};
-
-    for (; nml_take_piece(&marked, &piece); label = "") {
-        if (piece.is_command) {
-            nml_put_command(page, indent, nml_text_string(&piece.text));
-        } else if (indent == 0) {
-            nml_put_paragraph(page, NML_PLAIN, 0, nml_text_string(&piece.text));
-        } else {
-            nml_put_labelled(page, label, indent, nml_text_string(&piece.text));
-        }
-    }
-    page->out->failed |= nml_text_release(&piece.text) < 0;
-}
-
 void nml_view_finding(const struct nml_page *page, const struct nml_finding *finding)
 {
     const char *label = TR("  Seen");
@@ -97,7 +86,7 @@ void nml_view_finding(const struct nml_page *page, const struct nml_finding *fin
         nml_put_labelled(page, TR("  Cost"), TEXT_COLUMN, finding->cost);
     }
     if (finding->remedy) {
-        put_with_commands(page, TR("  Fix"), TEXT_COLUMN, finding->remedy);
+        nml_put_with_commands(page, TR("  Fix"), TEXT_COLUMN, finding->remedy);
     }
 }
 
@@ -111,10 +100,10 @@ static void put_checks(const struct nml_page *page, const struct nml_snapshot *s
         const struct nml_phrase label =
             nml_phrase_of("%s%s", nml_padded(TR("skipped"), TEXT_COLUMN).text, check->id);
 
-        put_with_commands(page, label.text, CHECK_COLUMN,
-                          check->needs_root
-                              ? nml_phrase_of(TR("%s (try as root)"), check->reason).text
-                              : check->reason);
+        nml_put_with_commands(page, label.text, CHECK_COLUMN,
+                              check->needs_root
+                                  ? nml_phrase_of(TR("%s (try as root)"), check->reason).text
+                                  : check->reason);
     }
 }
 
@@ -161,7 +150,7 @@ static void put_tally(const struct nml_page *page, const struct nml_snapshot *sn
     nml_text_puts(page->out, "\n");
     nml_put_paragraph(page, NML_PLAIN, 0, nml_verdict_phrase(snapshot).text);
     if (snapshot->verdict_reason) {
-        put_with_commands(page, "", 0, snapshot->verdict_reason);
+        nml_put_with_commands(page, "", 0, snapshot->verdict_reason);
     }
     if (skipped > 0) {
         put_skipped_count(page, skipped, need_root);

@@ -9,10 +9,12 @@
 
 #define TEXT_COLUMN 9
 #define NORM_COLUMN 29
+#define VERDICT_COLUMN 16
 
 /* Limits without --verbose. Among more outliers, those with the same causes share a line. */
 #define MOST_OUTLIERS_LISTED 12
 #define MOST_DIFFERENCES 12
+#define MOST_REASONS 4
 #define LONGEST_RANGE 64
 
 static struct nml_phrase count_hosts(size_t count)
@@ -20,21 +22,43 @@ static struct nml_phrase count_hosts(size_t count)
     return nml_phrase_of(TRN("%zu host", "%zu hosts", count), count);
 }
 
-struct nml_phrase nml_fleet_tally(const struct nml_fleet *fleet)
+static struct nml_phrase tally_findings(const struct nml_fleet *fleet)
 {
-    const size_t outliers = nml_fleet_count_outliers(fleet);
+    static const char *const without_problems[] = {
+        [NML_PROBLEMS] = TR_LATER("Only the comparison shows a fault"),
+        [NML_CLEAR] = TR_LATER("No problems"),
+        [NML_INCONCLUSIVE] = TR_LATER("Inconclusive"),
+    };
     int counts[NML_PROBLEM + 1] = {0};
 
     NML_FOR_EACH (common, fleet->findings) {
         counts[common->finding.severity]++;
     }
-    return nml_phrase_of(
+    return nml_tally_phrase(TR(without_problems[nml_fleet_verdict(fleet)]), counts);
+}
+
+struct nml_phrase nml_fleet_tally(const struct nml_fleet *fleet)
+{
+    const size_t outliers = nml_fleet_count_outliers(fleet);
+    const size_t open = nml_fleet_count_verdicts(fleet, NML_INCONCLUSIVE);
+    const size_t left_out = fleet->left_out.count;
+    struct nml_phrase tally = nml_phrase_of(
         TR("%s, %s, %s. %s"), count_hosts((size_t)fleet->hosts).text,
         nml_phrase_of(TRN("%zu hardware group", "%zu hardware groups", fleet->groups.count),
                       fleet->groups.count)
             .text,
         nml_phrase_of(TRN("%zu outlier", "%zu outliers", outliers), outliers).text,
-        nml_tally_phrase(TR("No problems"), counts).text);
+        tally_findings(fleet).text);
+
+    if (open > 0) {
+        tally = nml_phrase_of(TRN("%s Too little is known of %zu host for an all-clear.",
+                                  "%s Too little is known of %zu hosts for an all-clear.", open),
+                              tally.text, open);
+    }
+    return left_out == 0 ? tally
+                         : nml_phrase_of(TRN("%s %zu input was left out.",
+                                             "%s %zu inputs were left out.", left_out),
+                                         tally.text, left_out);
 }
 
 struct nml_phrase nml_norm_phrase(const struct nml_norm *norm)
@@ -56,9 +80,25 @@ struct nml_phrase nml_norm_phrase(const struct nml_norm *norm)
                          isnan(norm->limit) ? TR("too few to find outliers") : limit.text);
 }
 
+static void describe_tie(const struct nml_oddity *oddity, struct nml_text *line)
+{
+    if (*oddity->value && *oddity->other) {
+        nml_text_printf(line, TR("%s: %s (%s on %s)"), oddity->label, oddity->value, oddity->other,
+                        oddity->other_range);
+    } else if (*oddity->value) {
+        nml_text_printf(line, TR("%s: %s (absent on %s)"), oddity->label, oddity->value,
+                        oddity->other_range);
+    } else {
+        nml_text_printf(line, TR("%s: no %s (present on %s)"), oddity->label, oddity->other,
+                        oddity->other_range);
+    }
+}
+
 void nml_describe_oddity(const struct nml_oddity *oddity, struct nml_text *line)
 {
-    if (*oddity->value && *oddity->usual) {
+    if (!oddity->usual) {
+        describe_tie(oddity, line);
+    } else if (*oddity->value && *oddity->usual) {
         nml_text_printf(line, TR("%s: %s (usually %s)"), oddity->label, oddity->value,
                         oddity->usual);
     } else if (*oddity->value) {
@@ -196,6 +236,58 @@ static void put_group(const struct nml_page *page, const struct nml_host_group *
     }
 }
 
+/* The hosts that have a verdict and, unless it is NULL, this reason for it. */
+static void put_hosts_with(const struct nml_page *page, const struct nml_fleet *fleet,
+                           enum nml_verdict verdict, const char *reason)
+{
+    struct nml_strings names = {0};
+    struct nml_text range = {0};
+
+    NML_FOR_EACH (group, fleet->groups) {
+        NML_FOR_EACH (member, group->hosts) {
+            if (member->verdict == verdict &&
+                (!reason || nml_string_compare(member->verdict_reason, reason) == 0)) {
+                range.failed |= nml_strings_add(&names, member->name) < 0;
+            }
+        }
+    }
+    if (names.count > 0) {
+        nml_host_range_write(&names, &range);
+        put_range(page, nml_phrase_of("  %s", nml_verdict_word(verdict)).text, VERDICT_COLUMN,
+                  nml_text_string(&range));
+    }
+    nml_strings_release(&names);
+    page->out->failed |= nml_text_release(&range) < 0;
+}
+
+static void put_verdicts(const struct nml_page *page, const struct nml_fleet *fleet)
+{
+    struct nml_strings reasons = {0};
+
+    NML_FOR_EACH (group, fleet->groups) {
+        NML_FOR_EACH (member, group->hosts) {
+            if (member->verdict == NML_INCONCLUSIVE && member->verdict_reason &&
+                !nml_strings_contain(&reasons, member->verdict_reason)) {
+                page->out->failed |= nml_strings_add(&reasons, member->verdict_reason) < 0;
+            }
+        }
+    }
+    nml_put_section_title(page, TR("Verdict of each host"), NULL);
+    put_hosts_with(page, fleet, NML_PROBLEMS, NULL);
+    put_hosts_with(page, fleet, NML_CLEAR, NULL);
+    if (reasons.count > MOST_REASONS && !page->style.verbose) {
+        put_hosts_with(page, fleet, NML_INCONCLUSIVE, NULL);
+        nml_put_labelled(page, "", VERDICT_COLUMN,
+                         TR("The reasons differ; --verbose shows what each host lacks."));
+    } else {
+        NML_FOR_EACH (reason, reasons) {
+            put_hosts_with(page, fleet, NML_INCONCLUSIVE, *reason);
+            nml_put_with_commands(page, "", VERDICT_COLUMN, *reason);
+        }
+    }
+    nml_strings_release(&reasons);
+}
+
 void nml_view_fleet(const struct nml_page *page, const struct nml_fleet *fleet)
 {
     nml_put_paragraph(page, NML_PLAIN, 0, nml_fleet_tally(fleet).text);
@@ -214,6 +306,7 @@ void nml_view_fleet(const struct nml_page *page, const struct nml_fleet *fleet)
         nml_view_finding(page, &shown);
         put_range(page, TR("  Hosts"), TEXT_COLUMN, common->range);
     }
+    put_verdicts(page, fleet);
     nml_text_puts(page->out, fleet->left_out.count ? "\n" : "");
     NML_FOR_EACH (omission, fleet->left_out) {
         /* The reason is an error message, which may contain a command, so it is not wrapped. */

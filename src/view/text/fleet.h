@@ -3,7 +3,7 @@
 
 #include "view/view.h"
 
-/* "16 hosts, 2 groups, 1 outlier. 2 problems." */
+/* "16 hosts, 2 hardware groups, 1 outlier. 2 problems.", and what keeps it from being clear. */
 struct nml_phrase nml_fleet_tally(const struct nml_fleet *fleet);
 
 /* "median 245 GB/s on 16 hosts (most 243-247); outliers are below 210" */

@@ -140,11 +140,12 @@ static void read_verdict(const struct nml_snapshot *snapshot, struct column *col
     }
     if (problems > 0) {
         *verdict = nml_phrase_of(TRN("%d problem", "%d problems", problems), problems);
+    } else if (snapshot->verdict == NML_INCONCLUSIVE) {
+        *verdict = nml_phrase_of("%s", nml_verdict_word(snapshot->verdict));
     } else if (advice > 0) {
         *verdict = nml_phrase_of(TRN("%d piece of advice", "%d pieces of advice", advice), advice);
-    } else if (!snapshot->findings.unknown) {
-        *verdict = nml_phrase_of("%s", snapshot->verdict == NML_CLEAR ? TR("No problems")
-                                                                      : TR("Inconclusive"));
+    } else if (snapshot->verdict == NML_CLEAR) {
+        *verdict = nml_phrase_of(TR("No problems"));
     }
 }
 
