@@ -1,5 +1,7 @@
 #include "cli/findings.h"
 
+#include <string.h>
+
 static const char *rule_id_at(const struct command *command, size_t index)
 {
     (void)command;
@@ -48,6 +50,22 @@ int session_survey(struct session *session, enum nml_survey survey)
     return rc;
 }
 
+int session_note_ignored(struct session *session, const struct finding_options *options,
+                         const struct nml_strings *ignored_findings)
+{
+    struct nml_strings so_far = session->unmatched_ignores;
+    int rc = 0;
+
+    session->unmatched_ignores = (struct nml_strings){0};
+    NML_FOR_EACH (pattern, *(so_far.unknown ? &options->ignored : &so_far)) {
+        if (rc == 0 && strchr(*pattern, ':') && !nml_strings_contain(ignored_findings, *pattern)) {
+            rc = nml_strings_add(&session->unmatched_ignores, *pattern);
+        }
+    }
+    nml_strings_release(&so_far);
+    return rc;
+}
+
 int session_diagnose(struct session *session, const struct finding_options *options,
                      enum nml_category category)
 {
@@ -59,7 +77,8 @@ int session_diagnose(struct session *session, const struct finding_options *opti
     NML_FOR_EACH (finding, session->snapshot->findings) {
         session->fail_on_matched |= options->fail_on && finding->severity >= options->fail_on;
     }
-    return rc;
+    return rc < 0 ? rc
+                  : session_note_ignored(session, options, &session->snapshot->ignored_findings);
 }
 
 int session_examine(struct session *session, const struct finding_options *options,

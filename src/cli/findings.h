@@ -21,6 +21,10 @@ extern const struct option_group finding_options;
 /* Looks at the process that the command line names or, with none, at all; only on this host. */
 int session_survey(struct session *session, enum nml_survey survey);
 
+/* Takes one machine's ignored_findings, so that the session can warn of what matched nowhere. */
+int session_note_ignored(struct session *session, const struct finding_options *options,
+                         const struct nml_strings *ignored_findings);
+
 /*
  * Runs the rules of a category or, given NML_CATEGORY_UNKNOWN, all of them. Drops the findings to
  * --ignore, and notes whether --fail-on matches.

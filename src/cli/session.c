@@ -156,6 +156,10 @@ static int run_stages(struct session *session)
     }
     nml_excerpts_release(&machines);
     if (rc == 0) {
+        NML_FOR_EACH (pattern, session->unmatched_ignores) {
+            terminal_say("warning: --ignore %s matches no finding; --json shows each one's subject",
+                         *pattern);
+        }
         rc = write_result(session);
     }
     if (rc == 0 && session->failed_partly) {
@@ -183,12 +187,14 @@ int session_run(const struct invocation *invocation, struct nml_error *error)
         .page = {&session.result.text,
                  terminal_style(options->output_path ? NML_UNKNOWN : result_stream(invocation))},
         .error = error,
+        .unmatched_ignores.unknown = true,
     };
     int rc;
 
     session.page.style.verbose = options->verbose;
     rc = run_stages(&session);
     nml_snapshot_free(session.snapshot);
+    nml_strings_release(&session.unmatched_ignores);
     nml_text_release(&session.result.text);
     free(session.result.measurements.items);
     return rc;

@@ -16,6 +16,8 @@ struct session {
     struct nml_error *error;
     bool interrupted;
     bool fail_on_matched;
+    /* The values of --ignore with a subject that no machine has had so far. */
+    struct nml_strings unmatched_ignores;
     /* There is a result to show, but the job was not finished. */
     bool failed_partly;
     int program_status;

@@ -22,6 +22,14 @@ void nml_mark_command(struct nml_text *marked, const char *command)
     nml_text_printf(marked, "%c", MARK);
 }
 
+bool nml_has_command(const char *marked)
+{
+    while ((marked = strchr(marked, MARK)) && marked[1] == MARK) {
+        marked += 2;
+    }
+    return marked != NULL;
+}
+
 /* Copies the text before the next mark, and returns that mark or the end. */
 static const char *copy_to_mark(const char *marked, struct nml_text *out)
 {

@@ -11,6 +11,8 @@
 void nml_mark_prose(struct nml_text *marked, const char *prose);
 void nml_mark_command(struct nml_text *marked, const char *command);
 
+bool nml_has_command(const char *marked);
+
 /* Starts as {0}. The caller releases text after the last piece. */
 struct nml_piece {
     struct nml_text text;

@@ -86,6 +86,8 @@ int nml_diagnose_only(struct nml_snapshot *snapshot, enum nml_category category)
     nml_records_clear(&nml_finding_schema, &snapshot->findings);
     nml_records_clear(&nml_skipped_check_schema, &snapshot->skipped_checks);
     nml_strings_release(&snapshot->passed_checks);
+    nml_strings_release(&snapshot->ignored_findings);
+    snapshot->ignored_findings.unknown = true;
     for (size_t i = 0; rc == 0 && i < NML_COUNT(rules); i++) {
         rc = category == NML_CATEGORY_UNKNOWN || rules[i]->category == category
                  ? nml_check_run(snapshot, rules[i])
@@ -115,19 +117,31 @@ bool nml_ignore_pattern_is_valid(const char *pattern)
     return false;
 }
 
+static int note_ignored(struct nml_snapshot *snapshot, const struct nml_finding *finding)
+{
+    struct nml_text name = {0};
+    int rc;
+
+    nml_text_printf(&name, "%s:%s", finding->id, finding->subject);
+    rc = nml_strings_add(&snapshot->ignored_findings, nml_text_string(&name));
+    return nml_text_release(&name) < 0 ? -ENOMEM : rc;
+}
+
 int nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern)
 {
     const char *colon = strchr(pattern, ':');
     size_t kept = 0;
+    int rc = 0;
 
     NML_FOR_EACH (finding, snapshot->findings) {
         if (names_rule(pattern, finding->id) &&
             (!colon || strcmp(colon + 1, finding->subject) == 0)) {
+            rc = rc < 0 ? rc : note_ignored(snapshot, finding);
             nml_record_release(&nml_finding_schema, finding);
         } else {
             snapshot->findings.items[kept++] = *finding;
         }
     }
     snapshot->findings.count = kept;
-    return snapshot->verdict ? nml_give_verdict(snapshot) : 0;
+    return rc == 0 && snapshot->verdict ? nml_give_verdict(snapshot) : rc;
 }

@@ -29,7 +29,7 @@ int nml_diagnose_only(struct nml_snapshot *snapshot, enum nml_category category)
 /* The id of each rule in turn, then NULL. */
 const char *nml_rule_id(size_t index);
 
-/* Drops the findings that "ID" or "ID:SUBJECT" names, and gives the verdict anew. */
+/* Moves the findings that "ID" or "ID:SUBJECT" names to ignored_findings, and judges anew. */
 int nml_ignore_findings(struct nml_snapshot *snapshot, const char *pattern);
 
 /* Whether a pattern's ID is that of a rule. */

@@ -159,6 +159,8 @@ static int watch(const struct nml_root *root, struct nml_snapshot *snapshot,
             task.resident_bytes <= room_bytes) {
             room_bytes -= task.resident_bytes;
             rc = nml_read_pages(root, process);
+        } else if (task.resident_bytes > room_bytes) {
+            process->too_large = NML_YES;
         }
     }
     nml_text_release(&network[0]);

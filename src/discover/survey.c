@@ -129,6 +129,17 @@ static int add_unwatched(const struct nml_root *root, int pid, struct nml_snapsh
     return rc == -ENOMEM ? rc : 0;
 }
 
+/* Under hidepid, init is as invisible as any process of another user. */
+static enum nml_hidden_processes find_hidden(const struct nml_root *root)
+{
+    struct nml_task task;
+
+    if (nml_read_task(root, 1, 0, &task) == 0) {
+        return NML_NONE_HIDDEN;
+    }
+    return nml_read_task(root, 0, 0, &task) == 0 ? NML_OTHER_USERS_HIDDEN : NML_ALL_HIDDEN;
+}
+
 int nml_survey_processes(const struct nml_root *root, enum nml_survey survey,
                          struct nml_snapshot *snapshot)
 {
@@ -160,6 +171,7 @@ int nml_survey_processes(const struct nml_root *root, enum nml_survey survey,
     NML_FOR_EACH (process, snapshot->processes) {
         drop_idle_threads(process);
     }
+    snapshot->hidden_processes = find_hidden(root);
     free(candidates.items);
     return rc == -ENOMEM ? rc : 0;
 }

@@ -166,6 +166,8 @@ int nml_profile_make(struct nml_snapshot *snapshot, const char *source, struct n
     nml_gauges_read(snapshot, profile->gauges);
     nml_list_store(&profile->findings, nml_list_load(&snapshot->findings));
     nml_list_store(&snapshot->findings, (struct nml_any_list){0});
+    profile->ignored_findings = snapshot->ignored_findings;
+    snapshot->ignored_findings = (struct nml_strings){.unknown = true};
     for (size_t id = 0; id < NML_FACT_COUNT; id++) {
         has_content |= profile->facts[id].text != NULL;
     }
@@ -181,6 +183,7 @@ void nml_profile_release(struct nml_profile *profile)
     free(profile->taken_at);
     free(profile->warning);
     free(profile->verdict_reason);
+    nml_strings_release(&profile->ignored_findings);
     nml_facts_release(profile->facts);
     nml_records_clear(&nml_finding_schema, &profile->findings);
     *profile = (struct nml_profile){0};

@@ -24,6 +24,7 @@ struct nml_profile {
     struct nml_fact facts[NML_FACT_COUNT];
     struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;
+    struct nml_strings ignored_findings;
     enum nml_verdict verdict;
     char *verdict_reason;
     bool is_guest;

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 static const struct nml_field host_fields[] = {
-    NML_FIELD(nml_host, name, NML_NULLABLE),
-    NML_FIELD(nml_host, collected_as, NML_OPTIONAL),
-    NML_FIELD(nml_host, kernel, NML_NULLABLE),
-    NML_FIELD(nml_host, taken_at, NML_NULLABLE),
+    NML_FIELD(nml_host, name, NML_NULLABLE),    NML_FIELD(nml_host, collected_as, NML_OPTIONAL),
+    NML_FIELD(nml_host, kernel, NML_NULLABLE),  NML_FIELD(nml_host, taken_at, NML_NULLABLE),
+    NML_FIELD(nml_host, as_root, NML_OPTIONAL),
 };
 static const struct nml_schema host_schema = NML_SCHEMA(nml_host, host_fields, 0);
 
@@ -29,18 +28,26 @@ static const struct nml_field load_fields[] = {
 };
 static const struct nml_schema load_schema = NML_SCHEMA(nml_load, load_fields, 0);
 
+static const char *const hidden_processes[] = {
+    [NML_OTHER_USERS_HIDDEN] = "other-users",
+    [NML_ALL_HIDDEN] = "all",
+};
+static const struct nml_names hidden_process_names = NML_NAMES(hidden_processes);
+
 static const struct nml_field snapshot_fields[] = {
     NML_RECORD_FIELD(nml_snapshot, host, NML_NULLABLE, host_schema),
     NML_RECORD_FIELD(nml_snapshot, machine, NML_NULLABLE, nml_machine_schema),
     NML_RECORD_FIELD(nml_snapshot, settings, NML_NULLABLE, nml_settings_schema),
     NML_RECORD_FIELD(nml_snapshot, load, NML_NULLABLE, load_schema),
     NML_RECORDS_FIELD(nml_snapshot, processes, NML_NULLABLE, nml_process_schema),
+    NML_ENUM_FIELD(nml_snapshot, hidden_processes, NML_OPTIONAL, hidden_process_names),
     NML_RECORDS_FIELD(nml_snapshot, measurements, NML_NULLABLE, nml_measurement_schema),
     NML_ENUM_FIELD(nml_snapshot, verdict, NML_OPTIONAL, nml_verdict_names),
     NML_FIELD(nml_snapshot, verdict_reason, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_snapshot, findings, NML_OPTIONAL, nml_finding_schema),
     NML_RECORDS_FIELD(nml_snapshot, skipped_checks, NML_OPTIONAL, nml_skipped_check_schema),
     NML_FIELD(nml_snapshot, passed_checks, NML_OPTIONAL),
+    NML_FIELD(nml_snapshot, ignored_findings, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_snapshot, plan, NML_OPTIONAL, nml_plan_schema),
     NML_RECORD_FIELD(nml_snapshot, diff, NML_OPTIONAL, nml_diff_schema),
     NML_RECORD_FIELD(nml_snapshot, fleet, NML_OPTIONAL, nml_fleet_schema),

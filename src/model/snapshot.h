@@ -14,7 +14,9 @@ struct nml_host {
     /* The name by which a fleet's collection reached it. */
     char *collected_as;
     char *kernel;
+    /* These two are known only where numalens itself ran on the host. */
     char *taken_at;
+    enum nml_tristate as_root;
     struct json_t *foreign;
 };
 
@@ -34,23 +36,35 @@ struct nml_load {
     struct json_t *foreign;
 };
 
+/* The processes that /proc did not show. */
+enum nml_hidden_processes {
+    NML_NONE_HIDDEN,
+    /* By the mount option hidepid. */
+    NML_OTHER_USERS_HIDDEN,
+    /* It is not mounted. */
+    NML_ALL_HIDDEN,
+};
+
 struct nml_snapshot {
     struct nml_host host;
     struct nml_machine machine;
     struct nml_settings settings;
     struct nml_load load;
     NML_LIST(struct nml_process) processes;
+    enum nml_hidden_processes hidden_processes;
     NML_LIST(struct nml_measurement) measurements;
     struct nml_plan plan;
     struct nml_diff diff;
     struct nml_fleet fleet;
-    /* These five are unknown until the snapshot has been diagnosed. */
+    /* These six are unknown until the snapshot has been diagnosed. */
     enum nml_verdict verdict;
-    /* If inconclusive: what was checked, and the command that would settle the rest, marked. */
+    /* What the verdict leaves open, if anything; and the command that would settle it, marked. */
     char *verdict_reason;
     NML_LIST(struct nml_finding) findings;
     NML_LIST(struct nml_skipped_check) skipped_checks;
     struct nml_strings passed_checks;
+    /* "ID:SUBJECT" of each finding that was left out; unknown if none was. */
+    struct nml_strings ignored_findings;
     struct nml_strings warnings;
     struct json_t *foreign;
 };

@@ -24,6 +24,11 @@ static int load(struct session *session, const char *path, struct nml_excerpts *
     int rc = session_load(session, &(struct words){.items = &path, .count = 1}, options,
                           session->page.style.verbose, machines);
 
+    NML_FOR_EACH (machine, *machines) {
+        rc = rc < 0 ? rc
+                    : session_note_ignored(session, &own->findings,
+                                           &machine->snapshot->ignored_findings);
+    }
     if (rc < 0 || machines->count == wanted) {
         return rc;
     }

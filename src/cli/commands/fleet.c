@@ -57,6 +57,8 @@ static int compare(struct session *session, const struct options *own)
                  : nml_fleet_read_files(paths->items, paths->count, ignored, &profiles, fleet);
 
     NML_FOR_EACH (profile, profiles) {
+        rc =
+            rc < 0 ? rc : session_note_ignored(session, &own->findings, &profile->ignored_findings);
         if (rc == 0 && profile->warning) {
             rc = nml_snapshot_warn(session->snapshot, "%s", profile->warning);
         }

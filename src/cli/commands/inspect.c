@@ -1,4 +1,5 @@
 #include "cli/findings.h"
+#include "cli/terminal.h"
 #include "view/text/process.h"
 
 struct options {
@@ -21,6 +22,7 @@ static int keep_only(struct session *session, int pid)
         }
     }
     snapshot->processes.count = kept;
+    snapshot->hidden_processes = NML_NONE_HIDDEN;
     return kept ? 0 : NML_FAIL(session->error, -EINVAL, "the input has no process %d", pid);
 }
 
@@ -32,22 +34,24 @@ static int run(struct session *session)
     int rc = session_survey(session, NML_SURVEY_FULL);
 
     if (rc == 0 && snapshot->processes.unknown) {
-        return NML_FAIL(
-            session->error, -EINVAL, "%s",
-            session->live
-                ? "cannot list the processes; is /proc mounted?"
-                : "the input has no processes; on that machine, run: numalens inspect --json");
+        /* The verdict still says what would help. */
+        terminal_say("%s", session->live ? "cannot list the processes; is /proc mounted?"
+                                         : "the input has no processes; on that machine, run: "
+                                           "numalens inspect --json");
+        session->program_status = EXIT_BAD_INPUT;
     }
-    rc = rc < 0 || !pid ? rc : keep_only(session, pid);
+    rc = rc < 0 || !pid || snapshot->processes.unknown ? rc : keep_only(session, pid);
     rc = rc < 0 ? rc : session_diagnose(session, &own->findings, NML_CATEGORY_PROCESSES);
     if (rc < 0) {
         return rc;
     }
-    if (pid) {
+    if (pid && snapshot->processes.count > 0) {
         nml_view_process(&session->page, &snapshot->machine, snapshot->processes.items);
     } else {
         nml_view_heading(&session->page, &snapshot->machine);
-        nml_view_processes(&session->page, snapshot);
+        if (snapshot->processes.count > 0) {
+            nml_view_processes(&session->page, snapshot);
+        }
     }
     nml_view_findings(&session->page, snapshot);
     return 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "import/identity.h"
 
@@ -80,6 +81,7 @@ static int read_live_host(struct nml_snapshot *snapshot)
     struct utsname system = {0};
     struct tm utc;
 
+    snapshot->host.as_root = nml_tristate_of(geteuid() == 0);
     uname(&system);
     if (gmtime_r(&now, &utc)) {
         strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", &utc);

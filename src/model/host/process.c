@@ -42,6 +42,7 @@ static const struct nml_field process_fields[] = {
     NML_FIELD(nml_process, allowed_cpus, NML_NULLABLE),
     NML_ENUM_FIELD(nml_process, memory_policy, NML_NULLABLE, nml_policy_names),
     NML_FIELD(nml_process, pinned_bytes, NML_NULLABLE),
+    NML_FIELD(nml_process, too_large, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_process, pages, NML_NULLABLE, nml_node_pages_schema),
     NML_RECORDS_FIELD(nml_process, devices, NML_NULLABLE, nml_use_schema),
     NML_RECORDS_FIELD(nml_process, threads, NML_NULLABLE, nml_thread_schema),

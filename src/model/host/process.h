@@ -54,6 +54,8 @@ struct nml_process {
     NML_LIST(struct nml_thread) threads;
     NML_LIST(struct nml_node_pages) pages;
     NML_LIST(struct nml_use) devices;
+    /* Yes if its pages were not read because a survey would have taken too long. */
+    enum nml_tristate too_large;
     /* The policy that covers most of its memory. */
     enum nml_policy memory_policy;
     /* Pages that a device has registered, which never move. */

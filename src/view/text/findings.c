@@ -1,3 +1,4 @@
+#include "diagnose/commands.h"
 #include "diagnose/verdict.h"
 #include "view/text/blocks.h"
 
@@ -101,7 +102,7 @@ static void put_checks(const struct nml_page *page, const struct nml_snapshot *s
             nml_phrase_of("%s%s", nml_padded(TR("skipped"), TEXT_COLUMN).text, check->id);
 
         nml_put_with_commands(page, label.text, CHECK_COLUMN,
-                              check->needs_root
+                              check->needs_root && !nml_has_command(check->reason)
                                   ? nml_phrase_of(TR("%s (try as root)"), check->reason).text
                                   : check->reason);
     }

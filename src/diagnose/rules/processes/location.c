@@ -1,6 +1,9 @@
 #include "diagnose/rules/processes/location.h"
 
+#include <math.h>
+
 #include "analyze/trust.h"
+#include "diagnose/facts.h"
 #include "model/host/topology.h"
 
 #define USABLE_SHARE 0.9
@@ -29,22 +32,99 @@ bool nml_fits_in_nodes(const struct nml_machine *machine, const struct nml_idset
     return (double)bytes <= USABLE_SHARE * room;
 }
 
-void nml_judge_processes(struct nml_check *check, bool applies,
-                         bool (*judge)(struct nml_check *check, const struct nml_process *process))
+static void skip_hidden(struct nml_check *check)
 {
-    bool complete = true;
+    const bool as_root = check->snapshot->host.as_root == NML_YES;
+    const char *sudo = as_root ? "" : "sudo ";
 
-    NML_FOR_EACH (process, check->snapshot->processes) {
-        complete &= !applies || judge(check, process);
+    if (check->snapshot->hidden_processes == NML_ALL_HIDDEN) {
+        nml_check_skip(check, TR("/proc is not mounted, so no process is visible; run:"));
+        nml_check_add_command(check, "%smount -t proc proc /proc && %snumalens inspect", sudo,
+                              sudo);
+    } else if (as_root) {
+        nml_check_skip(check, TR("/proc hides some processes even from root, as in a container"));
+    } else {
+        nml_check_skip_without_root(check,
+                                    TR("/proc hides other users' processes; run on the host:"));
+        nml_check_add_command(check, "sudo numalens inspect");
     }
-    if (check->snapshot->processes.unknown) {
+}
+
+/* The processes that a rule lacked the facts to judge. */
+struct unjudged {
+    /* An inspection of each, which reads what a survey leaves out. */
+    struct nml_text commands;
+    int count;
+    int too_large;
+    int refused;
+};
+
+static void note_unjudged(const struct nml_host *host, const struct nml_process *process,
+                          struct unjudged *unjudged)
+{
+    const bool too_large = process->too_large == NML_YES;
+    const bool refused = process->devices.unknown || (!too_large && !isnan(process->busy_cpus));
+
+    unjudged->count++;
+    unjudged->too_large += too_large;
+    unjudged->refused += refused;
+    if (!refused || host->as_root != NML_YES) {
+        nml_add_item(
+            &unjudged->commands, "; ",
+            nml_phrase_of("%snumalens inspect %d", refused ? "sudo " : "", process->pid).text);
+    }
+}
+
+static void skip_unjudged(struct nml_check *check, const struct unjudged *unjudged)
+{
+    if (unjudged->commands.length == 0) {
+        nml_check_skip(check, TR("even root may not read some processes, as in a container"));
+        return;
+    }
+    if (unjudged->refused > 0) {
+        nml_check_skip_without_root(check,
+                                    TR("only root may read some processes; run on the host:"));
+    } else {
+        nml_check_skip(check, TR("some processes were not examined closely; run on the host:"));
+    }
+    nml_check_add_command(check, "%s",
+                          unjudged->count > 1 && unjudged->too_large == 0 &&
+                                  check->snapshot->host.as_root != NML_YES
+                              ? "sudo numalens inspect"
+                              : nml_text_string(&unjudged->commands));
+}
+
+static void skip_if_incomplete(struct nml_check *check, bool applies,
+                               const struct unjudged *unjudged)
+{
+    if (check->snapshot->hidden_processes) {
+        skip_hidden(check);
+    } else if (check->snapshot->processes.unknown) {
         nml_check_skip(check,
                        TR("running processes were not examined; to do that, run on the host:"));
         nml_check_add_command(check, "numalens inspect");
-    } else if (!complete && !check->finding) {
-        nml_check_skip_without_root(
-            check, TR("some processes belong to another user, or are too large to examine"));
+    } else if (applies && check->machine->nodes.count == 0) {
+        nml_check_skip(check, TR("the NUMA nodes are unknown"));
+    } else if (unjudged->count > 0) {
+        skip_unjudged(check, unjudged);
     }
+}
+
+void nml_judge_processes(struct nml_check *check, bool applies,
+                         bool (*judge)(struct nml_check *check, const struct nml_process *process))
+{
+    const struct nml_snapshot *snapshot = check->snapshot;
+    struct unjudged unjudged = {0};
+
+    NML_FOR_EACH (process, snapshot->processes) {
+        if (applies && !judge(check, process)) {
+            note_unjudged(&snapshot->host, process, &unjudged);
+        }
+    }
+    if (!check->finding) {
+        skip_if_incomplete(check, applies, &unjudged);
+    }
+    check->out_of_memory |= nml_text_release(&unjudged.commands) < 0;
 }
 
 void nml_report_process(struct nml_check *check, const struct nml_process *process,

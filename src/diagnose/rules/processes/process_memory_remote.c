@@ -62,7 +62,7 @@ static bool judge(struct nml_check *check, const struct nml_process *process)
     if (!most || nml_idset_is_empty(&place.nodes) || remote_bytes < LEAST_REMOTE_BYTES ||
         2 * remote_bytes <= total_bytes || process->memory_policy == NML_POLICY_INTERLEAVE ||
         !nml_fits_in_nodes(check->machine, &near, total_bytes)) {
-        return !process->pages.unknown || place.busy_threads == 0;
+        return !process->pages.unknown || nml_idset_is_empty(&place.cpus);
     }
     nml_report_process(check, process, NML_PROBLEM, place.confined ? NML_CERTAIN : NML_LIKELY);
     nml_check_say(check, NML_SUMMARY,

@@ -44,9 +44,13 @@ static bool judge(struct nml_check *check, const struct nml_process *process)
 
 static void run(struct nml_check *check)
 {
-    nml_judge_processes(
-        check, check->machine->counts.l3_groups != 1 && check->machine->counts.l3_groups != 0,
-        judge);
+    const int groups = check->machine->counts.l3_groups;
+
+    if (groups < 0 && check->snapshot->processes.count > 0) {
+        nml_check_skip(check, TR("the L3 groups are unknown"));
+    } else {
+        nml_judge_processes(check, groups > 1, judge);
+    }
 }
 
 const struct nml_rule nml_process_spans_l3_rule = {
