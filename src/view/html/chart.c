@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "view/html/ranges.h"
 #include "view/kinds.h"
 
 #define WIDTH 520
@@ -12,6 +13,11 @@
 #define RIGHT 496
 #define TOP 18
 #define BOTTOM 228
+
+/* The band of a single point reaches this far to either side. */
+#define BAND_REACH 14
+/* A band that is at least this far from its figure has room for a label. */
+#define ROOM_FOR_LABEL 40
 
 #define BAR_PITCH 22
 #define LETTER_WIDTH 6.9
@@ -43,8 +49,8 @@ static void choose_scales(struct chart *chart)
     NML_FOR_EACH (point, measurement->points) {
         x->low = fmin(x->low, chart->view->axis.position(point));
         x->high = fmax(x->high, chart->view->axis.position(point));
-        y->low = fmin(y->low, point->value);
-        y->high = fmax(y->high, point->value);
+        y->low = fmin(y->low, fmin(point->value, point->healthy_low));
+        y->high = fmax(y->high, fmax(point->value, nml_range_top(point)));
     }
     x->low = x->logarithmic ? x->low : 0;
     y->low = y->logarithmic ? fmax(y->low / 1.4, 1e-3) : 0;
@@ -154,6 +160,47 @@ static void put_series(const struct chart *chart, const struct nml_point *first,
     }
 }
 
+static void put_band_label(const struct chart *chart, const struct nml_point *point, double centre)
+{
+    const struct nml_phrase label = nml_healthy_phrase(point);
+    const double reach = width_of(label.text) / 2;
+
+    nml_html(chart->out, "<text class=\"strong on-healthy\" x=\"%.1f\" y=\"%.1f\">%s</text>",
+             fmax(fmin(centre, WIDTH - reach - 4), LEFT + reach),
+             fmin(nml_scale_at(&chart->y, point->healthy_low) + 16, BOTTOM - 3), label.text);
+}
+
+/* A band for each run of points with one range. Only one is labelled, so that no labels collide. */
+static void put_ranges(const struct chart *chart)
+{
+    const struct nml_measurement *measurement = chart->measurement;
+    const struct nml_point *end = measurement->points.items + measurement->points.count;
+    const double reach = fmin(BAND_REACH, (RIGHT - LEFT) / 2.0 / (double)measurement->points.count);
+    bool labelled = false;
+
+    for (const struct nml_point *first = measurement->points.items, *next = first; first < end;
+         first = next) {
+        double left = INFINITY;
+        double right = 0;
+        double gap = INFINITY;
+
+        for (; next < end && nml_same_range(next, first); next++) {
+            left = fmin(left, x_of(chart, next));
+            right = fmax(right, x_of(chart, next));
+            gap = fmin(gap, fabs(nml_scale_at(&chart->y, next->value) -
+                                 nml_scale_at(&chart->y, first->healthy_low)));
+        }
+        /* Neighbouring bands meet; one that stands alone must be wide enough to see. */
+        right += next < end && nml_has_range(next) ? reach : BAND_REACH;
+        left -= first > measurement->points.items && nml_has_range(first - 1) ? reach : BAND_REACH;
+        nml_draw_range(chart->out, first, &chart->y, true, fmax(left, LEFT), right);
+        if (!labelled && nml_has_range(first) && gap >= ROOM_FOR_LABEL) {
+            put_band_label(chart, first, (left + right) / 2);
+            labelled = true;
+        }
+    }
+}
+
 static void put_plateaus(const struct chart *chart)
 {
     NML_FOR_EACH (plateau, chart->measurement->plateaus) {
@@ -190,6 +237,7 @@ void nml_draw_curve(struct nml_text *out, const struct nml_machine *machine,
     choose_scales(&chart);
     nml_html(out, "<svg class=\"chart\" role=\"img\" viewBox=\"0 0 %d %d\">\n", WIDTH, HEIGHT);
     put_axes(&chart);
+    put_ranges(&chart);
     for (const struct nml_point *first = measurement->points.items, *next = first; first < end;
          first = next) {
         while (next < end && next->domain == first->domain) {
@@ -199,6 +247,7 @@ void nml_draw_curve(struct nml_text *out, const struct nml_machine *machine,
     }
     put_plateaus(&chart);
     nml_html(out, "</svg>\n");
+    nml_draw_range_legend(out, measurement, false);
 }
 
 /* What stands to the right of a bar: "66.0* (86 % of peak)". */
@@ -213,6 +262,12 @@ static struct nml_phrase bar_caption(const struct nml_machine *machine,
                          note.text[0] ? nml_phrase_of(TR(" (%s)"), note.text).text : "");
 }
 
+/* The caption stands beyond all of them. */
+static double end_of_bar(const struct nml_point *point)
+{
+    return fmax(fmax(point->value, point->high), nml_range_top(point));
+}
+
 void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
                    const struct nml_measurement *measurement)
 {
@@ -225,7 +280,7 @@ void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
         const double label_width = width_of(nml_point_label(measurement->kind, point).text);
 
         scale.from = fmin(fmax(scale.from, 18 + label_width), WIDEST_LABEL);
-        scale.high = fmax(scale.high, fmax(point->value, point->high));
+        scale.high = fmax(scale.high, end_of_bar(point));
         caption_width =
             fmax(caption_width, 18 + width_of(bar_caption(machine, measurement, point).text));
     }
@@ -243,14 +298,16 @@ void nml_draw_bars(struct nml_text *out, const struct nml_machine *machine,
                  nml_point_is_reliable(point) ? "" : " unreliable", scale.from, y,
                  nml_scale_at(&scale, point->value) - scale.from,
                  nml_point_tip(measurement, point).text);
+        nml_draw_range(out, point, &scale, false, (double)y - 3, (double)y + 19);
         if (point->low < point->high) {
             nml_html(out, "<path class=\"whisker\" d=\"M%.1f %zuH%.1f\"/>",
                      nml_scale_at(&scale, point->low), y + 8, nml_scale_at(&scale, point->high));
         }
         nml_html(out, "<text class=\"start strong\" x=\"%.1f\" y=\"%zu\">%s</text>\n",
-                 nml_scale_at(&scale, fmax(point->value, point->high)) + 6, y + 12,
+                 nml_scale_at(&scale, end_of_bar(point)) + 6, y + 12,
                  bar_caption(machine, measurement, point).text);
         y += BAR_PITCH;
     }
     nml_html(out, "</svg>\n");
+    nml_draw_range_legend(out, measurement, false);
 }

@@ -9,7 +9,7 @@
 #include "base/units.h"
 #include "model/host/topology.h"
 #include "view/captions.h"
-#include "view/notes/notes.h"
+#include "view/html/ranges.h"
 
 #define SHADES 10
 #define FIRST_DARK_SHADE 6
@@ -114,6 +114,12 @@ static int choose_scale(struct map *map)
             : (struct nml_scale){values[outliers],
                                  fmax(values[count - 1 - outliers], values[outliers] * LEAST_SPAN),
                                  true, 0, SHADES};
+    /* A machine that is slow in every cell must not get the shades of a fast one. */
+    NML_FOR_EACH (point, measurement->points) {
+        map->scale.low = nml_higher_is_better(measurement)
+                             ? fmax(map->scale.low, point->healthy_low)
+                             : fmin(map->scale.low, point->healthy_high);
+    }
     /* Between CPUs, the few near pairs would otherwise take half of the shades. */
     map->scale.logarithmic = !map->of_cpus;
     free(values);
@@ -233,6 +239,22 @@ static void put_figures(const struct map *map, const struct nml_idset *memoryles
     }
 }
 
+static void put_corners(const struct map *map)
+{
+    nml_html(map->out, "<path class=\"corner\" d=\"");
+    for (int row = 0; row < map->cells_down; row++) {
+        for (int column = 0; column < map->cells_across; column++) {
+            const struct nml_point *point = cell_at(map, row, column)->last;
+
+            if (point && !isnan(nml_range_top(point))) {
+                nml_html(map->out, "M%.1f %.1fh8l-8 8z", column * map->cell_width + 1,
+                         row * map->cell_height + 1);
+            }
+        }
+    }
+    nml_html(map->out, "\"/>");
+}
+
 static void put_labels(const struct map *map)
 {
     const int most = map->cells_across > MOST_LABELS ? MOST_LABELS / 2 : MOST_LABELS;
@@ -283,17 +305,20 @@ static void draw(struct map *map, const struct nml_idset *memoryless)
     const int legend_height = map->measurement->points.count > 1 ? LEGEND_HEIGHT : 0;
     double height;
     double left;
+    bool has_figures;
 
     map->cell_width = fmin(room / most, 64);
     map->cell_height =
         map->cell_width < LEAST_PITCH_FOR_FIGURES ? map->cell_width : fmin(map->cell_width, 32);
+    has_figures = map->cell_width >= LEAST_PITCH_FOR_FIGURES;
     height = map->cells_down * map->cell_height;
     left = (width - map->cells_across * map->cell_width) / 2;
     nml_html(map->out, "<svg class=\"chart\" role=\"img\" viewBox=\"%.1f -24 %.0f %.0f\">\n", -left,
              width, height + 24 + legend_height);
     put_cells(map);
-    if (map->cell_width >= LEAST_PITCH_FOR_FIGURES) {
+    if (has_figures) {
         put_figures(map, memoryless);
+        put_corners(map);
     }
     put_labels(map);
     put_tips(map);
@@ -301,6 +326,8 @@ static void draw(struct map *map, const struct nml_idset *memoryless)
         put_legend(map, width / 2 - left, height + 14);
     }
     nml_html(map->out, "</svg>\n");
+    nml_draw_range_strips(map->out, map->measurement);
+    nml_draw_range_legend(map->out, map->measurement, has_figures);
 }
 
 /* Takes over a map whose axes are filled. */

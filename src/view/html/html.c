@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "diagnose/commands.h"
 #include "view/captions.h"
+#include "view/html/ranges.h"
 
 #define TEXT_WIDTH 130
 
@@ -165,6 +166,9 @@ struct nml_phrase nml_point_tip(const struct nml_measurement *measurement,
     }
     if (point->bandwidth_gbs > 0) {
         tip = nml_phrase_of("%s, %s GB/s", tip.text, nml_figure_phrase(point->bandwidth_gbs).text);
+    }
+    if (nml_has_range(point)) {
+        nml_phrase_append(&tip, TR("; "), nml_healthy_phrase(point).text);
     }
     /* Network links are rated in bits. */
     if (point->message_bytes >= 0) {

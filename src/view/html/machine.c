@@ -1,95 +1,96 @@
 /* The drawing of the machine: a card for each socket, with its nodes and its slots. */
-#include "view/html/html.h"
+#include "view/html/machine.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
 #include "diagnose/diagnose.h"
-#include "model/host/topology.h"
 #include "view/captions.h"
 
 #define CORE_PITCH 11
 #define CORES_ACROSS 8
 #define MANY_CORES 32
-#define SLOT_PITCH 29
-#define SLOTS_ACROSS 16
-#define SLOT_ROW_HEIGHT 70
 #define MOST_DEVICES_IN_BOX 16
 
-struct drawing {
-    struct nml_text *out;
-    const struct nml_snapshot *snapshot;
-    const struct nml_machine *machine;
-    const struct nml_place *places;
-    struct nml_idset drawn_nodes;
-};
-
-/* What a finding may be about. */
-struct part {
-    int node;
-    const char *device;
-    bool is_slots;
-};
-
-static bool concerns(const struct nml_finding *finding, struct part part)
+void nml_draw_flag(struct nml_machine_drawing *drawing, const struct nml_finding *finding,
+                   const char *detail)
 {
-    const char *subject = finding->subject;
-    struct nml_idset nodes = {0};
+    const size_t number = (size_t)(finding - drawing->snapshot->findings.items);
 
-    if (finding->severity < NML_ADVICE) {
-        return false;
-    }
-    if (part.is_slots) {
-        return nml_category_of(finding->id) == NML_CATEGORY_DIMMS;
-    }
-    if (part.device) {
-        return nml_string_starts_with(subject, "device:") &&
-               strcmp(subject + strlen("device:"), part.device) == 0;
-    }
-    if (nml_string_starts_with(subject, "node:")) {
-        return nml_idset_parse_list(subject + strlen("node:"), &nodes) == 0 &&
-               nml_idset_has(&nodes, part.node);
-    }
-    return nml_category_of(finding->id) == NML_CATEGORY_NUMA_MODE;
+    nml_html(drawing->out,
+             "<a class=\"flag %s\" href=\"#finding-%zu\"><b>%s</b> %s%s<small>%s</small></a>",
+             nml_names_get(&nml_severity_names, finding->severity), number,
+             nml_severity_tag(finding->severity), finding->summary,
+             finding->confidence == NML_LIKELY ? TR(" (likely)") : "", detail);
+    drawing->flagged[number] = true;
 }
 
-/* The findings are sorted, so the first that applies is the worst. */
-static const char *class_of(const struct drawing *drawing, struct part part)
+static struct nml_idset nodes_concerned(const struct nml_machine_drawing *drawing,
+                                        const struct nml_finding *finding)
+{
+    struct nml_idset nodes = {0};
+
+    if (nml_string_starts_with(finding->subject, "node:")) {
+        return nml_idset_parse_list(finding->subject + strlen("node:"), &nodes) == 0
+                   ? nodes
+                   : (struct nml_idset){0};
+    }
+    return nml_category_of(finding->id) == NML_CATEGORY_NUMA_MODE ? nml_node_ids(drawing->machine)
+                                                                  : nodes;
+}
+
+static bool covers(const struct nml_idset *set, const struct nml_idset *part)
+{
+    return !nml_idset_is_empty(part) && nml_idset_includes(set, part);
+}
+
+/* A finding is written once at the largest part that it covers: machine, socket or node. */
+static void put_node_flags(struct nml_machine_drawing *drawing, const struct nml_idset *part,
+                           const struct nml_idset *around)
 {
     NML_FOR_EACH (finding, drawing->snapshot->findings) {
-        if (concerns(finding, part)) {
+        const struct nml_idset nodes = nodes_concerned(drawing, finding);
+
+        if (covers(&nodes, part) && !covers(&nodes, around)) {
+            nml_draw_flag(drawing, finding, "");
+        }
+    }
+}
+
+/* The findings are sorted, so the first that applies is the worst. A note is no fault. */
+static const char *class_of_node(const struct nml_machine_drawing *drawing, int node)
+{
+    NML_FOR_EACH (finding, drawing->snapshot->findings) {
+        const struct nml_idset nodes = nodes_concerned(drawing, finding);
+
+        if (finding->severity >= NML_ADVICE && nml_idset_has(&nodes, node)) {
             return nml_names_get(&nml_severity_names, finding->severity);
         }
     }
     return "";
 }
 
-static void put_flags(const struct drawing *drawing, struct part part)
+static bool concerns_device(const struct nml_finding *finding, const struct nml_device *device)
 {
-    const struct nml_snapshot *snapshot = drawing->snapshot;
-
-    NML_FOR_EACH (finding, snapshot->findings) {
-        if (concerns(finding, part)) {
-            nml_html(drawing->out, "<a class=\"flag %s\" href=\"#finding-%zu\" title=\"%s\">%s</a>",
-                     nml_names_get(&nml_severity_names, finding->severity),
-                     (size_t)(finding - snapshot->findings.items), finding->summary, finding->id);
-        }
-    }
+    return nml_string_starts_with(finding->subject, "device:") &&
+           strcmp(finding->subject + strlen("device:"), device->name) == 0;
 }
 
-static bool has_finding(const struct drawing *drawing, const char *id)
+static const char *class_of_device(const struct nml_machine_drawing *drawing,
+                                   const struct nml_device *device)
 {
     NML_FOR_EACH (finding, drawing->snapshot->findings) {
-        if (strcmp(finding->id, id) == 0) {
-            return true;
+        if (concerns_device(finding, device)) {
+            return nml_names_get(&nml_severity_names, finding->severity);
         }
     }
-    return false;
+    return "";
 }
 
 /* The indices of the cores that have any of the CPUs. */
-static struct nml_idset cores_of(const struct drawing *drawing, const struct nml_idset *cpus)
+static struct nml_idset cores_of(const struct nml_machine_drawing *drawing,
+                                 const struct nml_idset *cpus)
 {
     struct nml_idset cores = {0};
 
@@ -100,7 +101,7 @@ static struct nml_idset cores_of(const struct drawing *drawing, const struct nml
 }
 
 /* group may be NULL. */
-static void put_cores(const struct drawing *drawing, const struct nml_l3_group *group,
+static void put_cores(const struct nml_machine_drawing *drawing, const struct nml_l3_group *group,
                       const struct nml_idset *cpus)
 {
     const struct nml_idset cores = cores_of(drawing, cpus);
@@ -138,7 +139,8 @@ static void put_cores(const struct drawing *drawing, const struct nml_l3_group *
 }
 
 /* With NML_UNKNOWN: whether the device belongs to no single node. */
-static bool is_at(const struct drawing *drawing, const struct nml_device *device, int node)
+static bool is_at(const struct nml_machine_drawing *drawing, const struct nml_device *device,
+                  int node)
 {
     const int first = nml_idset_first(&device->nodes);
     const bool single =
@@ -150,14 +152,13 @@ static bool is_at(const struct drawing *drawing, const struct nml_device *device
     return (single ? first : NML_UNKNOWN) == node;
 }
 
-static void put_devices(const struct drawing *drawing, int node)
+static void put_devices(struct nml_machine_drawing *drawing, int node)
 {
     int plain = 0;
 
     nml_html(drawing->out, "<div>");
     NML_FOR_EACH (device, drawing->machine->devices) {
-        const struct part part = {.device = device->name};
-        const char *class = class_of(drawing, part);
+        const char *class = class_of_device(drawing, device);
 
         if (!is_at(drawing, device, node) || (!*class && plain++ >= MOST_DEVICES_IN_BOX)) {
             continue;
@@ -172,7 +173,11 @@ static void put_devices(const struct drawing *drawing, int node)
                                    nml_idset_phrase(&device->nodes).text)
                          .text);
         }
-        put_flags(drawing, part);
+        NML_FOR_EACH (finding, drawing->snapshot->findings) {
+            if (concerns_device(finding, device)) {
+                nml_draw_flag(drawing, finding, "");
+            }
+        }
         nml_html(drawing->out, "</span>");
     }
     if (plain > MOST_DEVICES_IN_BOX) {
@@ -191,20 +196,22 @@ static struct nml_phrase describe_memory(const struct nml_node *node)
                          nml_size_phrase(node->memory_bytes).text);
 }
 
-/* cpus are those of the node that are in this socket. */
-static void put_node(struct drawing *drawing, const struct nml_node *node,
-                     const struct nml_idset *cpus)
+/* cpus are those of the node that are in this socket. around has the nodes of the next larger part.
+ */
+static void put_node(struct nml_machine_drawing *drawing, const struct nml_node *node,
+                     const struct nml_idset *cpus, const struct nml_idset *around)
 {
-    const struct part part = {.node = node->id};
+    struct nml_idset itself = {0};
     const bool again = nml_idset_has(&drawing->drawn_nodes, node->id);
     struct nml_idset left = *cpus;
     struct nml_idset groups = {0};
     struct nml_idset other_cores;
 
     nml_html(drawing->out, "<div class=\"node %s\"><p><b>%s</b><span>%s</span></p>",
-             class_of(drawing, part), nml_phrase_of(TR("Node %d"), node->id).text,
+             class_of_node(drawing, node->id), nml_phrase_of(TR("Node %d"), node->id).text,
              again ? TR("also on another socket") : describe_memory(node).text);
-    put_flags(drawing, part);
+    nml_idset_add(&itself, node->id);
+    put_node_flags(drawing, &itself, around);
     if (!nml_idset_is_empty(cpus)) {
         struct nml_text list = {0};
 
@@ -235,122 +242,6 @@ static void put_node(struct drawing *drawing, const struct nml_node *node,
     nml_idset_add(&drawing->drawn_nodes, node->id);
 }
 
-static int count_identical(const struct nml_dimms *dimms, const struct nml_dimm *slot)
-{
-    int count = 0;
-
-    NML_FOR_EACH (other, *dimms) {
-        count += other->size_bytes == slot->size_bytes && other->ranks == slot->ranks;
-    }
-    return count;
-}
-
-static bool is_like_earlier(const struct nml_dimms *dimms, const struct nml_dimm *slot)
-{
-    for (const struct nml_dimm *other = dimms->items; other < slot; other++) {
-        if (other->size_bytes == slot->size_bytes && other->ranks == slot->ranks) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static int count_most_identical(const struct nml_dimms *dimms)
-{
-    int most = 0;
-
-    NML_FOR_EACH (slot, *dimms) {
-        if (slot->size_bytes && !is_like_earlier(dimms, slot)) {
-            const int identical = count_identical(dimms, slot);
-
-            most = NML_MAX(most, identical);
-        }
-    }
-    return most;
-}
-
-static const char *class_of_slot(const struct drawing *drawing, const struct nml_dimm *slot,
-                                 int most_identical)
-{
-    const struct nml_dimms *dimms = &drawing->machine->dimms;
-
-    if (slot->size_bytes == 0) {
-        return has_finding(drawing, "channels-unpopulated") &&
-                       (!slot->channel || nml_channel_of(dimms, slot).modules == 0)
-                   ? "vacant problem"
-                   : "vacant";
-    }
-    if (has_finding(drawing, "dimms-mixed") && !slot->persistent &&
-        count_identical(dimms, slot) < most_identical) {
-        return "module problem";
-    }
-    return has_finding(drawing, "dimm-speed-below-rated") && slot->speed_mts < slot->rated_mts
-               ? "module advice"
-               : "module";
-}
-
-static void put_slot(const struct drawing *drawing, const struct nml_dimm *slot, int index,
-                     int most_identical)
-{
-    const int x = 2 + index % SLOTS_ACROSS * SLOT_PITCH;
-    const int y = 2 + index / SLOTS_ACROSS * SLOT_ROW_HEIGHT;
-    const struct nml_phrase size =
-        slot->size_bytes ? nml_size_phrase(slot->size_bytes) : nml_phrase_of("%s", TR("empty"));
-
-    nml_html(drawing->out,
-             "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"23\" height=\"48\" rx=\"2\"><title>%s: "
-             "%s %s</title></rect>",
-             class_of_slot(drawing, slot, most_identical), x, y, slot->locator ? slot->locator : "",
-             size.text,
-             slot->size_bytes && slot->speed_mts > 0
-                 ? nml_phrase_of("%d MT/s", slot->speed_mts).text
-                 : "");
-    if (slot->size_bytes > 0) {
-        nml_html(drawing->out, "<text class=\"on-module\" x=\"%d.5\" y=\"%d\">%.3g</text>", x + 11,
-                 y + 28, (double)slot->size_bytes / NML_GIB);
-    }
-    if (slot->channel && strlen(slot->channel) <= 4) {
-        nml_html(drawing->out, "<text class=\"tiny\" x=\"%d.5\" y=\"%d\">%s</text>", x + 11, y + 61,
-                 slot->channel);
-    }
-}
-
-static void put_slots(const struct drawing *drawing, int socket)
-{
-    const struct nml_dimms *dimms = &drawing->machine->dimms;
-    const int slots = nml_population_of(dimms, socket).slots;
-    const int width = NML_MIN(slots, SLOTS_ACROSS) * SLOT_PITCH;
-    const int height = (slots + SLOTS_ACROSS - 1) / SLOTS_ACROSS * SLOT_ROW_HEIGHT;
-    struct nml_text line = {0};
-    bool marked = false;
-    const int most_identical =
-        has_finding(drawing, "dimms-mixed") ? count_most_identical(dimms) : 0;
-    int index = 0;
-
-    if (slots == 0) {
-        return;
-    }
-    nml_html(drawing->out,
-             "<div class=\"slots\"><svg width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">", width,
-             height, width, height);
-    NML_FOR_EACH (slot, *dimms) {
-        if (slot->socket == socket) {
-            put_slot(drawing, slot, index++, most_identical);
-            marked |= strchr(class_of_slot(drawing, slot, most_identical), ' ') != NULL;
-        }
-    }
-    nml_describe_dimms(drawing->machine, socket, &line);
-    nml_html(drawing->out, "</svg><p><small>%s%s: %s</small></p>", TR("DIMMs"),
-             drawing->machine->dimms_listed == NML_SOME_SLOTS ? TR(" (not all slots are listed)")
-                                                              : "",
-             nml_text_string(&line));
-    if (marked) {
-        put_flags(drawing, (struct part){.is_slots = true});
-    }
-    nml_html(drawing->out, "</div>\n");
-    drawing->out->failed |= nml_text_release(&line) < 0;
-}
-
 static bool shows_slots(const struct nml_machine *machine)
 {
     /* A hypervisor makes up the slots that it shows. */
@@ -358,38 +249,49 @@ static bool shows_slots(const struct nml_machine *machine)
 }
 
 /* Slots count their sockets from 0, in the order of the packages. */
-static void put_socket(struct drawing *drawing, int index)
+static void put_socket(struct nml_machine_drawing *drawing, int index)
 {
     const struct nml_machine *machine = drawing->machine;
     const struct nml_package *package = &machine->packages.items[index];
     const struct nml_sparse_set sparse = nml_sparse_set_of(&package->cpus);
     const struct nml_idset own_cores = cores_of(drawing, &package->cpus);
     const int cores = nml_idset_count(&own_cores);
+    const struct nml_idset all = nml_node_ids(machine);
+    struct nml_idset nodes = {0};
 
-    nml_html(drawing->out,
-             "<section class=\"card%s\">\n<h3>%s <small>%s</small></h3>\n<div class=\"nodes\">\n",
+    NML_FOR_EACH (node, machine->nodes) {
+        if (nml_sparse_set_meets(&sparse, &node->cpus)) {
+            nml_idset_add(&nodes, node->id);
+        }
+    }
+    nml_html(drawing->out, "<section class=\"card%s\">\n<h3>%s <small>%s</small></h3>\n",
              machine->packages.count == 1 ? " wide" : "",
              nml_phrase_of(TR("Socket %d"), nml_socket_number(machine, (size_t)index)).text,
              cores > 0 ? nml_phrase_of(TRN("%d core", "%d cores", cores), cores).text : "");
+    if (nml_idset_count(&nodes) > 1) {
+        put_node_flags(drawing, &nodes, &all);
+    }
+    nml_html(drawing->out, "<div class=\"nodes\">\n");
     NML_FOR_EACH (node, machine->nodes) {
-        if (nml_sparse_set_meets(&sparse, &node->cpus)) {
+        if (nml_idset_has(&nodes, node->id)) {
             const struct nml_idset cpus = nml_idset_and(&node->cpus, &package->cpus);
 
-            put_node(drawing, node, &cpus);
+            put_node(drawing, node, &cpus, nml_idset_count(&nodes) > 1 ? &nodes : &all);
         }
     }
     nml_html(drawing->out, "</div>\n");
     if (shows_slots(machine)) {
-        put_slots(drawing, index);
+        nml_draw_slots(drawing, index);
     }
     nml_html(drawing->out, "</section>\n");
 }
 
 /* Whatever belongs to no socket that is known. */
-static void put_rest(struct drawing *drawing)
+static void put_rest(struct nml_machine_drawing *drawing)
 {
     const struct nml_machine *machine = drawing->machine;
     const int sockets = (int)machine->packages.count;
+    const struct nml_idset all = nml_node_ids(machine);
     bool has_devices = false;
 
     if (nml_idset_count(&drawing->drawn_nodes) < (int)machine->nodes.count) {
@@ -398,7 +300,7 @@ static void put_rest(struct drawing *drawing)
             nml_idset_is_empty(&drawing->drawn_nodes) ? TR("Nodes") : TR("Nodes without CPUs"));
         NML_FOR_EACH (node, machine->nodes) {
             if (!nml_idset_has(&drawing->drawn_nodes, node->id)) {
-                put_node(drawing, node, &node->cpus);
+                put_node(drawing, node, &node->cpus, &all);
             }
         }
         nml_html(drawing->out, "</div>\n</section>\n");
@@ -407,7 +309,7 @@ static void put_rest(struct drawing *drawing)
         if (socket < 0 || socket >= sockets) {
             nml_html(drawing->out, "<section class=\"card\">\n<h3>%s</h3>\n",
                      socket < 0 ? TR("DIMMs") : nml_phrase_of(TR("Socket %d"), socket).text);
-            put_slots(drawing, socket);
+            nml_draw_slots(drawing, socket);
             nml_html(drawing->out, "</section>\n");
         }
     }
@@ -417,9 +319,54 @@ static void put_rest(struct drawing *drawing)
     if (has_devices) {
         nml_html(drawing->out, "<section class=\"card wide\">\n<h3>%s</h3>\n",
                  TR("Devices that belong to no single node"));
+        NML_FOR_EACH (finding, drawing->snapshot->findings) {
+            if (strcmp(finding->id, "device-node-unknown") == 0) {
+                nml_draw_flag(drawing, finding, "");
+            }
+        }
         put_devices(drawing, NML_UNKNOWN);
         nml_html(drawing->out, "</section>\n");
     }
+}
+
+/* It takes every finding that no part has taken. */
+static void put_whole_machine(struct nml_machine_drawing *drawing)
+{
+    const struct nml_snapshot *snapshot = drawing->snapshot;
+
+    if (!memchr(drawing->flagged, false, snapshot->findings.count)) {
+        return;
+    }
+    nml_html(drawing->out, "<section class=\"card wide\">\n<h3>%s</h3>\n", TR("The whole machine"));
+    NML_FOR_EACH (finding, snapshot->findings) {
+        if (!drawing->flagged[finding - snapshot->findings.items]) {
+            nml_draw_flag(drawing, finding, "");
+        }
+    }
+    nml_html(drawing->out, "</section>\n");
+}
+
+static void put_drawing(struct nml_text *out, const struct nml_snapshot *snapshot)
+{
+    const struct nml_machine *machine = &snapshot->machine;
+    struct nml_place *places = nml_places_new(machine);
+    bool *flagged = calloc(snapshot->findings.count + 1, sizeof(*flagged));
+    struct nml_text parts = {0};
+    struct nml_machine_drawing drawing = {&parts, snapshot, machine, places, .flagged = flagged};
+
+    if (places && flagged) {
+        for (size_t i = 0; i < machine->packages.count; i++) {
+            put_socket(&drawing, (int)i);
+        }
+        put_rest(&drawing);
+        drawing.out = out;
+        nml_html(out, "<div class=\"pairs\">\n");
+        put_whole_machine(&drawing);
+        nml_text_printf(out, "%s</div>\n", nml_text_string(&parts));
+    }
+    out->failed |= nml_text_release(&parts) < 0 || !places || !flagged;
+    free(places);
+    free(flagged);
 }
 
 /* The drawing has no place for distances, offline CPUs, limits, or parts that are only counted. */
@@ -435,23 +382,16 @@ void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot)
     const struct nml_machine *machine = &snapshot->machine;
     const size_t parts = machine->nodes.count + machine->packages.count + machine->dimms.count +
                          machine->devices.count;
-    struct nml_place *places = nml_places_new(machine);
-    struct drawing drawing = {out, snapshot, machine, places, {{0}, false}};
     struct nml_text details = {0};
     const struct nml_page page = nml_html_text_page(&details);
 
     nml_view_machine(&page, machine);
-    if (places && (parts > 0 || details.length > 0)) {
-        nml_html(out, "<h2>%s</h2>\n<div class=\"pairs\">\n", TR("Machine"));
-        for (size_t i = 0; i < machine->packages.count; i++) {
-            put_socket(&drawing, (int)i);
-        }
-        put_rest(&drawing);
-        nml_html(out, "</div>\n");
+    if (parts > 0 || details.length > 0) {
+        nml_html(out, "<h2>%s</h2>\n", TR("Machine"));
+        put_drawing(out, snapshot);
     }
     if (details.length > 0) {
         put_details(out, details.data, parts == 0);
     }
-    out->failed |= nml_text_release(&details) < 0 || !places;
-    free(places);
+    out->failed |= nml_text_release(&details) < 0;
 }
