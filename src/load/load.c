@@ -5,6 +5,7 @@
 #include "analyze/analyze.h"
 #include "diagnose/diagnose.h"
 #include "load/join.h"
+#include "load/slots.h"
 #include "load/source.h"
 #include "model/merge_devices.h"
 #include "model/set_aside.h"
@@ -78,7 +79,7 @@ static int warn_of_later_release(struct nml_snapshot *snapshot)
 
 int nml_load_finish(struct nml_snapshot *snapshot, const struct nml_load_options *options)
 {
-    int rc = 0;
+    int rc = nml_load_slots(snapshot);
 
     NML_FOR_EACH (measurement, snapshot->measurements) {
         rc = rc < 0 ? rc : nml_analyze(&snapshot->machine, measurement);
@@ -134,8 +135,9 @@ static int hand_over_only(int rc, struct nml_excerpts *machines, struct nml_snap
 int nml_load_live(enum nml_depth depth, struct nml_snapshot **snapshot, struct nml_error *error)
 {
     struct nml_snapshot *loaded = nml_snapshot_new();
-    const int rc = loaded ? nml_discover_live(depth, loaded, error) : -ENOMEM;
+    int rc = loaded ? nml_discover_live(depth, loaded, error) : -ENOMEM;
 
+    rc = rc < 0 ? rc : nml_load_slots(loaded);
     if (rc < 0) {
         nml_snapshot_free(loaded);
     }

@@ -4,6 +4,7 @@
 
 #include "diagnose/diagnose.h"
 #include "import/import.h"
+#include "load/slots.h"
 #include "model/json/snapshot_json.h"
 #include "support/check.h"
 
@@ -20,6 +21,7 @@ struct nml_snapshot *snapshot_of_paste(const char *format, ...)
     va_end(arguments);
     nml_import(&text, snapshot, &notes, &error);
     assert_string_equal(error.message, "");
+    assert_ok(nml_load_slots(snapshot));
     nml_strings_release(&notes);
     nml_text_release(&text);
     return snapshot;

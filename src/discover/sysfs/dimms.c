@@ -43,7 +43,7 @@ static int read_smbios(const struct nml_root *root, struct nml_machine *machine)
         }
     }
     nml_strings_release(&entries);
-    return rc < 0 ? rc : nml_place_slots(machine);
+    return rc < 0 ? rc : nml_finish_slots(machine);
 }
 
 static void read_udev_property(const char *property, struct nml_slot_record *slot)
@@ -104,7 +104,7 @@ static int read_udev(const struct nml_root *root, struct nml_machine *machine)
     }
     free(slots.items);
     nml_text_release(&content);
-    return rc < 0 ? rc : nml_place_slots(machine);
+    return rc < 0 ? rc : nml_finish_slots(machine);
 }
 
 static struct nml_dimm *find_channel(struct nml_machine *machine, const char *channel)

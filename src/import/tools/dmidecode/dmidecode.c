@@ -173,7 +173,7 @@ static int read_other_field(struct nml_paste *paste, const char *key, const char
                nml_platform_is_virtual(reading->maker, value)) {
         machine->virtual_machine = NML_YES;
     } else if (reading->type == PROCESSOR && strcmp(key, "Status") == 0 &&
-               nml_scan(value, "Populated, Enabled")) {
+               (nml_scan(value, "Populated, Enabled") || nml_scan(value, "Populated, Idle"))) {
         return reading->sockets++ == 0 ? describe_processor(machine, reading) : 0;
     }
     return 0;
@@ -466,7 +466,7 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
     }
     rc = nml_dmi_add_slots(paste, reading->lists, (size_t)(reading->list - reading->lists) + 1,
                            &uneven);
-    rc = rc < 0 ? rc : nml_place_slots(machine);
+    rc = rc < 0 ? rc : nml_finish_slots(machine);
     if (rc < 0 || machine->dimms.count == 0) {
         return rc;
     }

@@ -1,0 +1,184 @@
+#include "hardware/slots.h"
+
+#include <string.h>
+
+#include "hardware/boards.h"
+#include "hardware/platforms.h"
+#include "hardware/processors.h"
+
+static int count_filled_sockets(const struct nml_dimms *dimms)
+{
+    struct nml_idset sockets = {0};
+
+    NML_FOR_EACH (dimm, *dimms) {
+        if (dimm->socket >= 0 && dimm->size_bytes != 0) {
+            nml_idset_add(&sockets, dimm->socket);
+        }
+    }
+    return nml_idset_count(&sockets);
+}
+
+static bool fills_absent_sockets(const struct nml_machine *machine)
+{
+    return machine->counts.packages > 0 &&
+           count_filled_sockets(&machine->dimms) > machine->counts.packages;
+}
+
+static void set_sockets(struct nml_dimms *dimms, int socket)
+{
+    NML_FOR_EACH (dimm, *dimms) {
+        dimm->socket = socket;
+    }
+}
+
+static int letter_of(const struct nml_dimm *dimm)
+{
+    const char *name = dimm->channel;
+
+    return name && name[0] >= 'A' && name[0] <= 'Z' && !name[1] ? name[0] - 'A' : NML_UNKNOWN;
+}
+
+/* ASUS, Cisco and Fujitsu letter the channels on through the sockets, and may leave out I and O. */
+static void share_out_letters(struct nml_machine *machine, int socket_channels)
+{
+    unsigned letters = 0;
+    int channels;
+    int sockets;
+
+    NML_FOR_EACH (dimm, machine->dimms) {
+        letters |= letter_of(dimm) >= 0 ? 1U << letter_of(dimm) : 0;
+    }
+    channels = __builtin_popcount(letters);
+    sockets = NML_MAX(machine->counts.packages, NML_MAX(channels / socket_channels, 1));
+    if (channels % sockets != 0 || (channels == 0 && sockets > 1)) {
+        return;
+    }
+    NML_FOR_EACH (dimm, machine->dimms) {
+        dimm->socket =
+            sockets > 1 && letter_of(dimm) >= 0
+                ? __builtin_popcount(letters & ((1U << letter_of(dimm)) - 1)) / (channels / sockets)
+                : 0;
+    }
+    /* Then the board has letters for a larger processor, as TRX50 boards do. */
+    if (fills_absent_sockets(machine)) {
+        set_sockets(&machine->dimms, machine->counts.packages == 1 ? 0 : NML_UNKNOWN);
+    }
+}
+
+/* How firmware that names only the filled slots lists them all: by socket, channel and position. */
+struct grid {
+    int channels;
+    int depth;
+    /* The letters run on through the sockets, rather than start again in each. */
+    bool run_on;
+};
+
+static int letter_in(const struct grid *grid, int index)
+{
+    return grid->run_on ? index / grid->depth : index / grid->depth % grid->channels;
+}
+
+static bool agrees_with_names(const struct grid *grid, const struct nml_dimms *dimms)
+{
+    const int socket_slots = grid->channels * grid->depth;
+
+    for (int i = 0; i < (int)dimms->count; i++) {
+        const struct nml_dimm *dimm = &dimms->items[i];
+
+        if (dimm->channel ? letter_of(dimm) != letter_in(grid, i) ||
+                                (dimm->socket >= 0 && dimm->socket != i / socket_slots)
+                          : dimm->size_bytes != 0) {
+            return false;
+        }
+    }
+    return (int)dimms->count % socket_slots == 0 &&
+           letter_in(grid, (int)dimms->count - 1) <= 'Z' - 'A';
+}
+
+/* The board may well lack some of these slots, so their channels are only assumed. */
+static int place_nameless_slots(struct nml_machine *machine, int channels)
+{
+    struct nml_dimms *dimms = &machine->dimms;
+    int rc = 0;
+
+    for (int i = 0; i < 2 * NML_MOST_DIMMS_IN_CHANNEL; i++) {
+        const struct grid grid = {channels, NML_MOST_DIMMS_IN_CHANNEL - i / 2, i % 2 == 0};
+
+        if ((int)dimms->count / (channels * grid.depth) >= machine->counts.packages &&
+            agrees_with_names(&grid, dimms)) {
+            for (int j = 0; rc == 0 && j < (int)dimms->count; j++) {
+                struct nml_dimm *dimm = &dimms->items[j];
+                const char letter[] = {(char)('A' + letter_in(&grid, j)), '\0'};
+
+                dimm->socket = j / (channels * grid.depth);
+                dimm->position = j % grid.depth;
+                dimm->channel_assumed = NML_YES;
+                rc = nml_string_set(&dimm->channel, letter);
+            }
+            break;
+        }
+    }
+    return rc;
+}
+
+/* What holds for only some of the slots would make the rest look like another socket's. */
+static void drop_partial_places(struct nml_dimms *dimms)
+{
+    bool sockets = true;
+    bool channels = true;
+
+    NML_FOR_EACH (dimm, *dimms) {
+        sockets = sockets && dimm->socket >= 0;
+        channels = channels && dimm->channel;
+    }
+    NML_FOR_EACH (dimm, *dimms) {
+        dimm->socket = sockets ? dimm->socket : NML_UNKNOWN;
+        if (!channels) {
+            nml_string_set(&dimm->channel, NULL);
+            dimm->position = NML_UNKNOWN;
+        }
+    }
+}
+
+static int place(struct nml_machine *machine, int channels)
+{
+    size_t placed = 0;
+
+    NML_FOR_EACH (dimm, machine->dimms) {
+        placed += dimm->channel != NULL;
+    }
+    if (placed == 0) {
+        return nml_place_numbered_slots(machine);
+    }
+    if (placed < machine->dimms.count) {
+        return place_nameless_slots(machine, channels);
+    }
+    if (machine->dimms.items->socket < 0) {
+        share_out_letters(machine, channels);
+    }
+    return 0;
+}
+
+int nml_place_slots(struct nml_machine *machine, const char **fault)
+{
+    const struct nml_platform *platform = nml_platform_of(machine);
+    const bool whole = machine->dimms_listed == NML_ALL_SLOTS;
+    const int rc = whole && platform->channels > 0 ? place(machine, platform->channels) : 0;
+    bool filled = false;
+
+    drop_partial_places(&machine->dimms);
+    /* There, what looks like a socket's name is a memory riser's. */
+    if (nml_processor_of(machine)->shares_a_bus ||
+        (platform->slots_irrelevant && fills_absent_sockets(machine))) {
+        set_sockets(&machine->dimms, NML_UNKNOWN);
+    }
+    NML_FOR_EACH (dimm, machine->dimms) {
+        filled = filled || dimm->size_bytes != 0;
+    }
+    if (!filled) {
+        *fault = "it shows every slot as empty";
+    } else if (fills_absent_sockets(machine)) {
+        *fault = "it shows DIMMs in a socket that has no processor";
+    }
+    return rc;
+}
