@@ -14,6 +14,7 @@
     RULE(node_without_memory) \
     RULE(node_memory_uneven) \
     RULE(node_bandwidth_uneven) \
+    RULE(node_latency_uneven) \
     RULE(channels_unpopulated) \
     RULE(dimms_mixed) \
     RULE(dimm_speed_below_rated) \
@@ -21,6 +22,8 @@
     RULE(topology_contradicted) \
     RULE(cpu_frequency_scaling) \
     RULE(boost_off) \
+    RULE(bandwidth_below_expected) \
+    RULE(latency_above_expected) \
     RULE(pcie_link_degraded) \
     RULE(device_node_unknown) \
     RULE(rdma_below_link_rate) \

@@ -12,6 +12,8 @@ enum nml_category {
     NML_CATEGORY_NODES,
     NML_CATEGORY_DIMMS,
     NML_CATEGORY_CPUS,
+    /* Figures against those of healthy machines: symptoms, which earlier rules may explain. */
+    NML_CATEGORY_FIGURES,
     NML_CATEGORY_DEVICES,
     NML_CATEGORY_PROCESSES,
     NML_CATEGORY_SETTINGS,

@@ -15,38 +15,44 @@ static const char recalled[] = "recalled";
 #define READS(low, high) .low_percent = (low), .high_percent = (high)
 #define LATENCY(low, high, limit) .low_ns = (low), .high_ns = (high), .limit_ns = (limit)
 #define REMOTE(low, high) .low_remote_ratio = (low), .high_remote_ratio = (high)
+#define LINK(low, high) .low_remote_gbs = (low), .high_remote_gbs = (high)
 #define CORE(low, high) .low_core_gbs = (low), .high_core_gbs = (high)
 #define CCD(low, high, groups, cores) \
     .low_ccd_gbs = (low), .high_ccd_gbs = (high), .ccd_l3_groups = (groups), .ccd_cores = (cores)
 #define LINE(called, matching) .name = (called), .patterns = (matching)
 #define HEALTHY(name, from, ...) static const struct nml_healthy name = {.source = (from), __VA_ARGS__}
 
-/* Most ranges rest on one to five machines. No core's rate is published after Cascade Lake. */
+/* Most ranges rest on one to five machines. A core's rate is an estimate, except up to
+ * Cascade Lake and EPYC 7002, and on ThunderX2. */
 HEALTHY(nehalem, "AnandTech, Magny-Cours review", LATENCY(81, 81, 120));
 HEALTHY(xeon_7500, "AnandTech, Dell R810 review", LATENCY(160, 160, 240));
 HEALTHY(e5, "RRZE-HPC/kerncraft; hpcleuven/VscDocumentation; intel/svr-info",
-        READS(87, 94), LATENCY(62, 92, 120), REMOTE(1.4, 1.9), CORE(8, 16));
+        READS(87, 94), LATENCY(62, 92, 120), REMOTE(1.4, 2.5), LINK(25, 31), CORE(8, 16));
 HEALTHY(skylake, "RRZE-HPC/kerncraft; FDio/csit; intel/svr-info",
-        READS(80, 96), LATENCY(71, 81, 120), REMOTE(1.6, 1.8), CORE(11, 15));
+        READS(80, 96), LATENCY(71, 81, 120), REMOTE(1.6, 1.8), LINK(34, 51), CORE(11, 15));
 HEALTHY(cooper_lake, "as Cascade Lake",
         READS(80, 96), LATENCY(71, 81, 120), CORE(11, 15), .borrowed = true);
 HEALTHY(ice_lake, "hpcleuven/VscDocumentation; a published run of a Gold 6342",
-        READS(76, 86), LATENCY(74, 89, 120), REMOTE(1.6, 1.8), CORE(9, 20));
+        READS(76, 86), LATENCY(74, 89, 120), REMOTE(1.6, 1.8), LINK(55, 55), CORE(9, 20));
 HEALTHY(sapphire_rapids, "intel/svr-info; intel/PerfSpect; mars-research/DRAMHiT",
-        READS(77, 90), LATENCY(92, 112, 160), REMOTE(2.1, 2.1), CORE(9, 20));
+        READS(77, 90), LATENCY(92, 112, 160), REMOTE(2.1, 2.1), LINK(92, 127), CORE(9, 20));
+/* HBM has 138 ns, and adds to the DIMMs' latency where it is their cache. */
+HEALTHY(xeon_max, "mars-research/DRAMHiT",
+        READS(77, 90), LATENCY(112, 138, 200), REMOTE(2.1, 2.1), LINK(92, 127), CORE(9, 20));
+/* A socket that is one node mixes its dies, which have 131, 157 and 182 ns. */
 HEALTHY(granite_rapids, "intel/PerfSpect; Chips and Cheese on Xeon 6",
-        READS(73, 92), LATENCY(118, 131, 160), CORE(9, 20));
+        READS(73, 92), LATENCY(118, 131, 190), CORE(9, 20));
 HEALTHY(sierra_forest, "intel/PerfSpect", READS(65, 65), LATENCY(129, 129, 160), CORE(4, 12));
 HEALTHY(opteron, "AnandTech, Magny-Cours review", LATENCY(98, 113, 160));
 HEALTHY(naples, "RRZE-HPC/kerncraft", READS(87, 87), .limit_ns = 160, CORE(20, 28));
 HEALTHY(rome, "kvcache-ai/ktransformers, pull 2175; AnandTech, Rome review",
         READS(66, 72), LATENCY(113, 134, 160), CORE(20, 28), CCD(37, 37, 2, 8));
-HEALTHY(milan, "as EPYC 7002; the rate of a CCD is recalled",
-        READS(66, 80), .limit_ns = 160, CORE(20, 50), CCD(40, 50, 1, 8), .borrowed = true);
+HEALTHY(milan, "as EPYC 7002 and 9004; the rate of a CCD is recalled",
+        READS(66, 80), LATENCY(106, 134, 160), CORE(20, 50), CCD(40, 50, 1, 8), .borrowed = true);
 HEALTHY(genoa, "mars-research/DRAMHiT; a published run of a 9224",
         READS(77, 80), LATENCY(106, 113, 160), REMOTE(1.9, 1.9), CORE(20, 50), CCD(50, 100, 1, 8));
 HEALTHY(bergamo, "as EPYC 9004",
-        READS(77, 80), .limit_ns = 160, CORE(20, 50), CCD(50, 100, 2, 16), .borrowed = true);
+        READS(77, 80), LATENCY(106, 113, 160), CORE(20, 50), CCD(50, 100, 2, 16), .borrowed = true);
 HEALTHY(turin, "Chips and Cheese on the 9355P; owners' notes on the 9955WX",
         READS(96, 96), LATENCY(115, 126, 160), CORE(20, 62), CCD(62, 100, 1, 16));
 /* lat_mem_rd gives the low end, and MLC the high one. */
@@ -57,6 +63,8 @@ HEALTHY(s2500, "plantegg.github.io", LATENCY(150, 150, 225), REMOTE(2.8, 3.3));
 HEALTHY(sunway, "plantegg.github.io", LATENCY(215, 215, 320), REMOTE(1.3, 1.3));
 HEALTHY(neoverse_n1, "Arm's learning path on memory; NVIDIA's Arm HPC developer kit guide",
         READS(82, 83), LATENCY(96, 96, 160), CORE(8, 25));
+/* These shares are STREAM triad's. */
+HEALTHY(grace, "NVIDIA/grace-cpu-benchmarking-guide", READS(80, 95), CORE(8, 50));
 HEALTHY(thunder_x2, "RRZE-HPC/kerncraft", READS(77, 77), CORE(7.9, 7.9));
 
 /* The first row that matches counts. Rates with two and three DIMMs are mostly recalled. */
@@ -151,7 +159,7 @@ static const struct nml_platform platforms[] = {
      {{"*Gold 5*", 2666}, {"*Gold 6*|* 8356H*", 2933}}},
     {LINE("Xeon Scalable 3", "*Platinum 83??*|*Gold [56]3??*|*Silver 43??*"), 8, {3200, 3200}, ark, &ice_lake,
      {{"*Silver*|* 5318N*|* 633[08]N*", 2666}, {"*Gold 5*|* 6330*|* 8351N*|* 8352V*", 2933}}},
-    {LINE("Xeon Max", "*Xeon* Max 94??*"), 8, {4800, 4400}, ark, &sapphire_rapids},
+    {LINE("Xeon Max", "*Xeon* Max 94??*"), 8, {4800, 4400}, ark, &xeon_max},
     {LINE("Xeon Scalable 4", "*Platinum 84??*|*Gold [56]4??*|*Silver 44??*|*Bronze 34??*"), 8, {4800, 4400},
      ark, &sapphire_rapids,
      {{"*Bronze*|*Silver*|* 54[0-3][38]N*|* 6403N*|* 6428N*", 4000}, {"*Gold 5*|* 6430*|* 64??N*", 4400}}},
@@ -176,7 +184,8 @@ static const struct nml_platform platforms[] = {
     {LINE("Ampere Altra", "*Altra*"), 8, {3200, 2933}, perfspect, &neoverse_n1},
     {LINE("AmpereOne M", "*AmpereOne*M *"), 12, {5600}, perfspect, .recalled = true},
     {LINE("AmpereOne", "*AmpereOne*"), 8, {5200, 4400}, perfspect},
-    {LINE("NVIDIA Grace", "*Grace*"), 0, {0}, "NVIDIA/grace-cpu-benchmarking-guide", .slots_irrelevant = true},
+    {LINE("NVIDIA Grace", "*Grace*"), 0, {0}, "NVIDIA/grace-cpu-benchmarking-guide", &grace,
+     .soldered_gbs = {512, 360}, .slots_irrelevant = true},
     {LINE("Graviton2", "*Graviton2*"), 8, {3200}, graviton, &neoverse_n1},
     {LINE("Graviton3", "*Graviton3*"), 8, {4800}, graviton},
     {LINE("Graviton4", "*Graviton4*"), 12, {5600}, graviton},

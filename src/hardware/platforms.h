@@ -15,6 +15,9 @@ struct nml_healthy {
     /* Latency to another socket, over the local latency. */
     double low_remote_ratio;
     double high_remote_ratio;
+    /* Reads from the other of two sockets. */
+    int low_remote_gbs;
+    int high_remote_gbs;
     /* What one core reads on its own. */
     double low_core_gbs;
     double high_core_gbs;
@@ -49,6 +52,8 @@ struct nml_platform {
     const struct nml_healthy *healthy;
     /* The first that matches counts. */
     struct nml_slower_models slower[3];
+    /* The peak of soldered memory: up to 240 GB a socket, and with more. */
+    int soldered_gbs[2];
     /* If not 0, more filled channels than these add no bandwidth. */
     int enough_channels;
     /* The channel count was not read in a source, so it supports only a likely finding. */

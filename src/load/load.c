@@ -4,6 +4,7 @@
 
 #include "analyze/analyze.h"
 #include "diagnose/diagnose.h"
+#include "hardware/expected.h"
 #include "load/join.h"
 #include "load/slots.h"
 #include "load/source.h"
@@ -83,6 +84,7 @@ int nml_load_finish(struct nml_snapshot *snapshot, const struct nml_load_options
 
     NML_FOR_EACH (measurement, snapshot->measurements) {
         rc = rc < 0 ? rc : nml_analyze(&snapshot->machine, measurement);
+        nml_mark_expected(&snapshot->machine, measurement);
     }
     if (rc == 0 && (options->diagnose || snapshot->verdict || !snapshot->findings.unknown)) {
         rc = nml_diagnose(snapshot);

@@ -218,7 +218,6 @@ static const struct nml_kind_view views[] = {
         .one_thread_count = true,
         .point_label = label_traffic,
         .point_note = nml_note_share_of_peak,
-        .explain = nml_explain_peak,
         .text_picture = nml_view_bars,
         .page_picture = nml_draw_bars,
         .axis = {.label = TR_LATER("Reads:writes")},

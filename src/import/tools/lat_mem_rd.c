@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/units.h"
+#include "import/binding.h"
 
 #define SIZE_DECIMALS 5
 #define LATENCY_DECIMALS 3
@@ -22,6 +23,7 @@ struct row {
 struct reading {
     /* The output does not say whether -t was given; only a title or the command does. */
     enum nml_pattern pattern;
+    struct nml_typed_binding typed;
     int64_t stride_bytes;
     int cpu;
     struct row rows[MOST_ROWS];
@@ -94,10 +96,11 @@ static struct nml_measurement *add_measurement(struct nml_paste *paste,
 {
     struct nml_measurement *measurement = nml_paste_add_measurement(paste, kind, "lat_mem_rd");
 
-    if (measurement) {
-        measurement->conditions.pattern = reading->pattern;
-        measurement->conditions.stride_bytes = reading->stride_bytes;
+    if (!measurement || nml_binding_set(&measurement->conditions.binding, &reading->typed) < 0) {
+        return NULL;
     }
+    measurement->conditions.pattern = reading->pattern;
+    measurement->conditions.stride_bytes = reading->stride_bytes;
     return measurement;
 }
 
@@ -169,6 +172,11 @@ static int read_row(struct nml_paste *paste, struct reading *reading)
     return rc;
 }
 
+static bool is_lat_mem_rd(struct nml_word name)
+{
+    return nml_word_is(name, "lat_mem_rd");
+}
+
 static int read_heading(struct nml_paste *paste, struct reading *reading)
 {
     const enum nml_pattern pattern = pattern_named(paste->line);
@@ -176,6 +184,14 @@ static int read_heading(struct nml_paste *paste, struct reading *reading)
     int64_t number;
 
     if (pattern) {
+        struct nml_shell shell = nml_shell_at(paste, 0);
+
+        if (!nml_next_program(&shell, is_lat_mem_rd, &reading->typed)) {
+            reading->typed = (struct nml_typed_binding){0};
+        }
+        if (reading->typed.bound == NML_YES && !reading->typed.memory_policy) {
+            reading->typed.memory_policy = NML_POLICY_LOCAL;
+        }
         reading->pattern = pattern;
         reading->stride_bytes = NML_UNKNOWN;
         reading->cpu = NML_UNKNOWN;
@@ -200,6 +216,7 @@ static int read_lat_mem_rd(struct nml_paste *paste)
 
     /* The rows stay uninitialised: clearing them for each mention in prose would be slow. */
     reading.pattern = NML_PATTERN_UNKNOWN;
+    reading.typed = (struct nml_typed_binding){0};
     reading.stride_bytes = NML_UNKNOWN;
     reading.cpu = NML_UNKNOWN;
     reading.count = 0;

@@ -5,6 +5,7 @@
 
 #include "analyze/analyze.h"
 #include "base/units.h"
+#include "hardware/expected.h"
 #include "measure/experiments.h"
 #include "measure/kernels/scalar.h"
 
@@ -168,8 +169,11 @@ static int save_measurement(struct nml_runner *runner, int rc)
         }
     }
     nml_measurement_sort(measurement);
-    if (nml_analyze(runner->machine, measurement) < 0 ||
-        nml_snapshot_add_own_measurement(runner->snapshot, measurement) < 0) {
+    if (nml_analyze(runner->machine, measurement) < 0) {
+        return -ENOMEM;
+    }
+    nml_mark_expected(runner->machine, measurement);
+    if (nml_snapshot_add_own_measurement(runner->snapshot, measurement) < 0) {
         return -ENOMEM;
     }
     return rc == -EINTR ? rc : 0;

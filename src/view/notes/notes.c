@@ -70,6 +70,7 @@ struct nml_notes nml_explanation_of(const struct nml_machine *machine,
     add_binding(&notes, TR("Server:"), &measurement->conditions.server_binding);
     add_binding(&notes, measurement->kind == NML_RDMA ? TR("Client:") : TR("Run:"),
                 &measurement->conditions.binding);
+    nml_explain_expected(&notes, machine, measurement);
     if (explain && measurement->points.count > 0) {
         explain(&notes, machine, measurement);
     }

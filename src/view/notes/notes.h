@@ -45,7 +45,7 @@ nml_note_writer nml_explain_knee;
 nml_note_writer nml_explain_distribution;
 nml_note_writer nml_explain_classes;
 nml_note_writer nml_explain_clusters;
-nml_note_writer nml_explain_peak;
+nml_note_writer nml_explain_expected;
 nml_note_writer nml_explain_rdma_nodes;
 nml_note_writer nml_conclude_queue;
 nml_note_writer nml_conclude_trial;

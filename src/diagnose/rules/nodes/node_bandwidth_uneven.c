@@ -203,18 +203,6 @@ static struct comparison find_worst_series(const struct nml_machine *machine,
     return worst;
 }
 
-static bool has_comparable_nodes(const struct nml_machine *machine)
-{
-    NML_FOR_EACH (node, machine->nodes) {
-        NML_FOR_EACH (peer, machine->nodes) {
-            if (peer != node && nml_nodes_are_comparable(node, peer)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 /* "node 3 reaches 30.8 GB/s" */
 static struct nml_phrase describe_bandwidth(const struct nml_idset *nodes, struct nml_range gbs)
 {
@@ -342,13 +330,8 @@ static void run(struct nml_check *check)
     struct figures figures = {0};
     bool measured = false;
 
-    if (machine->nodes.unknown) {
-        nml_check_skip(check, TR("the NUMA nodes are unknown"));
-        return;
-    }
-    if (!has_comparable_nodes(machine) && machine->nodes_partial != NML_YES &&
-        (nml_trusted_matrix(check->snapshot, NML_BANDWIDTH_MATRIX) || machine->counts.nodes == 1 ||
-         !machine->cpus.unknown)) {
+    if (!nml_check_has_comparable_nodes(
+            check, nml_trusted_matrix(check->snapshot, NML_BANDWIDTH_MATRIX))) {
         return;
     }
     NML_FOR_EACH (measurement, check->snapshot->measurements) {

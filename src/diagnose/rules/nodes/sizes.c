@@ -28,6 +28,25 @@ bool nml_nodes_are_comparable(const struct nml_node *a, const struct nml_node *b
            b->memory_bytes != 0 && strcmp(kind_of(a), kind_of(b)) == 0;
 }
 
+bool nml_check_has_comparable_nodes(struct nml_check *check, const struct nml_measurement *matrix)
+{
+    const struct nml_machine *machine = check->machine;
+
+    if (machine->nodes.unknown) {
+        nml_check_skip(check, TR("the NUMA nodes are unknown"));
+        return false;
+    }
+    NML_FOR_EACH (node, machine->nodes) {
+        NML_FOR_EACH (peer, machine->nodes) {
+            if (peer != node && nml_nodes_are_comparable(node, peer)) {
+                return true;
+            }
+        }
+    }
+    return machine->nodes_partial == NML_YES ||
+           (!matrix && machine->counts.nodes != 1 && machine->cpus.unknown);
+}
+
 bool nml_node_is_smaller(const struct nml_node *node, const struct nml_node *peer)
 {
     const double full = (double)peer->memory_bytes;

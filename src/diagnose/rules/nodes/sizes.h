@@ -6,6 +6,12 @@
 /* Whether both have CPUs, the same number of them, and memory of the same kind. */
 bool nml_nodes_are_comparable(const struct nml_node *a, const struct nml_node *b);
 
+/*
+ * Whether there may be two such nodes. If not, the check has passed, or is skipped because the
+ * nodes are unknown. matrix may be NULL; its rows show which nodes have CPUs.
+ */
+bool nml_check_has_comparable_nodes(struct nml_check *check, const struct nml_measurement *matrix);
+
 /* Whether node has less memory than peer, by more than the kernel's reservations explain. */
 bool nml_node_is_smaller(const struct nml_node *node, const struct nml_node *peer);
 

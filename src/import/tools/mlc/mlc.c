@@ -87,6 +87,17 @@ static bool was_given(const struct nml_mlc_context *context, const char *flag)
     return context->arguments && nml_string_has_word(context->arguments, " ", flag);
 }
 
+/* Whether options chose the CPUs or the memory, as in -k2-5, -mff, -j1, -i8 and -oFILE. */
+static bool was_placed(const struct nml_mlc_context *context)
+{
+    for (const char *at = context->arguments; at && (at = strchr(at, '-')); at++) {
+        if ((at == context->arguments || at[-1] == ' ') && at[1] && strchr("kmjio", at[1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static struct nml_measurement *last_of_kind(struct nml_paste *paste, enum nml_measurement_kind kind)
 {
     const size_t count = paste->part->measurements.count;
@@ -116,6 +127,9 @@ struct nml_measurement *nml_mlc_measurement(struct nml_paste *paste,
     }
     if (kind == NML_LATENCY_MATRIX || kind == NML_LATENCY_BY_CPU || kind == NML_LOADED_LATENCY) {
         measurement->conditions.pattern = context->pattern;
+    }
+    if (kind != NML_CACHE_TRANSFER && was_placed(context)) {
+        measurement->conditions.binding.bound = NML_YES;
     }
     /* For sequential access MLC turns the prefetchers off, unless -e was given. */
     if (measurement->conditions.pattern == NML_PATTERN_SEQUENTIAL) {
