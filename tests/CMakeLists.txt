@@ -71,7 +71,7 @@ foreach(script ${scripts})
     string(REGEX REPLACE "[.]sh$" "" name ${script})
     add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${script})
     # A test that measures or places must find the host idle. These only read files.
-    if(NOT name MATCHES "^e2e/(archives|cases|compare|corpus|faults|imports|later_release|machines|overwrite|pastes|reports|sources)$")
+    if(NOT name MATCHES "^e2e/(archives|cases|compare|corpus|faults|imports|later_release|machines|overwrite|pastes|published|reports|sources)$")
         set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
     endif()
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200

@@ -197,7 +197,7 @@ TEST(latency_is_held_against_its_line)
     assert_says(machine(skylake, two_nodes(IDLE, 107, 107, 107, 107).text), LATENCY, "interleaved");
     assert_says(machine(skylake, two_nodes(IDLE, 80, 330, 330, 80).text), LATENCY, "slow link");
     /* A node without CPUs is CXL or HBM. */
-    expect(machine((struct shape){GENOA, 1, 1, 96, 12}, IDLE "Numa node 0 1\n0 110.0 479.0\n"),
+    expect(snapshot_of_paste("Model name: " GENOA "\n" IDLE "Numa node 0 1\n0 110.0 479.0\n"),
            LATENCY, "passed");
 }
 
