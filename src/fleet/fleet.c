@@ -211,6 +211,7 @@ static int add_member(struct nml_host_group *group, const struct nml_profile *pr
         }
     }
     rc = rc < 0 ? rc : nml_string_set(&member->verdict_reason, profile->verdict_reason);
+    rc = rc < 0 ? rc : nml_string_set(&member->taken_at, profile->taken_at);
     return rc < 0 ? rc : nml_string_set(&member->source, profile->source);
 }
 

@@ -39,6 +39,7 @@ static const char *const gauge_labels[] = {
 static const struct nml_field member_fields[] = {
     NML_FIELD(nml_member, name, NML_REQUIRED),
     NML_FIELD(nml_member, source, NML_NULLABLE),
+    NML_FIELD(nml_member, taken_at, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_member, figures, NML_NULLABLE, gauges_schema),
     NML_ENUM_FIELD(nml_member, verdict, NML_OPTIONAL, nml_verdict_names),
     NML_FIELD(nml_member, verdict_reason, NML_OPTIONAL),

@@ -25,6 +25,7 @@ struct nml_gauges {
 struct nml_member {
     char *name;
     char *source;
+    char *taken_at;
     struct nml_gauges figures;
     enum nml_verdict verdict;
     char *verdict_reason;

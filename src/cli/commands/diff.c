@@ -90,10 +90,10 @@ const struct command diff_command = {
     .summary =
         TR_LATER("Show what changed between two inputs: hardware, settings, findings and figures."),
     .examples = "  numalens diff before.json after.json\n"
-                "  numalens diff db07-mlc.txt db08-mlc.txt\n"
+                "  numalens diff db07-mlc.txt db08-mlc.txt -o db07-and-db08.html\n"
                 "  numalens diff ticket.txt         # a paste that has both\n",
     COMMAND_OPTIONS(defaults),
-    .groups = {FINDING_OPTIONS(options, findings, "ignore"), OUTPUT_OPTIONS},
+    .groups = {FINDING_OPTIONS(options, findings, "ignore"), OUTPUT_OPTIONS, PAGE_OPTIONS},
     .operands = {.kind = OPERAND_PATHS, .usage = "BEFORE AFTER"},
     .discovery = DISCOVER_NOTHING,
     .contents = PLAIN_CONTENTS | NML_CONTENT_DIFF,

@@ -129,10 +129,44 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group, 
     }
 }
 
+/* The times that numalens writes sort as text. */
+static void put_period(struct nml_text *out, const struct nml_fleet *fleet)
+{
+    const char *first = NULL;
+    const char *last = NULL;
+    struct nml_phrase period = nml_phrase_of("%s", TR("not given in the input"));
+    int undated = 0;
+
+    NML_FOR_EACH (group, fleet->groups) {
+        NML_FOR_EACH (member, group->hosts) {
+            const char *time = member->taken_at;
+
+            first = time && (!first || strcmp(time, first) < 0) ? time : first;
+            last = nml_string_compare(time, last) > 0 ? time : last;
+            undated += !time;
+        }
+    }
+    if (first && last) {
+        period = nml_time_phrase(first);
+        if (strcmp(period.text, nml_time_phrase(last).text) != 0) {
+            nml_phrase_append(&period, " - ", nml_time_phrase(last).text);
+        }
+        if (undated > 0) {
+            nml_phrase_append(
+                &period, TR("; "),
+                nml_phrase_of(TRN("not given for %d host", "not given for %d hosts", undated),
+                              undated)
+                    .text);
+        }
+    }
+    nml_html(out, "<p class=\"faint\">%s%s%s</p>\n", TR("Data taken"), TR(": "), period.text);
+}
+
 struct nml_phrase nml_html_fleet(struct nml_text *out, const struct nml_result *result)
 {
     const struct nml_fleet *fleet = &result->snapshot->fleet;
 
+    put_period(out, fleet);
     nml_html_open_verdict(out, nml_fleet_verdict(fleet), nml_fleet_tally(fleet).text);
     nml_html(out, "<p><a href=\"#hosts\">%s</a></p>\n</div>\n", TR("Table of all hosts"));
     NML_FOR_EACH (group, fleet->groups) {

@@ -21,6 +21,8 @@ struct table {
     /* The gauges that any host has. */
     bool shown[NML_GAUGE_COUNT];
     bool has_figures;
+    /* Why hosts are inconclusive; each reason once. */
+    struct nml_strings reasons;
 };
 
 static const struct nml_outlier *outlier_of(const struct nml_host_group *group,
@@ -83,6 +85,39 @@ static void put_finding(const struct table *table, const char *id)
     }
 }
 
+static void put_verdict(const struct table *table, const struct nml_member *member)
+{
+    nml_html(table->out, "<span class=\"verdict %s\">%s", nml_verdict_class(member->verdict),
+             nml_verdict_word(member->verdict));
+    for (size_t i = 0; member->verdict == NML_INCONCLUSIVE && i < table->reasons.count; i++) {
+        if (nml_string_compare(table->reasons.items[i], member->verdict_reason) == 0) {
+            nml_html(table->out, " <a href=\"#reason-%zu\">[%zu]</a>", i + 1, i + 1);
+        }
+    }
+    nml_html(table->out, "</span>");
+}
+
+static void put_reasons(struct table *table)
+{
+    NML_FOR_EACH (group, table->fleet->groups) {
+        NML_FOR_EACH (member, group->hosts) {
+            const char *reason = member->verdict_reason;
+
+            if (member->verdict == NML_INCONCLUSIVE && reason &&
+                !nml_strings_contain(&table->reasons, reason)) {
+                table->out->failed |= nml_strings_add(&table->reasons, reason) < 0;
+                nml_html(table->out,
+                         "<p class=\"card\" id=\"reason-%zu\"><span class=\"verdict open\">%s "
+                         "[%zu]</span> ",
+                         table->reasons.count, nml_verdict_word(NML_INCONCLUSIVE),
+                         table->reasons.count);
+                nml_html_with_commands(table->out, reason);
+                nml_html(table->out, "</p>\n");
+            }
+        }
+    }
+}
+
 static void put_host(const struct table *table, const struct nml_host_group *group,
                      const struct nml_member *member, const struct nml_outlier *outlier)
 {
@@ -94,7 +129,7 @@ static void put_host(const struct table *table, const struct nml_host_group *gro
              member->name, TR("OUTLIER"));
     nml_html(out, "</th><td><a href=\"#group-%zu\">%zu</a></td><td class=\"words\">", number,
              number);
-    nml_html_verdict_word(out, member->verdict);
+    put_verdict(table, member);
     nml_html(out, "</td>");
     for (enum nml_gauge gauge = 0; gauge < NML_GAUGE_COUNT; gauge++) {
         if (table->shown[gauge]) {
@@ -138,6 +173,7 @@ void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet)
                  ? TR("A percentage is the difference from the median of the group's hosts that "
                       "were measured in the same way.")
                  : "");
+    put_reasons(&table);
     nml_html(out, "<div class=\"card sheet hosts\" tabindex=\"0\"><table>\n");
     put_head(&table);
     for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
@@ -152,4 +188,5 @@ void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet)
         }
     }
     nml_html(out, "</table></div>\n");
+    nml_strings_release(&table.reasons);
 }

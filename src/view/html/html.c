@@ -54,28 +54,18 @@ void nml_html(struct nml_text *out, const char *format, ...)
     va_end(arguments);
 }
 
-static const struct {
-    const char *class;
-    const char *word;
-} verdicts[] = {
-    [NML_VERDICT_UNKNOWN] = {"open", NULL},
-    [NML_PROBLEMS] = {"problem", TR_LATER("Problems")},
-    [NML_CLEAR] = {"good", TR_LATER("No problems")},
-    [NML_INCONCLUSIVE] = {"open", TR_LATER("Inconclusive")},
-};
+const char *nml_verdict_class(enum nml_verdict verdict)
+{
+    if (verdict == NML_CLEAR) {
+        return "good";
+    }
+    return verdict == NML_PROBLEMS ? "problem" : "open";
+}
 
 void nml_html_open_verdict(struct nml_text *out, enum nml_verdict verdict, const char *headline)
 {
     nml_html(out, "<div class=\"headline %s\">\n<p class=\"verdict\">%s</p>\n",
-             verdicts[verdict].class, headline);
-}
-
-void nml_html_verdict_word(struct nml_text *out, enum nml_verdict verdict)
-{
-    if (verdicts[verdict].word) {
-        nml_html(out, "<span class=\"verdict %s\">%s</span>", verdicts[verdict].class,
-                 TR(verdicts[verdict].word));
-    }
+             nml_verdict_class(verdict), headline);
 }
 
 struct nml_phrase nml_time_phrase(const char *taken_at)

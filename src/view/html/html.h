@@ -15,13 +15,14 @@ void nml_html(struct nml_text *out, const char *format, ...) NML_PRINTF(2);
 typedef struct nml_phrase nml_page_writer(struct nml_text *out, const struct nml_result *result);
 
 nml_page_writer nml_html_report;
+nml_page_writer nml_html_diff;
 nml_page_writer nml_html_fleet;
 
 /* Opens the box of a verdict; the caller adds paragraphs, and closes the <div>. */
 void nml_html_open_verdict(struct nml_text *out, enum nml_verdict verdict, const char *headline);
 
-/* A verdict in one word, with its sign and colour; nothing if it is unknown. */
-void nml_html_verdict_word(struct nml_text *out, enum nml_verdict verdict);
+/* The class that gives a verdict its colour and its sign. */
+const char *nml_verdict_class(enum nml_verdict verdict);
 
 /* "2026-03-01 09:30 UTC". A time in another form than numalens writes stays as it is. */
 struct nml_phrase nml_time_phrase(const char *taken_at);

@@ -31,6 +31,9 @@ static void fill_template(struct nml_text *out, const char *title, const char *b
 
 static nml_page_writer *writer_for(unsigned contents)
 {
+    if (contents & NML_CONTENT_DIFF) {
+        return nml_html_diff;
+    }
     return contents & NML_CONTENT_FLEET ? nml_html_fleet : nml_html_report;
 }
 
@@ -50,7 +53,7 @@ static void write_page(struct nml_text *out, const struct nml_result *result)
 const struct nml_format nml_html_format = {
     .name = "html",
     .suffix = ".html",
-    .contents = NML_CONTENT_REPORT | NML_CONTENT_FLEET,
+    .contents = NML_CONTENT_REPORT | NML_CONTENT_DIFF | NML_CONTENT_FLEET,
     .for_people = true,
     .write = write_page,
 };

@@ -1,5 +1,6 @@
 #include "view/html/html.h"
 
+#include "diagnose/commands.h"
 #include "fleet/facts.h"
 #include "view/kinds.h"
 
@@ -81,6 +82,11 @@ static void put_verdict(struct nml_text *out, const struct nml_snapshot *snapsho
              nml_phrase_of(TR("Checks passed: %zu; skipped: %zu."), snapshot->passed_checks.count,
                            snapshot->skipped_checks.count)
                  .text);
+    /* The reader did not see the command line. */
+    NML_FOR_EACH (ignored, snapshot->ignored_findings) {
+        nml_html(out, "<p><small>%s</small></p>\n",
+                 nml_phrase_of(TR("Left out with --ignore: %s"), *ignored).text);
+    }
     put_unread(out, &snapshot->settings);
     nml_html(out, "</div>\n");
 }
@@ -123,7 +129,9 @@ static void put_settings(struct nml_text *out, const struct nml_snapshot *snapsh
         NML_FOR_EACH (check, snapshot->skipped_checks) {
             nml_html(out, "<dt>%s</dt><dd>", check->id);
             nml_html_with_commands(out, check->reason);
-            nml_html(out, "%s</dd>\n", check->needs_root ? TR(" (try as root)") : "");
+            nml_html(out, "%s</dd>\n",
+                     check->needs_root && !nml_has_command(check->reason) ? TR(" (try as root)")
+                                                                          : "");
         }
         nml_html(out, "</dl>\n</details>\n");
     }
