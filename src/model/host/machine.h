@@ -93,6 +93,8 @@ struct nml_machine {
     struct nml_l3_summary l3;
     struct nml_dimms dimms;
     enum nml_dimm_listing dimms_listed;
+    /* Yes if firmware's own table is wrong or lacks slots, so that no tool would show more. */
+    enum nml_tristate dimm_table_faulty;
     NML_LIST(struct nml_device) devices;
     NML_LIST(struct nml_alias) aliases;
     struct json_t *foreign;

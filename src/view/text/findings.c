@@ -132,7 +132,11 @@ struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot)
         counts[finding->severity]++;
     }
     if (snapshot->verdict == NML_INCONCLUSIVE) {
-        return nml_tally_phrase(TR("Inconclusive"), counts);
+        return snapshot->findings.count == 0
+                   ? nml_phrase_of(TR("Inconclusive: too little is known for an all-clear."))
+                   : nml_phrase_of(
+                         TR("Inconclusive: too little is known for an all-clear. So far: %s"),
+                         nml_tally_phrase("", counts).text);
     }
     return nml_tally_phrase(nml_verdict_is_of_processes(snapshot)
                                 ? TR("No problems in the processes examined")

@@ -97,6 +97,38 @@ static const struct nml_node *largest_peer(const struct nml_machine *machine,
     return largest;
 }
 
+/* Smaller than a node with another number of CPUs, and by more than the CPUs would explain. */
+static bool may_be_short(const struct nml_machine *machine, const struct nml_node *node)
+{
+    const int cpus = nml_idset_count(&node->cpus);
+
+    NML_FOR_EACH (peer, machine->nodes) {
+        const int peer_cpus = nml_idset_count(&peer->cpus);
+        struct nml_node scaled = {.memory_bytes = peer->memory_bytes};
+
+        if (peer_cpus > cpus) {
+            scaled.memory_bytes = peer->memory_bytes / peer_cpus * cpus;
+        }
+        if (cpus > 0 && peer_cpus > 0 && nml_node_is_smaller(node, &scaled) &&
+            nml_string_compare(node->memory_kind, peer->memory_kind) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void skip_if_unsure(struct nml_check *check)
+{
+    NML_FOR_EACH (node, check->machine->nodes) {
+        if (may_be_short(check->machine, node)) {
+            nml_check_skip(check, TR("the nodes differ in memory, but also in their number of "
+                                     "CPUs, so that may be intended"));
+            return;
+        }
+    }
+    nml_skip_without_node_sizes(check);
+}
+
 static void run(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
@@ -113,7 +145,7 @@ static void run(struct nml_check *check)
         }
     }
     if (nml_idset_is_empty(&small)) {
-        nml_skip_without_node_sizes(check);
+        skip_if_unsure(check);
     } else if (nml_find_kernel_option(settings, "mem=").length > 0 ||
                nml_find_kernel_option(settings, "memmap=").length > 0) {
         nml_check_skip(check, TR("mem= or memmap= on the kernel command line hides some memory"));

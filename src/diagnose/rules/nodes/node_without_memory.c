@@ -74,6 +74,18 @@ static void give_remedy(struct nml_check *check, const struct nml_idset *empty)
     nml_advise_full_size_nodes(check);
 }
 
+static void skip_if_unsure(struct nml_check *check)
+{
+    const struct nml_contradictions flaws = nml_find_contradictions(check->machine);
+
+    /* Some sources, such as hwloc, leave out exactly the nodes that have no memory. */
+    if (!nml_idset_is_empty(&flaws.cpus_without_node)) {
+        nml_check_skip(check, TR("some CPUs are in no node, so a node may be missing"));
+    } else {
+        nml_skip_without_node_sizes(check);
+    }
+}
+
 static void run(struct nml_check *check)
 {
     const struct nml_idset with_cpus = nml_nodes_with_cpus(check->machine);
@@ -82,7 +94,7 @@ static void run(struct nml_check *check)
     const struct nml_idset cpus = nml_cpus_of_nodes(check->machine, &empty);
 
     if (nml_idset_is_empty(&empty)) {
-        nml_skip_without_node_sizes(check);
+        skip_if_unsure(check);
         return;
     }
     nml_check_report(check, nml_has_memoryless_dies(check->machine) ? NML_NOTE : NML_PROBLEM,

@@ -75,14 +75,19 @@ struct nml_idset nml_full_size_nodes(const struct nml_machine *machine)
     return nodes;
 }
 
-void nml_skip_without_node_sizes(struct nml_check *check)
+bool nml_node_sizes_are_known(const struct nml_machine *machine)
 {
-    bool known = check->machine->nodes.count > 0 && check->machine->nodes_partial != NML_YES;
+    bool known = machine->nodes.count > 0 && machine->nodes_partial != NML_YES;
 
-    NML_FOR_EACH (node, check->machine->nodes) {
+    NML_FOR_EACH (node, machine->nodes) {
         known = known && node->memory_bytes >= 0 && (!node->cpus.unknown || node->has_cpus);
     }
-    if (!known) {
+    return known;
+}
+
+void nml_skip_without_node_sizes(struct nml_check *check)
+{
+    if (!nml_node_sizes_are_known(check->machine)) {
         nml_check_skip(check, TR("the size or the CPUs of some nodes are unknown"));
     }
 }

@@ -20,6 +20,7 @@ struct nml_idset nml_full_size_nodes(const struct nml_machine *machine);
 
 /* For a rule that found nothing: skips the check unless every node's size and CPUs are known. */
 void nml_skip_without_node_sizes(struct nml_check *check);
+bool nml_node_sizes_are_known(const struct nml_machine *machine);
 
 /* Adds to the remedy a command that runs a program on the full-size nodes. */
 void nml_advise_full_size_nodes(struct nml_check *check);
