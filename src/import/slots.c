@@ -56,14 +56,14 @@ int nml_add_slot(struct nml_machine *machine, const struct nml_slot_record *reco
     return nml_string_set(&dimm->type, known_text(&record->type));
 }
 
-int nml_finish_slots(struct nml_machine *machine)
+int nml_finish_slots(struct nml_machine *machine, bool whole)
 {
     const char *fault;
 
     if (machine->dimms.count == 0) {
         return 0;
     }
-    machine->dimms_listed = NML_ALL_SLOTS;
+    machine->dimms_listed = whole ? NML_ALL_SLOTS : NML_SOME_SLOTS;
     return nml_read_slot_names(&machine->dimms, &fault);
 }
 

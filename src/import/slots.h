@@ -19,8 +19,8 @@ struct nml_slot_record {
 /* Skips a record that is not a DIMM slot, such as a flash chip. -ERANGE: too many slots. */
 int nml_add_slot(struct nml_machine *machine, const struct nml_slot_record *record);
 
-/* After the last slot: takes the list for whole, and reads what the names say. */
-int nml_finish_slots(struct nml_machine *machine);
+/* After the last slot: reads what the names say. */
+int nml_finish_slots(struct nml_machine *machine, bool whole);
 
 /* Whether the names of placed slots show that the list was cut, at its end or else at its start. */
 bool nml_slots_seem_missing(const struct nml_dimms *dimms, bool start_known);

@@ -36,10 +36,24 @@ static struct nml_phrase model_number(const char *name)
     return number;
 }
 
+/* On Arm, the kernel names only the core, and firmware the processor. */
+static bool names_a_core(const char *name)
+{
+    static const char *const cores[] = {"Cortex", "Neoverse", "FTC", "TaiShan", "ARMv8"};
+
+    for (size_t i = 0; i < NML_COUNT(cores); i++) {
+        if (strstr(name, cores[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Tools spell one processor differently: "Kunpeng-920" is also "Kunpeng 920-4826". */
 static bool models_differ(const char *a, const char *b)
 {
-    return a && b && !strstr(a, model_number(b).text) && !strstr(b, model_number(a).text);
+    return a && b && names_a_core(a) == names_a_core(b) && !strstr(a, model_number(b).text) &&
+           !strstr(b, model_number(a).text);
 }
 
 static int compare_identities(const struct nml_snapshot *ours, const struct nml_snapshot *theirs,
@@ -290,6 +304,20 @@ static void merge_dimms(struct nml_machine *machine, const struct nml_machine *d
     }
 }
 
+/* Firmware may cut the name short, as in "Xeon(R) CPU E5", or add to it: "Kunpeng 920-4826". */
+static size_t precision_of(const char *model)
+{
+    return names_a_core(model) ? 0 : 1 + strlen(model_number(model).text);
+}
+
+static void merge_models(struct nml_machine *machine, const struct nml_machine *donor)
+{
+    if (machine->model && donor->model &&
+        precision_of(donor->model) > precision_of(machine->model)) {
+        nml_string_set(&machine->model, NULL);
+    }
+}
+
 int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor,
                        struct nml_error *error)
 {
@@ -311,6 +339,7 @@ int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor
     rc = rc < 0 ? rc : merge_devices_set_aside(&snapshot->machine, &donor->machine);
     if (rc == 0) {
         merge_dimms(&snapshot->machine, &donor->machine);
+        merge_models(&snapshot->machine, &donor->machine);
         rc = nml_record_adopt(&nml_snapshot_schema, snapshot, donor);
         nml_machine_settle(&snapshot->machine);
     }

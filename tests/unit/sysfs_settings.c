@@ -102,7 +102,8 @@ static void udev_gives_the_dimms_but_not_their_serial_numbers(void **state)
                "E:MEMORY_DEVICE_1_PRESENT=0\nE:MEMORY_DEVICE_1_LOCATOR=P1-DIMMB1\n"
                "E:MEMORY_DEVICE_0_SIZE=34359738368\nE:MEMORY_DEVICE_0_VOLATILE_SIZE=1\n"
                "E:MEMORY_DEVICE_0_LOCATOR=P1-DIMMA1\nE:MEMORY_DEVICE_0_SERIAL_NUMBER=C0FFEE\n"
-               "E:MEMORY_DEVICE_0_SPEED_MTS=3200\nE:MEMORY_DEVICE_0_CONFIGURED_SPEED_MTS=2933",
+               "E:MEMORY_DEVICE_0_SPEED_MTS=3200\nE:MEMORY_DEVICE_0_CONFIGURED_SPEED_MTS=2933\n"
+               "E:MEMORY_ARRAY_NUM_DEVICES=2",
                "run/udev/data/+dmi:id");
     tree_write(*state, "1024", EDAC "/mc0/dimm0/size");
     snapshot = discover(*state);

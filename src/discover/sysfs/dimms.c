@@ -11,39 +11,46 @@
 
 #define DMI_DIRECTORY "sys/firmware/dmi"
 #define UDEV_FILE "run/udev/data/+dmi:id"
+#define UDEV_KEPT_BYTES (16 * NML_KIB)
 #define EDAC_DIRECTORY "sys/devices/system/edac/mc"
 
-static int read_structures(const struct nml_root *root, const char *path,
-                           struct nml_machine *machine)
+/* Before Linux 4.2, and in hwloc's dumps, each structure is a file. */
+static int read_entries(const struct nml_root *root, struct nml_text *table)
 {
-    struct nml_text table = {0};
-    int rc = nml_root_read(root, path, &table);
+    struct nml_strings entries = {0};
+    int rc = nml_root_list(root, DMI_DIRECTORY "/entries", &entries);
 
+    NML_FOR_EACH (entry, entries) {
+        struct nml_text structure = {0};
+
+        if (rc == 0 &&
+            (nml_scan(*entry, "4-") || nml_scan(*entry, "16-") || nml_scan(*entry, "17-"))) {
+            rc = nml_root_read(root, nml_phrase_of("%s/entries/%s/raw", DMI_DIRECTORY, *entry).text,
+                               &structure);
+            nml_text_add(table, nml_text_string(&structure), structure.length);
+        }
+        nml_text_release(&structure);
+    }
+    nml_strings_release(&entries);
+    return table->failed ? -ENOMEM : rc;
+}
+
+static int read_smbios(const struct nml_root *root, struct nml_snapshot *snapshot)
+{
+    struct nml_machine *machine = &snapshot->machine;
+    struct nml_text table = {0};
+    int rc = nml_root_read(root, DMI_DIRECTORY "/tables/DMI", &table);
+
+    rc = rc == -ENOENT ? read_entries(root, &table) : rc;
     if (rc == 0) {
         rc = nml_smbios_read_slots((const unsigned char *)nml_text_string(&table), table.length,
                                    machine);
     }
     nml_text_release(&table);
-    return rc;
-}
-
-static int read_smbios(const struct nml_root *root, struct nml_machine *machine)
-{
-    struct nml_strings entries = {0};
-    int rc = read_structures(root, DMI_DIRECTORY "/tables/DMI", machine);
-
-    /* Before Linux 4.2, and in hwloc's dumps, each structure is a file. */
-    if (rc == -ENOENT) {
-        rc = nml_root_list(root, DMI_DIRECTORY "/entries", &entries);
-    }
-    NML_FOR_EACH (entry, entries) {
-        if (rc == 0 && nml_string_starts_with(*entry, "17-")) {
-            rc = read_structures(
-                root, nml_phrase_of("%s/entries/%s/raw", DMI_DIRECTORY, *entry).text, machine);
-        }
-    }
-    nml_strings_release(&entries);
-    return rc < 0 ? rc : nml_finish_slots(machine);
+    return rc == 0 && machine->dimms_listed == NML_SOME_SLOTS
+               ? nml_snapshot_warn(snapshot, "firmware lists fewer DIMM slots than it says there "
+                                             "are, so they are not checked")
+               : rc;
 }
 
 static void read_udev_property(const char *property, struct nml_slot_record *slot)
@@ -72,18 +79,32 @@ static void read_udev_property(const char *property, struct nml_slot_record *slo
     slot->persistent |= nml_scan(property, "TYPE_DETAIL=") && strstr(property, "Non-Volatile");
 }
 
-static int read_udev(const struct nml_root *root, struct nml_machine *machine)
+/*
+ * udevd keeps 16 KiB of what dmi_memory_id prints, and the number of records comes last (systemd
+ * 252, src/udev/udev-rules.c and dmi_memory_id.c). Some versions give one array's number instead.
+ */
+static bool is_cut(size_t records, int64_t declared, size_t size_bytes)
 {
+    return declared <= 0 || (int64_t)records < declared ||
+           ((int64_t)records > declared && size_bytes >= UDEV_KEPT_BYTES);
+}
+
+static int read_udev(const struct nml_root *root, struct nml_snapshot *snapshot)
+{
+    struct nml_machine *machine = &snapshot->machine;
     NML_LIST(struct nml_slot_record) slots = {0};
     struct nml_text content = {0};
     int rc = nml_root_read(root, UDEV_FILE, &content);
     char *cursor = content.data;
+    int64_t declared = 0;
+    bool cut;
 
     for (const char *line; rc == 0 && (line = nml_take_line(&cursor));) {
         int64_t index;
         const char *property = nml_scan(line, "E:MEMORY_DEVICE_%d_", &index);
 
         if (!property) {
+            nml_scan(line, "E:MEMORY_ARRAY_NUM_DEVICES=%d", &declared);
             continue;
         }
         rc = index < NML_MOST_DIMMS ? 0 : -ERANGE;
@@ -99,12 +120,19 @@ static int read_udev(const struct nml_root *root, struct nml_machine *machine)
             read_udev_property(property, &slots.items[index]);
         }
     }
+    cut = slots.count > 0 && is_cut(slots.count, declared, content.length);
+    /* The last record is cut too. */
+    slots.count -= cut;
     NML_FOR_EACH (slot, slots) {
         rc = rc < 0 ? rc : nml_add_slot(machine, slot);
     }
     free(slots.items);
     nml_text_release(&content);
-    return rc < 0 ? rc : nml_finish_slots(machine);
+    if (rc == 0 && cut) {
+        rc = nml_snapshot_warn(snapshot, "udev's list of DIMM slots is cut short (udev keeps 16 "
+                                         "KiB of it); run as root to read them all from firmware");
+    }
+    return rc < 0 ? rc : nml_finish_slots(machine, !cut);
 }
 
 static struct nml_dimm *find_channel(struct nml_machine *machine, const char *channel)
@@ -134,6 +162,10 @@ static int read_edac_entry(const struct nml_root *root, const char *controller, 
     if (mib <= 0 || mib > NML_GIB || strstr(label.text, "HBM")) {
         return 0;
     }
+    /* All the modules say more than some of the slots. */
+    if (machine->dimms_listed == NML_SOME_SLOTS) {
+        nml_records_clear(&nml_dimm_schema, &machine->dimms);
+    }
     if (machine->dimms.count == NML_MOST_DIMMS) {
         return -ERANGE;
     }
@@ -157,7 +189,7 @@ static int read_edac_entry(const struct nml_root *root, const char *controller, 
     return nml_string_set(&dimm->channel, channel.text[0] ? channel.text : NULL);
 }
 
-static int read_edac(const struct nml_root *root, struct nml_machine *machine)
+static int read_edac(const struct nml_root *root, struct nml_snapshot *snapshot)
 {
     struct nml_strings controllers = {0};
     int rc = nml_root_list(root, EDAC_DIRECTORY, &controllers);
@@ -168,7 +200,7 @@ static int read_edac(const struct nml_root *root, struct nml_machine *machine)
         nml_root_list(root, nml_phrase_of("%s/%s", EDAC_DIRECTORY, *controller).text, &entries);
         NML_FOR_EACH (entry, entries) {
             if (rc == 0 && (nml_scan(*entry, "dimm") || nml_scan(*entry, "rank"))) {
-                rc = read_edac_entry(root, *controller, *entry, machine);
+                rc = read_edac_entry(root, *controller, *entry, &snapshot->machine);
             }
         }
         nml_strings_release(&entries);
@@ -177,29 +209,40 @@ static int read_edac(const struct nml_root *root, struct nml_machine *machine)
     return rc;
 }
 
+/* Forgets the slots of a source that fails halfway. */
+static int read_source(int (*read)(const struct nml_root *, struct nml_snapshot *),
+                       const struct nml_root *root, struct nml_snapshot *snapshot)
+{
+    struct nml_machine *machine = &snapshot->machine;
+    const int rc = read(root, snapshot);
+
+    if (rc < 0 && machine->dimms_listed != NML_SOME_SLOTS) {
+        nml_records_clear(&nml_dimm_schema, &machine->dimms);
+        machine->dimms.unknown = true;
+        machine->dimms_listed = NML_LISTING_UNKNOWN;
+    }
+    return rc == -ERANGE
+               ? nml_snapshot_warn(snapshot, "a list of more than %d DIMM slots is not read",
+                                   NML_MOST_DIMMS)
+               : rc;
+}
+
 int nml_sysfs_read_dimms(const struct nml_root *root, struct nml_snapshot *snapshot)
 {
-    static int (*const sources[])(const struct nml_root *,
-                                  struct nml_machine *) = {read_smbios, read_udev, read_edac};
-    struct nml_machine *machine = &snapshot->machine;
-    bool refused = false;
+    const struct nml_machine *machine = &snapshot->machine;
+    int rc = read_source(read_smbios, root, snapshot);
+    bool needs_root = rc == -EACCES;
 
-    for (size_t i = 0; i < NML_COUNT(sources) && machine->dimms.count == 0; i++) {
-        const int rc = sources[i](root, machine);
-
-        if (rc == -ENOMEM ||
-            (rc == -ERANGE &&
-             nml_snapshot_warn(snapshot, "a list of more than %d DIMM slots is not read",
-                               NML_MOST_DIMMS) < 0)) {
-            return -ENOMEM;
-        }
-        if (rc < 0) {
-            nml_records_clear(&nml_dimm_schema, &machine->dimms);
-            machine->dimms.unknown = true;
-        }
-        refused |= rc == -EACCES;
+    if (rc == -ENOMEM || machine->dimms.count > 0) {
+        return rc;
     }
-    return refused && machine->dimms_listed != NML_ALL_SLOTS
-               ? nml_strings_add(&snapshot->settings.needs_root, "SMBIOS")
-               : 0;
+    rc = read_source(read_udev, root, snapshot);
+    if (rc == -ENOMEM || machine->dimms_listed == NML_ALL_SLOTS) {
+        return rc;
+    }
+    needs_root = needs_root || machine->dimms_listed == NML_SOME_SLOTS;
+    if (read_source(read_edac, root, snapshot) == -ENOMEM) {
+        return -ENOMEM;
+    }
+    return needs_root ? nml_strings_add(&snapshot->settings.needs_root, "SMBIOS") : 0;
 }

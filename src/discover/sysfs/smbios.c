@@ -5,19 +5,33 @@
 #include "base/bytes.h"
 #include "base/units.h"
 #include "import/slots.h"
+#include "import/sockets.h"
 
 /* Layouts: DMTF's DSP0134, as dmidecode reads it. */
 #define HEADER_BYTES 4
+#define TYPE_PROCESSOR 4
 #define TYPE_ARRAY 16
 #define TYPE_DEVICE 17
 #define TYPE_END 127
 #define USE_SYSTEM_MEMORY 3
+#define STATUS_POPULATED 0x40U
+#define STATUS_STATE 0x07U
+#define DISABLED_BY_USER 2
+#define DISABLED_BY_BIOS 3
 #define DETAIL_NON_VOLATILE 0x1000U
 
 enum offset {
     HANDLE = 0x02,
-    ARRAY_HANDLE = 0x04,
+
+    DESIGNATION = 0x04,
+    MAKER = 0x07,
+    VERSION = 0x10,
+    STATUS = 0x18,
+
     ARRAY_USE = 0x05,
+    ARRAY_DEVICES = 0x0d,
+
+    ARRAY_HANDLE = 0x04,
     SIZE = 0x0c,
     LOCATOR = 0x10,
     BANK = 0x11,
@@ -127,17 +141,40 @@ static int add_device(const struct structure *device, struct nml_machine *machin
     return nml_add_slot(machine, &record);
 }
 
+static void add_socket(const struct structure *processor, struct nml_sockets *sockets)
+{
+    const struct nml_phrase designation = string_field(processor, DESIGNATION);
+    const struct nml_phrase maker = string_field(processor, MAKER);
+    const struct nml_phrase version = string_field(processor, VERSION);
+    const uint32_t status = field(processor, STATUS, 1);
+    const uint32_t state = status & STATUS_STATE;
+    struct nml_socket_record record = {designation.text, maker.text, version.text,
+                                       NML_SOCKET_EMPTY};
+
+    if (status & STATUS_POPULATED) {
+        record.status = state == DISABLED_BY_USER || state == DISABLED_BY_BIOS ? NML_SOCKET_DISABLED
+                                                                               : NML_SOCKET_IN_USE;
+    }
+    nml_sockets_add(sockets, &record);
+}
+
 int nml_smbios_read_slots(const unsigned char *table, size_t length, struct nml_machine *machine)
 {
     unsigned char foreign_arrays[(UINT16_MAX + 1) / CHAR_BIT] = {0};
+    struct nml_sockets sockets = {0};
     struct structure structure;
+    int64_t missing_slots = 0;
     int rc = 0;
 
     for (size_t offset = 0; take_structure(table, length, &offset, &structure);) {
         const uint32_t handle = field(&structure, HANDLE, 2);
 
-        if (structure.start[0] == TYPE_ARRAY &&
-            field(&structure, ARRAY_USE, 1) != USE_SYSTEM_MEMORY) {
+        if (structure.start[0] == TYPE_PROCESSOR) {
+            add_socket(&structure, &sockets);
+        } else if (structure.start[0] == TYPE_ARRAY &&
+                   field(&structure, ARRAY_USE, 1) == USE_SYSTEM_MEMORY) {
+            missing_slots += field(&structure, ARRAY_DEVICES, 2);
+        } else if (structure.start[0] == TYPE_ARRAY) {
             foreign_arrays[handle / CHAR_BIT] |= (unsigned char)(1U << handle % CHAR_BIT);
         }
     }
@@ -146,8 +183,14 @@ int nml_smbios_read_slots(const unsigned char *table, size_t length, struct nml_
 
         if (structure.start[0] == TYPE_DEVICE && structure.fields_bytes > MEMORY_TYPE &&
             !(foreign_arrays[array / CHAR_BIT] >> array % CHAR_BIT & 1)) {
+            missing_slots--;
             rc = add_device(&structure, machine);
         }
     }
-    return rc;
+    /* The kernel's own list of packages, where there is one, comes first. */
+    if (rc == 0 && machine->packages.count > 0) {
+        sockets.in_use = sockets.disabled = 0;
+    }
+    rc = rc < 0 ? rc : nml_sockets_describe(&sockets, machine);
+    return rc < 0 ? rc : nml_finish_slots(machine, missing_slots <= 0);
 }

@@ -7,6 +7,7 @@
 #include "import/command.h"
 #include "import/identity.h"
 #include "import/slots.h"
+#include "import/sockets.h"
 
 #define GREPPED_LINES_AHEAD 3
 /* From a record's Handle line to its Bank Locator. */
@@ -63,11 +64,11 @@ struct reading {
     bool start_shown;
     /* Why slots may be missing, or NULL. */
     const char *doubt;
-    const char *maker;
-    const char *version;
+    /* Of any record, not only a processor's. */
+    struct nml_socket_record socket;
     const char *signature;
     int64_t declared_slots;
-    int sockets;
+    struct nml_sockets sockets;
 };
 
 static bool is_handle(const char *line)
@@ -132,26 +133,35 @@ static bool claims(const struct nml_paste *paste)
            strcmp(paste->line, record_titles[DEVICE]) == 0 || is_grepped(paste);
 }
 
-static int describe_processor(struct nml_machine *machine, const struct reading *reading)
+static enum nml_socket_status status_of(const char *value)
+{
+    if (nml_scan(value, "Populated, Disabled")) {
+        return NML_SOCKET_DISABLED;
+    }
+    return nml_scan(value, "Populated") ? NML_SOCKET_IN_USE : NML_SOCKET_EMPTY;
+}
+
+static int add_socket(struct nml_machine *machine, struct reading *reading, const char *status)
 {
     int64_t family;
     int64_t model;
 
-    for (size_t i = 0; i < NML_COUNT(vendors); i++) {
-        if (strcasestr(reading->maker, vendors[i].maker) &&
-            nml_string_set(&machine->vendor, vendors[i].vendor) < 0) {
-            return -ENOMEM;
-        }
+    reading->socket.status = status_of(status);
+    nml_sockets_add(&reading->sockets, &reading->socket);
+    if (reading->socket.status == NML_SOCKET_EMPTY || machine->vendor) {
+        return 0;
     }
     if (nml_scan(strstr(reading->signature, "Family"), "Family %d, Model %d", &family, &model) &&
         family <= INT_MAX && model <= INT_MAX) {
         machine->cpu_family = (int)family;
         machine->cpu_model = (int)model;
     }
-    /* A hypervisor puts its own version there. */
-    return strpbrk(reading->version, "0123456789") && !nml_platform_is_virtual(reading->maker, NULL)
-               ? nml_string_set(&machine->model, reading->version)
-               : 0;
+    for (size_t i = 0; i < NML_COUNT(vendors); i++) {
+        if (strcasestr(reading->socket.maker, vendors[i].maker)) {
+            return nml_string_set(&machine->vendor, vendors[i].vendor);
+        }
+    }
+    return 0;
 }
 
 static int read_other_field(struct nml_paste *paste, const char *key, const char *value,
@@ -163,18 +173,19 @@ static int read_other_field(struct nml_paste *paste, const char *key, const char
     if (reading->type == ARRAY && nml_scan(key, "Number Of Devices") &&
         nml_scan(value, "%d", &count)) {
         reading->declared_slots += NML_MIN(count, NML_MOST_DIMMS);
+    } else if (strcmp(key, "Socket Designation") == 0) {
+        reading->socket.designation = value;
     } else if (strcmp(key, "Manufacturer") == 0) {
-        reading->maker = value;
+        reading->socket.maker = value;
     } else if (strcmp(key, "Version") == 0) {
-        reading->version = value;
+        reading->socket.version = value;
     } else if (strcmp(key, "Signature") == 0) {
         reading->signature = value;
     } else if (reading->type == SYSTEM && strcmp(key, "Product Name") == 0 &&
-               nml_platform_is_virtual(reading->maker, value)) {
+               nml_platform_is_virtual(reading->socket.maker, value)) {
         machine->virtual_machine = NML_YES;
-    } else if (reading->type == PROCESSOR && strcmp(key, "Status") == 0 &&
-               (nml_scan(value, "Populated, Enabled") || nml_scan(value, "Populated, Idle"))) {
-        return reading->sockets++ == 0 ? describe_processor(machine, reading) : 0;
+    } else if (reading->type == PROCESSOR && strcmp(key, "Status") == 0) {
+        return add_socket(machine, reading, value);
     }
     return 0;
 }
@@ -185,7 +196,8 @@ static void begin_record(struct reading *reading, enum record_type type, bool ti
     reading->titled = titled;
     reading->interrupted = false;
     reading->last_key = NML_DMI_NONE;
-    reading->maker = reading->version = reading->signature = "";
+    reading->socket = (struct nml_socket_record){"", "", "", NML_SOCKET_EMPTY};
+    reading->signature = "";
 }
 
 static struct nml_dmi_row *last_row(const struct reading *reading)
@@ -396,7 +408,7 @@ static bool begins_next_listing(const struct nml_paste *paste, const struct read
     const struct nml_dmi_list *list = reading->list;
     const enum nml_dmi_key key = nml_dmi_field_of(paste->line).key;
 
-    if (list->rows.count == 0 && reading->sockets == 0) {
+    if (list->rows.count == 0 && reading->sockets.in_use == 0) {
         return false;
     }
     if (is_version(paste->line) || (!key && nml_prompt_of(paste->line).command)) {
@@ -454,8 +466,8 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
     bool uneven = false;
     int rc;
 
-    if (reading->sockets > 0) {
-        machine->counts.packages = reading->sockets;
+    if (nml_sockets_describe(&reading->sockets, machine) < 0) {
+        return -ENOMEM;
     }
     if (records > 0 && reading->type == DEVICE && reading->titled &&
         reading->last_key == NML_DMI_NONE) {
@@ -466,7 +478,7 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
     }
     rc = nml_dmi_add_slots(paste, reading->lists, (size_t)(reading->list - reading->lists) + 1,
                            &uneven);
-    rc = rc < 0 ? rc : nml_finish_slots(machine);
+    rc = rc < 0 ? rc : nml_finish_slots(machine, true);
     if (rc < 0 || machine->dimms.count == 0) {
         return rc;
     }
