@@ -27,6 +27,24 @@ static struct nml_idset find_nodes(const struct nml_machine *machine)
     return nodes;
 }
 
+/* A node that is only a column of MLC's matrix is CXL or HBM, unless its row was cut off. */
+static void drop_extra_nodes(struct nml_yardstick *yardstick)
+{
+    const struct nml_idset certain = nml_nodes_with_cpus(yardstick->machine);
+    const int least = nml_idset_count(&certain);
+    const int most = nml_idset_count(&yardstick->nodes);
+    const int sockets = yardstick->sockets;
+
+    if (least == 0 || least == most || most == sockets) {
+        return;
+    }
+    if (sockets > 0 && least % sockets == 0 && most % sockets != 0) {
+        yardstick->nodes = certain;
+    } else {
+        yardstick->layout_assumed = true;
+    }
+}
+
 /* NML_UNKNOWN without firmware's distances. */
 static int count_nodes_in_first_socket(const struct nml_yardstick *yardstick)
 {
@@ -76,11 +94,12 @@ void nml_yardstick_init(struct nml_yardstick *yardstick, const struct nml_machin
     if (nml_idset_is_empty(&yardstick->nodes)) {
         nml_idset_add(&yardstick->nodes, 0);
     }
+    drop_extra_nodes(yardstick);
     yardstick->node_count = nml_idset_count(&yardstick->nodes);
     if (yardstick->sockets < 1) {
         const int in_socket = count_nodes_in_first_socket(yardstick);
 
-        yardstick->sockets_assumed = in_socket < 1 && machine->counts.nodes != 1;
+        yardstick->layout_assumed |= in_socket < 1 && machine->counts.nodes != 1;
         yardstick->sockets = in_socket < 1 ? 1 : yardstick->node_count / in_socket;
     }
     NML_FOR_EACH_ID (id, &yardstick->nodes) {
@@ -162,8 +181,8 @@ struct nml_expectation nml_expect(const struct nml_yardstick *yardstick,
     if (!nml_higher_is_better(run)) {
         return nml_expect_latency(yardstick, run, point);
     }
-    return yardstick->sockets_assumed ? nml_no_expectation()
-                                      : nml_expect_bandwidth(yardstick, run, point);
+    return yardstick->layout_assumed ? nml_no_expectation()
+                                     : nml_expect_bandwidth(yardstick, run, point);
 }
 
 void nml_mark_expected(const struct nml_machine *machine, struct nml_measurement *run)

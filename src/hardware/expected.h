@@ -16,8 +16,11 @@ struct nml_yardstick {
     struct nml_idset nodes;
     int node_count;
     int sockets;
-    /* The input does not say. One socket is then assumed, which asks the least of each node. */
-    bool sockets_assumed;
+    /*
+     * The input does not say how many sockets there are, or which nodes have CPUs. One socket and
+     * all nodes are then assumed, which asks the least of each node.
+     */
+    bool layout_assumed;
     int16_t socket_of_node[NML_MAX_NODES];
 };
 
@@ -67,7 +70,7 @@ typedef struct nml_expectation nml_expecter(const struct nml_yardstick *yardstic
 nml_expecter nml_expect_bandwidth;
 nml_expecter nml_expect_latency;
 
-/* Whichever applies, as it is shown: without the figures that rest on an assumed socket count. */
+/* Whichever applies, as it is shown: without the figures that rest on an assumed layout. */
 nml_expecter nml_expect;
 
 /* Gives each point its healthy range and its peak. */

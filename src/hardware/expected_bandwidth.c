@@ -120,6 +120,9 @@ static double peak_of_dimms(const struct nml_yardstick *yardstick, const struct 
         return NAN;
     }
     if (nml_idset_count(nodes) == yardstick->node_count) {
+        if (machine->dimms.items->socket < 0) {
+            return nml_socket_peak_gbs(machine, NML_UNKNOWN);
+        }
         for (socket = 0; socket < yardstick->sockets; socket++) {
             peak_gbs += nml_socket_peak_gbs(machine, socket);
         }
@@ -174,6 +177,9 @@ static void set_range(const struct nml_healthy *healthy, struct readers readers,
 
         expected->bottleneck = by_cores ? NML_BY_CORES : NML_BY_CCDS;
         expected->bottleneck_count = (int)ceil(by_cores ? readers.cores : readers.ccds);
+    } else if (isnan(readers.ccds) && healthy->ccd_cores > 0) {
+        expected->low =
+            fmin(expected->low, readers.cores / healthy->ccd_cores * healthy->low_ccd_gbs);
     }
 }
 
@@ -185,7 +191,7 @@ static void set_limits(const struct nml_yardstick *yardstick, struct readers all
     const double share = fmin(LEAST_SHARE, MARGIN * healthy->low_percent / 100);
     const double part = all.nodes / yardstick->node_count;
     /* Each node may then be a socket. */
-    const int most_sockets = yardstick->sockets_assumed ? NML_MAX(yardstick->node_count, 2) : 1;
+    const int most_sockets = yardstick->layout_assumed ? NML_MAX(yardstick->node_count, 2) : 1;
     double peak_gbs = expected->peak_gbs;
 
     if (value_gbs > MOST_SHARE * peak_gbs * most_sockets) {

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "hardware/processors.h"
 
 /* A Hygon 7280 has 107 ns with a node for each die, and 153 ns with one for each socket. */
 #define DIES_INTERLEAVED_RATIO 1.43
@@ -87,8 +86,8 @@ static struct nml_expectation expect_local(const struct nml_yardstick *yardstick
                                            const struct nml_point *point)
 {
     const struct nml_healthy *healthy = yardstick->healthy;
-    const bool dies_interleaved = nml_memory_dies_per_socket(yardstick->machine) > 1 &&
-                                  yardstick->node_count <= yardstick->sockets;
+    const bool dies_interleaved =
+        healthy->dies_have_memory && yardstick->node_count <= yardstick->sockets;
     const double ratio = dies_interleaved ? DIES_INTERLEAVED_RATIO : 1;
     const double walks_ns =
         walks_pages(run) && point->size_bytes > SMALL_CHASE_BYTES ? LARGE_CHASE_NS : 0;
@@ -131,7 +130,7 @@ struct nml_expectation nml_expect_latency(const struct nml_yardstick *yardstick,
         return nml_no_expectation();
     }
     if (run->kind == NML_LATENCY_MATRIX && point->cpu_node != point->memory_node) {
-        return yardstick->sockets == 2 &&
+        return yardstick->sockets == 2 && !yardstick->layout_assumed &&
                        nml_crosses_sockets(yardstick, point->cpu_node, point->memory_node)
                    ? expect_remote(yardstick, run, point)
                    : nml_no_expectation();

@@ -4,6 +4,9 @@
 
 #include "base/units.h"
 
+/* Shares are shown in whole percent. */
+#define SAME_SHARE 0.99
+
 struct nml_phrase nml_span_phrase(double low, double high)
 {
     return round(low) == round(high) ? nml_phrase_of(TR("about %.0f"), round(low))
@@ -31,12 +34,28 @@ static struct nml_phrase healthy_share_phrase(const struct nml_expectation *expe
     return nml_phrase_of(TR("healthy: %s %%"), span.text);
 }
 
+/* Why a figure outside the range raises no finding. Empty for any other. */
+static struct nml_phrase margin_phrase(const struct nml_measurement *run, double worst,
+                                       const struct nml_expectation *expected)
+{
+    if (!nml_higher_is_better(run) && round(worst) > round(expected->high) &&
+        worst <= expected->alarm) {
+        return nml_phrase_of(TR("abnormal above %.0f ns"), expected->alarm);
+    }
+    if (worst < SAME_SHARE * expected->low && worst >= expected->alarm && expected->peak_gbs > 0) {
+        return nml_phrase_of(TR("abnormal below %.0f %%"),
+                             100 * expected->alarm / expected->peak_gbs);
+    }
+    return (struct nml_phrase){{0}};
+}
+
 struct nml_phrase nml_expectation_phrase(const struct nml_measurement *run, double low, double high,
                                          const struct nml_expectation *expected)
 {
     const char *unit = nml_kind_of(run->kind)->unit;
     struct nml_phrase phrase = nml_phrase_of("%s %s", nml_range_phrase(low, high).text, unit);
     struct nml_phrase healthy;
+    struct nml_phrase margin;
 
     if (expected->peak_gbs > 0) {
         const double least = round(100 * low / expected->peak_gbs);
@@ -58,7 +77,9 @@ struct nml_phrase nml_expectation_phrase(const struct nml_measurement *run, doub
     } else {
         return phrase;
     }
-    return nml_phrase_of(TR("%s; %s"), phrase.text, healthy.text);
+    phrase = nml_phrase_of(TR("%s; %s"), phrase.text, healthy.text);
+    margin = margin_phrase(run, nml_higher_is_better(run) ? low : high, expected);
+    return margin.text[0] ? nml_phrase_of(TR("%s; %s"), phrase.text, margin.text) : phrase;
 }
 
 struct nml_phrase nml_peak_phrase(const struct nml_yardstick *yardstick,
@@ -72,8 +93,9 @@ struct nml_phrase nml_peak_phrase(const struct nml_yardstick *yardstick,
     if (channels == 0) {
         return nml_phrase_of("%s", TR("The peak is that of the soldered memory."));
     }
-    return nml_phrase_of(yardstick->sockets_assumed
-                             ? TR("The peak assumes one socket, with %d channels at %d MT/s.")
-                             : TR("The peak assumes %d channels at %d MT/s in each socket."),
-                         channels, yardstick->mts[0]);
+    return nml_phrase_of(
+        yardstick->layout_assumed
+            ? TR("The peak assumes that the nodes share %d channels at %d MT/s, at least.")
+            : TR("The peak assumes %d channels at %d MT/s in each socket."),
+        channels, yardstick->mts[0]);
 }

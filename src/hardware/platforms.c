@@ -44,7 +44,8 @@ HEALTHY(granite_rapids, "intel/PerfSpect; Chips and Cheese on Xeon 6",
         READS(73, 92), LATENCY(118, 131, 190), CORE(9, 20));
 HEALTHY(sierra_forest, "intel/PerfSpect", READS(65, 65), LATENCY(129, 129, 160), CORE(4, 12));
 HEALTHY(opteron, "AnandTech, Magny-Cours review", LATENCY(98, 113, 160));
-HEALTHY(naples, "RRZE-HPC/kerncraft", READS(87, 87), .limit_ns = 160, CORE(20, 28));
+HEALTHY(naples, "RRZE-HPC/kerncraft", READS(87, 87), .limit_ns = 160, CORE(20, 28),
+        .dies_have_memory = true);
 HEALTHY(rome, "kvcache-ai/ktransformers, pull 2175; AnandTech, Rome review",
         READS(66, 72), LATENCY(113, 134, 160), CORE(20, 28), CCD(37, 37, 2, 8));
 HEALTHY(milan, "as EPYC 7002 and 9004; the rate of a CCD is recalled",
@@ -57,7 +58,7 @@ HEALTHY(turin, "Chips and Cheese on the 9355P; owners' notes on the 9955WX",
         READS(96, 96), LATENCY(115, 126, 160), CORE(20, 62), CCD(62, 100, 1, 16));
 /* lat_mem_rd gives the low end, and MLC the high one. */
 HEALTHY(dhyana, "plantegg.github.io, on the 7260, 7280 and 7380",
-        LATENCY(107, 159, 180), REMOTE(1.6, 2.7));
+        LATENCY(107, 159, 180), REMOTE(1.6, 2.7), .dies_have_memory = true);
 HEALTHY(kunpeng, "plantegg.github.io", LATENCY(117, 117, 160), REMOTE(1.7, 1.9));
 HEALTHY(s2500, "plantegg.github.io", LATENCY(150, 150, 225), REMOTE(2.8, 3.3));
 HEALTHY(sunway, "plantegg.github.io", LATENCY(215, 215, 320), REMOTE(1.3, 1.3));
@@ -69,10 +70,10 @@ HEALTHY(thunder_x2, "RRZE-HPC/kerncraft", READS(77, 77), CORE(7.9, 7.9));
 
 /* The first row that matches counts. Rates with two and three DIMMs are mostly recalled. */
 static const struct nml_platform platforms[] = {
-    {LINE("Hygon 7100 and 7200", "*Hygon*7[12][0-9][0-9]*"), 8, {2666, 2133}, hygon, &dhyana},
+    {LINE("Hygon 7100 or 7200", "*Hygon*7[12][0-9][0-9]*"), 8, {2666, 2133}, hygon, &dhyana},
     {LINE("Hygon 7300", "*Hygon*73[0-9][0-9]*"), 8, {3200, 2666}, hygon, &dhyana},
     {LINE("Hygon 7490", "*Hygon*7490*"), 12, {4800}, "press reports"},
-    {LINE("Hygon 5100 and 5200", "*Hygon*5[12][0-9][0-9]*"), 4, {2666, 2133}, hygon, &dhyana},
+    {LINE("Hygon 5100 or 5200", "*Hygon*5[12][0-9][0-9]*"), 4, {2666, 2133}, hygon, &dhyana},
     {LINE("Hygon 5300", "*Hygon*53[0-9][0-9]*"), 4, {3200}, hygon, &dhyana},
     {LINE("Hygon 3000", "*Hygon*3[1-4][0-9][0-9]*"), 2, {0}, recalled, .recalled = true},
 
@@ -101,22 +102,22 @@ static const struct nml_platform platforms[] = {
     {LINE("Threadripper 7000", "*Threadripper 79*"), 4, {5200}, recalled, .recalled = true},
     {LINE("Threadripper 9000", "*Threadripper 99*"), 4, {6400}, recalled, .recalled = true},
     {LINE("Opteron 6100", "*Opteron* 61?? *"), 4, {1333, 1333}, "Dell's R815 technical guide", &opteron},
-    {LINE("Opteron 6200 and 6300", "*Opteron* 6[23]?? *"), 4, {1600, 1333}, "Dell's R815 technical guide"},
+    {LINE("Opteron 6200 or 6300", "*Opteron* 6[23]?? *"), 4, {1600, 1333}, "Dell's R815 technical guide"},
     {LINE("Opteron 4000", "*Opteron* 4[123]?? *"), 2, {1333, 1333}, recalled, .recalled = true},
-    {LINE("Opteron 2400 and 8400", "*Opteron* [28]4?? *"), 2, {0}, recalled, &opteron, .recalled = true},
+    {LINE("Opteron 2400 or 8400", "*Opteron* [28]4?? *"), 2, {0}, recalled, &opteron, .recalled = true},
 
     {LINE("Xeon 5500", "*Xeon* [EXLW]55[0-9][0-9] *"), 3, {1333, 1066, 800}, ark, &nehalem,
      {{"* E550[2-7] *|* L5506 *", 800}, {"* [EL]55?? *", 1066}}},
     {LINE("Xeon 5600", "*Xeon* [EXL]56[0-9][0-9] *"), 3, {1333, 1066, 800}, ark, &nehalem,
      {{"* E56[0-3]? *|* E5640 *|* L5609 *|* L5630 *|* X5647 *", 1066}}},
-    {LINE("Xeon W3500 and W3600", "*Xeon* W3[56][0-9][0-9] *"), 3, {1333}, ark, NULL,
+    {LINE("Xeon W3500 or W3600", "*Xeon* W3[56][0-9][0-9] *"), 3, {1333}, ark, NULL,
      {{"* W35[0-6]? *|* W3670 *", 1066}}},
     {LINE("Xeon 3400", "*Xeon* [XL]34[0-9][0-9] *"), 2, {1333}, ark, NULL, {{"* L3406 *", 1066}}},
     {LINE("Xeon E3 v6", "*E3-1[25]*v6*"), 2, {2400, 2400}, ark},
     {LINE("Xeon E3 v5", "*E3-1[25]*v5*"), 2, {2133, 2133}, ark},
     {LINE("Xeon E3 v2 to v4", "*E3-1[12]*v[234]*"), 2, {1600, 1600}, ark},
     {LINE("Xeon E3", "*E3-12*|*Xeon* E312*"), 2, {1333, 1333}, ark},
-    {LINE("Xeon E-2100 and E-2200", "*Xeon* E-2[12]??*"), 2, {2666, 2666}, ark},
+    {LINE("Xeon E-2100 or E-2200", "*Xeon* E-2[12]??*"), 2, {2666, 2666}, ark},
     {LINE("Xeon E-2300", "*Xeon* E-23??*"), 2, {3200, 2933}, ark},
     {LINE("Xeon E-2400", "*Xeon* E-24??*|*Xeon(R) 63??P*"), 2, {4000, 3600}, recalled, .recalled = true},
     {LINE("Xeon E5-2400", "*E5-[12]4??*"), 3, {1600, 1333}, ark, &e5,
@@ -132,24 +133,24 @@ static const struct nml_platform platforms[] = {
      {{"*-[124]60?*", 1066}, {"*-26[234]0*|*-46[12]0*", 1333}}},
     /* The links to the buffer chips limit these, and lockstep halves that. */
     {LINE("Xeon E7", "*Xeon* E7-*"), 0, {0}, ark, .slots_irrelevant = true},
-    {LINE("Xeon 6500 and 7500", "*Xeon* [XEL][67]5[0-9][0-9] *"), 0, {0}, ark, &xeon_7500,
+    {LINE("Xeon 6500 or 7500", "*Xeon* [XEL][67]5[0-9][0-9] *"), 0, {0}, ark, &xeon_7500,
      .slots_irrelevant = true},
     {LINE("Xeon W-1200", "*Xeon* W-12??*"), 2, {2933}, ark, NULL, {{"*-1250*", 2666}}},
     {LINE("Xeon W-1300", "*Xeon* W-13??*"), 2, {3200}, ark},
-    {LINE("Xeon W-2100 and W-2200", "*Xeon* W-2[12]??*"), 4, {2933}, ark, &skylake,
+    {LINE("Xeon W-2100 or W-2200", "*Xeon* W-2[12]??*"), 4, {2933}, ark, &skylake,
      {{"*-210?*", 2400}, {"*-21??*|*-2223*", 2666}}},
-    {LINE("Xeon W-3100 and W-3200", "*Xeon* W-3[12]??*"), 6, {2933}, ark, &skylake,
+    {LINE("Xeon W-3100 or W-3200", "*Xeon* W-3[12]??*"), 6, {2933}, ark, &skylake,
      {{"*-3175X*|*-322[35]*", 2666}}},
     {LINE("Xeon W-3300", "*Xeon* W-33??*"), 8, {3200}, ark, &ice_lake},
-    {LINE("Xeon w-2400 and w-2500", "*Xeon* w[357]-2[45]??*"), 4, {4800, 4400}, ark, &sapphire_rapids,
+    {LINE("Xeon w-2400 or w-2500", "*Xeon* w[357]-2[45]??*"), 4, {4800, 4400}, ark, &sapphire_rapids,
      {{"* w3-*", 4400}}},
-    {LINE("Xeon w-3400 and w-3500", "*Xeon* w[579]-3[45]??*"), 8, {4800, 4400}, ark, &sapphire_rapids},
-    {LINE("Xeon D-1500 and D-1600", "*Xeon* D-1[56]??*"), 2, {2133}, ark, NULL,
+    {LINE("Xeon w-3400 or w-3500", "*Xeon* w[579]-3[45]??*"), 8, {4800, 4400}, ark, &sapphire_rapids},
+    {LINE("Xeon D-1500 or D-1600", "*Xeon* D-1[56]??*"), 2, {2133}, ark, NULL,
      {{"*-1529*", 1600}, {"*-1623N*", 1866}}},
     /* A few have three channels. */
-    {LINE("Xeon D-1700 and D-1800", "*Xeon* D-1[78]??*"), 2, {2400}, ark},
+    {LINE("Xeon D-1700 or D-1800", "*Xeon* D-1[78]??*"), 2, {2400}, ark},
     {LINE("Xeon D-2100", "*Xeon* D-21??*"), 4, {2133}, ark},
-    {LINE("Xeon D-2700 and D-2800", "*Xeon* D-2[78]??*"), 4, {2666}, ark},
+    {LINE("Xeon D-2700 or D-2800", "*Xeon* D-2[78]??*"), 4, {2666}, ark},
     {LINE("Xeon Platinum 9200", "*Platinum 92??*"), 12, {2933}, ark},
     {LINE("Xeon Scalable 1", "*Platinum 81??*|*Gold [56]1??*|*Silver 41??*|*Bronze 31??*"), 6, {2666, 2666},
      ark, &skylake, {{"*Bronze*", 2133}, {"* 5122*", 2666}, {"*Silver*|*Gold 5*", 2400}}},
@@ -171,7 +172,7 @@ static const struct nml_platform platforms[] = {
     {LINE("Xeon 6900E", "*Xeon* 69??E*"), 12, {6400}, perfspect, &sierra_forest},
     /* The edge parts share these names, and have four or eight channels. */
     {LINE("Xeon 6 for the edge", "*Xeon* 6[57]??P-B*"), 0, {0}, recalled},
-    {LINE("Xeon 6500P and 6700P", "*Xeon* 6[57]??P*"), 8, {6400, 5200}, perfspect, &granite_rapids},
+    {LINE("Xeon 6500P or 6700P", "*Xeon* 6[57]??P*"), 8, {6400, 5200}, perfspect, &granite_rapids},
     {LINE("Xeon 6700E", "*Xeon* 67??E*"), 8, {6400, 5200}, perfspect, &sierra_forest,
      {{"* 6710E*|* 6731E*|* 6746E*", 5600}}},
 
@@ -191,7 +192,7 @@ static const struct nml_platform platforms[] = {
     {LINE("Graviton4", "*Graviton4*"), 12, {5600}, graviton},
     {LINE("Phytium FT-2000+", "*FT-2000+*"), 8, {2666}, dmi},
     {LINE("Phytium S2500", "*S2500*"), 8, {3200}, "press reports", &s2500},
-    {LINE("Phytium FT-2000/4 and D2000", "*FT*2000/4*|*D2000*"), 2, {0}, recalled, .recalled = true},
+    {LINE("Phytium FT-2000/4 or D2000", "*FT*2000/4*|*D2000*"), 2, {0}, recalled, .recalled = true},
     {LINE("ThunderX2", "*ThunderX2*"), 8, {2666}, "RRZE-HPC/kerncraft", &thunder_x2},
     {LINE("Sunway 3231", "*SW*3231*|*Sunway*3231*"), 0, {0}, "plantegg.github.io", &sunway},
 };

@@ -26,6 +26,8 @@ struct nml_healthy {
     double high_ccd_gbs;
     int ccd_l3_groups;
     int ccd_cores;
+    /* Each die has its own channels, and the latencies are those with a node for each. */
+    bool dies_have_memory;
     /* The range is that of a similar line, or is recalled. */
     bool borrowed;
     const char *source;

@@ -51,7 +51,7 @@ jq '.machine.dimms = [[["A", 3200], ["A", 2500], ["B", 3200]][]
     "$uneven" >"$work/mix.json"
 run 0 bandwidth --mix --from "$work/mix.json"
 shows '75 % of peak'
-shows 'peak is 40.0 GB/s'
+shows '75 % of 40.0'
 
 jq '.machine.l3_groups = [{cpus: "0-3"}] | .measurements = [{kind: "c2c", unit: "ns", points: [
         range(4) as $a | range($a + 1; 4)
@@ -87,7 +87,7 @@ both() {
 everything=$tests/fixtures/numalens-1.json
 both "$everything" 'Remote latency is 2.09 times local latency; firmware claims 3.2.' \
     'CPUs 4,6' 'p10=102  p50=110  p90=118' '110 ns (100 % of the lines)' \
-    '86 % of peak' 'theoretical peak is 76.8 GB/s' 'saturated' 'still rising' \
+    '86 % of peak' '86 % of 76.8' 'saturated' 'still rising' \
     'other socket' '0-1  2-3  4-5' '50 % of the port' \
     'moves 7.5 times as many items' 'one-l3 is fastest: 4.0 times as fast as other-l3.' \
     'worse, -25 %' 'Winner: one-l3.' 'numalens run --cpus 0-1 -- CMD' \

@@ -177,6 +177,23 @@ static bool is_lat_mem_rd(struct nml_word name)
     return nml_word_is(name, "lat_mem_rd");
 }
 
+static struct nml_typed_binding read_binding(const struct nml_paste *paste)
+{
+    struct nml_shell shell = nml_shell_at(paste, 0);
+    struct nml_typed_binding typed;
+
+    /* The command may have begun on the line before, and been wrapped. */
+    if (!nml_next_program(&shell, is_lat_mem_rd, &typed) ||
+        (typed.bound == NML_NO && !shell.prompted &&
+         strstr(nml_paste_peek(paste, -1), "numactl"))) {
+        return (struct nml_typed_binding){0};
+    }
+    if (typed.bound == NML_YES && !typed.memory_policy) {
+        typed.memory_policy = NML_POLICY_LOCAL;
+    }
+    return typed;
+}
+
 static int read_heading(struct nml_paste *paste, struct reading *reading)
 {
     const enum nml_pattern pattern = pattern_named(paste->line);
@@ -184,14 +201,7 @@ static int read_heading(struct nml_paste *paste, struct reading *reading)
     int64_t number;
 
     if (pattern) {
-        struct nml_shell shell = nml_shell_at(paste, 0);
-
-        if (!nml_next_program(&shell, is_lat_mem_rd, &reading->typed)) {
-            reading->typed = (struct nml_typed_binding){0};
-        }
-        if (reading->typed.bound == NML_YES && !reading->typed.memory_policy) {
-            reading->typed.memory_policy = NML_POLICY_LOCAL;
-        }
+        reading->typed = read_binding(paste);
         reading->pattern = pattern;
         reading->stride_bytes = NML_UNKNOWN;
         reading->cpu = NML_UNKNOWN;

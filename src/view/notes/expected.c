@@ -96,7 +96,7 @@ static void explain_absence(struct nml_notes *notes, const struct nml_yardstick 
     } else if (machine->model && (bandwidth ? healthy->low_percent : healthy->limit_ns) == 0) {
         nml_notes_add(notes, "",
                       TR("No figures of healthy machines are known for this processor."));
-    } else if (!machine->model || (bandwidth && yardstick->sockets_assumed)) {
+    } else if (!machine->model || (bandwidth && yardstick->layout_assumed)) {
         nml_notes_add(notes, "", TR("To compare this with healthy machines, add lscpu's output."));
     }
 }

@@ -95,7 +95,13 @@ TEST(a_figure_is_shown_with_its_share_and_the_healthy_range)
     assert_shows(reading(genoa, 31), "31.0 GB/s, 7 % of 461; healthy: 77 to 80 %");
     assert_shows(waiting(genoa, 110), "110 ns; healthy: 106 to 113 ns");
     assert_shows(waiting(genoa, 110), "Other socket: 198 ns; healthy: 201 to 215 ns");
+    assert_shows(waiting(skylake, 90), "healthy: 71 to 81 ns; abnormal above 120 ns");
+    assert_shows(reading(genoa, 270), "healthy: 77 to 80 %; abnormal below 45 %");
     assert_shows(reading((struct shape){GENOA, 1, 2, 96, 12}, 180), "78 % of 230");
+    /* The third node is CXL. */
+    assert_shows(snapshot_of_paste("Model name: " GENOA "\nSocket(s): 2\n" READS "Numa node 0 1 2\n"
+                                   "0 360000.0 90000.0 17000.0\n1 90000.0 360000.0 17000.0\n"),
+                 "78 % of 461");
     assert_shows(with_dimms(reading(genoa, 180), 6, 4800), "78 % of 230");
     assert_shows(reading((struct shape){SKYLAKE, 2, 2, 8, 2}, 45), "estimated for 4 cores");
     assert_shows(reading((struct shape){"Hygon C86 7380", 2, 2, 64, 16}, 120), "59 % of 205\n");
@@ -193,6 +199,9 @@ TEST(latency_is_held_against_its_line)
     expect(waiting(skylake, 110), LATENCY, "passed");
     expect(waiting(skylake, 125), LATENCY, "problem machine");
     expect(waiting(genoa, 150), LATENCY, "passed");
+    /* With one node a socket, its dies are interleaved. */
+    expect(waiting((struct shape){"Hygon C86 7280", 2, 2, 64, 16}, 184), LATENCY, "passed");
+    expect(waiting((struct shape){"Hygon C86 5280", 1, 2, 16, 4}, 184), LATENCY, "problem machine");
     expect(waiting(genoa, 173), LATENCY, "problem machine");
     assert_says(machine(skylake, two_nodes(IDLE, 107, 107, 107, 107).text), LATENCY, "interleaved");
     assert_says(machine(skylake, two_nodes(IDLE, 80, 330, 330, 80).text), LATENCY, "slow link");

@@ -23,7 +23,7 @@ static void suspect_channels(struct nml_check *check, const struct nml_yardstick
     const int channels = nml_useful_channels(yardstick->platform);
     const double filled = round(channels * slow->values.low / slow->expected.low);
 
-    if (slow->expected.bottleneck == NML_BY_CHANNELS && !yardstick->sockets_assumed) {
+    if (slow->expected.bottleneck == NML_BY_CHANNELS && !yardstick->layout_assumed) {
         nml_check_say(check, NML_EVIDENCE,
                       TR("That is what about %.0f of a socket's %d channels would give."),
                       fmax(filled, 1), channels);
@@ -114,8 +114,9 @@ static void report_remote(struct nml_check *check, const struct nml_yardstick *y
 static void skip(struct nml_check *check, const struct nml_yardstick *yardstick,
                  const struct nml_judgement *judgement)
 {
-    if (yardstick->sockets_assumed || check->machine->counts.cores < 1) {
-        nml_check_skip(check, TR("the sockets and cores are unknown; add the output of:"));
+    if (yardstick->layout_assumed || check->machine->counts.cores < 1) {
+        nml_check_skip(check,
+                       TR("the sockets, nodes or cores are unknown; add the whole output of:"));
         nml_check_add_command(check, "lscpu");
         return;
     }
