@@ -3,8 +3,13 @@
 
 #include "diagnose/check.h"
 
+/* The raw value of "balance_power", from 0 for "performance" to 255 for "power". */
+#define BALANCE_POWER 192
+
+/* From the best to the worst. */
 enum clock_mode {
     FULL_SPEED,
+    UNDECIDED,
     FOLLOWS_LOAD,
     FAVOURS_POWER,
     SLOWEST,
@@ -15,22 +20,46 @@ static bool is_one_of(const char *value, const char *words)
     return value && nml_string_has_word(words, " ", value);
 }
 
-/* Documentation/admin-guide/pm/intel_pstate.rst and amd-pstate.rst. */
+/* The kernel shows a number for a preference that has no name. */
+static bool favours_power(const char *preference)
+{
+    int64_t raw;
+
+    return is_one_of(preference, "power balance_power") ||
+           (nml_string_take_number(&preference, &raw) == 0 && raw >= BALANCE_POWER);
+}
+
+/*
+ * Drivers with a setpolicy callback (Linux 6.12, drivers/cpufreq) scale the clock themselves, and
+ * call that "powersave". Under all others it is the generic governor, which asks for the lowest
+ * clock. Among those are intel_cpufreq, which is intel_pstate in passive mode and has a preference
+ * file too, and amd-pstate, which is its passive and guided modes.
+ */
 static enum clock_mode clock_mode_of(const struct nml_frequency_policy *policy)
 {
-    /* Their "powersave" is not the generic governor of that name, but their own way of scaling. */
-    const bool scales_itself =
-        is_one_of(policy->driver, "intel_pstate amd-pstate-epp amd_pstate_epp");
-
+    if (policy->least_khz > 0 && policy->least_khz == policy->most_khz) {
+        return FULL_SPEED;
+    }
     if (strcmp(policy->governor, "powersave") != 0) {
         return is_one_of(policy->governor, "ondemand conservative schedutil") ? FOLLOWS_LOAD
                                                                               : FULL_SPEED;
     }
-    if (policy->energy_preference) {
-        return is_one_of(policy->energy_preference, "power balance_power") ? FAVOURS_POWER
-                                                                           : FULL_SPEED;
+    if (policy->driver &&
+        !is_one_of(policy->driver, "intel_pstate amd-pstate-epp amd_pstate_epp")) {
+        return SLOWEST;
     }
-    return scales_itself || !policy->driver ? FOLLOWS_LOAD : SLOWEST;
+    if (!policy->energy_preference) {
+        return FOLLOWS_LOAD;
+    }
+    if (favours_power(policy->energy_preference)) {
+        return FAVOURS_POWER;
+    }
+    return policy->driver ? FULL_SPEED : UNDECIDED;
+}
+
+static bool lowers_clock(const struct nml_frequency_policy *policy)
+{
+    return clock_mode_of(policy) >= FOLLOWS_LOAD;
 }
 
 static void give_evidence(struct nml_check *check, const struct nml_frequency_policy *policy)
@@ -89,12 +118,17 @@ static void run(struct nml_check *check)
     if (!worst) {
         return;
     }
+    if (!lowers_clock(worst)) {
+        nml_check_skip(check,
+                       TR("the cpufreq driver is unknown, and it decides what powersave does"));
+        return;
+    }
     nml_check_report(check, NML_ADVICE, NML_CERTAIN, NULL);
     nml_check_say(check, NML_SUMMARY,
                   clock_mode_of(worst) == SLOWEST ? TR("The CPUs are kept at their lowest clock")
                                                   : TR("The CPUs slow down to save power"));
     NML_FOR_EACH (policy, settings->frequency_policies) {
-        if (clock_mode_of(policy) != FULL_SPEED) {
+        if (lowers_clock(policy)) {
             give_evidence(check, policy);
         }
     }
@@ -115,11 +149,10 @@ static int find_tunables(const struct nml_snapshot *snapshot, const struct nml_f
             struct nml_tunable tunable = {
                 .kind = NML_TUNABLE_GOVERNOR, .finding = finding, .id = cpu};
 
-            rc = rc == 0 && clock_mode_of(policy) != FULL_SPEED ? nml_add_tunable(tunables, tunable)
-                                                                : rc;
+            rc = rc == 0 && lowers_clock(policy) ? nml_add_tunable(tunables, tunable) : rc;
             /* Setting the governor also changes the preference, so the undo script must save it. */
             tunable.kind = NML_TUNABLE_ENERGY_PREFERENCE;
-            if (rc == 0 && clock_mode_of(policy) != FULL_SPEED && policy->energy_preference) {
+            if (rc == 0 && lowers_clock(policy) && policy->energy_preference) {
                 rc = nml_add_tunable(tunables, tunable);
             }
         }
