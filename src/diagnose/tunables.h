@@ -31,5 +31,8 @@ struct nml_tunables {
 /* For the findings of a diagnosed snapshot, in their order. The caller frees the items. */
 int nml_find_tunables(const struct nml_snapshot *snapshot, struct nml_tunables *tunables);
 
+/* Whether the rule with this id can give any. */
+bool nml_rule_has_tunables(const char *id);
+
 /* For a rule's find_tunables. */
 int nml_add_tunable(struct nml_tunables *tunables, struct nml_tunable tunable);

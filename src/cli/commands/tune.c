@@ -27,6 +27,25 @@ static const struct option_spec options[] = {
 
 static const struct option_group group = {.options = options};
 
+static void tell_of_checks(const struct nml_snapshot *snapshot, const struct nml_tunables *tunables)
+{
+    bool all_made = true;
+
+    NML_FOR_EACH (check, snapshot->skipped_checks) {
+        if (nml_rule_has_tunables(check->id)) {
+            terminal_say("could not check %s: %s", check->id, check->reason);
+            all_made = false;
+        }
+    }
+    if (tunables->count == 0) {
+        terminal_say(
+            "%s",
+            all_made
+                ? "nothing to change: no finding is about the governor, boost or interrupts"
+                : "no setting is changed; that does not mean that the unchecked ones are right");
+    }
+}
+
 static int run(struct session *session)
 {
     const struct options *own = session->invocation->options;
@@ -39,9 +58,7 @@ static int run(struct session *session)
     if (rc == 0) {
         (own->syntax == AS_TUNED ? nml_view_tuned_profile : nml_view_tune_script)(
             session->page.out, session->snapshot, &tunables);
-    }
-    if (rc == 0 && tunables.count == 0) {
-        terminal_say("nothing to change: no finding is about the governor, boost or interrupts");
+        tell_of_checks(session->snapshot, &tunables);
     }
     free(tunables.items);
     return rc;

@@ -3,7 +3,10 @@
 
 #include "diagnose/tunables.h"
 
-/* A POSIX shell script. Before it changes anything, it writes a script that undoes the changes. */
+/*
+ * A shell script. Before it changes anything, it writes a script that undoes the changes. It can be
+ * run again after a failure.
+ */
 void nml_view_tune_script(struct nml_text *out, const struct nml_snapshot *snapshot,
                           const struct nml_tunables *tunables);
 
