@@ -184,12 +184,17 @@ static int run_clush(struct job *job, const char *list, bool copy, struct nml_ch
         collection->measure ? SCRIPT(copy, "--json") : SCRIPT(copy, "--json --no-measure");
     const struct nml_phrase seconds =
         nml_phrase_of("%.3f", (double)collection->timeout_ns / NML_SECOND);
-    /* With buffering, clush's stdout and stderr could mix within a line. */
+    /*
+     * With buffering, clush's stdout and stderr could mix within a line. With "maxrc: yes" in its
+     * configuration, one dead host would look like a failure of clush itself.
+     */
     const char *words[] = {"sh",
                            "-c",
                            "PYTHONUNBUFFERED=1 exec clush \"$@\" <\"$0\"",
                            copy ? collection->binary_path : "/dev/null",
                            "--color=never",
+                           "-O",
+                           "maxrc=no",
                            "-u",
                            seconds.text,
                            "-w",

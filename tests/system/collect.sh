@@ -8,7 +8,8 @@ static=$(dirname "$NUMALENS")/package/numalens
 [ "$(id -u)" -ne 0 ] || mkdir -p /run/sshd
 ssh-keygen -q -t ed25519 -N '' -f "$work/key"
 mkdir "$work/clustershell" "$work/saved"
-printf '[Main]\nssh_options: -F %s\n' "$work/ssh_config" >"$work/clustershell/clush.conf"
+# With maxrc, clush exits with the worst status of any host.
+printf '[Main]\nmaxrc: yes\nssh_options: -F %s\n' "$work/ssh_config" >"$work/clustershell/clush.conf"
 export XDG_CONFIG_HOME="$work"
 
 # serve NAME: its home, and the first directory of its PATH, is $work/NAME.
