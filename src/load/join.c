@@ -1,15 +1,38 @@
 #include "load/join.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "import/split/heading.h"
 #include "load/load.h"
 #include "model/merge.h"
 
-static uint64_t host_key(const struct nml_excerpt *machine)
+static struct nml_words host_of(const struct nml_excerpt *machine)
 {
-    return machine->host ? nml_name_key((struct nml_words){machine->host, strlen(machine->host)})
-                         : 0;
+    return (struct nml_words){machine->host, machine->host ? strlen(machine->host) : 0};
+}
+
+static bool is_same_host(const struct nml_excerpt *a, const struct nml_excerpt *b)
+{
+    return nml_name_key(host_of(a)) == nml_name_key(host_of(b)) &&
+           !nml_domains_differ(host_of(a), host_of(b));
+}
+
+/* "db" fits db.east, which was found in the list, but db.west too. */
+static int refuse_unclear_name(const struct nml_excerpt *machine, const struct nml_excerpt *found,
+                               const struct nml_excerpts *list, struct nml_error *error)
+{
+    if (strcasecmp(machine->host, found->host) == 0) {
+        return 0;
+    }
+    NML_FOR_EACH (other, *list) {
+        if (is_same_host(machine, other) && !is_same_host(found, other)) {
+            return NML_FAIL(error, -EINVAL,
+                            "host %s in one input may be %s or %s in another; give its full name",
+                            machine->host, found->host, other->host);
+        }
+    }
+    return 0;
 }
 
 static int move(struct nml_excerpt *machine, struct nml_excerpts *machines)
@@ -35,7 +58,7 @@ static int merge(const char *path, struct nml_excerpt *machine, struct nml_excer
                         "once for each machine, or give them all to numalens fleet",
                         nml_input_name(path).text, error->message);
     }
-    return rc == 0 && machine->host && more->host && host_key(machine) != host_key(more)
+    return rc == 0 && machine->host && more->host && !is_same_host(machine, more)
                ? nml_snapshot_warn(machine->snapshot,
                                    "the inputs are taken as one machine's, though one names host "
                                    "%s and another %s; numalens fleet keeps hosts apart",
@@ -52,19 +75,24 @@ static int join_by_name(const char *path, struct nml_excerpts *input, struct nml
 
     for (size_t i = 0; rc == 0 && i < input->count; i++) {
         struct nml_excerpt *more = &input->items[i];
-        const uint64_t key = host_key(more);
         size_t same = 0;
 
-        if (known > 0 && (!key || !machines->items->host)) {
+        if (known > 0 && (!more->host || !machines->items->host)) {
             return NML_FAIL(error, -EINVAL,
                             "%s and an input before it both have several machines, and not all "
                             "are named; run numalens on one of them at a time",
                             nml_input_name(path).text);
         }
-        while (same < known && host_key(&machines->items[same]) != key) {
+        while (same < known && !is_same_host(&machines->items[same], more)) {
             same++;
         }
-        rc = same < known ? merge(path, &machines->items[same], more, error) : move(more, machines);
+        if (same == known) {
+            rc = move(more, machines);
+            continue;
+        }
+        rc = refuse_unclear_name(more, &machines->items[same], machines, error);
+        rc = rc < 0 ? rc : refuse_unclear_name(&machines->items[same], more, input, error);
+        rc = rc < 0 ? rc : merge(path, &machines->items[same], more, error);
     }
     return rc;
 }

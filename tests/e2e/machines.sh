@@ -44,6 +44,23 @@ holds '[.measurements[].points[0].value] == [90, 120]'
 run 0 latency --from two.txt --from tables.txt
 expect 'three hosts, joined by name' grep -qE '^  local latency +90.0 ns +80.0 ns +70.0 ns$' out
 
+# Hosts whose names differ only in the domain stay apart, and a short name must fit only one.
+for name in db.east db.west db; do
+    { echo "[root@$name ~]# mlc" && measure 90.0 && echo '==> web1 <==' && measure 80.0; } >$name.txt
+    { echo "[root@$name ~]# numactl -H" && describe 64000; } >$name.one
+done
+cat db.east.one db.west.one >domains.txt
+run 0 --from db.east.txt --from db.west.txt
+shows 'Machine 3 of 3: db.west'
+run 0 --from db.east.txt --from db.txt
+shows 'Machine 2 of 2'
+run 0 --from domains.txt --from db.west.txt --machine 2 --json
+holds '.host.name == "db.west" and (.measurements | length) == 1'
+refuses 2 'host db in one input may be db.east or db.west' --from domains.txt --from db.txt
+refuses 2 'host db in one input may be db.east or db.west' --from db.txt --from domains.txt
+run 0 --from db.east.one --from db.west.one
+says 'one names host db.east and another db.west'
+
 { echo 'Before:' && describe 0 && echo 'After:' && describe 64000; } >change.txt
 run 0 diff change.txt
 shows 'change.txt (Before, lines 2-6)'
