@@ -54,9 +54,7 @@ static int load(struct session *session, struct nml_excerpts *machines)
     rc = session_load(session, &common->from, (struct nml_load_options){.machine = common->machine},
                       true, machines);
     if (rc == 0 && machines->count == 1) {
-        session->snapshot = machines->items->snapshot;
-        machines->items->snapshot = NULL;
-        nml_excerpts_release(machines);
+        session->snapshot = nml_excerpts_take_only(machines);
     } else if (rc == 0 && !(invocation->command->shows_each_machine &&
                             common->format->contents & NML_CONTENT_TEXT)) {
         rc = nml_excerpts_refuse(machines, "pick one with --machine N", session->error);

@@ -1,7 +1,8 @@
 #include "import/excerpt.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "import/text/lines.h"
 
 /* What leaves room for the rest of the error. */
 #define MOST_LIST_BYTES 480
@@ -24,9 +25,7 @@ struct nml_phrase nml_excerpt_label(const struct nml_excerpt *excerpt)
     if (!label.text[0] && model) {
         label = nml_phrase_of("%s", model);
     }
-    nml_phrase_append(
-        &label, ", ",
-        nml_phrase_of(strpbrk(excerpt->lines, "-,") ? "lines %s" : "line %s", excerpt->lines).text);
+    nml_phrase_append(&label, ", ", nml_name_lines(excerpt->lines).text);
     return label;
 }
 
@@ -48,6 +47,15 @@ int nml_excerpts_refuse(const struct nml_excerpts *machines, const char *advice,
                   "machine or state: %s; %s",
                   machines->count, nml_text_string(&list), machines->items[1].difference, advice);
     return nml_text_release(&list) < 0 ? -ENOMEM : -EINVAL;
+}
+
+struct nml_snapshot *nml_excerpts_take_only(struct nml_excerpts *machines)
+{
+    struct nml_snapshot *snapshot = machines->items->snapshot;
+
+    machines->items->snapshot = NULL;
+    nml_excerpts_release(machines);
+    return snapshot;
 }
 
 void nml_excerpts_release(struct nml_excerpts *machines)

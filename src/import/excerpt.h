@@ -33,4 +33,7 @@ struct nml_phrase nml_excerpt_label(const struct nml_excerpt *excerpt);
 int nml_excerpts_refuse(const struct nml_excerpts *machines, const char *advice,
                         struct nml_error *error);
 
+/* The snapshot of a list of one machine, for the caller to free. It releases the list. */
+struct nml_snapshot *nml_excerpts_take_only(struct nml_excerpts *machines);
+
 void nml_excerpts_release(struct nml_excerpts *machines);

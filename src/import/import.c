@@ -149,12 +149,9 @@ static int list_part(struct reading *reading)
     reading->parts++;
     if (!reading->rereading && ++reading->outputs <= MOST_PARTS_LISTED) {
         nml_text_printf(
-            &reading->listed,
-            paste->first_used < paste->last_used ? "%s%s on lines %d" : "%s%s on line %d",
-            reading->outputs > 1 ? ", " : "recognised ", paste->importer->name, paste->first_used);
-        if (paste->first_used < paste->last_used) {
-            nml_text_printf(&reading->listed, "-%d", paste->last_used);
-        }
+            &reading->listed, "%s%s on %s", reading->outputs > 1 ? ", " : "recognised ",
+            paste->importer->name,
+            nml_name_lines(nml_line_range(paste->first_used, paste->last_used).text).text);
     }
     return reading->parts <= MOST_PARTS
                ? 0

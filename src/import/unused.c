@@ -90,10 +90,8 @@ static bool is_output(const struct block *block)
 static void end_block(struct block *block, struct nml_text *list, int *count)
 {
     if (is_output(block) && ++*count <= MOST_BLOCKS_LISTED) {
-        nml_text_printf(list, "%s%d", list->length ? ", " : "", block->first);
-        if (block->last > block->first) {
-            nml_text_printf(list, "-%d", block->last);
-        }
+        nml_text_printf(list, "%s%s", list->length ? ", " : "",
+                        nml_line_range(block->first, block->last).text);
     }
     *block = (struct block){0};
 }
@@ -127,12 +125,14 @@ int nml_note_unused_lines(const struct nml_lines *lines, const uint8_t *uses,
         nml_text_printf(&list, " and %d more places", count - MOST_BLOCKS_LISTED);
     }
     if (count > 0) {
-        rc = nml_strings_add(
-            notes, nml_phrase_of(strpbrk(nml_text_string(&list), "-,")
-                                     ? "lines %s look like a tool's output, but were not used"
-                                     : "line %s looks like a tool's output, but was not used",
-                                 nml_text_string(&list))
-                       .text);
+        const struct nml_phrase place = nml_name_lines(nml_text_string(&list));
+
+        rc = nml_strings_add(notes,
+                             nml_phrase_of(nml_string_starts_with(place.text, "lines")
+                                               ? "%s look like a tool's output, but were not used"
+                                               : "%s looks like a tool's output, but was not used",
+                                           place.text)
+                                 .text);
     }
     return nml_text_release(&list) < 0 ? -ENOMEM : rc;
 }

@@ -127,8 +127,7 @@ static int hand_over_only(int rc, struct nml_excerpts *machines, struct nml_snap
     if (rc == 0 && machines->count > 1) {
         rc = nml_excerpts_refuse(machines, NML_SAVE_ONE_MACHINE, error);
     } else if (rc == 0) {
-        *snapshot = machines->items->snapshot;
-        machines->items->snapshot = NULL;
+        *snapshot = nml_excerpts_take_only(machines);
     }
     nml_excerpts_release(machines);
     return rc;

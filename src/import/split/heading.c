@@ -6,12 +6,14 @@
 
 #include "import/command.h"
 #include "import/scan.h"
+#include "import/text/pattern.h"
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define MARKS "#=-*/_~<>[]+ "
 #define LONGEST_TITLE_BYTES 80
 #define LONGEST_LABEL_BYTES 18
+#define LONGEST_LISTED_BYTES 32
 #define MOST_TITLE_WORDS 6
 #define CONTAINER_ID_DIGITS 12
 #define LEAST_MODEL_DIGITS 3
@@ -57,15 +59,16 @@ static struct nml_words letters_at(const char *text)
     return words_of(text, length);
 }
 
+/* One word, in any case. The list is in small letters. */
 static bool is_among(const char *list, struct nml_words word)
 {
-    for (size_t length; *list; list += length + (list[length] == ' ')) {
-        length = strcspn(list, " ");
-        if (length == word.length && strncasecmp(list, word.start, length) == 0) {
-            return true;
-        }
+    char small[LONGEST_LISTED_BYTES];
+
+    for (size_t i = 0; i < NML_MIN(word.length, sizeof(small)); i++) {
+        small[i] = (char)tolower((unsigned char)word.start[i]);
     }
-    return false;
+    return word.length <= sizeof(small) && !memchr(small, ' ', word.length) &&
+           nml_is_listed(list, small, word.length);
 }
 
 static bool contains_any(struct nml_words words, const char *const *list, size_t count)

@@ -132,3 +132,13 @@ void nml_lines_release(struct nml_lines *lines)
     nml_text_release(&lines->storage);
     *lines = (struct nml_lines){0};
 }
+
+struct nml_phrase nml_line_range(int first, int last)
+{
+    return first < last ? nml_phrase_of("%d-%d", first, last) : nml_phrase_of("%d", first);
+}
+
+struct nml_phrase nml_name_lines(const char *ranges)
+{
+    return nml_phrase_of("%s %s", strpbrk(ranges, "-,") ? "lines" : "line", ranges);
+}

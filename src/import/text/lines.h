@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
+#include "base/string.h"
 
 #define NML_MOST_LINES 4194304
 
@@ -36,3 +36,9 @@ struct nml_lines {
 /* -EINVAL beyond NML_MOST_LINES. */
 int nml_lines_read(const struct nml_text *raw, struct nml_lines *lines, struct nml_error *error);
 void nml_lines_release(struct nml_lines *lines);
+
+/* "3" or "3-40" */
+struct nml_phrase nml_line_range(int first, int last);
+
+/* From one such range or a list of them: "line 3", "lines 3-40, 72". */
+struct nml_phrase nml_name_lines(const char *ranges);

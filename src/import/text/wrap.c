@@ -373,8 +373,9 @@ static int report(struct reading *reading, struct nml_lines *lines)
     NML_FOR_EACH (block, reading->blocks) {
         struct nml_strings *messages = block->doubtful ? &lines->doubts : &lines->notes;
         const struct nml_phrase place =
-            nml_phrase_of("lines %d-%d", reading->lines[block->first].number,
-                          reading->lines[block->last].last_number);
+            nml_name_lines(nml_line_range(reading->lines[block->first].number,
+                                          reading->lines[block->last].last_number)
+                               .text);
         const struct nml_phrase message =
             block->doubtful
                 ? nml_phrase_of(

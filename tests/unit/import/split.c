@@ -180,6 +180,7 @@ TEST(runs_of_an_rdma_test_stay_together)
 TEST(what_may_be_two_hosts_is_never_merged_silently)
 {
     expect(ROME ROME, "1-6", "both are taken as one machine's");
+    expect(ROME ROME ROME ROME ROME ROME ROME ROME ROME ROME ROME, "1-33", "in 2 more places");
     expect(ROME FAST "You wrote:\n" ROME FAST, "1-13", "both are taken as one machine's");
     expect("## Run 1\n" FAST "## Run 2\n" FAST, "2-8", "the runs of one test");
     expect("core:0\n64.00000 100.000\nAnd then we got this.\ncore:0\n64.00000 200.000\n", "1-5",
