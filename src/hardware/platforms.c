@@ -214,16 +214,32 @@ static bool matches(const char *patterns, const char *model)
     return false;
 }
 
-const struct nml_platform *nml_platform_of(const struct nml_machine *machine)
-{
-    static const struct nml_platform other = {0};
+static const struct nml_platform other;
 
-    for (size_t i = 0; machine->model && i < NML_COUNT(platforms); i++) {
-        if (matches(platforms[i].patterns, machine->model)) {
+static const struct nml_platform *find_platform(const char *model)
+{
+    for (size_t i = 0; i < NML_COUNT(platforms); i++) {
+        if (matches(platforms[i].patterns, model)) {
             return &platforms[i];
         }
     }
     return &other;
+}
+
+const struct nml_platform *nml_platform_of(const struct nml_machine *machine)
+{
+    /* A search tries over a hundred patterns, and a fleet's hosts mostly have one model. */
+    static _Thread_local struct nml_phrase last_model;
+    static _Thread_local const struct nml_platform *last = &other;
+
+    if (!machine->model) {
+        return &other;
+    }
+    if (strcmp(last_model.text, machine->model) != 0) {
+        last_model = nml_phrase_of("%s", machine->model);
+        last = find_platform(machine->model);
+    }
+    return last;
 }
 
 int nml_top_mts(const struct nml_machine *machine, int dimms_in_channel)

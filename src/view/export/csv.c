@@ -116,6 +116,9 @@ static const struct column {
     OF_POINT(cpus, STRING, NULL),
     OF_POINT(standing, NAME, &nml_standing_names),
     OF_POINT(origin, NAME, &nml_origin_names),
+    OF_POINT(healthy_low, REAL, NULL),
+    OF_POINT(healthy_high, REAL, NULL),
+    OF_POINT(peak_gbs, REAL, NULL),
 };
 
 static struct row row_of(const struct nml_measurement *measurement, const struct nml_point *point)

@@ -2,6 +2,8 @@
 #include "diagnose/diagnose.h"
 #include "hardware/expected.h"
 #include "support/check.h"
+#include "support/server.h"
+#include "support/simulator.h"
 #include "support/verdict.h"
 #include "view/view.h"
 
@@ -250,6 +252,34 @@ TEST(an_uneven_latency_is_traced_to_the_cores_or_the_memory)
     expect(machine(genoa, ""), UNEVEN, "skipped");
 }
 
+/* A simulated core reads 4 GB/s, which is too little for a Xeon. */
+TEST(our_own_measurements_are_marked_and_judged)
+{
+    static const struct {
+        double node_gbs;
+        const char *cpus;
+        double healthy_gbs;
+        bool abnormal;
+    } runs[] = {
+        {110, "0-111", 102.4, false}, {40, "0-111", 102.4, true}, {110, "0-1,28-29", 22, true}};
+
+    for (size_t i = 0; i < NML_COUNT(runs); i++) {
+        struct simulator *simulator =
+            simulator_new(server_new((struct server_shape){2, 2, 2, 56, true}));
+        const struct nml_point *local;
+
+        assert_ok(nml_string_set(&simulator->server->machine.model, SKYLAKE));
+        simulator->group_gbs = simulator->node_gbs = runs[i].node_gbs;
+        simulator->request.cpus = ids(runs[i].cpus);
+        assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
+        local = simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items;
+        assert_near(local->peak_gbs, 128, 0.1);
+        assert_near(local->healthy_low, runs[i].healthy_gbs, 0.1);
+        assert_int_equal(simulator_finding(simulator, BANDWIDTH) != NULL, runs[i].abnormal);
+        simulator_free(simulator);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +291,7 @@ int main(void)
         cmocka_unit_test(the_method_of_a_bandwidth_test_is_allowed_for),
         cmocka_unit_test(latency_is_held_against_its_line),
         cmocka_unit_test(the_method_of_a_latency_test_is_allowed_for),
+        cmocka_unit_test(our_own_measurements_are_marked_and_judged),
         cmocka_unit_test(an_uneven_latency_is_traced_to_the_cores_or_the_memory),
     };
 
