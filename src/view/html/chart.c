@@ -183,6 +183,7 @@ static void put_ranges(const struct chart *chart)
         double left = INFINITY;
         double right = 0;
         double gap = INFINITY;
+        double margin;
 
         for (; next < end && nml_same_range(next, first); next++) {
             left = fmin(left, x_of(chart, next));
@@ -190,10 +191,12 @@ static void put_ranges(const struct chart *chart)
             gap = fmin(gap, fabs(nml_scale_at(&chart->y, next->value) -
                                  nml_scale_at(&chart->y, first->healthy_low)));
         }
-        /* Neighbouring bands meet; one that stands alone must be wide enough to see. */
-        right += next < end && nml_has_range(next) ? reach : BAND_REACH;
-        left -= first > measurement->points.items && nml_has_range(first - 1) ? reach : BAND_REACH;
-        nml_draw_range(chart->out, first, &chart->y, true, fmax(left, LEFT), right);
+        /* Neighbouring bands meet, but that of an end point alone must be wide enough to see. */
+        margin = next == first + 1 && (next == end || first == measurement->points.items)
+                     ? BAND_REACH
+                     : reach;
+        nml_draw_range(chart->out, first, &chart->y, true, fmax(left - margin, LEFT),
+                       right + margin);
         if (!labelled && nml_has_range(first) && gap >= ROOM_FOR_LABEL) {
             put_band_label(chart, first, (left + right) / 2);
             labelled = true;

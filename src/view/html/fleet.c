@@ -109,7 +109,7 @@ static void put_group(struct nml_text *out, const struct nml_host_group *group, 
         nml_html(out, "<figure class=\"card\">\n<h3>%s</h3>\n",
                  nml_gauge_label(nml_gauge_named(norm->figure)));
         /* Figures of different methods do not belong on one axis. */
-        if (methods == 1) {
+        if (methods == 1 && norm->hosts > 1) {
             put_histogram(out, group, norm);
         }
         nml_html(out, "<figcaption><small>%s</small></figcaption>\n</figure>\n",
@@ -134,7 +134,7 @@ static void put_period(struct nml_text *out, const struct nml_fleet *fleet)
 {
     const char *first = NULL;
     const char *last = NULL;
-    struct nml_phrase period = nml_phrase_of("%s", TR("not given in the input"));
+    struct nml_phrase period = nml_phrase_of("%s", TR("unknown"));
     int undated = 0;
 
     NML_FOR_EACH (group, fleet->groups) {
@@ -154,8 +154,7 @@ static void put_period(struct nml_text *out, const struct nml_fleet *fleet)
         if (undated > 0) {
             nml_phrase_append(
                 &period, TR("; "),
-                nml_phrase_of(TRN("not given for %d host", "not given for %d hosts", undated),
-                              undated)
+                nml_phrase_of(TRN("unknown for %d host", "unknown for %d hosts", undated), undated)
                     .text);
         }
     }

@@ -13,15 +13,40 @@
 #define MANY_CORES 32
 #define MOST_DEVICES_IN_BOX 16
 
+/* What to write at one node of several, where the summary would list them all again. */
+static const struct {
+    const char *id;
+    enum nml_severity least;
+    const char *words;
+} node_words[] = {
+    {"node-without-memory", NML_NOTE, TR_LATER("CPUs but no memory")},
+    {"node-memory-uneven", NML_NOTE, TR_LATER("Less memory than comparable nodes")},
+    /* Its note is about runs that disagree. */
+    {"node-bandwidth-uneven", NML_ADVICE, TR_LATER("Less bandwidth than comparable nodes")},
+    {"node-latency-uneven", NML_ADVICE, TR_LATER("Higher latency than comparable nodes")},
+    {"split-l3", NML_NOTE, TR_LATER("Several L3 caches")},
+};
+
+static const char *words_at_node(const struct nml_finding *finding)
+{
+    for (size_t i = 0; i < NML_COUNT(node_words); i++) {
+        if (strcmp(finding->id, node_words[i].id) == 0 &&
+            finding->severity >= node_words[i].least) {
+            return TR(node_words[i].words);
+        }
+    }
+    return finding->summary;
+}
+
 void nml_draw_flag(struct nml_machine_drawing *drawing, const struct nml_finding *finding,
-                   const char *detail)
+                   const char *words, const char *detail)
 {
     const size_t number = (size_t)(finding - drawing->snapshot->findings.items);
 
     nml_html(drawing->out,
              "<a class=\"flag %s\" href=\"#finding-%zu\"><b>%s</b> %s%s<small>%s</small></a>",
              nml_names_get(&nml_severity_names, finding->severity), number,
-             nml_severity_tag(finding->severity), finding->summary,
+             nml_severity_tag(finding->severity), words,
              finding->confidence == NML_LIKELY ? TR(" (likely)") : "", detail);
     drawing->flagged[number] = true;
 }
@@ -53,7 +78,11 @@ static void put_node_flags(struct nml_machine_drawing *drawing, const struct nml
         const struct nml_idset nodes = nodes_concerned(drawing, finding);
 
         if (covers(&nodes, part) && !covers(&nodes, around)) {
-            nml_draw_flag(drawing, finding, "");
+            const bool is_one_of_several =
+                nml_idset_count(part) == 1 && nml_idset_count(&nodes) > 1;
+
+            nml_draw_flag(drawing, finding,
+                          is_one_of_several ? words_at_node(finding) : finding->summary, "");
         }
     }
 }
@@ -175,7 +204,7 @@ static void put_devices(struct nml_machine_drawing *drawing, int node)
         }
         NML_FOR_EACH (finding, drawing->snapshot->findings) {
             if (concerns_device(finding, device)) {
-                nml_draw_flag(drawing, finding, "");
+                nml_draw_flag(drawing, finding, finding->summary, "");
             }
         }
         nml_html(drawing->out, "</span>");
@@ -321,7 +350,7 @@ static void put_rest(struct nml_machine_drawing *drawing)
                  TR("Devices that belong to no single node"));
         NML_FOR_EACH (finding, drawing->snapshot->findings) {
             if (strcmp(finding->id, "device-node-unknown") == 0) {
-                nml_draw_flag(drawing, finding, "");
+                nml_draw_flag(drawing, finding, finding->summary, "");
             }
         }
         put_devices(drawing, NML_UNKNOWN);
@@ -340,7 +369,7 @@ static void put_whole_machine(struct nml_machine_drawing *drawing)
     nml_html(drawing->out, "<section class=\"card wide\">\n<h3>%s</h3>\n", TR("The whole machine"));
     NML_FOR_EACH (finding, snapshot->findings) {
         if (!drawing->flagged[finding - snapshot->findings.items]) {
-            nml_draw_flag(drawing, finding, "");
+            nml_draw_flag(drawing, finding, finding->summary, "");
         }
     }
     nml_html(drawing->out, "</section>\n");

@@ -14,9 +14,9 @@ struct nml_machine_drawing {
     bool *flagged;
 };
 
-/* The finding in words, as a link to its card. detail may be "". */
+/* Words about a finding, as a link to its card. detail may be "". */
 void nml_draw_flag(struct nml_machine_drawing *drawing, const struct nml_finding *finding,
-                   const char *detail);
+                   const char *words, const char *detail);
 
 /* The DIMM slots of a socket, which may be NML_UNKNOWN. */
 void nml_draw_slots(struct nml_machine_drawing *drawing, int socket);

@@ -7,8 +7,6 @@
 /* A range may be a single figure, which must still show. */
 #define LEAST_BAND 5
 
-#define MOST_RANGES_IN_LEGEND 4
-
 #define WIDTH 520
 #define LEFT 24
 #define RIGHT 496
@@ -31,15 +29,10 @@ static bool same_figure(double a, double b)
     return isnan(a) || isnan(b) ? isnan(a) && isnan(b) : !islessgreater(a, b);
 }
 
-static bool same_band(const struct nml_point *a, const struct nml_point *b)
-{
-    return same_figure(a->healthy_low, b->healthy_low) &&
-           same_figure(a->healthy_high, b->healthy_high);
-}
-
 bool nml_same_range(const struct nml_point *a, const struct nml_point *b)
 {
-    return same_band(a, b) && same_figure(a->peak_gbs, b->peak_gbs);
+    return same_figure(a->healthy_low, b->healthy_low) &&
+           same_figure(a->healthy_high, b->healthy_high) && same_figure(a->peak_gbs, b->peak_gbs);
 }
 
 double nml_range_top(const struct nml_point *point)
@@ -79,64 +72,32 @@ void nml_draw_range(struct nml_text *out, const struct nml_point *point,
     }
 }
 
-/* "110-125, 190-210 ns"; or, if they are many, from the lowest to the highest. */
-static struct nml_phrase list_ranges(const struct nml_measurement *measurement)
-{
-    const struct nml_point *distinct[MOST_RANGES_IN_LEGEND + 1];
-    struct nml_phrase list = {{0}};
-    double lowest = NAN;
-    double highest = NAN;
-    size_t count = 0;
-
-    NML_FOR_EACH (point, measurement->points) {
-        size_t at = 0;
-
-        if (!nml_has_range(point)) {
-            continue;
-        }
-        lowest = fmin(lowest, point->healthy_low);
-        highest = fmax(highest, point->healthy_high);
-        while (at < count && !same_band(distinct[at], point)) {
-            at++;
-        }
-        if (at == count && count < NML_COUNT(distinct)) {
-            distinct[count++] = point;
-            nml_phrase_append(&list, TR(", "),
-                              nml_range_phrase(point->healthy_low, point->healthy_high).text);
-        }
-    }
-    return count > MOST_RANGES_IN_LEGEND ? nml_range_phrase(lowest, highest) : list;
-}
-
 void nml_draw_range_legend(struct nml_text *out, const struct nml_measurement *measurement,
                            bool has_corners)
 {
-    const struct nml_phrase ranges = list_ranges(measurement);
-    double least_peak_gbs = NAN;
-    double most_peak_gbs = NAN;
+    bool any_range = false;
+    bool any_peak = false;
 
     NML_FOR_EACH (point, measurement->points) {
-        least_peak_gbs = fmin(least_peak_gbs, point->peak_gbs);
-        most_peak_gbs = fmax(most_peak_gbs, point->peak_gbs);
+        any_range |= nml_has_range(point);
+        any_peak |= has_peak(point);
     }
-    if (!ranges.text[0] && !(most_peak_gbs > 0)) {
+    if (!any_range && !any_peak) {
         return;
     }
     nml_html(out, "<p class=\"legend\">");
-    if (ranges.text[0]) {
+    if (any_range) {
         nml_html(out,
                  "<span><svg><rect class=\"healthy\" width=\"18\" height=\"12\"/></svg>%s</span>",
-                 nml_phrase_of(TR("Healthy machines: %s %s"), ranges.text, measurement->unit).text);
+                 TR("healthy machines"));
     }
-    if (most_peak_gbs > 0) {
+    if (any_peak) {
         nml_html(out, "<span><svg><path class=\"peak\" d=\"M0 6H18\"/></svg>%s</span>",
-                 nml_phrase_of(TR("Peak of the memory channels: %s GB/s"),
-                               nml_range_phrase(least_peak_gbs, most_peak_gbs).text)
-                     .text);
+                 TR("peak of the channels"));
     }
     if (has_corners) {
         nml_html(out, "<span><svg><path class=\"corner\" d=\"M6 1h10l-10 10z\"/></svg>%s</span>",
-                 TR("A cell that is also drawn as a dot"));
+                 TR("cells shown as dots"));
     }
     nml_html(out, "</p>\n");
 }
@@ -194,13 +155,10 @@ static void put_strip(struct nml_text *out, const struct nml_measurement *matrix
     bool taken[WIDTH] = {false};
 
     nml_html(out,
-             "<text class=\"start strong\" x=\"%d\" y=\"%.0f\">%s</text>"
+             "<text class=\"start strong\" x=\"%d\" y=\"%.0f\">%s %s %s</text>"
              "<rect class=\"void\" x=\"%d\" y=\"%.0f\" width=\"%d\" height=\"16\"/>",
-             LEFT, top + 13,
-             nml_phrase_of(is_local(first) ? TR("local: %s %s") : TR("remote: %s %s"), figures.text,
-                           matrix->unit)
-                 .text,
-             LEFT, top + 19, RIGHT - LEFT);
+             LEFT, top + 13, is_local(first) ? TR("Local:") : TR("Other socket:"), figures.text,
+             matrix->unit, LEFT, top + 19, RIGHT - LEFT);
     if (nml_has_range(first)) {
         nml_html(out, "<text class=\"end on-healthy\" x=\"%d\" y=\"%.0f\">%s</text>", RIGHT,
                  top + 13, nml_healthy_phrase(first).text);

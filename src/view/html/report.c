@@ -141,7 +141,7 @@ static void put_origin(struct nml_text *out, const struct nml_snapshot *snapshot
 {
     const struct nml_host *host = &snapshot->host;
     const char *name = host->name ? host->name : host->collected_as;
-    const char *unsaid = TR("not given in the input");
+    const char *unsaid = TR("unknown");
 
     nml_html(out, "<p class=\"faint\">%s%s</p>\n<p class=\"faint\">%s%s%s · %s%s%s</p>\n",
              snapshot->machine.model ? snapshot->machine.model : TR("Unknown processor"),

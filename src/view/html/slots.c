@@ -151,7 +151,7 @@ static void put_flag(const struct board *board, const struct nml_finding *findin
         nml_phrase_append(&names, "", nml_phrase_of(TR(" and %d more"), marked - named).text);
     }
     if (marked > 0) {
-        nml_draw_flag(board->drawing, finding,
+        nml_draw_flag(board->drawing, finding, finding->summary,
                       named > 0 ? nml_phrase_of(TR("Marked here: %s"), names.text).text : "");
     }
 }
