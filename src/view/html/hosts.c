@@ -85,51 +85,61 @@ static void put_finding(const struct table *table, const char *id)
     }
 }
 
-static void put_verdict(const struct table *table, const struct nml_member *member)
+/* Finds the reason among those so far, or adds it. They count from 1. */
+static size_t number_of_reason(struct table *table, const char *reason)
 {
-    nml_html(table->out, "<span class=\"verdict %s\">%s", nml_verdict_class(member->verdict),
-             nml_verdict_word(member->verdict));
-    for (size_t i = 0; member->verdict == NML_INCONCLUSIVE && i < table->reasons.count; i++) {
-        if (nml_string_compare(table->reasons.items[i], member->verdict_reason) == 0) {
-            nml_html(table->out, " <a href=\"#reason-%zu\">[%zu]</a>", i + 1, i + 1);
-        }
+    size_t at = 0;
+
+    while (at < table->reasons.count && strcmp(table->reasons.items[at], reason) != 0) {
+        at++;
     }
-    nml_html(table->out, "</span>");
+    if (at == table->reasons.count) {
+        table->out->failed |= nml_strings_add(&table->reasons, reason) < 0;
+    }
+    return at + 1;
 }
 
-static void put_reasons(struct table *table)
+/* An outlier is not shown in green, even if it has passed its own checks. */
+static void put_verdict(struct table *table, const struct nml_member *member, bool is_outlier)
 {
-    NML_FOR_EACH (group, table->fleet->groups) {
-        NML_FOR_EACH (member, group->hosts) {
-            const char *reason = member->verdict_reason;
+    const char *word = nml_verdict_word(member->verdict);
 
-            if (member->verdict == NML_INCONCLUSIVE && reason &&
-                !nml_strings_contain(&table->reasons, reason)) {
-                table->out->failed |= nml_strings_add(&table->reasons, reason) < 0;
-                nml_html(table->out,
-                         "<p class=\"card\" id=\"reason-%zu\"><span class=\"verdict open\">%s "
-                         "[%zu]</span> ",
-                         table->reasons.count, nml_verdict_word(NML_INCONCLUSIVE),
-                         table->reasons.count);
-                nml_html_with_commands(table->out, reason);
-                nml_html(table->out, "</p>\n");
-            }
-        }
+    if (is_outlier) {
+        nml_html(table->out, "<span class=\"verdict\">%s</span> <small>%s</small>", TR("OUTLIER"),
+                 nml_phrase_of(TR("Own checks: %s"), word).text);
+    } else {
+        nml_html(table->out, "<span class=\"verdict %s\">%s</span>",
+                 nml_verdict_class(member->verdict), word);
+    }
+    if (member->verdict == NML_INCONCLUSIVE && member->verdict_reason) {
+        const size_t number = number_of_reason(table, member->verdict_reason);
+
+        nml_html(table->out, " <a href=\"#reason-%zu\">[%zu]</a>", number, number);
     }
 }
 
-static void put_host(const struct table *table, const struct nml_host_group *group,
+static void put_reasons(const struct table *table)
+{
+    for (size_t i = 0; i < table->reasons.count; i++) {
+        nml_html(table->out, "<p class=\"card\" id=\"reason-%zu\"><b>[%zu]</b> ", i + 1, i + 1);
+        nml_html_with_commands(table->out, table->reasons.items[i]);
+        nml_html(table->out, "</p>\n");
+    }
+}
+
+static void put_host(struct table *table, const struct nml_host_group *group,
                      const struct nml_member *member, const struct nml_outlier *outlier)
 {
     const size_t number = (size_t)(group - table->fleet->groups.items) + 1;
     struct nml_text *out = table->out;
 
-    nml_html(out,
-             outlier ? "<tr class=\"problem\"><th>%s <span class=\"tag\">%s</span>" : "<tr><th>%s",
-             member->name, TR("OUTLIER"));
-    nml_html(out, "</th><td><a href=\"#group-%zu\">%zu</a></td><td class=\"words\">", number,
-             number);
-    put_verdict(table, member);
+    nml_html(out, outlier ? "<tr class=\"problem\"><th>%s</th>" : "<tr><th>%s</th>", member->name);
+    nml_html(out, "<td><a href=\"#group-%zu\">%zu</a></td><td class=\"words\">", number, number);
+    put_verdict(table, member, outlier != NULL);
+    nml_html(out, "</td><td class=\"words\">");
+    NML_FOR_EACH (id, member->findings) {
+        put_finding(table, *id);
+    }
     nml_html(out, "</td>");
     for (enum nml_gauge gauge = 0; gauge < NML_GAUGE_COUNT; gauge++) {
         if (table->shown[gauge]) {
@@ -138,24 +148,22 @@ static void put_host(const struct table *table, const struct nml_host_group *gro
                        outlier && nml_strings_contain(&outlier->figures, nml_gauge_key(gauge)));
         }
     }
-    nml_html(out, "<td class=\"words\">");
-    NML_FOR_EACH (id, member->findings) {
-        put_finding(table, *id);
-    }
-    nml_html(out, "</td></tr>\n");
+    nml_html(out, "</tr>\n");
 }
 
 static void put_head(const struct table *table)
 {
-    nml_html(table->out, "<thead><tr><th>%s</th><th>%s</th><th class=\"words\">%s</th>", TR("Host"),
-             TR("Group"), TR("Verdict"));
+    nml_html(
+        table->out,
+        "<thead><tr><th>%s</th><th>%s</th><th class=\"words\">%s</th><th class=\"words\">%s</th>",
+        TR("Host"), TR("Group"), TR("Verdict"), TR("Findings"));
     for (enum nml_gauge gauge = 0; gauge < NML_GAUGE_COUNT; gauge++) {
         if (table->shown[gauge]) {
-            nml_html(table->out, "<th>%s<br><small>%s</small></th>", nml_gauge_label(gauge),
+            nml_html(table->out, "<th>%s <small>%s</small></th>", nml_gauge_label(gauge),
                      nml_gauge_is_latency(gauge) ? "ns" : "GB/s");
         }
     }
-    nml_html(table->out, "<th class=\"words\">%s</th></tr></thead>\n", TR("Findings"));
+    nml_html(table->out, "</tr></thead>\n");
 }
 
 void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet)
@@ -173,7 +181,6 @@ void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet)
                  ? TR("A percentage is the difference from the median of the group's hosts that "
                       "were measured in the same way.")
                  : "");
-    put_reasons(&table);
     nml_html(out, "<div class=\"card sheet hosts\" tabindex=\"0\"><table>\n");
     put_head(&table);
     for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
@@ -188,5 +195,6 @@ void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet)
         }
     }
     nml_html(out, "</table></div>\n");
+    put_reasons(&table);
     nml_strings_release(&table.reasons);
 }
