@@ -144,7 +144,7 @@ static void collect(const struct witness *witnesses, int count, struct nml_abnor
     }
     /* Figures of one node and of several, or of two tests, make no range together. */
     NML_FOR_EACH_ID (node, &abnormal->nodes) {
-        if (witnesses[node].run == abnormal->run) {
+        if (witnesses[node].point && witnesses[node].run == abnormal->run) {
             nml_range_add(&abnormal->values, witnesses[node].point->value);
         }
     }
