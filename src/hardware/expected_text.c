@@ -93,9 +93,9 @@ struct nml_phrase nml_peak_phrase(const struct nml_yardstick *yardstick,
     if (channels == 0) {
         return nml_phrase_of("%s", TR("The peak is that of the soldered memory."));
     }
-    return nml_phrase_of(
-        yardstick->layout_assumed
-            ? TR("The peak assumes that the nodes share %d channels at %d MT/s, at least.")
-            : TR("The peak assumes %d channels at %d MT/s in each socket."),
-        channels, yardstick->mts[0]);
+    return nml_phrase_of(yardstick->layout_assumed
+                             ? TR("The layout is not fully known, so this is the lowest peak, with "
+                                  "%d channels at %d MT/s in a socket.")
+                             : TR("The peak assumes %d channels at %d MT/s in each socket."),
+                         channels, yardstick->mts[0]);
 }

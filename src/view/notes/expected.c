@@ -91,8 +91,8 @@ static void explain_absence(struct nml_notes *notes, const struct nml_yardstick 
     }
     if (bandwidth && machine->virtual_machine == NML_YES) {
         nml_notes_add(notes, "",
-                      TR("A virtual machine gets a share of its host's bandwidth, so no range is "
-                         "normal."));
+                      TR("A virtual machine gets a share of its host's bandwidth, so it has no "
+                         "healthy range."));
     } else if (machine->model && (bandwidth ? healthy->low_percent : healthy->limit_ns) == 0) {
         nml_notes_add(notes, "",
                       TR("No figures of healthy machines are known for this processor."));

@@ -28,6 +28,12 @@ static void suspect_channels(struct nml_check *check, const struct nml_yardstick
                       TR("That is what about %.0f of a socket's %d channels would give."),
                       fmax(filled, 1), channels);
     }
+    if (check->machine->dimms_listed == NML_ALL_SLOTS) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("The likeliest cause is empty memory channels. Firmware's table does not "
+                         "show them, so compare the DIMMs with the board's manual."));
+        return;
+    }
     nml_check_say(check, NML_REMEDY,
                   TR("The likeliest cause is empty memory channels, or slow DIMMs. To settle it, "
                      "give numalens the output of:"));
@@ -46,15 +52,15 @@ static void name_cause(struct nml_check *check, const struct nml_yardstick *yard
             return;
         }
     }
-    if (check->machine->dimms_listed != NML_ALL_SLOTS && !yardstick->platform->slots_irrelevant) {
+    if (slow->expected.peak_assumed && !yardstick->platform->slots_irrelevant &&
+        !nml_strings_contain(&check->snapshot->passed_checks, "channels-unpopulated")) {
         suspect_channels(check, yardstick, slow);
         return;
     }
     nml_check_say(check, NML_REMEDY,
-                  TR("The DIMMs that are installed do not explain it. The likeliest cause is the "
-                     "BIOS: turn memory mirroring, lockstep and sparing off, turn channel "
-                     "interleaving on, and choose the performance power profile. Also look in the "
-                     "BMC's log for DIMMs that were disabled."));
+                  TR("The likeliest cause is the BIOS: turn memory mirroring, lockstep and sparing "
+                     "off, turn channel interleaving on, and choose the performance power profile. "
+                     "Also look in the BMC's log for memory that was disabled."));
 }
 
 static void report_local(struct nml_check *check, const struct nml_yardstick *yardstick,
