@@ -109,11 +109,22 @@ static bool has_named_slots(const struct nml_machine *machine)
     return false;
 }
 
+/* POWER and IBM Z have no SMBIOS, and so no dmidecode. */
+static bool lacks_smbios(const struct nml_machine *machine)
+{
+    const char *architecture = machine->architecture ? machine->architecture : "";
+
+    return nml_string_starts_with(architecture, "ppc") ||
+           nml_string_starts_with(architecture, "s390") ||
+           (machine->model && nml_string_starts_with(machine->model, "POWER"));
+}
+
 unsigned nml_needs_of_channels(const struct nml_snapshot *snapshot)
 {
     const struct nml_machine *machine = &snapshot->machine;
 
-    if (nml_platform_of(machine)->slots_irrelevant || machine->dimm_table_faulty == NML_YES) {
+    if (nml_platform_of(machine)->slots_irrelevant || machine->dimm_table_faulty == NML_YES ||
+        lacks_smbios(machine)) {
         return 0;
     }
     if (numalens_ran_on_host(snapshot)) {
@@ -134,6 +145,9 @@ const char *nml_obstacle_to_channels(const struct nml_snapshot *snapshot)
     }
     if (nml_platform_of(machine)->slots_irrelevant) {
         return TR("this processor's DIMM slots do not show its channels");
+    }
+    if (lacks_smbios(machine)) {
+        return TR("this platform has no table of DIMMs");
     }
     return machine->dimms.count == 0 ? TR("firmware has no table of DIMMs, or a container hides "
                                           "it; if so, run numalens outside it")

@@ -25,7 +25,7 @@ TEST(one_node_is_all_right_only_once_the_sockets_are_known)
 {
     expect_verdict(ONE_NODE, "hidden NUMA could not be checked", "No problems");
     expect_verdict(ONE_NODE, "lscpu; cat /proc/cmdline", "PROBLEM");
-    expect_verdict(LSCPU ONE_NODE, "No problems", "hidden NUMA");
+    expect_verdict(LSCPU ONE_NODE, "Checked: the NUMA mode", "hidden NUMA");
     expect_verdict("Architecture: x86_64\nModel name: Xeon\n", "nothing could be checked",
                    "No problems");
 }
@@ -37,6 +37,24 @@ TEST(a_check_with_nothing_to_look_at_is_skipped)
     expect(snapshot_of_paste(LSCPU "L3: 8 MiB (1 instance)\n"), "process-spans-l3", "skipped");
     expect(snapshot_of_paste(LSCPU), "node-without-memory", "skipped");
     expect(snapshot_of_paste(ONE_NODE), "node-without-memory", "passed");
+    expect(
+        snapshot_of_paste("Architecture: x86_64\nCPU(s): 8\nOn-line CPU(s) list: 0-7\n" ONE_NODE),
+        "node-without-memory", "skipped");
+}
+
+static struct nml_snapshot *two_nodes(const char *cpus, int megabytes)
+{
+    return snapshot_of_paste("available: 2 nodes (0-1)\nnode 0 cpus: 0 1 2 3\n"
+                             "node 0 size: 64000 MB\nnode 1 cpus: %s\nnode 1 size: %d MB\n",
+                             cpus, megabytes);
+}
+
+TEST(nodes_that_cannot_be_compared_are_not_called_even)
+{
+    expect(two_nodes("4 5 6", 16000), "node-memory-uneven", "skipped");
+    expect(two_nodes("4 5 6 7 8", 32000), "node-memory-uneven", "skipped");
+    expect(two_nodes("4 5 6", 64000), "node-memory-uneven", "passed");
+    expect(two_nodes("4 5", 32000), "node-memory-uneven", "passed");
 }
 
 int main(void)
@@ -44,6 +62,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_node_is_all_right_only_once_the_sockets_are_known),
         cmocka_unit_test(a_check_with_nothing_to_look_at_is_skipped),
+        cmocka_unit_test(nodes_that_cannot_be_compared_are_not_called_even),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
