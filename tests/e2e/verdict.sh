@@ -3,7 +3,8 @@
 # shellcheck disable=SC2016 # the dollars are jq's, or an inner shell's
 . "$(dirname "$0")/../support/harness.sh"
 cd "$work" || exit
-"$MAKE_FLEET" "$work" 4 1:2
+"$MAKE_FLEET" "$work" 4
+jq '.machine.nodes[3].memory_bytes = 16000000000' db1.json >small.json && mv small.json db1.json
 jq '.machine.dimms = null | del(.machine.dimms_listed) | .measurements = []' db2.json >open.json
 jq '.host.name = "db9"' open.json >db9.json
 
@@ -32,15 +33,15 @@ done
 jq '.verdict = "splendid"' open.json >later.json
 verdict later.json inconclusive
 
-verdict db1.json clear --ignore channels-unpopulated:machine
+verdict db1.json clear --ignore node-memory-uneven:node:3
 expect 'no warning' lacks warning err
-run 0 --from db1.json --ignore channels-unpopulated -o ignored.json
+run 0 --from db1.json --ignore node-memory-uneven -o ignored.json
 verdict ignored.json problems
 for command in 'doctor --from db1.json' 'diff db2.json db1.json' 'fleet db1.json db2.json'; do
     # shellcheck disable=SC2086 # a command and its operands
-    run 0 $command --ignore channels-unpopulated:machine --ignore channels-unpopulated:node:0 --ignore boost-off
+    run 0 $command --ignore node-memory-uneven:node:3 --ignore node-memory-uneven:node:0 --ignore boost-off
     expect 'one warning' [ "$(grep -c 'matches no finding' err)" -eq 1 ]
-    says '--ignore channels-unpopulated:node:0 matches no finding'
+    says '--ignore node-memory-uneven:node:0 matches no finding'
 done
 
 run 0 diff db1.json open.json --json

@@ -162,7 +162,10 @@ TEST(a_loaded_snapshot_is_diagnosed_and_planned_for)
     char *json;
 
     assert_ok(numalens_snapshot_load(FIXTURES "/ticket.txt", &snapshot));
+    assert_int_equal(numalens_snapshot_verdict(snapshot), NUMALENS_VERDICT_NONE);
     assert_ok(numalens_diagnose(snapshot, &count));
+    assert_int_equal(numalens_snapshot_verdict(snapshot), NUMALENS_VERDICT_PROBLEMS);
+    assert_null(numalens_snapshot_verdict_reason(snapshot));
     assert_string_equal(numalens_finding(snapshot, 0, NUMALENS_FINDING_ID), "node-memory-uneven");
     assert_string_equal(numalens_finding(snapshot, count - 1, NUMALENS_FINDING_SEVERITY), "note");
     assert_null(numalens_finding(snapshot, count, NUMALENS_FINDING_ID));
@@ -482,9 +485,23 @@ TEST(binding_fails_without_naming_options)
     numalens_plan_free(plan);
 }
 
+TEST(no_findings_are_not_yet_an_all_clear)
+{
+    struct numalens_snapshot *snapshot =
+        from_text("available: 1 nodes (0)\nnode 0 cpus: 0 1\nnode 0 size: 8000 MB\n");
+    size_t count;
+
+    assert_ok(numalens_diagnose(snapshot, &count));
+    assert_int_equal(count, 0);
+    assert_int_equal(numalens_snapshot_verdict(snapshot), NUMALENS_VERDICT_INCONCLUSIVE);
+    assert_contains(numalens_snapshot_verdict_reason(snapshot), "`lscpu; cat /proc/cmdline;");
+    numalens_snapshot_free(snapshot);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_findings_are_not_yet_an_all_clear),
         cmocka_unit_test(the_version_macros_agree_with_the_library),
         cmocka_unit_test(the_topology_can_be_queried),
         cmocka_unit_test(ids_may_have_gaps_and_facts_may_be_unknown),
