@@ -5,6 +5,7 @@
 #include "diagnose/diagnose.h"
 #include "diagnose/next_step.h"
 #include "hardware/platforms.h"
+#include "model/set_aside.h"
 
 /* What an all-clear rests on. */
 enum aspect {
@@ -76,15 +77,13 @@ static struct nml_phrase list_aspects(unsigned set)
 static void say_coverage(const struct nml_snapshot *snapshot, unsigned judged, unsigned open,
                          struct nml_text *reason)
 {
-    say(reason,
-        judged
-            ? nml_phrase_of(TR("Checked: %s. Not checked: %s."), list_aspects(judged).text,
-                            list_aspects(open).text)
-                  .text
-            : nml_phrase_of(TR("Of %s, nothing could be checked."), list_aspects(open).text).text);
     if (open >> NUMA_MODE & 1 && snapshot->machine.counts.nodes == 1) {
         say(reason, TR("The kernel shows one node, and hidden NUMA could not be checked."));
     }
+    if (judged) {
+        say(reason, nml_phrase_of(TR("Checked: %s."), list_aspects(judged).text).text);
+    }
+    say(reason, nml_phrase_of(TR("Not checked: %s."), list_aspects(open).text).text);
 }
 
 /* A rule's own reason serves unless it asks for a command, which here is known not to help. */
@@ -127,6 +126,10 @@ static void say_next_step(const struct nml_snapshot *snapshot, unsigned open,
     if (stuck >> BANDWIDTH & 1) {
         say(reason, TR("Instead, compare the DIMMs with the board's manual, or the host with "
                        "others of its kind (numalens fleet)."));
+    }
+    if (needs & NML_NEED_DMIDECODE && snapshot->machine.dimms_listed == NML_SOME_SLOTS) {
+        say(reason, TR("The list of DIMM slots is incomplete. If that was all that dmidecode "
+                       "printed, firmware leaves slots out, and only a measurement can help."));
     }
     if (needs) {
         say(reason, nml_phrase_of(stuck & ~(1U << CHANNELS) ? TR("To check the rest, %s")
@@ -212,6 +215,7 @@ int nml_give_verdict(struct nml_snapshot *snapshot)
     struct nml_text reason = {0};
     int rc;
 
+    nml_aside_drop(&nml_snapshot_schema, snapshot, "verdict");
     /* The worst finding comes first. */
     if (snapshot->findings.count > 0 && snapshot->findings.items->severity == NML_PROBLEM) {
         snapshot->verdict = NML_PROBLEMS;

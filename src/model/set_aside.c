@@ -22,6 +22,11 @@ int nml_aside_add(const struct nml_schema *schema, void *record, const char *key
     return json_array_append_new(entries_of(schema, record, key), entry) < 0 ? -ENOMEM : 0;
 }
 
+void nml_aside_drop(const struct nml_schema *schema, void *record, const char *key)
+{
+    json_object_del(nml_foreign_of(schema, record), key);
+}
+
 size_t nml_aside_count(const struct nml_schema *schema, const void *record, const char *key)
 {
     return json_array_size(entries_of(schema, record, key));

@@ -19,6 +19,9 @@ struct nml_aside {
 int nml_aside_add(const struct nml_schema *schema, void *record, const char *key,
                   struct nml_aside aside);
 
+/* For a field that has been worked out afresh. */
+void nml_aside_drop(const struct nml_schema *schema, void *record, const char *key);
+
 size_t nml_aside_count(const struct nml_schema *schema, const void *record, const char *key);
 
 /* What it returns is the record's. */

@@ -33,9 +33,9 @@ same_as "$work/saved.json"
 run 0 fleet "$hosts" --format csv
 shows "ordinary,\"'=1+1\"\""
 shows 'outlier,db07,'
-header_is 'status,host,hardware,summary,causes,findings,local_bandwidth_gbs,slowest_node_bandwidth_gbs,local_latency_ns,slowest_node_latency_ns,remote_bandwidth_gbs,remote_latency_ns,read_bandwidth_gbs,rdma_bandwidth_gbs'
-expect 'causes, findings and figures in their columns' grep -qE '^outlier,db07,"[^"]*","[^"]*",channels,[a-z0-9 -]+(,[0-9.]+){6},,$' "$work/out"
-expect 'a reason in the summary column' grep -qE '^left-out,[^,]*a-old.json,,a newer snapshot of host db02 [^,]*,{10}$' "$work/out"
+header_is 'status,host,hardware,summary,causes,findings,local_bandwidth_gbs,slowest_node_bandwidth_gbs,local_latency_ns,slowest_node_latency_ns,remote_bandwidth_gbs,remote_latency_ns,read_bandwidth_gbs,rdma_bandwidth_gbs,verdict'
+expect 'causes, findings and figures in their columns' grep -qE '^outlier,db07,"[^"]*","[^"]*",channels,[a-z0-9 -]+(,[0-9.]+){6},,,problems$' "$work/out"
+expect 'a reason in the summary column' grep -qE '^left-out,[^,]*a-old.json,,a newer snapshot of host db02 [^,]*,{11}$' "$work/out"
 expect 'a row for each host and each file left out' [ "$(wc -l <"$work/out")" -eq 24 ]
 refuses 2 'found no host' fleet "$hosts/cut.json"
 refuses 2 'either files and directories, or --hosts' fleet

@@ -17,7 +17,8 @@ warnings() { expect "$1 warnings of a later release" [ "$(grep -c "$warning" "$w
 # is_kept FILE: the last output has what the file has, and one more warning.
 is_kept() {
     expect "the content of $1" jq -e --slurpfile given "$1" --arg warning "$warning" '
-        def saved: del(.findings, .skipped_checks, .passed_checks) | .warnings |= map(select(contains($warning) | not));
+        def saved: del(.verdict, .verdict_reason, .findings, .skipped_checks, .passed_checks, .measurements[]?.points[]?.peak_gbs)
+            | .warnings |= map(select(contains($warning) | not));
         saved == ($given[0] | saved) and (.warnings | map(select(contains($warning))) | length) == 1' "$work/out"
 }
 
@@ -83,7 +84,7 @@ END
     run 0 topo --json --from "$new"
     subject="$subject, with a new $path"
     case $path in
-    '["findings"'*)
+    '["findings"'* | '["verdict"]')
         same_as "$old"
         continue
         ;;

@@ -131,12 +131,14 @@ struct nml_phrase nml_verdict_phrase(const struct nml_snapshot *snapshot)
     NML_FOR_EACH (finding, snapshot->findings) {
         counts[finding->severity]++;
     }
+    if (snapshot->verdict == NML_INCONCLUSIVE && snapshot->findings.count > 0) {
+        return nml_phrase_of(TR("Inconclusive: too little is known for an all-clear. So far: %s"),
+                             nml_tally_phrase("", counts).text);
+    }
     if (snapshot->verdict == NML_INCONCLUSIVE) {
-        return snapshot->findings.count == 0
-                   ? nml_phrase_of(TR("Inconclusive: too little is known for an all-clear."))
-                   : nml_phrase_of(
-                         TR("Inconclusive: too little is known for an all-clear. So far: %s"),
-                         nml_tally_phrase("", counts).text);
+        return nml_phrase_of("%s", snapshot->passed_checks.count > 0
+                                       ? TR("Inconclusive: too little is known for an all-clear.")
+                                       : TR("Inconclusive: nothing could be checked."));
     }
     return nml_tally_phrase(nml_verdict_is_of_processes(snapshot)
                                 ? TR("No problems in the processes examined")

@@ -30,6 +30,8 @@ TEST(only_a_node_with_cpus_must_have_memory)
     struct nml_snapshot *empty_slot = four_nodes(64, 64, 64, 0);
     struct nml_snapshot *threadripper = four_nodes(64, 0, 64, 0);
 
+    empty_slot->machine.cpus =
+        nml_idset_minus(&empty_slot->machine.cpus, &empty_slot->machine.nodes.items[3].cpus);
     empty_slot->machine.nodes.items[3].cpus = ids("");
     expect(empty_slot, WITHOUT, "passed");
     expect(four_nodes(0, 64, 0, 64), WITHOUT, "problem node:0,2");

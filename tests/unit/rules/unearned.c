@@ -37,9 +37,9 @@ TEST(a_check_with_nothing_to_look_at_is_skipped)
     expect(snapshot_of_paste(LSCPU "L3: 8 MiB (1 instance)\n"), "process-spans-l3", "skipped");
     expect(snapshot_of_paste(LSCPU), "node-without-memory", "skipped");
     expect(snapshot_of_paste(ONE_NODE), "node-without-memory", "passed");
-    expect(
-        snapshot_of_paste("Architecture: x86_64\nCPU(s): 8\nOn-line CPU(s) list: 0-7\n" ONE_NODE),
-        "node-without-memory", "skipped");
+    expect(snapshot_of_json("'machine': {'cpus': '0-7', 'nodes': [{'id': 0, 'cpus': '0-3', "
+                            "'memory_bytes': 8000000000}]}"),
+           "node-without-memory", "skipped");
 }
 
 static struct nml_snapshot *two_nodes(const char *cpus, int megabytes)

@@ -285,6 +285,14 @@ TEST(nothing_is_asked_for_that_cannot_help)
     nml_text_puts(&paste, BANDWIDTH("100000.0"));
     expect_verdict(judge(&paste), NML_CLEAR, "", "");
     nml_text_release(&paste);
+    /* A short list was not cut short if the table goes on to its end. */
+    write_dmidecode(&healthy, FRAGMENT, &paste);
+    expect_verdict(judge_without(&healthy, DMIDECODE, paste.data), NML_INCONCLUSIVE,
+                   commands[DMIDECODE], "incomplete");
+    nml_text_puts(&paste, "\nHandle 0xFEFF, DMI type 127, 4 bytes\nEnd Of Table\n");
+    expect_verdict(judge_without(&healthy, DMIDECODE, paste.data), NML_INCONCLUSIVE, "numalens",
+                   "table of DIMM slots is wrong or incomplete");
+    nml_text_release(&paste);
 }
 
 TEST(an_ignored_problem_was_judged)

@@ -485,6 +485,11 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
     doubt = find_doubt(&machine->dimms, reading, uneven);
     if (doubt.text[0]) {
         machine->dimms_listed = NML_SOME_SLOTS;
+        /* Other records come before and after the slots, so none was cut off. */
+        if (reading->start_shown && reading->declared_slots > 0 && reading->type != DEVICE &&
+            !reading->doubt) {
+            machine->dimm_table_faulty = NML_YES;
+        }
         rc = nml_paste_note(paste, "%s; the checks need the whole output of dmidecode -t 4,16,17",
                             doubt.text);
     }
