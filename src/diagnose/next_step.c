@@ -55,6 +55,16 @@ static bool cmdline_would_settle(const struct nml_snapshot *snapshot)
     return settled;
 }
 
+/* POWER and IBM Z have neither SMBIOS for dmidecode to read, nor an SRAT. */
+static bool lacks_pc_tables(const struct nml_machine *machine)
+{
+    const char *architecture = machine->architecture ? machine->architecture : "";
+
+    return nml_string_starts_with(architecture, "ppc") ||
+           nml_string_starts_with(architecture, "s390") ||
+           (machine->model && nml_string_starts_with(machine->model, "POWER"));
+}
+
 /* A paste or XML may have lost what numalens would find in sysfs. */
 static unsigned host_unless_sysfs_was_read(const struct nml_snapshot *snapshot)
 {
@@ -88,7 +98,7 @@ unsigned nml_needs_of_numa_mode(const struct nml_snapshot *snapshot)
         needs |= NML_NEED_CMDLINE;
     }
     /* Arm's lscpu may count clusters instead of sockets, which only the SRAT tells apart. */
-    return needs ? needs : host_unless_sysfs_was_read(snapshot);
+    return needs || lacks_pc_tables(machine) ? needs : host_unless_sysfs_was_read(snapshot);
 }
 
 unsigned nml_needs_of_node_memory(const struct nml_snapshot *snapshot)
@@ -109,22 +119,12 @@ static bool has_named_slots(const struct nml_machine *machine)
     return false;
 }
 
-/* POWER and IBM Z have no SMBIOS, and so no dmidecode. */
-static bool lacks_smbios(const struct nml_machine *machine)
-{
-    const char *architecture = machine->architecture ? machine->architecture : "";
-
-    return nml_string_starts_with(architecture, "ppc") ||
-           nml_string_starts_with(architecture, "s390") ||
-           (machine->model && nml_string_starts_with(machine->model, "POWER"));
-}
-
 unsigned nml_needs_of_channels(const struct nml_snapshot *snapshot)
 {
     const struct nml_machine *machine = &snapshot->machine;
 
     if (nml_platform_of(machine)->slots_irrelevant || machine->dimm_table_faulty == NML_YES ||
-        lacks_smbios(machine)) {
+        lacks_pc_tables(machine)) {
         return 0;
     }
     if (numalens_ran_on_host(snapshot)) {
@@ -146,7 +146,7 @@ const char *nml_obstacle_to_channels(const struct nml_snapshot *snapshot)
     if (nml_platform_of(machine)->slots_irrelevant) {
         return TR("this processor's DIMM slots do not show its channels");
     }
-    if (lacks_smbios(machine)) {
+    if (lacks_pc_tables(machine)) {
         return TR("this platform has no table of DIMMs");
     }
     return machine->dimms.count == 0 ? TR("firmware has no table of DIMMs, or a container hides "

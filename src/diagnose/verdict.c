@@ -99,8 +99,8 @@ static void say_obstacle(const struct nml_snapshot *snapshot, enum aspect aspect
                   : TR("the host does not give the facts that are needed");
     }
     start_sentence(reason);
-    nml_text_printf(reason, TR("On this machine, numalens cannot check %s: %s."),
-                    TR(aspects[aspect].label), why);
+    nml_text_printf(reason, TR("Here numalens cannot check %s: %s."), TR(aspects[aspect].label),
+                    why);
 }
 
 static void say_next_step(const struct nml_snapshot *snapshot, unsigned open,
