@@ -179,7 +179,7 @@ const char *nml_obstacle_to_bandwidth(const struct nml_snapshot *snapshot)
     if (!platform->healthy || platform->healthy->low_percent == 0) {
         return TR("no figures of healthy machines are known for this processor");
     }
-    if (platform->channels == 0 && !(nml_peak_bandwidth_gbs(&machine->dimms) > 0)) {
+    if (platform->channels == 0 && !(nml_socket_peak_gbs(machine, 0) > 0)) {
         return TR("this processor's peak bandwidth is unknown");
     }
     if (machine->counts.nodes > 0 && machine->counts.nodes < machine->counts.packages) {

@@ -1,6 +1,7 @@
 #include "model/host/dimm.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -30,13 +31,18 @@ static const struct nml_field dimm_fields[] = {
 };
 const struct nml_schema nml_dimm_schema = NML_SCHEMA(nml_dimm, dimm_fields, NML_MOST_DIMMS);
 
+bool nml_share_channel(const struct nml_dimm *a, const struct nml_dimm *b)
+{
+    return a->socket == b->socket && a->channel && b->channel &&
+           strcmp(a->channel, b->channel) == 0;
+}
+
 struct nml_channel nml_channel_of(const struct nml_dimms *dimms, const struct nml_dimm *slot)
 {
     struct nml_channel channel = {.starts_here = true};
 
     NML_FOR_EACH (other, *dimms) {
-        if (other->socket == slot->socket && other->channel &&
-            strcmp(other->channel, slot->channel) == 0) {
+        if (nml_share_channel(other, slot)) {
             channel.starts_here &= other >= slot;
             channel.slots++;
             channel.modules += other->size_bytes != 0;
@@ -46,30 +52,53 @@ struct nml_channel nml_channel_of(const struct nml_dimms *dimms, const struct nm
     return channel;
 }
 
+static int compare_slots(const void *left, const void *right)
+{
+    const struct nml_dimm *a = *(const struct nml_dimm *const *)left;
+    const struct nml_dimm *b = *(const struct nml_dimm *const *)right;
+
+    if (a->socket != b->socket) {
+        return a->socket < b->socket ? -1 : 1;
+    }
+    if (nml_share_channel(a, b) && a->position != b->position) {
+        return a->position < b->position ? -1 : 1;
+    }
+    if (!nml_share_channel(a, b) && (a->channel || b->channel)) {
+        return a->channel && b->channel ? strverscmp(a->channel, b->channel) : a->channel ? 1 : -1;
+    }
+    return (a > b) - (a < b);
+}
+
+void nml_sort_slots(const struct nml_dimm **slots, size_t count)
+{
+    qsort((void *)slots, count, sizeof(*slots), compare_slots);
+}
+
 struct nml_population nml_population_of(const struct nml_dimms *dimms, int socket)
 {
+    const struct nml_dimm *slots[NML_MOST_DIMMS];
+    const struct nml_dimm *last_filled = NULL;
     struct nml_population population = {0};
     bool named = true;
 
     NML_FOR_EACH (slot, *dimms) {
-        struct nml_channel channel;
-
-        if (slot->socket != socket) {
-            continue;
+        if (slot->socket == socket && population.slots < NML_MOST_DIMMS) {
+            slots[population.slots++] = slot;
+            population.modules += slot->size_bytes != 0;
+            named = named && slot->channel;
         }
-        population.slots++;
-        population.modules += slot->size_bytes != 0;
-        named = named && slot->channel;
-        channel = named ? nml_channel_of(dimms, slot) : (struct nml_channel){0};
-        population.channels += channel.starts_here;
-        population.filled_channels += channel.starts_here && channel.modules > 0;
-        population.most_modules_in_channel =
-            NML_MAX(population.most_modules_in_channel, channel.modules);
     }
     if (!named) {
-        population.channels = NML_UNKNOWN;
-        population.filled_channels = NML_UNKNOWN;
-        population.most_modules_in_channel = NML_UNKNOWN;
+        population.channels = population.filled_channels = NML_UNKNOWN;
+        return population;
+    }
+    nml_sort_slots(slots, (size_t)population.slots);
+    for (int i = 0; i < population.slots; i++) {
+        population.channels += i == 0 || !nml_share_channel(slots[i - 1], slots[i]);
+        if (slots[i]->size_bytes != 0) {
+            population.filled_channels += !last_filled || !nml_share_channel(last_filled, slots[i]);
+            last_filled = slots[i];
+        }
     }
     return population;
 }
@@ -86,22 +115,6 @@ bool nml_next_socket(const struct nml_dimms *dimms, int *socket)
         }
     }
     return found;
-}
-
-struct nml_phrase nml_empty_channels_phrase(const struct nml_dimms *dimms, int socket)
-{
-    struct nml_phrase names = {{0}};
-
-    NML_FOR_EACH (slot, *dimms) {
-        if (slot->socket == socket && slot->channel) {
-            const struct nml_channel channel = nml_channel_of(dimms, slot);
-
-            if (channel.starts_here && channel.modules == 0) {
-                nml_phrase_append(&names, ", ", slot->channel);
-            }
-        }
-    }
-    return names;
 }
 
 struct nml_phrase nml_modules_phrase(const struct nml_dimms *dimms, int socket)
@@ -131,27 +144,6 @@ struct nml_phrase nml_modules_phrase(const struct nml_dimms *dimms, int socket)
         }
     }
     return modules;
-}
-
-double nml_peak_bandwidth_gbs(const struct nml_dimms *dimms)
-{
-    int slowest_mts = INT_MAX;
-    int channels = 0;
-
-    NML_FOR_EACH (slot, *dimms) {
-        if (slot->size_bytes != 0) {
-            if (slot->size_bytes < 0 || !slot->channel || slot->speed_mts <= 0) {
-                return NAN;
-            }
-            slowest_mts = NML_MIN(slowest_mts, slot->speed_mts);
-        }
-        if (slot->channel) {
-            const struct nml_channel channel = nml_channel_of(dimms, slot);
-
-            channels += channel.starts_here && channel.modules > 0;
-        }
-    }
-    return channels > 0 ? NML_CHANNEL_GBS_PER_MTS * channels * slowest_mts : (double)NAN;
 }
 
 double nml_socket_peak_gbs(const struct nml_machine *machine, int socket)

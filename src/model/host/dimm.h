@@ -59,7 +59,6 @@ struct nml_population {
     /* NML_UNKNOWN unless every slot names its channel. */
     int channels;
     int filled_channels;
-    int most_modules_in_channel;
 };
 
 struct nml_channel {
@@ -70,8 +69,12 @@ struct nml_channel {
     int64_t dram_bytes;
 };
 
-/* The channel of a slot that names one. */
+/* The channel of a slot that names one. It reads the whole list, so sort that to visit them all. */
 struct nml_channel nml_channel_of(const struct nml_dimms *dimms, const struct nml_dimm *slot);
+
+/* Sorts slots of one list by socket, by channel, and in the order in which they are filled. */
+void nml_sort_slots(const struct nml_dimm **slots, size_t count);
+bool nml_share_channel(const struct nml_dimm *a, const struct nml_dimm *b);
 
 /* socket may be NML_UNKNOWN. */
 struct nml_population nml_population_of(const struct nml_dimms *dimms, int socket);
@@ -79,18 +82,12 @@ struct nml_population nml_population_of(const struct nml_dimms *dimms, int socke
 /* The sockets that slots name, in rising order from NML_UNKNOWN. Start after INT_MIN. */
 bool nml_next_socket(const struct nml_dimms *dimms, int *socket);
 
-/* "B, D, F" */
-struct nml_phrase nml_empty_channels_phrase(const struct nml_dimms *dimms, int socket);
-
 /* "14 x 32 GiB, 2 x 64 GiB" */
 struct nml_phrase nml_modules_phrase(const struct nml_dimms *dimms, int socket);
 
-/* The most that the channels could carry, in GB/s; NaN unless all of them are known. */
-double nml_peak_bandwidth_gbs(const struct nml_dimms *dimms);
-
 /*
- * The same for one socket: its filled channels at its slowest rate. NaN unless the list is
- * complete. On a machine with one socket, slots that name none are socket 0's.
+ * The most that a socket's filled channels carry at its slowest rate, in GB/s. NaN unless the list
+ * is complete and gives both. On a machine with one socket, slots that name none are socket 0's.
  */
 struct nml_machine;
 double nml_socket_peak_gbs(const struct nml_machine *machine, int socket);

@@ -2,6 +2,7 @@
 #include "view/text/machine_parts.h"
 
 #include "base/units.h"
+#include "hardware/platforms.h"
 
 static void describe_type(const char *type, int speed_mts, struct nml_text *line)
 {
@@ -14,6 +15,16 @@ static void describe_type(const char *type, int speed_mts, struct nml_text *line
     }
 }
 
+/* Firmware may list channels that the processor does not have. */
+static int count_channels(const struct nml_machine *machine, int socket,
+                          const struct nml_population *population)
+{
+    const int most = socket >= 0 ? nml_platform_of(machine)->channels : 0;
+
+    return most > 0 && population->filled_channels <= most ? NML_MIN(population->channels, most)
+                                                           : population->channels;
+}
+
 void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nml_text *line)
 {
     const struct nml_dimms *dimms = &machine->dimms;
@@ -22,6 +33,14 @@ void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nm
     int speed_mts = INT_MAX;
     bool sizes_known = true;
 
+    if (population.modules == 0 && machine->counts.packages > 0 &&
+        socket >= machine->counts.packages) {
+        nml_text_printf(
+            line,
+            TRN("no processor; %d empty slot", "no processor; %d empty slots", population.slots),
+            population.slots);
+        return;
+    }
     NML_FOR_EACH (dimm, *dimms) {
         if (dimm->socket == socket && dimm->size_bytes != 0) {
             type = type || dimm->persistent ? type : dimm->type;
@@ -50,10 +69,11 @@ void nml_describe_dimms(const struct nml_machine *machine, int socket, struct nm
     nml_text_printf(line, TRN("%d of %d slot filled", "%d of %d slots filled", population.slots),
                     population.modules, population.slots);
     if (population.channels >= 0) {
+        const int channels = count_channels(machine, socket, &population);
+
         nml_text_puts(line, TR(", "));
-        nml_text_printf(
-            line, TRN("%d of %d channel filled", "%d of %d channels filled", population.channels),
-            population.filled_channels, population.channels);
+        nml_text_printf(line, TRN("%d of %d channel filled", "%d of %d channels filled", channels),
+                        population.filled_channels, channels);
     }
 }
 
@@ -72,6 +92,8 @@ static void put_each(const struct nml_page *page, const struct nml_dimms *dimms)
         const enum nml_ink ink = dimm->size_bytes ? NML_PLAIN : NML_FAINT;
 
         nml_table_add(&table, NML_LEFT, ink, dimm->locator ? dimm->locator : TR("unnamed"));
+        nml_table_add(&table, NML_LEFT, ink,
+                      dimm->channel ? nml_phrase_of(TR("channel %s"), dimm->channel).text : "");
         nml_table_add(&table, NML_RIGHT, ink,
                       dimm->size_bytes ? nml_size_phrase(dimm->size_bytes).text : TR("empty"));
         nml_table_add(&table, NML_LEFT, ink,

@@ -115,7 +115,7 @@ TEST(slots_without_names_are_judged_only_by_their_number)
 
     assert_says(snapshot_of_paste(paste, 4, 12), EMPTY, "at most 4 of 8 channels");
     expect(snapshot_of_paste(paste, 8, 8), EMPTY, "skipped");
-    expect(snapshot_of_paste(paste, 12, 4), MIXED, "skipped");
+    expect(snapshot_of_paste(paste, 12, 4), MIXED, "problem machine");
     expect(snapshot_of_paste(SIZES "Size: 32 GB\n"), MIXED, "problem machine");
 }
 

@@ -5,6 +5,10 @@
 #define MIXED "dimms-mixed"
 #define SLOW "dimm-speed-below-rated"
 #define MILAN "Model name: AMD EPYC 7543 32-Core Processor\nSocket(s): 1\n"
+#define ONE(model) "Model name: " model "\nSocket(s): 1\n"
+#define HASWELL ONE("Intel(R) Xeon(R) CPU E5-2680 v3 @ 2.50GHz")
+#define SKYLAKE ONE("Intel(R) Xeon(R) Gold 6130 CPU @ 2.10GHz")
+#define WESTMERE ONE("Intel(R) Xeon(R) CPU X5670 @ 2.93GHz")
 #define TWO_MILANS "Model name: AMD EPYC 7543 32-Core Processor\nSocket(s): 2\n"
 
 struct board {
@@ -35,7 +39,7 @@ static struct nml_snapshot *with_dimms(struct board board, const char *slots)
                             slot % board.slots_per_channel, socket,
                             'A' + slot / board.slots_per_channel);
         } else {
-            nml_text_printf(&text, "Locator: PROC %d DIMM %d\n", socket + 1, slot + 1);
+            nml_text_printf(&text, "Locator: CPU%d J%d\n", socket + 1, slot + 1);
         }
         nml_text_printf(&text, "Speed: 3200 MT/s\nConfigured Memory Speed: %d MT/s\n",
                         board.speed_mts);
@@ -61,7 +65,7 @@ TEST(a_channel_is_empty_when_all_its_slots_are)
 TEST(a_socket_without_a_cpu_needs_no_dimms)
 {
     expect(with_dimms((struct board){MILAN, 4, 1, 3200}, "2222...."), EMPTY, "passed");
-    expect(with_dimms((struct board){"", 4, 1, 3200}, "2222...."), EMPTY, "passed");
+    expect(with_dimms((struct board){"", 4, 1, 3200}, "2222...."), EMPTY, "skipped");
     expect(with_dimms((struct board){TWO_MILANS, 4, 1, 3200}, "2222...."), EMPTY,
            "problem machine");
 }
@@ -73,10 +77,87 @@ TEST(without_channels_in_the_names_the_model_decides)
                                         3200};
 
     assert_says(with_dimms(known, "2.2.2.2........."), EMPTY, "at most 4 of 8 channels");
-    expect(with_dimms(known, "2.2.2.2.2.2.2.2."), EMPTY, "passed");
+    expect(with_dimms(known, "2.2.2.2.2.2.2.2."), EMPTY, "skipped");
+    expect(with_dimms(known, "222222222222222."), EMPTY, "passed");
+    expect(with_dimms(known, "22222222222222.."), EMPTY, "skipped");
+    expect(with_dimms((struct board){SKYLAKE, 8, 0, 3200}, "2222222."), EMPTY, "skipped");
     expect(with_dimms(known, "2222"), EMPTY, "passed");
     expect(with_dimms((struct board){"", 16, 0, 3200}, "2.2.2.2........."), EMPTY, "skipped");
     expect(with_dimms(four_channels, "..22..22"), EMPTY, "passed");
+    assert_says(with_dimms(four_channels, "..2...22"), EMPTY, "Empty channels: D.");
+    assert_says(with_dimms(four_channels, "..2...22"), EMPTY,
+                "Add 1 DIMM of 32 GiB, in P0 CHANNEL D");
+    assert_says(
+        with_dimms((struct board){TWO_MILANS, 16, 0, 3200}, "2222222222222222................"),
+        EMPTY, "No new DIMM is needed");
+}
+
+static enum nml_confidence confidence_of(struct nml_snapshot *snapshot)
+{
+    const struct nml_finding *finding = find_finding(snapshot, EMPTY);
+    enum nml_confidence confidence;
+
+    REQUIRE(finding);
+    confidence = finding->confidence;
+    nml_snapshot_free(snapshot);
+    return confidence;
+}
+
+TEST(only_channels_of_both_the_board_and_the_processor_count)
+{
+    const struct board phantoms = {ONE("AMD Ryzen Threadripper 7960X 24-Cores"), 8, 1, 3200};
+
+    expect(with_dimms((struct board){MILAN, 6, 1, 3200}, "222222"), EMPTY, "passed");
+    assert_says(with_dimms((struct board){MILAN, 6, 1, 3200}, "22222."), EMPTY, "1 of 6 memory");
+    expect(with_dimms(phantoms, "2.2.2.2."), EMPTY, "passed");
+    assert_says(with_dimms(phantoms, "2...2..."), EMPTY, "at most 2 of 4 channels");
+    assert_int_equal(confidence_of(with_dimms(phantoms, "2...2...")), NML_LIKELY);
+}
+
+TEST(a_recalled_fact_gives_a_likely_finding)
+{
+    const struct board recalled = {ONE("AMD EPYC 4564P 16-Core Processor"), 4, 0, 3200};
+    struct nml_snapshot *assumed = with_dimms((struct board){MILAN, 4, 1, 3200}, "222.");
+
+    assumed->machine.dimms.items[3].channel_assumed = NML_YES;
+    assert_int_equal(confidence_of(assumed), NML_LIKELY);
+    assert_int_equal(confidence_of(with_dimms(recalled, "2...")), NML_LIKELY);
+    assert_int_equal(confidence_of(with_dimms((struct board){HASWELL, 8, 0, 3200}, "2.......")),
+                     NML_CERTAIN);
+}
+
+TEST(layouts_that_leave_a_channel_empty_by_design_raise_no_alarm)
+{
+    const struct board buffered = {ONE("Intel(R) Xeon(R) CPU E7-8890 v4 @ 2.20GHz"), 4, 1, 1866};
+
+    expect(with_dimms(buffered, "24.."), EMPTY, "skipped");
+    expect(with_dimms(buffered, "24.."), MIXED, "skipped");
+    expect(with_dimms(buffered, "24.."), SLOW, "skipped");
+    expect(with_dimms((struct board){WESTMERE, 6, 2, 3200}, "..2.2."), EMPTY, "note machine");
+    expect(with_dimms((struct board){WESTMERE, 6, 2, 3200}, "..2.4."), EMPTY, "problem machine");
+    assert_says(with_dimms((struct board){WESTMERE, 6, 2, 3200}, "2.2..."), EMPTY, "lockstep");
+    expect(with_dimms((struct board){"", 8, 1, 3200}, "222p222."), EMPTY, "skipped");
+    expect(with_dimms((struct board){"", 8, 1, 3200}, "2p2p2p2p"), EMPTY, "passed");
+    expect(with_dimms((struct board){"", 8, 1, 3200}, "2p2p...."), EMPTY, "problem machine");
+    expect(with_dimms((struct board){ONE("Intel(R) Xeon(R) CPU Max 9480"), 8, 1, 3200}, "........"),
+           EMPTY, "skipped");
+}
+
+TEST(the_remedy_names_slots_and_modules)
+{
+    const struct board two_slots = {"", 4, 2, 3200};
+
+    assert_says(with_dimms(two_slots, "22.."), EMPTY,
+                "Move the DIMM in P0 CHANNEL A DIMM 1 to P0 CHANNEL B DIMM 0. No new DIMM");
+    assert_says(with_dimms(two_slots, "2..."), EMPTY,
+                "Add 1 DIMM of 32 GiB, in P0 CHANNEL B DIMM 0.");
+    /* This board evidently fills DIMM 1 first. */
+    assert_says(with_dimms(two_slots, ".2.."), EMPTY,
+                "Add 1 DIMM of 32 GiB, in P0 CHANNEL B DIMM 1.");
+    assert_says(with_dimms((struct board){MILAN, 8, 2, 3200}, "222....."), EMPTY,
+                "Moving alone is not enough. Add 1 DIMM");
+    assert_says(with_dimms((struct board){MILAN, 8, 1, 3200}, "11111112"), MIXED,
+                "If 128 GiB is enough, do this instead. Remove the DIMM in P0 CHANNEL H DIMM 0.");
 }
 
 TEST(guests_and_partial_lists_are_not_judged)
@@ -96,7 +177,8 @@ TEST(sizes_are_compared_by_channel)
     const struct board named = {"", 8, 2, 3200};
     const struct board unnamed = {MILAN, 16, 0, 3200};
 
-    assert_says(with_dimms(named, "2.2.4.2."), MIXED, "differ from the rest: P0 CHANNEL C DIMM 0.");
+    assert_says(with_dimms(named, "2.2.4.2."), MIXED,
+                "not have 32 GiB: P0 CHANNEL C DIMM 0 (64 GiB).");
     assert_says(with_dimms(named, "2.2.4.2."), MIXED, "20 % of the memory");
     assert_says(with_dimms(named, "2.2.2.2.4.4.4.4."), MIXED, "the socket with less memory");
     expect(with_dimms(named, "22222.2."), MIXED, "problem machine");
@@ -104,6 +186,69 @@ TEST(sizes_are_compared_by_channel)
     expect(with_dimms(named, "2p2p2.2."), MIXED, "passed");
     expect(with_dimms(unnamed, "2.2.2.2.4.4.4.4."), MIXED, "problem machine");
     expect(with_dimms(unnamed, "2121212121212121"), MIXED, "skipped");
+    expect(with_dimms((struct board){HASWELL, 12, 3, 3200}, "211121112211"), MIXED, "passed");
+    expect(with_dimms((struct board){HASWELL, 12, 3, 3200}, "2..11.2..11."), MIXED, "passed");
+}
+
+TEST(without_channels_sizes_are_judged_only_where_counting_is_proof)
+{
+    const struct board twelve = {HASWELL, 12, 0, 3200};
+    const struct board two_sockets = {TWO_MILANS, 16, 0, 3200};
+
+    expect(with_dimms(twelve, "111111111111"), MIXED, "passed");
+    expect(with_dimms(twelve, "11111111...."), MIXED, "skipped");
+    expect(with_dimms(twelve, "222211111111"), MIXED, "skipped");
+    expect(with_dimms(twelve, "111111......"), MIXED, "problem machine");
+    expect(with_dimms(twelve, "5111........"), MIXED, "problem machine");
+    expect(with_dimms((struct board){SKYLAKE, 8, 0, 3200}, "11111111"), MIXED, "problem machine");
+    expect(with_dimms((struct board){"", 8, 0, 3200}, "11111111"), MIXED, "skipped");
+    expect(with_dimms(two_sockets, "111111111111111111111111........"), MIXED, "problem machine");
+    expect(with_dimms(two_sockets, "111111111111111122222222........"), MIXED, "skipped");
+}
+
+/* Four channels with so many DIMMs each. */
+static void expect_speed(const char *model, int in_channel, struct nml_dimm kind,
+                         const char *verdict)
+{
+    static const char *const slots[] = {"2..2..2..2..", "22.22.22.22.", "222222222222"};
+    struct nml_snapshot *snapshot =
+        with_dimms((struct board){model, 12, 3, 3200}, slots[in_channel - 1]);
+
+    NML_FOR_EACH (dimm, snapshot->machine.dimms) {
+        assert_ok(nml_string_set(&dimm->type, kind.type));
+        dimm->ranks = kind.ranks;
+        dimm->speed_mts = kind.speed_mts;
+        dimm->rated_mts = kind.rated_mts;
+    }
+    expect(snapshot, SLOW, verdict);
+}
+
+#define DDR(generation, rank_count, running, rated)                                         \
+    (struct nml_dimm)                                                                       \
+    {                                                                                       \
+        .type = (char[]){"DDR" #generation}, .ranks = (rank_count), .speed_mts = (running), \
+        .rated_mts = (rated)                                                                \
+    }
+
+TEST(a_rate_that_the_dimms_or_the_board_explain_is_no_finding)
+{
+    static const char ivy[] = ONE("Intel(R) Xeon(R) CPU E5-2680 v2 @ 2.80GHz");
+    static const char broadwell[] = ONE("Intel(R) Xeon(R) CPU E5-2680 v4 @ 2.40GHz");
+    static const char turin[] = ONE("AMD EPYC 9355 32-Core Processor");
+
+    expect_speed(ivy, 1, DDR(3, 2, 1066, 1600), "advice machine");
+    expect_speed(ivy, 1, DDR(3, 2, 1333, 1600), "skipped");
+    expect_speed(ivy, 1, DDR(3, 4, 1066, 1600), "skipped");
+    expect_speed(ivy, 1, DDR(3, NML_UNKNOWN, 1066, 1600), "skipped");
+    expect_speed(ivy, 2, DDR(3, 4, 800, 1866), "skipped");
+    expect_speed(ivy, 3, DDR(3, 2, 1066, 1866), "passed");
+    expect_speed(broadwell, 1, DDR(4, 2, 1866, 2133), "advice machine");
+    expect_speed(broadwell, 2, DDR(4, 2, 1866, 2133), "skipped");
+    expect_speed(broadwell, 2, DDR(4, 2, 1866, 2400), "advice machine");
+    expect_speed(broadwell, 3, DDR(4, 2, 1600, 2400), "passed");
+    expect_speed(broadwell, 1, DDR(4, 2, 1067, 1200), "skipped");
+    expect_speed(turin, 1, DDR(5, 2, 4800, 6400), "skipped");
+    expect_speed(turin, 1, DDR(5, 2, 4000, 6400), "advice machine");
 }
 
 TEST(speed_is_compared_with_the_rating_and_the_processors_limit)
@@ -166,6 +311,12 @@ int main(void)
         cmocka_unit_test(a_channel_is_empty_when_all_its_slots_are),
         cmocka_unit_test(a_socket_without_a_cpu_needs_no_dimms),
         cmocka_unit_test(without_channels_in_the_names_the_model_decides),
+        cmocka_unit_test(only_channels_of_both_the_board_and_the_processor_count),
+        cmocka_unit_test(a_recalled_fact_gives_a_likely_finding),
+        cmocka_unit_test(layouts_that_leave_a_channel_empty_by_design_raise_no_alarm),
+        cmocka_unit_test(the_remedy_names_slots_and_modules),
+        cmocka_unit_test(without_channels_sizes_are_judged_only_where_counting_is_proof),
+        cmocka_unit_test(a_rate_that_the_dimms_or_the_board_explain_is_no_finding),
         cmocka_unit_test(guests_and_partial_lists_are_not_judged),
         cmocka_unit_test(sizes_are_compared_by_channel),
         cmocka_unit_test(speed_is_compared_with_the_rating_and_the_processors_limit),

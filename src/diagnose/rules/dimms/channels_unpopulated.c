@@ -1,89 +1,70 @@
 /* Memory channels without a DIMM. Each adds the same bandwidth, whatever its DIMM's size. */
-#include "diagnose/check.h"
 #include "diagnose/facts.h"
-#include "diagnose/rules/dimms/slots.h"
+#include "diagnose/rules/dimms/balance.h"
 #include "hardware/platforms.h"
 
-struct filling {
-    struct nml_population population;
-    /* NML_UNKNOWN if the number that there should be is not known. */
-    int channels;
-    int filled;
-    /* The slot names say which channels are empty. Otherwise there are just too few DIMMs. */
-    bool named;
-};
-
-/* A board has the slots of a second socket even when that has no CPU. */
-static bool may_lack_its_cpu(const struct nml_machine *machine)
+static void name_empty_channels(struct nml_check *check, const struct nml_layout_socket *socket)
 {
-    int sockets_with_modules = 0;
-    int sockets = 0;
+    struct nml_text names = {0};
 
-    for (int socket = INT_MIN; nml_next_socket(&machine->dimms, &socket); sockets++) {
-        sockets_with_modules += nml_population_of(&machine->dimms, socket).modules > 0;
-    }
-    return machine->counts.packages < sockets && machine->counts.packages <= sockets_with_modules;
-}
-
-static struct filling examine(const struct nml_machine *machine, int socket)
-{
-    const struct nml_population population = nml_population_of(&machine->dimms, socket);
-    const int sockets =
-        socket >= 0 ? 1 : NML_MAX(NML_MIN(machine->counts.packages, NML_MAX_NODES), 0);
-    const int usable = sockets * nml_useful_channels(nml_platform_of(machine));
-    struct filling filling = {
-        .population = population,
-        .channels = usable > 0 ? usable : NML_UNKNOWN,
-        .filled = population.channels >= 0 ? population.filled_channels : population.modules,
-    };
-
-    if (socket >= 0 && population.modules == 0 && may_lack_its_cpu(machine)) {
-        filling.channels = 0;
-    } else if (machine->dimms_listed == NML_FILLED_SLOTS) {
-        return filling;
-    } else if (population.channels >= 0 && (socket >= 0 || usable > 0)) {
-        /* A board may wire fewer channels than the processor has, or more than it can use. */
-        filling.channels = usable > 0 ? NML_MIN(usable, population.channels) : population.channels;
-        filling.named = true;
-    } else if (usable > 0 && population.slots < usable) {
-        filling.channels = population.modules == population.slots ? population.slots : NML_UNKNOWN;
-    }
-    return filling;
-}
-
-static void give_evidence(struct nml_check *check, int socket, const struct filling *filling)
-{
-    const struct nml_dimms *dimms = &check->machine->dimms;
-    const struct nml_phrase where = nml_socket_phrase(socket);
-    struct nml_text slots = {0};
-
-    if (filling->named) {
-        nml_check_say(check, NML_EVIDENCE,
-                      TRN("%s has DIMMs in %d of %d channel. Empty channels: %s.",
-                          "%s has DIMMs in %d of %d channels. Empty channels: %s.",
-                          filling->channels),
-                      where.text, filling->filled, filling->channels,
-                      nml_empty_channels_phrase(dimms, socket).text);
-        return;
-    }
-    NML_FOR_EACH (dimm, *dimms) {
-        if (dimm->socket == socket && dimm->size_bytes > 0 && dimm->locator) {
-            nml_add_item(&slots, ", ", dimm->locator);
+    NML_FOR_EACH (channel, socket->channels) {
+        if (channel->wanted && channel->slots.modules == 0) {
+            nml_add_item(&names, ", ", channel->slots.items[0]->channel);
         }
     }
-    if (slots.length > 0) {
+    nml_check_say(check, NML_EVIDENCE,
+                  TRN("%s has DIMMs in %d of %d channel. Empty channels: %s.",
+                      "%s has DIMMs in %d of %d channels. Empty channels: %s.",
+                      socket->wanted_channels),
+                  nml_socket_phrase(socket->id).text, socket->filled_channels,
+                  socket->wanted_channels, nml_check_keep(check, &names));
+}
+
+static void name_filled_slots(struct nml_check *check, const struct nml_layout_socket *socket)
+{
+    const struct nml_phrase where = nml_socket_phrase(socket->id);
+    const int channels = socket->wanted_channels;
+    struct nml_text names = {0};
+    const char *list;
+
+    NML_FOR_EACH (slot, socket->slots) {
+        if ((*slot)->size_bytes > 0 && (*slot)->locator) {
+            nml_add_item(&names, ", ", (*slot)->locator);
+        }
+    }
+    list = nml_check_keep(check, &names);
+    if (*list) {
         nml_check_say(check, NML_EVIDENCE,
                       TRN("%s has DIMMs in at most %d of %d channel. Filled slots: %s.",
-                          "%s has DIMMs in at most %d of %d channels. Filled slots: %s.",
-                          filling->channels),
-                      where.text, filling->filled, filling->channels, nml_text_string(&slots));
+                          "%s has DIMMs in at most %d of %d channels. Filled slots: %s.", channels),
+                      where.text, socket->filled_channels, channels, list);
     } else {
         nml_check_say(check, NML_EVIDENCE,
                       TRN("%s has DIMMs in at most %d of %d channel.",
-                          "%s has DIMMs in at most %d of %d channels.", filling->channels),
-                      where.text, filling->filled, filling->channels);
+                          "%s has DIMMs in at most %d of %d channels.", channels),
+                      where.text, socket->filled_channels, channels);
     }
-    check->out_of_memory |= nml_text_release(&slots) < 0;
+}
+
+static void give_evidence(struct nml_check *check, const struct nml_layout *layout)
+{
+    const struct nml_platform *platform = nml_platform_of(check->machine);
+
+    NML_FOR_EACH (socket, layout->sockets) {
+        if (socket->filled_channels == socket->wanted_channels) {
+            continue;
+        }
+        if (layout->has_empty_channels) {
+            name_empty_channels(check, socket);
+        } else {
+            name_filled_slots(check, socket);
+        }
+    }
+    if (platform->enough_channels > 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("This processor has %d channels, but reaches its full bandwidth with %d."),
+                      platform->channels, platform->enough_channels);
+    }
 }
 
 static void give_cost(struct nml_check *check, int filled, int channels)
@@ -107,76 +88,143 @@ static void give_cost(struct nml_check *check, int filled, int channels)
     }
 }
 
-static void report(struct nml_check *check, int filled, int channels)
+/* Without knowing the slots, it can still show that the DIMMs only need to be spread out. */
+static bool are_enough_and_alike(const struct nml_dimms *dimms, int channels)
 {
-    const struct nml_machine *machine = check->machine;
-    const bool only_filled_listed = machine->dimms_listed == NML_FILLED_SLOTS;
-    bool named = true;
+    int64_t size_bytes = 0;
+    int modules = 0;
 
-    nml_check_report(check, NML_PROBLEM,
-                     only_filled_listed ? NML_LIKELY : nml_slots_confidence(machine), NULL);
-    nml_check_say(check, NML_SUMMARY,
-                  TRN("%d of %d memory channels is empty", "%d of %d memory channels are empty",
-                      channels - filled),
-                  channels - filled, channels);
-    for (int socket = INT_MIN; nml_next_socket(&machine->dimms, &socket);) {
-        const struct filling filling = examine(machine, socket);
-
-        if (filling.filled < filling.channels) {
-            give_evidence(check, socket, &filling);
-            named = named && filling.named;
+    NML_FOR_EACH (dimm, *dimms) {
+        if (dimm->size_bytes > 0) {
+            if (dimm->persistent || (modules++ > 0 && dimm->size_bytes != size_bytes)) {
+                return false;
+            }
+            size_bytes = dimm->size_bytes;
         }
     }
-    give_cost(check, filled, channels);
+    return modules % channels == 0;
+}
+
+static void give_general_remedy(struct nml_check *check, int channels)
+{
+    const bool only_filled_listed = check->machine->dimms_listed == NML_FILLED_SLOTS;
+
     nml_check_say(check, NML_REMEDY,
-                  TR("Fill the empty channels, so that all %d have a DIMM of the same size."),
+                  !only_filled_listed && are_enough_and_alike(&check->machine->dimms, channels)
+                      ? TR("No new DIMM is needed: spread the DIMMs evenly over all %d channels.")
+                      : TR("Fill the empty channels, so that all %d have the same DIMMs."),
                   channels);
-    if (!named) {
-        nml_check_say(check, NML_REMEDY, TR("The board's manual says which slots to fill first."));
-    }
+    nml_check_say(check, NML_REMEDY, TR("The board's manual says which slots to fill first."));
     if (only_filled_listed) {
         nml_check_say(check, NML_REMEDY,
                       TR("The kernel's list (EDAC) leaves out empty slots. To check that the board "
                          "has a slot for every channel, run:"));
         nml_check_add_command(check, "sudo dmidecode -t 17");
-    } else {
-        nml_check_say(check, NML_REMEDY, TR("Smaller DIMMs are fine if the total size is enough."));
+    }
+}
+
+/* Lockstep and mirroring pair the channels, so a processor with three uses two that are alike. */
+static bool may_be_in_lockstep(const struct nml_check *check, const struct nml_layout *layout)
+{
+    NML_FOR_EACH (socket, layout->sockets) {
+        if (3 * socket->filled_channels != 2 * socket->wanted_channels) {
+            return false;
+        }
+        NML_FOR_EACH (channel, socket->channels) {
+            if (channel->slots.modules > 0 &&
+                channel->slots.dram_bytes * socket->filled_channels != socket->slots.dram_bytes) {
+                return false;
+            }
+        }
+    }
+    return nml_platform_of(check->machine)->channels == 3;
+}
+
+/* Dell's R610 guide asks for that in those modes. Nobody would begin so by chance. */
+static bool skips_first_channel(const struct nml_check *check, const struct nml_layout *layout)
+{
+    NML_FOR_EACH (socket, layout->sockets) {
+        if (socket->channels.count == 0 || socket->channels.items[0].slots.modules > 0) {
+            return false;
+        }
+    }
+    return nml_string_starts_with(nml_platform_of(check->machine)->name, "Xeon 5");
+}
+
+static void report(struct nml_check *check, const struct nml_layout *layout, int filled,
+                   int channels)
+{
+    const bool lockstep = may_be_in_lockstep(check, layout);
+
+    nml_check_report(check, lockstep && skips_first_channel(check, layout) ? NML_NOTE : NML_PROBLEM,
+                     lockstep ? NML_LIKELY : layout->confidence, NULL);
+    nml_check_say(check, NML_SUMMARY,
+                  TRN("%d of %d memory channels is empty", "%d of %d memory channels are empty",
+                      channels - filled),
+                  channels - filled, channels);
+    give_evidence(check, layout);
+    give_cost(check, filled, channels);
+    if (lockstep) {
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("Mirroring and lockstep (Advanced ECC) use only two of the three channels. "
+               "If you chose one of them in the BIOS, change nothing. Otherwise, set the "
+               "memory mode to independent (Optimizer), and go on."));
+    }
+    if (!nml_say_how_to_balance(check, layout)) {
+        give_general_remedy(check, channels);
+    }
+}
+
+/* Whether too few slots are empty to make up a channel. */
+static bool is_surely_full(const struct nml_check *check, const struct nml_layout_socket *socket)
+{
+    const int empty_slots = socket->slots.count - socket->slots.modules;
+    const int channels = socket->processor_channels;
+
+    if (socket->channels.count > 0 && socket->wanted_channels > 0) {
+        return true;
+    }
+    if (check->machine->dimms_listed == NML_FILLED_SLOTS) {
+        return false;
+    }
+    return empty_slots == 0 ||
+           (channels > 0 && socket->slots.count <= channels * NML_MOST_DIMMS_IN_CHANNEL &&
+            empty_slots <
+                (channels - socket->wanted_channels + 1) * (socket->slots.count / channels));
+}
+
+static void judge(struct nml_check *check, const struct nml_layout *layout)
+{
+    bool sure = true;
+    int channels = 0;
+    int filled = 0;
+
+    NML_FOR_EACH (socket, layout->sockets) {
+        channels += socket->wanted_channels;
+        filled += socket->filled_channels;
+        sure = sure && is_surely_full(check, socket);
+    }
+    if (filled < channels && layout->has_persistent && channels - filled <= layout->sockets.count) {
+        nml_check_skip(check, TR("a channel is empty, but some layouts for persistent memory ask "
+                                 "for that"));
+    } else if (filled < channels) {
+        report(check, layout, filled, channels);
+    } else if (!sure) {
+        nml_check_skip_without_channels(check);
+    } else if (layout->may_lack_socket) {
+        nml_check_skip(check, TR("a socket has no DIMMs, and it is unknown whether it has a "
+                                 "processor; to find out, run:"));
+        nml_check_add_command(check, "lscpu");
+    } else if (layout->sockets.items[0].id >= 0 &&
+               layout->sockets.count < check->machine->counts.packages) {
+        nml_check_skip(check, TR("the list of DIMM slots is incomplete"));
     }
 }
 
 static void run(struct nml_check *check)
 {
-    int channels = 0;
-    int filled = 0;
-    int sockets = 0;
-
-    if (!nml_check_has_dimms(check)) {
-        return;
-    }
-    for (int socket = INT_MIN; nml_next_socket(&check->machine->dimms, &socket);) {
-        const struct filling filling = examine(check->machine, socket);
-
-        if (filling.channels < 0 && (filling.population.modules < filling.population.slots ||
-                                     check->machine->dimms_listed == NML_FILLED_SLOTS)) {
-            nml_check_skip(check, TR("the number of memory channels is not known from the slot "
-                                     "names or the processor model"));
-            return;
-        }
-        sockets += socket >= 0;
-        channels += NML_MAX(filling.channels, 0);
-        filled += NML_MIN(filling.filled, NML_MAX(filling.channels, 0));
-    }
-    if (filled < channels) {
-        report(check, filled, channels);
-    } else if (nml_slots_are_nameless(check->machine)) {
-        const struct nml_population all = nml_population_of(&check->machine->dimms, NML_UNKNOWN);
-
-        if (all.modules < all.slots) {
-            nml_check_skip_nameless(check);
-        }
-    } else if (sockets > 0 && sockets < check->machine->counts.packages) {
-        nml_check_skip(check, TR("the list of DIMM slots is incomplete"));
-    }
+    nml_judge_layout(check, judge);
 }
 
 const struct nml_rule nml_channels_unpopulated_rule = {

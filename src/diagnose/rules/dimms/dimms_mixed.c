@@ -1,170 +1,268 @@
-/* Memory channels, or DIMMs, of different sizes. */
+/* Memory channels that hold different amounts of DRAM. */
 #include "base/units.h"
-#include "diagnose/check.h"
 #include "diagnose/facts.h"
-#include "diagnose/rules/dimms/slots.h"
+#include "diagnose/rules/dimms/balance.h"
 #include "hardware/platforms.h"
 
-/* The sizes of the filled channels or, if the slot names give no channels, of the DIMMs. */
+/* Of those that are not 0. */
 struct sizes {
     int64_t least_bytes;
     int64_t most_bytes;
-    double total_bytes;
+    int64_t total_bytes;
+    /* The largest size that divides them all. */
+    int64_t unit_bytes;
     int count;
-    bool by_channel;
 };
 
-static int64_t size_of(const struct nml_dimms *dimms, const struct nml_dimm *slot, bool by_channel)
+static void add_size(struct sizes *sizes, int64_t bytes)
 {
-    struct nml_channel channel;
-
-    if (!by_channel) {
-        return nml_is_dram(slot) ? slot->size_bytes : 0;
+    if (bytes == 0) {
+        return;
     }
-    channel = nml_channel_of(dimms, slot);
-    return channel.starts_here ? channel.dram_bytes : 0;
+    sizes->least_bytes = sizes->count++ ? NML_MIN(sizes->least_bytes, bytes) : bytes;
+    sizes->most_bytes = NML_MAX(sizes->most_bytes, bytes);
+    sizes->total_bytes += bytes;
+    while (bytes > 0) {
+        const int64_t rest_bytes = sizes->unit_bytes % bytes;
+
+        sizes->unit_bytes = bytes;
+        bytes = rest_bytes;
+    }
 }
 
-static struct sizes find_sizes(const struct nml_dimms *dimms)
+static struct sizes sizes_of_channels(const struct nml_layout_channels *channels)
 {
-    struct sizes sizes = {.least_bytes = INT64_MAX, .by_channel = true};
+    struct sizes sizes = {0};
 
-    NML_FOR_EACH (slot, *dimms) {
-        sizes.by_channel = sizes.by_channel && slot->channel;
-    }
-    NML_FOR_EACH (slot, *dimms) {
-        const int64_t bytes = size_of(dimms, slot, sizes.by_channel);
-
-        if (bytes > 0) {
-            sizes.least_bytes = NML_MIN(sizes.least_bytes, bytes);
-            sizes.most_bytes = NML_MAX(sizes.most_bytes, bytes);
-            sizes.total_bytes += (double)bytes;
-            sizes.count++;
-        }
+    NML_FOR_EACH (channel, *channels) {
+        add_size(&sizes, channel->slots.dram_bytes);
     }
     return sizes;
 }
 
-static int count_of_size(const struct nml_dimms *dimms, int64_t size_bytes)
+static struct sizes sizes_of_modules(const struct nml_layout_socket *socket)
 {
-    int count = 0;
+    struct sizes sizes = {0};
 
-    NML_FOR_EACH (dimm, *dimms) {
-        count += nml_is_dram(dimm) && dimm->size_bytes == size_bytes;
+    NML_FOR_EACH (slot, socket->slots) {
+        add_size(&sizes, nml_is_dram(*slot) ? (*slot)->size_bytes : 0);
     }
-    return count;
+    return sizes;
 }
 
-/* Equal numbers of two sizes may be one of each in every channel, which is correct. */
-static bool may_be_paired(const struct nml_machine *machine, const struct sizes *sizes)
+static void list_modules(struct nml_check *check, const struct nml_layout *layout)
 {
-    const int small = count_of_size(&machine->dimms, sizes->least_bytes);
-    const int channels = nml_useful_channels(nml_platform_of(machine)) *
-                         NML_MIN(machine->counts.packages, NML_MAX_NODES);
-
-    return !sizes->by_channel && 2 * small == sizes->count &&
-           small == count_of_size(&machine->dimms, sizes->most_bytes) && sizes->count > channels;
-}
-
-/* The slots whose channel, or DIMM, does not have the usual size. */
-static const char *name_odd_slots(struct nml_check *check, const struct sizes *sizes)
-{
-    const struct nml_dimms *dimms = &check->machine->dimms;
-    const bool mostly_small =
-        sizes->total_bytes / sizes->count < (double)(sizes->least_bytes + sizes->most_bytes) / 2;
-    const int64_t usual_bytes = mostly_small ? sizes->least_bytes : sizes->most_bytes;
-    struct nml_text names = {0};
-
-    NML_FOR_EACH (dimm, *dimms) {
-        if (nml_is_dram(dimm) && dimm->locator &&
-            usual_bytes !=
-                (sizes->by_channel ? nml_channel_of(dimms, dimm).dram_bytes : dimm->size_bytes)) {
-            nml_add_item(&names, ", ", dimm->locator);
+    NML_FOR_EACH (socket, layout->sockets) {
+        if (socket->slots.modules > 0) {
+            nml_check_say(check, NML_EVIDENCE, TR("%s has %s."), nml_socket_phrase(socket->id).text,
+                          nml_modules_phrase(&check->machine->dimms, socket->id).text);
         }
     }
-    return nml_check_keep(check, &names);
 }
 
-/* What the channels have beyond the smallest of their socket, within which memory interleaves. */
-static double count_surplus_bytes(const struct nml_dimms *dimms, bool by_channel)
+static void give_remedy(struct nml_check *check, const struct nml_layout *layout)
 {
-    double surplus_bytes = 0;
+    if (!nml_say_how_to_balance(check, layout)) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("Install the same DIMMs in every channel of every socket."));
+        nml_check_say(check, NML_REMEDY, TR("The board's manual says which slots to fill first."));
+    }
+}
 
-    for (int socket = INT_MIN; nml_next_socket(dimms, &socket);) {
-        int64_t least_bytes = INT64_MAX;
+/* The size that most channels have. */
+static int64_t find_usual_bytes(const struct nml_layout *layout)
+{
+    int64_t usual_bytes = 0;
+    int most = 0;
+
+    NML_FOR_EACH (channel, layout->channels) {
+        const int64_t bytes = channel->slots.dram_bytes;
         int count = 0;
 
-        NML_FOR_EACH (slot, *dimms) {
-            const int64_t bytes = slot->socket == socket ? size_of(dimms, slot, by_channel) : 0;
-
-            least_bytes = bytes > 0 ? NML_MIN(least_bytes, bytes) : least_bytes;
-            surplus_bytes += (double)bytes;
-            count += bytes > 0;
+        for (int i = 0; bytes > 0 && bytes != usual_bytes && i < layout->channels.count; i++) {
+            count += layout->channels.items[i].slots.dram_bytes == bytes;
         }
-        surplus_bytes -= (double)least_bytes * count;
+        usual_bytes = count > most ? bytes : usual_bytes;
+        most = NML_MAX(most, count);
     }
-    return surplus_bytes;
+    return usual_bytes;
 }
 
-static void give_cost(struct nml_check *check, const struct sizes *sizes)
+/* "A1 + A5 (32 GiB), B1 (8 GiB)" */
+static void name_odd_channels(struct nml_check *check, const struct nml_layout *layout)
 {
-    const double surplus_bytes = count_surplus_bytes(&check->machine->dimms, sizes->by_channel);
+    const int64_t usual_bytes = find_usual_bytes(layout);
+    struct nml_text list = {0};
+    const char *odd;
 
+    NML_FOR_EACH (channel, layout->channels) {
+        bool named = false;
+
+        NML_FOR_EACH (slot, channel->slots) {
+            if (channel->slots.dram_bytes != usual_bytes && nml_is_dram(*slot) &&
+                (*slot)->locator) {
+                nml_add_item(&list, named ? " + " : ", ", (*slot)->locator);
+                named = true;
+            }
+        }
+        if (named) {
+            nml_text_printf(&list, " (%s)", nml_size_phrase(channel->slots.dram_bytes).text);
+        }
+    }
+    odd = nml_check_keep(check, &list);
+    if (*odd) {
+        nml_check_say(check, NML_EVIDENCE, TR("Channels that do not have %s: %s."),
+                      nml_size_phrase(usual_bytes).text, odd);
+    }
+}
+
+static void say_smaller_socket_fills(struct nml_check *check)
+{
+    nml_check_say(check, NML_COST,
+                  TR("Programs on the socket with less memory run out of local memory sooner, "
+                     "and then use remote memory."));
+}
+
+static void judge_channels(struct nml_check *check, const struct nml_layout *layout)
+{
+    const struct sizes all = sizes_of_channels(&layout->channels);
+    int64_t surplus_bytes = 0;
+
+    if (all.least_bytes == all.most_bytes) {
+        return;
+    }
+    nml_check_report(check, NML_PROBLEM, layout->confidence, NULL);
+    nml_check_say(check, NML_SUMMARY, TR("The memory channels differ in size, from %s to %s"),
+                  nml_size_phrase(all.least_bytes).text, nml_size_phrase(all.most_bytes).text);
+    list_modules(check, layout);
+    name_odd_channels(check, layout);
+    /* Memory interleaves within a socket, as far as its smallest channel reaches. */
+    NML_FOR_EACH (socket, layout->sockets) {
+        const struct sizes sizes = sizes_of_channels(&socket->channels);
+
+        surplus_bytes += sizes.total_bytes - sizes.least_bytes * sizes.count;
+    }
     if (surplus_bytes > 0) {
         nml_check_say(check, NML_COST,
                       TR("Calculated: %.0f %% of the memory cannot be spread over all the channels "
                          "of its socket, so a program's bandwidth depends on which pages it gets."),
-                      100 * surplus_bytes / sizes->total_bytes);
+                      100 * (double)surplus_bytes / (double)all.total_bytes);
     } else {
-        nml_check_say(check, NML_COST,
-                      TR("Programs on the socket with less memory run out of local memory sooner, "
-                         "and then use remote memory."));
+        say_smaller_socket_fills(check);
     }
+    give_remedy(check, layout);
+}
+
+/*
+ * Whether counting allows that the socket's DIMMs fill so many channels alike. With a DIMM for
+ * every channel, leaving one empty is no way out, as no other rule could tell.
+ */
+static bool may_divide(const struct nml_layout_socket *socket, const struct sizes *modules,
+                       int64_t channels)
+{
+    const int most = socket->processor_channels > 0 ? socket->processor_channels : modules->count;
+    const int wanted = socket->slots.modules == modules->count ? socket->wanted_channels : 0;
+
+    return channels <= most && (modules->count < wanted || channels >= wanted) &&
+           channels * nml_most_slots_in_channel(socket) >= modules->count &&
+           modules->total_bytes % (channels * modules->unit_bytes) == 0 &&
+           modules->total_bytes / channels >= modules->most_bytes;
+}
+
+static bool may_be_even(const struct nml_layout_socket *socket)
+{
+    const struct sizes modules = sizes_of_modules(socket);
+    bool even = modules.count == 0;
+
+    for (int channels = 1; !even && channels <= modules.count; channels++) {
+        even = may_divide(socket, &modules, channels);
+    }
+    return even;
+}
+
+static bool may_match(const struct nml_layout_socket *first, const struct nml_layout_socket *other)
+{
+    const struct sizes ours = sizes_of_modules(first);
+    const struct sizes theirs = sizes_of_modules(other);
+
+    for (int channels = 1; channels <= ours.count; channels++) {
+        const int64_t bytes = ours.total_bytes / channels;
+
+        if (may_divide(first, &ours, channels) && theirs.total_bytes % bytes == 0 &&
+            may_divide(other, &theirs, theirs.total_bytes / bytes)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Every slot is filled alike, and no channel has more slots than another. */
+static bool is_surely_even(const struct nml_layout_socket *socket)
+{
+    const struct sizes modules = sizes_of_modules(socket);
+
+    return modules.count == 0 ||
+           (modules.least_bytes == modules.most_bytes && modules.count == socket->slots.count &&
+            socket->processor_channels > 0 &&
+            (modules.count < socket->processor_channels ||
+             modules.count % socket->processor_channels == 0));
+}
+
+static void report_by_counting(struct nml_check *check, const struct nml_layout *layout,
+                               const struct nml_layout_socket *uneven)
+{
+    /* The board may wire fewer channels than the processor has. */
+    nml_check_report(check, NML_PROBLEM, NML_LIKELY, NULL);
+    nml_check_say(check, NML_SUMMARY, TR("The DIMMs cannot fill the memory channels evenly"));
+    list_modules(check, layout);
+    if (!uneven) {
+        say_smaller_socket_fills(check);
+    } else {
+        if (uneven->processor_channels > 0) {
+            nml_check_say(check, NML_EVIDENCE, TR("%s has %d channels."),
+                          nml_socket_phrase(uneven->id).text, uneven->processor_channels);
+        }
+        nml_check_say(check, NML_COST,
+                      TR("Part of the memory cannot be spread over all the channels of its socket, "
+                         "so a program's bandwidth depends on which pages it gets."));
+    }
+    give_remedy(check, layout);
+}
+
+static void judge_by_counting(struct nml_check *check, const struct nml_layout *layout)
+{
+    const struct nml_layout_socket *first = NULL;
+    bool sure = check->machine->dimms_listed != NML_FILLED_SLOTS;
+    bool matching = true;
+    int modules = 0;
+
+    NML_FOR_EACH (socket, layout->sockets) {
+        if (!may_be_even(socket)) {
+            report_by_counting(check, layout, socket);
+            return;
+        }
+        if (socket->slots.dram_bytes > 0) {
+            first = first ? first : socket;
+            matching = matching && may_match(first, socket);
+        }
+        sure = sure && is_surely_even(socket);
+        modules += socket->slots.modules;
+    }
+    if (!matching) {
+        report_by_counting(check, layout, NULL);
+    } else if (!sure && modules > 1) {
+        nml_check_skip_without_channels(check);
+    }
+}
+
+static void judge(struct nml_check *check, const struct nml_layout *layout)
+{
+    (layout->channels.count > 0 ? judge_channels : judge_by_counting)(check, layout);
 }
 
 static void run(struct nml_check *check)
 {
-    const struct nml_dimms *dimms = &check->machine->dimms;
-    const int channels = nml_useful_channels(nml_platform_of(check->machine));
-    struct sizes sizes;
-    const char *odd;
-
-    if (!nml_check_has_dimms(check)) {
-        return;
-    }
-    sizes = find_sizes(dimms);
-    if (sizes.least_bytes >= sizes.most_bytes) {
-        /* Some channels may have two DIMMs, and others one. */
-        if (nml_slots_are_nameless(check->machine) &&
-            ((size_t)sizes.count < dimms->count ||
-             (channels > 0 && sizes.count > channels && sizes.count % channels != 0))) {
-            nml_check_skip_nameless(check);
-        }
-        return;
-    }
-    if (may_be_paired(check->machine, &sizes)) {
-        nml_check_skip(check, TR("there are two DIMM sizes, but the slot names do not show whether "
-                                 "each channel has both"));
-        return;
-    }
-    odd = name_odd_slots(check, &sizes);
-    nml_check_report(check, NML_PROBLEM, nml_slots_confidence(check->machine), NULL);
-    nml_check_say(check, NML_SUMMARY,
-                  sizes.by_channel ? TR("The memory channels differ in size, from %s to %s")
-                                   : TR("The DIMMs differ in size, from %s to %s"),
-                  nml_size_phrase(sizes.least_bytes).text, nml_size_phrase(sizes.most_bytes).text);
-    for (int socket = INT_MIN; nml_next_socket(dimms, &socket);) {
-        if (nml_population_of(dimms, socket).modules > 0) {
-            nml_check_say(check, NML_EVIDENCE, TR("%s has %s."), nml_socket_phrase(socket).text,
-                          nml_modules_phrase(dimms, socket).text);
-        }
-    }
-    if (*odd) {
-        nml_check_say(check, NML_EVIDENCE, TR("Slots that differ from the rest: %s."), odd);
-    }
-    give_cost(check, &sizes);
-    nml_check_say(check, NML_REMEDY,
-                  TR("Install the same DIMMs in every channel of every socket."));
+    nml_judge_layout(check, judge);
 }
 
 const struct nml_rule nml_dimms_mixed_rule = {
