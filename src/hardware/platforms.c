@@ -102,8 +102,11 @@ static const struct nml_platform platforms[] = {
     {LINE("Threadripper 7000", "*Threadripper 79*"), 4, {5200}, recalled, .recalled = true},
     {LINE("Threadripper 9000", "*Threadripper 99*"), 4, {6400}, recalled, .recalled = true},
     {LINE("Opteron 6100", "*Opteron* 61?? *"), 4, {1333, 1333}, "Dell's R815 technical guide", &opteron},
-    {LINE("Opteron 6200 or 6300", "*Opteron* 6[23]?? *"), 4, {1600, 1333}, "Dell's R815 technical guide"},
+    {LINE("Opteron 6200 or 6300", "*Opteron* 6[23]?? *|*Opteron* 63??P *"), 4, {1600, 1333}, "Dell's R815 technical guide"},
     {LINE("Opteron 4000", "*Opteron* 4[123]?? *"), 2, {1333, 1333}, recalled, .recalled = true},
+    {LINE("Opteron 3000 or X3000", "*Opteron* 3[23]?? *|*Opteron* X3???*"), 2, {0}, recalled, .recalled = true},
+    {LINE("Opteron 1200 to 8300", "*Opteron* [128][23]?? *"), 2, {0}, recalled, .recalled = true},
+    {LINE("Ryzen", "*Ryzen [3579] *"), 2, {0}, recalled, .recalled = true},
     {LINE("Opteron 2400 or 8400", "*Opteron* [28]4?? *"), 2, {0}, recalled, &opteron, .recalled = true},
 
     {LINE("Xeon 5500", "*Xeon* [EXLW]55[0-9][0-9] *"), 3, {1333, 1066, 800}, ark, &nehalem,
@@ -175,6 +178,13 @@ static const struct nml_platform platforms[] = {
     {LINE("Xeon 6500P or 6700P", "*Xeon* 6[57]??P*"), 8, {6400, 5200}, perfspect, &granite_rapids},
     {LINE("Xeon 6700E", "*Xeon* 67??E*"), 8, {6400, 5200}, perfspect, &sierra_forest,
      {{"* 6710E*|* 6731E*|* 6746E*", 5600}}},
+    /* Small servers have these. From the 10th generation on, Cores differ in their channels. */
+    {LINE("Core X", "*Core(TM) i7-[3-7][89]?0[KX]*|*Core(TM) i7-3820 *|*Core(TM) i7-9800X*|*Core(TM) i9-*0X*"), 4, {0},
+     recalled, .recalled = true},
+    {LINE("Core i3 to i9", "*Core(TM) i[3579]-[2-9]??? *|*Core(TM) i[3579]-[2-9]???[EFKST]*|*Core(TM) i3 CPU 5?0 *"), 2, {0},
+     recalled, .recalled = true},
+    {LINE("Pentium or Celeron G", "*Pentium(R)* G[0-9]*|*Celeron(R)* G[0-9]*"), 2, {0}, recalled, .recalled = true},
+    {LINE("Pentium D1500", "*Pentium(R)* D15??*"), 2, {0}, recalled, .recalled = true},
 
     {LINE("Kunpeng 920", "*Kunpeng?920-[46][48]*|*Kunpeng 920 [57]2[56]0*"), 8, {2933, 2666}, "WikiChip",
      &kunpeng},

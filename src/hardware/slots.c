@@ -6,6 +6,9 @@
 #include "hardware/platforms.h"
 #include "hardware/processors.h"
 
+/* The smallest boards have 4 slots for the 12 channels of an EPYC 9004. */
+#define MOST_CHANNELS_PER_SLOT 3
+
 static int count_filled_sockets(const struct nml_dimms *dimms)
 {
     struct nml_idset sockets = {0};
@@ -49,7 +52,8 @@ static void share_out_letters(struct nml_machine *machine, int socket_channels)
         letters |= letter_of(dimm) >= 0 ? 1U << letter_of(dimm) : 0;
     }
     channels = __builtin_popcount(letters);
-    sockets = NML_MAX(machine->counts.packages, NML_MAX(channels / socket_channels, 1));
+    sockets = NML_MAX(machine->counts.packages,
+                      NML_MAX((channels + socket_channels - 1) / socket_channels, 1));
     if (channels % sockets != 0 || (channels == 0 && sockets > 1)) {
         return;
     }
@@ -140,30 +144,90 @@ static void drop_partial_places(struct nml_dimms *dimms)
     }
 }
 
-static int place(struct nml_machine *machine, int channels)
+/* The slot before this one in a channel of two, or NULL. */
+static struct nml_dimm *partner_of(struct nml_dimms *dimms, const struct nml_dimm *slot)
+{
+    NML_FOR_EACH (other, *dimms) {
+        if (slot->position == 1 && other->position == 0 && other->socket == slot->socket &&
+            strcmp(other->channel, slot->channel) == 0) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+static bool is_zen(const struct nml_machine *machine)
+{
+    return machine->model && (strstr(machine->model, "EPYC") || strstr(machine->model, "Ryzen"));
+}
+
+/*
+ * Names do not say whether A1 or A2 is filled first, and makers differ. The lone modules of a
+ * machine that runs do say; without any, AMD's boards begin with the second (source: linuxhw/DMI).
+ */
+static void settle_fill_order(struct nml_machine *machine)
+{
+    bool second_first = is_zen(machine);
+
+    NML_FOR_EACH (slot, machine->dimms) {
+        const struct nml_dimm *first = partner_of(&machine->dimms, slot);
+
+        if (slot->position > 1 || (first && first->size_bytes != 0 && slot->size_bytes == 0)) {
+            return;
+        }
+        second_first = second_first || (first && first->size_bytes == 0 && slot->size_bytes != 0);
+    }
+    /* Marked first, so that no pair is swapped twice. */
+    NML_FOR_EACH (slot, machine->dimms) {
+        struct nml_dimm *first = second_first ? partner_of(&machine->dimms, slot) : NULL;
+
+        if (first) {
+            first->position = 2;
+            slot->position = 0;
+        }
+    }
+    NML_FOR_EACH (slot, machine->dimms) {
+        slot->position = NML_MIN(slot->position, 1);
+    }
+}
+
+static int place(struct nml_machine *machine, const struct nml_platform *platform)
 {
     size_t placed = 0;
 
     NML_FOR_EACH (dimm, machine->dimms) {
         placed += dimm->channel != NULL;
     }
-    if (placed == 0) {
-        return nml_place_numbered_slots(machine);
-    }
     if (placed < machine->dimms.count) {
-        return place_nameless_slots(machine, channels);
+        if (platform->channels == 0) {
+            return 0;
+        }
+        return placed == 0 ? nml_place_numbered_slots(machine, platform)
+                           : place_nameless_slots(machine, platform->channels);
     }
-    if (machine->dimms.items->socket < 0) {
-        share_out_letters(machine, channels);
+    if (machine->dimms.items->socket < 0 && platform->channels > 0) {
+        share_out_letters(machine, platform->channels);
     }
+    settle_fill_order(machine);
     return 0;
+}
+
+/* coreboot, for one, lists only the filled slots and counts only those. */
+static bool omits_empty_slots(const struct nml_machine *machine, int channels)
+{
+    NML_FOR_EACH (dimm, machine->dimms) {
+        if (dimm->size_bytes == 0) {
+            return false;
+        }
+    }
+    return (int64_t)machine->dimms.count * MOST_CHANNELS_PER_SLOT <
+           (int64_t)channels * NML_MAX(machine->counts.packages, 1);
 }
 
 int nml_place_slots(struct nml_machine *machine, const char **fault)
 {
     const struct nml_platform *platform = nml_platform_of(machine);
-    const bool whole = machine->dimms_listed == NML_ALL_SLOTS;
-    const int rc = whole && platform->channels > 0 ? place(machine, platform->channels) : 0;
+    const int rc = machine->dimms_listed == NML_ALL_SLOTS ? place(machine, platform) : 0;
     bool filled = false;
 
     drop_partial_places(&machine->dimms);
@@ -179,6 +243,8 @@ int nml_place_slots(struct nml_machine *machine, const char **fault)
         *fault = "it shows every slot as empty";
     } else if (fills_absent_sockets(machine)) {
         *fault = "it shows DIMMs in a socket that has no processor";
+    } else if (omits_empty_slots(machine, platform->channels)) {
+        *fault = "it lists too few slots for this processor, and no empty one";
     }
     return rc;
 }

@@ -40,7 +40,8 @@ static const struct naming locator_namings[] = {
     {"*CHANNEL n|*CHANNEL n DIMM p*|*_CnDp|*_CcDp|*_CHn Dp|DIMMxyz|DIMMxyz_*", "*", false},
     /* In "1A" the letter is the channel on Supermicro's X9, and the digit on its X8 and H8. */
     {"*DIMM zc", "*CHANNEL*", false},
-    {"P#_DIMMyq|P#_yq|NODE#_yq|DIMMyq", "*", false},
+    {"P#_DIMMyq|P#_yq|NODE#_yq", "*", false},
+    {"DIMMyq", "BANK *", false},
     {"DIMM_zc|DIMMz_c", "*", false}, /* Fujitsu's DIMM-1A, Dell's DIMM1_A */
 };
 
@@ -228,28 +229,33 @@ static void forget(char **text)
     *text = NULL;
 }
 
-static const char *own_locator(const struct nml_dimm *dimm)
+static bool begins_with_bank(const struct nml_dimm *dimm)
 {
-    const size_t length = dimm->bank ? strlen(dimm->bank) : 0;
-
-    return length > 0 && dimm->locator && nml_string_starts_with(dimm->locator, dimm->bank) &&
-                   dimm->locator[length] == ' '
-               ? dimm->locator + length + 1
-               : dimm->locator;
+    return nml_string_starts_with(dimm->locator, dimm->bank) &&
+           dimm->locator[strlen(dimm->bank)] == ' ';
 }
 
 /* AMI's firmware writes NO DIMM over the names of an empty slot, or over its bank alone. */
 static void collect_named(struct nml_dimms *dimms, struct slots *slots)
 {
+    bool named_by_banks = true;
+
     NML_FOR_EACH (dimm, *dimms) {
-        if (nml_string_compare(own_locator(dimm), "NO DIMM") == 0) {
+        if (dimm->locator && nml_string_starts_with(dimm->locator, "NO DIMM")) {
             forget(&dimm->locator);
         }
         if (nml_string_compare(dimm->bank, "NO DIMM") == 0) {
             forget(&dimm->bank);
         }
         if (dimm->locator || dimm->bank) {
-            slots->items[slots->count++] = (struct slot){dimm, own_locator(dimm), NML_NO_SLOT_NAME};
+            slots->items[slots->count++] = (struct slot){dimm, dimm->locator, NML_NO_SLOT_NAME};
+        }
+        named_by_banks =
+            named_by_banks && (!dimm->locator || !dimm->bank || begins_with_bank(dimm));
+    }
+    NML_FOR_EACH (slot, *slots) {
+        if (named_by_banks && slot->locator && slot->dimm->bank) {
+            slot->locator += strlen(slot->dimm->bank) + 1;
         }
     }
 }

@@ -348,6 +348,11 @@ static enum nml_break judge(struct nml_cut *cut)
     if (splits_character(cut)) {
         return NML_BREAK_IN_WORD;
     }
+    /* dmidecode's titles begin in every way, as in "32-bit Memory Error Information". */
+    if (nml_match(cut->before, "%_Handle %w DMI type %d, %d bytes%$", NULL) ||
+        nml_match(cut->after, "On Board Device %d Information%$", NULL)) {
+        return NML_BREAK_OWN;
+    }
     if (splits_rule(cut)) {
         return cut->right < cut->left ? NML_BREAK_ODD : NML_BREAK_OPEN;
     }

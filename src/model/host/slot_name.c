@@ -66,7 +66,7 @@ static const char *take(char symbol, const char *name, struct nml_slot_name *par
 {
     const char *rest = name;
 
-    if (symbol >= 'A' && symbol <= 'Z') {
+    if ((symbol >= 'A' && symbol <= 'Z') || is_digit(symbol)) {
         return capital(*name) == symbol ? name + 1 : NULL;
     }
     if (symbol != ' ' && symbol != '_') {

@@ -15,7 +15,8 @@ struct nml_slot_name {
 
 /*
  * Whether the whole name matches one of the patterns, which "|" separates. If so, what it says is
- * added to *parts. NULL counts as an empty name. Capitals match in either case, and:
+ * added to *parts. NULL counts as an empty name. Capitals and digits match themselves, in either
+ * case, and:
  *
  *   space  any punctuation, or none     _  some punctuation     *  anything     @  a letter
  *   s  the socket's number              l  its letter           x  its one digit
