@@ -215,13 +215,15 @@ static int place(struct nml_machine *machine, const struct nml_platform *platfor
 /* coreboot, for one, lists only the filled slots and counts only those. */
 static bool omits_empty_slots(const struct nml_machine *machine, int channels)
 {
+    const int sockets = NML_MAX(machine->counts.packages, count_filled_sockets(&machine->dimms));
+
     NML_FOR_EACH (dimm, machine->dimms) {
         if (dimm->size_bytes == 0) {
             return false;
         }
     }
     return (int64_t)machine->dimms.count * MOST_CHANNELS_PER_SLOT <
-           (int64_t)channels * NML_MAX(machine->counts.packages, 1);
+           (int64_t)channels * NML_MAX(sockets, 1);
 }
 
 int nml_place_slots(struct nml_machine *machine, const char **fault)

@@ -64,6 +64,9 @@ static int compare_identities(const struct nml_snapshot *ours, const struct nml_
     /* On Arm, the kernel's packages need not be firmware's sockets. */
     const bool arm = (a->architecture && strcmp(a->architecture, "aarch64") == 0) ||
                      (b->architecture && strcmp(b->architecture, "aarch64") == 0);
+    /* Firmware, which gives no architecture, may have the right name beside a wrong signature. */
+    const bool same_name = a->model && b->model && !differ(a->model, b->model) &&
+                           (!a->architecture || !b->architecture);
     const struct {
         const char *what;
         const char *values[2];
@@ -80,8 +83,8 @@ static int compare_identities(const struct nml_snapshot *ours, const struct nml_
     } counts[] = {
         {"number of sockets", {arm ? NML_UNKNOWN : a->counts.packages, b->counts.packages}},
         {"number of CPUs", {a->counts.cpus, b->counts.cpus}},
-        {"CPU family", {a->cpu_family, b->cpu_family}},
-        {"CPU model", {a->cpu_model, b->cpu_model}},
+        {"CPU family", {same_name ? NML_UNKNOWN : a->cpu_family, b->cpu_family}},
+        {"CPU model", {same_name ? NML_UNKNOWN : a->cpu_model, b->cpu_model}},
     };
 
     for (size_t i = 0; i < NML_COUNT(names); i++) {
@@ -316,6 +319,11 @@ static void merge_models(struct nml_machine *machine, const struct nml_machine *
     if (machine->model && donor->model &&
         precision_of(donor->model) > precision_of(machine->model)) {
         nml_string_set(&machine->model, NULL);
+    }
+    /* The kernel's numbers go before firmware's. */
+    if (!machine->architecture && donor->architecture && donor->cpu_family >= 0 &&
+        donor->cpu_model >= 0) {
+        machine->cpu_family = machine->cpu_model = NML_UNKNOWN;
     }
 }
 

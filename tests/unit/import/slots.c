@@ -129,6 +129,9 @@ TEST(dell_deals_its_slots_out_to_the_channels)
 TEST(hpe_and_lenovo_pair_neighbours)
 {
     expect_places(numbered(E5, "PROC $ DIMM #", 12, 12), 5, "0:DIMM 4/5/6:2 0:DIMM 9/8/7:2");
+    expect_places(numbered(E3, "PROC $ DIMM #", 4, 0), 0, "0:DIMM 1/2:0");
+    expect_places(numbered("Intel(R) Xeon(R) CPU E3-1220 v3", "PROC $ DIMM #", 4, 0), 0,
+                  "0:DIMM 2/1:1");
     expect_places(numbered(E5_EN, "PROC $ DIMM #", 6, 6), 10, "1:DIMM 5/6:0");
     expect_places(numbered(SKYLAKE, "PROC $ DIMM #", 8, 8), 1, "0:DIMM 2:0? 0:DIMM 3/4:0?");
     expect_places(numbered(SKYLAKE, "DIMM +/CPU $", 8, 8), 12, "1:DIMM 14/13:1 1:DIMM 14/13:0");
@@ -251,11 +254,24 @@ TEST(of_two_names_for_one_processor_the_more_precise_is_kept)
                       1, "Ampere(R) Altra(R) Processor");
 }
 
+TEST(a_wrong_signature_in_firmware_is_not_another_machine)
+{
+    struct nml_snapshot *snapshot = snapshot_of_paste(
+        START
+        "Processor Information\n\tSignature: Family 11, Model 15, Stepping 15\n\tVersion: " MILAN
+        "\n\tStatus: " IN_USE "\n\n$ lscpu\nArchitecture: x86_64\nSocket(s): 1\nCPU family: "
+                              "25\nModel: 1\nModel name: " MILAN "\n");
+
+    assert_int_equal(snapshot->machine.cpu_family, 25);
+    assert_int_equal(snapshot->machine.cpu_model, 1);
+    nml_snapshot_free(snapshot);
+}
+
 TEST(a_title_that_begins_with_a_digit_is_no_wrapped_line)
 {
 #define ERRORS(handle)                                                                        \
     "Handle 0x00" handle ", DMI type 18, 23 bytes\n32-bit Memory Error Information\n\tType: " \
-                         "OK\n\n"
+    "OK\n\n"
     struct nml_snapshot *snapshot = snapshot_of_paste(START "\n" ERRORS("10") ERRORS("11") ERRORS(
         "12") ERRORS("13") SOCKET("P0", "EPYC 7543", IN_USE));
 
@@ -330,6 +346,7 @@ int main(void)
         cmocka_unit_test(a_saved_snapshot_is_placed_afresh),
         cmocka_unit_test(processor_records_are_counted_by_socket),
         cmocka_unit_test(of_two_names_for_one_processor_the_more_precise_is_kept),
+        cmocka_unit_test(a_wrong_signature_in_firmware_is_not_another_machine),
         cmocka_unit_test(a_title_that_begins_with_a_digit_is_no_wrapped_line),
         cmocka_unit_test(the_raw_table_gives_sockets_and_its_own_number_of_slots),
         tree_test(udevs_list_is_whole_only_if_its_count_says_so),
