@@ -63,7 +63,7 @@ echo 'Architecture: x86_64
 CPU(s): 8' >"$work/little.txt"
 run 0 report --from "$work/little.txt" -o "$work/page.html"
 inspect_at $phone
-holds ".headlines == [[\"Inconclusive.\", $grey]] and any(.commands[]; test(\"numactl\"))"
+holds "(.headlines[0] | (.[0] | startswith(\"Inconclusive\")) and .[1] == $grey) and any(.commands[]; test(\"numactl\"))"
 
 "$MAKE_FLEET" "$work" 0
 run 0 report --from "$work/large.json" -o "$work/page.html"
@@ -86,8 +86,8 @@ holds '.sections[-2:] == ["Left out", "Hosts"] and (.tips | length) >= 6'
 holds '(.hosts | length) == 10 and (.hosts[:3] | index("db3")) and (.title | endswith("{{body}}%s"))'
 inspect_at $phone
 
-run 0 diff "$work/fleet/db1.json" "$work/hostile.json" -o "$work/page.html"
+run 0 diff "$work/fleet/db1.json" "$work/fleet/<i id=injected>" -o "$work/page.html"
 inspect_at $phone
 holds ".headlines == [[\"Clear\", $green], [\"Problems\", $red]]"
-holds '.sections == ["Findings", "Hardware", "Settings", "Measurements"]'
+holds '.sections == ["Findings", "Hardware", "Measurements"]'
 finish

@@ -110,6 +110,7 @@ TEST(a_finding_is_written_once_at_the_largest_part_that_it_covers)
     const char *drawing;
 
     REQUIRE(device);
+    device->kind = NML_DEVICE_NETWORK;
     assert_ok(nml_string_set(&device->name, "eth0"));
     assert_ok(nml_idset_parse_list("3", &device->nodes));
     for (size_t i = 0; i < NML_COUNT(subjects); i++) {
@@ -150,6 +151,7 @@ TEST(a_finding_about_dimms_is_written_at_the_slots_that_it_marks)
         assert_ok(nml_string_set(&slot->locator, nml_phrase_of("S%d", i).text));
         assert_ok(nml_string_set(&slot->channel, nml_phrase_of("%c", 'A' + i % 6 / 2).text));
     }
+    server->machine.dimms_listed = NML_ALL_SLOTS;
     add_finding(server, "channels-unpopulated", "machine");
     add_finding(server, "dimms-mixed", "machine");
     text = report_of(server);
