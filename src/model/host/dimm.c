@@ -71,7 +71,7 @@ static int compare_slots(const void *left, const void *right)
 
 void nml_sort_slots(const struct nml_dimm **slots, size_t count)
 {
-    qsort((void *)slots, count, sizeof(*slots), compare_slots);
+    qsort((void *)slots, count, sizeof(const struct nml_dimm *), compare_slots);
 }
 
 struct nml_population nml_population_of(const struct nml_dimms *dimms, int socket)

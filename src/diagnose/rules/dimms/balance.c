@@ -404,7 +404,7 @@ static void say_best_plans(struct planner *planner)
         nml_check_say(check, NML_REMEDY,
                       TR("New DIMMs should have the type, ranks and speed of the others."));
     }
-    if (!whole.kit || (smaller.kit && 2 * cost_of(&smaller) < cost_of(&whole))) {
+    if (smaller.kit && (!whole.kit || 2 * cost_of(&smaller) < cost_of(&whole))) {
         nml_check_say(check, NML_REMEDY, TR("If %s is enough, do this instead."),
                       nml_size_phrase(smaller.total_bytes).text);
         say_steps(planner, smaller);

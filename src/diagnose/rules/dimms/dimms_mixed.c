@@ -163,7 +163,8 @@ static bool may_divide(const struct nml_layout_socket *socket, const struct size
     const int most = socket->processor_channels > 0 ? socket->processor_channels : modules->count;
     const int wanted = socket->slots.modules == modules->count ? socket->wanted_channels : 0;
 
-    return channels <= most && (modules->count < wanted || channels >= wanted) &&
+    return channels > 0 && channels <= most && modules->unit_bytes > 0 &&
+           (modules->count < wanted || channels >= wanted) &&
            channels * nml_most_slots_in_channel(socket) >= modules->count &&
            modules->total_bytes % (channels * modules->unit_bytes) == 0 &&
            modules->total_bytes / channels >= modules->most_bytes;

@@ -304,7 +304,7 @@ void nml_judge_layout(struct nml_check *check,
     if (!has_dimms(check)) {
         return;
     }
-    layout.slots = (const struct nml_dimm **)calloc(dimms->count, sizeof(*layout.slots));
+    layout.slots = (const struct nml_dimm **)calloc(dimms->count, sizeof(const struct nml_dimm *));
     layout.channels.items = calloc(dimms->count, sizeof(*layout.channels.items));
     layout.sockets.items = calloc(dimms->count, sizeof(*layout.sockets.items));
     if (!layout.slots || !layout.channels.items || !layout.sockets.items) {
