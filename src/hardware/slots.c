@@ -125,15 +125,18 @@ static int place_nameless_slots(struct nml_machine *machine, int channels)
     return rc;
 }
 
-/* What holds for only some of the slots would make the rest look like another socket's. */
-static void drop_partial_places(struct nml_dimms *dimms)
+/*
+ * What holds for only some of the slots would make the rest look like another socket's. Where the
+ * chipset has the memory, the B of "B1" may be a riser and the 1 of "1A" a pair of slots.
+ */
+static void drop_doubtful_places(struct nml_dimms *dimms, bool shares_a_bus)
 {
-    bool sockets = true;
+    bool sockets = !shares_a_bus;
     bool channels = true;
 
     NML_FOR_EACH (dimm, *dimms) {
         sockets = sockets && dimm->socket >= 0;
-        channels = channels && dimm->channel;
+        channels = channels && dimm->channel && (!shares_a_bus || letter_of(dimm) >= 0);
     }
     NML_FOR_EACH (dimm, *dimms) {
         dimm->socket = sockets ? dimm->socket : NML_UNKNOWN;
@@ -232,10 +235,9 @@ int nml_place_slots(struct nml_machine *machine, const char **fault)
     const int rc = machine->dimms_listed == NML_ALL_SLOTS ? place(machine, platform) : 0;
     bool filled = false;
 
-    drop_partial_places(&machine->dimms);
-    /* There, what looks like a socket's name is a memory riser's. */
-    if (nml_processor_of(machine)->shares_a_bus ||
-        (platform->slots_irrelevant && fills_absent_sockets(machine))) {
+    drop_doubtful_places(&machine->dimms, nml_processor_of(machine)->shares_a_bus);
+    /* Dell's R910 has two lettered risers for each socket. */
+    if (platform->slots_irrelevant && fills_absent_sockets(machine)) {
         set_sockets(&machine->dimms, NML_UNKNOWN);
     }
     NML_FOR_EACH (dimm, machine->dimms) {

@@ -181,6 +181,19 @@ TEST(letters_run_on_into_the_socket_of_an_absent_processor)
     expect_places(board(E3, 1, "*DIMM_A1,DIMM_B1,*DIMM_C1,DIMM_D1"), 2, "0:C:0");
 }
 
+TEST(names_mean_less_where_memory_is_on_risers_or_behind_a_chipset)
+{
+    struct nml_snapshot *snapshot =
+        board("Xeon 2.66GHz", 2, "*DIMM1A/BANK1,*DIMM1B/BANK1,DIMM2A/BANK2,DIMM2B/BANK2");
+
+    assert_ok(nml_string_set(&snapshot->machine.vendor, "GenuineIntel"));
+    snapshot->machine.cpu_family = 15;
+    snapshot->machine.cpu_model = 2;
+    assert_ok(nml_load_slots(snapshot));
+    expect_places(snapshot, 0, "-1::-1");
+    expect_places(board("Intel(R) Xeon(R) CPU E7- 4870", 1, "*A1,A2,*B1,B2"), 0, "-1::-1");
+}
+
 TEST(the_lone_modules_show_which_slot_comes_first)
 {
     expect_places(board(E3, 1, "DIMMA1,*DIMMA2,DIMMB1,DIMMB2"), 0, "0:A:1 0:A:0 0:B:1 0:B:0");
@@ -260,7 +273,7 @@ TEST(a_wrong_signature_in_firmware_is_not_another_machine)
         START
         "Processor Information\n\tSignature: Family 11, Model 15, Stepping 15\n\tVersion: " MILAN
         "\n\tStatus: " IN_USE "\n\n$ lscpu\nArchitecture: x86_64\nSocket(s): 1\nCPU family: "
-                              "25\nModel: 1\nModel name: " MILAN "\n");
+        "25\nModel: 1\nModel name: " MILAN "\n");
 
     assert_int_equal(snapshot->machine.cpu_family, 25);
     assert_int_equal(snapshot->machine.cpu_model, 1);
@@ -340,6 +353,7 @@ int main(void)
         cmocka_unit_test(unknown_numberings_are_placed_only_where_their_order_tells),
         cmocka_unit_test(names_that_say_the_channel_are_read_as_on_the_board),
         cmocka_unit_test(letters_run_on_into_the_socket_of_an_absent_processor),
+        cmocka_unit_test(names_mean_less_where_memory_is_on_risers_or_behind_a_chipset),
         cmocka_unit_test(the_lone_modules_show_which_slot_comes_first),
         cmocka_unit_test(slots_named_no_dimm_get_assumed_channels),
         cmocka_unit_test(a_table_that_no_running_machine_has_is_not_checked),
