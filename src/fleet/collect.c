@@ -31,6 +31,9 @@
     "cat >\"$d/numalens\" && chmod 700 \"$d/numalens\" && " REPORT("\"$d/numalens\" " options) "'"
 #define SCRIPT(copy, options) ((copy) ? RUN_COPY(options) : RUN_INSTALLED(options))
 
+/* With buffering, clush's stdout and stderr could mix within a line. */
+#define RUN_CLUSH "PYTHONUNBUFFERED=1 exec clush \"$@\" <\"$0\""
+
 enum state {
     WAITING,
     LACKS_PROGRAM,
@@ -184,17 +187,14 @@ static int run_clush(struct job *job, const char *list, bool copy, struct nml_ch
         collection->measure ? SCRIPT(copy, "--json") : SCRIPT(copy, "--json --no-measure");
     const struct nml_phrase seconds =
         nml_phrase_of("%.3f", (double)collection->timeout_ns / NML_SECOND);
-    /*
-     * With buffering, clush's stdout and stderr could mix within a line. With "maxrc: yes" in its
-     * configuration, one dead host would look like a failure of clush itself.
-     */
+    /* With "maxrc: yes" in clush.conf, one dead host would look like a failure of clush itself. */
     const char *words[] = {"sh",
                            "-c",
-                           "PYTHONUNBUFFERED=1 exec clush \"$@\" <\"$0\"",
+                           RUN_CLUSH,
                            copy ? collection->binary_path : "/dev/null",
-                           "--color=never",
                            "-O",
                            "maxrc=no",
+                           "--color=never",
                            "-u",
                            seconds.text,
                            "-w",
@@ -202,9 +202,18 @@ static int run_clush(struct job *job, const char *list, bool copy, struct nml_ch
                            "--",
                            script,
                            NULL};
+    const struct nml_child unstarted = {.on_line = take_line, .context = job};
+    int rc;
 
-    *child = (struct nml_child){.on_line = take_line, .context = job};
-    return run(child, words, collection->stop, error);
+    *child = unstarted;
+    rc = run(child, words, collection->stop, error);
+    /* Before 1.7 it has no -O, and no maxrc either. */
+    if (rc == -ECHILD && strstr(child->last_words.text, "error: no such option: -O")) {
+        words[2] = "shift 2; " RUN_CLUSH;
+        *child = unstarted;
+        rc = run(child, words, collection->stop, error);
+    }
+    return rc;
 }
 
 static struct nml_phrase describe_failure(const struct job *job, const struct host *host,

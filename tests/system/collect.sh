@@ -71,6 +71,18 @@ expect 'the copy to be gone' [ -z "$(find "$work/bare" -name '*numalens*')" ]
 run 0 topo --from "$work/measured/bare.json" --json
 holds '.measurements | length > 0'
 
+# Releases before 1.7 refuse -O.
+mkdir "$work/old"
+cat >"$work/old/clush" <<END
+#!/bin/sh
+case " \$* " in *' -O '*) echo 'clush: error: no such option: -O' >&2 && exit 2 ;; esac
+exec '$(command -v clush)' -O maxrc=no "\$@"
+END
+chmod +x "$work/old/clush"
+attempt env PATH="$work/old:$PATH" "$NUMALENS" fleet --hosts db01,down --json
+exits 0
+holds '.fleet | .groups[0].range == "db01" and .left_out[0].name == "down"'
+
 refuses 1 'no host returned a snapshot' fleet --hosts down
 # shellcheck disable=SC2016 # it must stay text
 for name in '../db01' 'db01;id' '$(id)' 'db01,-oBatchMode=no'; do
