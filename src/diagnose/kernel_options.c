@@ -36,23 +36,20 @@ bool nml_has_kernel_option(const struct nml_settings *settings, const char *opti
     return (size_t)last.length == strlen(option) && nml_string_starts_with(last.start, option);
 }
 
-static void advise(struct nml_check *check, const char *grubby_flag, const char *options)
+void nml_advise_changing_options(struct nml_check *check, const char *removed, const char *added)
 {
     nml_check_say(check, NML_REMEDY, TR("On Debian and Ubuntu, edit /etc/default/grub, then run:"));
     nml_check_add_command(check, "update-grub");
     nml_check_say(check, NML_REMEDY, TR("On RHEL, Kylin and openEuler, run:"));
-    nml_check_add_command(check, "grubby --update-kernel=ALL %s=%s", grubby_flag,
-                          nml_check_shell_word(check, options));
-}
-
-void nml_advise_adding_options(struct nml_check *check, const char *options)
-{
-    advise(check, "--args", options);
+    nml_check_add_command(check, "grubby --update-kernel=ALL%s%s%s%s",
+                          removed ? " --remove-args=" : "",
+                          removed ? nml_check_shell_word(check, removed) : "",
+                          added ? " --args=" : "", added ? nml_check_shell_word(check, added) : "");
 }
 
 void nml_advise_removing_options(struct nml_check *check, const char *options)
 {
-    advise(check, "--remove-args", options);
+    nml_advise_changing_options(check, options, NULL);
 }
 
 void nml_skip_without_command_line(struct nml_check *check)

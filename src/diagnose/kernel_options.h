@@ -16,8 +16,8 @@ struct nml_kernel_option nml_find_kernel_option(const struct nml_settings *setti
 /* Whether the option is there as spelled, and no later one of the same name overrules it. */
 bool nml_has_kernel_option(const struct nml_settings *settings, const char *option);
 
-/* Adds to the remedy the commands that add or remove options, which spaces separate. */
-void nml_advise_adding_options(struct nml_check *check, const char *options);
+/* Adds to the remedy the commands that remove and add options, which spaces separate; or NULL. */
+void nml_advise_changing_options(struct nml_check *check, const char *removed, const char *added);
 void nml_advise_removing_options(struct nml_check *check, const char *options);
 
 void nml_skip_without_command_line(struct nml_check *check);

@@ -1,5 +1,6 @@
 #include "discover/sosreport.h"
 
+#include "discover/cpu_sample.h"
 #include "discover/sysfs/sysfs.h"
 #include "import/import.h"
 #include "import/text/encoding.h"
@@ -35,6 +36,11 @@ static int read_output(const struct nml_root *root, const char *path, struct nml
     rc = rc < 0 ? rc : nml_decode_text(&content);
     rc = rc < 0 ? rc : nml_import(&content, part, &own_notes, &error);
     rc = rc < 0 ? rc : nml_snapshot_merge(snapshot, part, &error);
+    /* On Arm, cpuinfo names only the core. lscpu, which sos runs as root, has firmware's name. */
+    if (rc == 0 && part->machine.architecture && part->machine.model &&
+        snapshot->machine.cpu_family < 0) {
+        rc = nml_string_set(&snapshot->machine.model, part->machine.model);
+    }
     NML_FOR_EACH (text, own_notes) {
         rc = rc < 0 ? rc : note(notes, path, "", *text);
     }
@@ -70,10 +76,12 @@ int nml_sosreport_discover(const struct nml_root *root, struct nml_snapshot *sna
                            struct nml_strings *notes, struct nml_error *error)
 {
     int rc = read_files(root, snapshot);
+    const struct nml_cpu_sample sample = nml_take_cpu_sample(&snapshot->machine);
 
     for (size_t i = 0; rc == 0 && i < NML_COUNT(outputs); i++) {
         rc = read_output(root, outputs[i], snapshot, notes);
     }
+    rc = rc < 0 ? rc : nml_extend_cpu_sample(&sample, snapshot);
     if (rc == 0 && notes->count == 0 && snapshot->machine.counts.cpus < 0) {
         return NML_FAIL(
             error, -EINVAL,

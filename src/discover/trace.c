@@ -76,6 +76,24 @@ static bool follow_entries(const struct nml_root *root, const char *directory, c
     return any;
 }
 
+static bool interface_says(const struct nml_root *root, const char *name, const char *file,
+                           const char *beginning)
+{
+    struct nml_phrase word = {{0}};
+
+    nml_root_read_word(root, nml_phrase_of("sys/class/net/%s/%s", name, file).text, &word);
+    return nml_string_starts_with(word.text, beginning);
+}
+
+/* With 802.3ad, the ports of all aggregators but one are backups. */
+static void trace_if_in_use(const struct nml_root *root, const char *name, struct nml_trace *trace)
+{
+    if (!interface_says(root, name, "bonding_slave/state", "backup") &&
+        !interface_says(root, name, "bonding_slave/mii_status", "down")) {
+        nml_trace_interface(root, name, trace);
+    }
+}
+
 void nml_trace_interface(const struct nml_root *root, const char *name, struct nml_trace *trace)
 {
     const struct nml_phrase directory = nml_phrase_of("sys/class/net/%s", name);
@@ -86,12 +104,18 @@ void nml_trace_interface(const struct nml_root *root, const char *name, struct n
     if (trace->ends > ends_before) {
         return;
     }
-    /* Only a bond that uses one link at a time has this. */
+    /* balance-tlb and balance-alb name one too, but use every link: include/net/bonding.h. */
     nml_root_read_word(root, nml_phrase_of("%s/bonding/active_slave", directory.text).text,
                        &active);
-    if (active.text[0]) {
+    if (active.text[0] && !interface_says(root, name, "bonding/mode", "balance-")) {
         descend(root, nml_trace_interface, active.text, trace);
-    } else if (!follow_entries(root, directory.text, "lower_", true, nml_trace_interface, trace)) {
+        return;
+    }
+    if (nml_root_has(root, nml_phrase_of("%s/bonding", directory.text).text)) {
+        follow_entries(root, directory.text, "lower_", true, trace_if_in_use, trace);
+    }
+    if (trace->ends == ends_before &&
+        !follow_entries(root, directory.text, "lower_", true, nml_trace_interface, trace)) {
         /* Linux 3.10 has no lower_ links. */
         follow_entries(root, directory.text, "slave_", true, nml_trace_interface, trace);
         follow_entries(root, nml_phrase_of("%s/brif", directory.text).text, "", false,

@@ -8,6 +8,8 @@ enum nml_option_scope {
     NML_ON_ANY_PROCESSOR,
     NML_ON_INTEL,
     NML_ON_POWER,
+    NML_ON_ARM,
+    NML_NOT_ON_ARM,
     /* On kernels up to 3.x, with some vendors' first patches for Spectre. */
     NML_ON_OLD_VENDOR_KERNELS,
     NML_NOWHERE,
@@ -19,10 +21,19 @@ struct nml_cpu_option {
     enum nml_option_scope scope;
 };
 
+struct nml_mitigation_switch {
+    /* As it is spelled. */
+    const char *text;
+    enum nml_option_scope scope;
+    /* The file in /sys/devices/system/cpu/vulnerabilities that shows its effect. NULL for all. */
+    const char *flaw;
+    /* What that file then says, without colons, if it does not begin with "Vulnerable". */
+    const char *sign;
+};
+
 /* Both tables end with a row whose text is NULL. */
 
-/* Options that turn off a mitigation, as they are spelled. */
-extern const struct nml_cpu_option nml_mitigation_switches[];
+extern const struct nml_mitigation_switch nml_mitigation_switches[];
 
 /* The beginnings of options that tuning recipes carry to machines where they do nothing. */
 extern const struct nml_cpu_option nml_recipe_options[];

@@ -112,6 +112,7 @@ static const struct nml_field conditions_fields[] = {
     NML_FIELD(nml_conditions, loopback, NML_OPTIONAL),
     NML_FIELD(nml_conditions, bidirectional, NML_OPTIONAL),
     NML_FIELD(nml_conditions, gpu_memory, NML_OPTIONAL),
+    NML_FIELD(nml_conditions, frequency_warnings, NML_OPTIONAL),
     NML_FIELD(nml_conditions, link_layer, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_conditions, rdma, NML_OPTIONAL, nml_rdma_settings_schema),
     NML_RECORD_FIELD(nml_conditions, binding, NML_OPTIONAL, binding_schema),

@@ -137,6 +137,8 @@ struct nml_conditions {
     enum nml_tristate loopback;
     enum nml_tristate bidirectional;
     enum nml_tristate gpu_memory;
+    /* perftest printed "Conflicting CPU frequency values detected". */
+    enum nml_tristate frequency_warnings;
     char *link_layer;
     struct nml_rdma_settings rdma;
     /* Of an RDMA test, `binding` is the client's. */

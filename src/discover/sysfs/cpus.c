@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "discover/core_kinds.h"
 #include "discover/finish.h"
+#include "discover/sosreport.h"
 
 #define MOST_CACHES_PER_CPU 16
 
@@ -187,6 +188,10 @@ static int read_cores(const struct nml_root *root, struct nml_snapshot *snapshot
                 return -ENOMEM;
             }
         }
+    }
+    /* A sosreport has lscpu's output to fall back on. */
+    if (nml_root_has(root, NML_SOS_DIRECTORY)) {
+        return 0;
     }
     return nml_warn_about_cpus(snapshot,
                                "sysfs does not describe the cores and caches of some online CPUs, "

@@ -10,6 +10,7 @@
 
 /* Enough for the first CPU's record. Reading all of a big host's takes tens of milliseconds. */
 #define CPUINFO_HEAD_BYTES 8192
+#define LAST_32_BIT_ARM 7
 
 static int set_if_any(char **slot, const char *value)
 {
@@ -30,6 +31,7 @@ static int read_processor(const char *cpuinfo, struct nml_machine *machine)
 
     if (set_if_any(&machine->model, nml_arm_processor_name(implementer.text, part.text)) < 0 ||
         set_if_any(&machine->model, nml_field_phrase(cpuinfo, "model name").text) < 0 ||
+        set_if_any(&machine->model, nml_field_phrase(cpuinfo, "Model Name").text) < 0 ||
         set_if_any(&machine->model, nml_field_phrase(cpuinfo, "cpu").text) < 0 ||
         set_if_any(&machine->vendor, nml_field_phrase(cpuinfo, "vendor_id").text) < 0) {
         return -ENOMEM;
@@ -40,6 +42,9 @@ static int read_processor(const char *cpuinfo, struct nml_machine *machine)
     if (machine->vendor) {
         machine->cpu_family = small_number(cpuinfo, "cpu family");
         machine->cpu_model = small_number(cpuinfo, "model");
+    }
+    if (small_number(cpuinfo, "CPU architecture") == LAST_32_BIT_ARM) {
+        return set_if_any(&machine->architecture, "armv7l");
     }
     return set_if_any(&machine->architecture,
                       implementer.text[0] ? "aarch64" : nml_field_phrase(cpuinfo, "arch").text);

@@ -35,7 +35,7 @@ static const struct nml_field core_fields[] = {
     NML_FIELD(nml_core, l1d_bytes, NML_NULLABLE),
     NML_FIELD(nml_core, l2_bytes, NML_NULLABLE),
 };
-static const struct nml_schema core_schema = NML_SCHEMA(nml_core, core_fields, NML_MAX_CPUS);
+const struct nml_schema nml_core_schema = NML_SCHEMA(nml_core, core_fields, NML_MAX_CPUS);
 
 static const struct nml_field node_fields[] = {
     NML_FIELD(nml_node, id, NML_REQUIRED),          NML_FIELD(nml_node, cpus, NML_NULLABLE),
@@ -48,7 +48,7 @@ static const struct nml_field l3_group_fields[] = {
     NML_FIELD(nml_l3_group, cpus, NML_REQUIRED),
     NML_FIELD(nml_l3_group, size_bytes, NML_NULLABLE),
 };
-static const struct nml_schema l3_group_schema =
+const struct nml_schema nml_l3_group_schema =
     NML_SCHEMA(nml_l3_group, l3_group_fields, NML_MAX_CPUS);
 
 static const struct nml_field l3_summary_fields[] = {
@@ -70,10 +70,10 @@ static const struct nml_field machine_fields[] = {
     NML_FIELD(nml_machine, offline_cpus, NML_NULLABLE),
     NML_RECORD_FIELD(nml_machine, allowed, NML_NULLABLE, allowed_schema),
     NML_RECORDS_FIELD(nml_machine, packages, NML_NULLABLE, nml_package_schema),
-    NML_RECORDS_FIELD(nml_machine, cores, NML_NULLABLE, core_schema),
+    NML_RECORDS_FIELD(nml_machine, cores, NML_NULLABLE, nml_core_schema),
     NML_RECORDS_FIELD(nml_machine, nodes, NML_NULLABLE, nml_node_schema),
     NML_FIELD(nml_machine, nodes_partial, NML_OPTIONAL),
-    NML_RECORDS_FIELD(nml_machine, l3_groups, NML_NULLABLE, l3_group_schema),
+    NML_RECORDS_FIELD(nml_machine, l3_groups, NML_NULLABLE, nml_l3_group_schema),
     NML_RECORD_FIELD(nml_machine, l3, NML_OPTIONAL, l3_summary_schema),
     NML_RECORDS_FIELD(nml_machine, dimms, NML_NULLABLE, nml_dimm_schema),
     /* The rules draw no conclusion from a list that may lack slots. */
@@ -97,7 +97,7 @@ struct nml_package *nml_machine_add_package(struct nml_machine *machine, int id)
 
 struct nml_core *nml_machine_add_core(struct nml_machine *machine, const struct nml_idset *cpus)
 {
-    struct nml_core *core = nml_record_add(&core_schema, &machine->cores);
+    struct nml_core *core = nml_record_add(&nml_core_schema, &machine->cores);
 
     if (core) {
         core->cpus = *cpus;
@@ -131,7 +131,7 @@ struct nml_node *nml_machine_node(struct nml_machine *machine, int id)
 struct nml_l3_group *nml_machine_add_l3_group(struct nml_machine *machine,
                                               const struct nml_idset *cpus)
 {
-    struct nml_l3_group *group = nml_record_add(&l3_group_schema, &machine->l3_groups);
+    struct nml_l3_group *group = nml_record_add(&nml_l3_group_schema, &machine->l3_groups);
 
     if (group) {
         group->cpus = *cpus;

@@ -102,7 +102,9 @@ struct nml_machine {
 
 extern const struct nml_schema nml_machine_schema;
 extern const struct nml_schema nml_package_schema;
+extern const struct nml_schema nml_core_schema;
 extern const struct nml_schema nml_node_schema;
+extern const struct nml_schema nml_l3_group_schema;
 extern const struct nml_names nml_core_kind_names;
 
 /* Each appends an entry whose other fields are unknown, and returns NULL when out of memory. */

@@ -13,23 +13,30 @@ static void give_remedy(struct nml_check *check)
         nml_check_say(
             check, NML_REMEDY,
             TR("Ask the vendor: the same Hygon model is sold both with and without AES."));
-    } else {
+    } else if (nml_may_have_aes(check->machine)) {
         nml_check_say(check, NML_REMEDY, TR("Look for a BIOS setting that enables AES."));
+    } else {
+        nml_check_say(check, NML_REMEDY, TR("This processor was made without them."));
     }
     nml_check_say(check, NML_REMEDY,
-                  TR("Until then, prefer the cipher ChaCha20-Poly1305, which needs no special "
-                     "instructions."));
+                  TR("Without AES instructions, prefer the cipher ChaCha20-Poly1305, which needs "
+                     "none."));
 }
 
 static void run(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
+    const enum nml_architecture architecture = nml_architecture_of(machine);
 
     if (nml_has_cpu_flag(machine, "aes")) {
         return;
     }
-    /* The kernel lists these after aes, on x86 and on Arm. Without one, aes may be cut off too. */
-    if (!nml_has_cpu_flag(machine, "lahf_lm") && !nml_has_cpu_flag(machine, "crc32")) {
+    if (machine->cpu_flags && architecture != NML_X86 && architecture != NML_ARM) {
+        nml_check_skip(check, TR("only the CPU flags of x86 and Arm are understood"));
+        return;
+    }
+    /* The kernel lists these after aes. Without them, aes may be cut off too. */
+    if (!nml_has_cpu_flag(machine, architecture == NML_ARM ? "crc32" : "lahf_lm")) {
         nml_check_skip(check, TR("the list of CPU flags is missing or incomplete"));
         return;
     }

@@ -1,6 +1,7 @@
 /* Nodes with several L3 caches, among which numactl cannot choose. */
 #include "base/units.h"
 #include "diagnose/check.h"
+#include "hardware/l3_groups.h"
 #include "model/host/topology.h"
 
 /* The last group of the node: the first has CPU 0, and with it most of the interrupts. */
@@ -53,21 +54,23 @@ static void report(struct nml_check *check, const struct nml_idset *split,
     nml_check_add_command(check, "numalens run --threads %d -- CMD", NML_MAX(cores, 2));
 }
 
-/* From lscpu, which counts the groups but does not list them. */
-static void judge_counts(struct nml_check *check)
+/* From lscpu, which at best counts the groups. */
+static void report_counts(struct nml_check *check, int groups, bool exact)
 {
     const struct nml_counts *counts = &check->machine->counts;
 
-    if (counts->l3_groups <= counts->nodes) {
-        return;
-    }
-    nml_check_report(check, NML_NOTE, NML_CERTAIN, NULL);
+    nml_check_report(check, NML_NOTE, exact ? NML_CERTAIN : NML_LIKELY, NULL);
     nml_check_say(check, NML_SUMMARY, TR("A node has several L3 caches"));
     nml_check_say(check, NML_EVIDENCE,
-                  TRN("There are %d L3 groups in %d node.", "There are %d L3 groups in %d nodes.",
-                      counts->nodes),
-                  counts->l3_groups, counts->nodes);
-    give_cost(check, (double)counts->l3_groups / counts->nodes);
+                  exact ? TRN("There are %d L3 groups in %d node.",
+                              "There are %d L3 groups in %d nodes.", counts->nodes)
+                        : TRN("Going by its cores, this processor has at least %d L3 groups in %d "
+                              "node.",
+                              "Going by its cores, this processor has at least %d L3 groups in %d "
+                              "nodes.",
+                              counts->nodes),
+                  groups, counts->nodes);
+    give_cost(check, (double)groups / counts->nodes);
     nml_check_say(check, NML_REMEDY, TR("Keep threads that share data in one L3 group:"));
     nml_check_add_command(check, "numalens run --threads N -- CMD");
 }
@@ -76,11 +79,17 @@ static void run(struct nml_check *check)
 {
     const struct nml_machine *machine = check->machine;
     const struct nml_contradictions flaws = nml_find_contradictions(machine);
+    const struct nml_counts *counts = &machine->counts;
+    const int counted = nml_l3_group_count(machine);
+    const int groups = counted > 0 ? counted : nml_fewest_l3_groups(machine);
     const struct nml_node *example = NULL;
     struct nml_idset split = {0};
 
-    if (machine->l3_groups.unknown && machine->counts.l3_groups > 0 && machine->counts.nodes > 0) {
-        judge_counts(check);
+    if (machine->l3_groups.unknown && counts->nodes > 0 && groups > counts->nodes) {
+        report_counts(check, groups, counted > 0);
+        return;
+    }
+    if (machine->l3_groups.unknown && counts->nodes > 0 && counted > 0) {
         return;
     }
     if (machine->l3_groups.unknown || machine->nodes.unknown) {

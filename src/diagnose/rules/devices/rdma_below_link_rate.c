@@ -129,8 +129,10 @@ static void report(struct nml_check *check, const struct nml_device *device,
             check, NML_REMEDY,
             TR("For GPU memory, the adapter must be on the same PCIe switch as the GPU."));
     }
-    nml_check_say(check, NML_REMEDY,
-                  TR("The test's warnings about CPU frequency are not the cause."));
+    if (best->measurement->conditions.frequency_warnings == NML_YES) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("The test's warnings about CPU frequency are not the cause."));
+    }
 }
 
 static void run(struct nml_check *check)

@@ -1,6 +1,7 @@
 #include "diagnose/rules/numa_mode/merged.h"
 
 #include "base/units.h"
+#include "hardware/cpu_options.h"
 #include "hardware/processors.h"
 #include "model/host/topology.h"
 
@@ -9,14 +10,20 @@
 /* A pasted figure below this comes from a cache or the prefetcher. */
 #define FASTEST_MEMORY_NS 50
 
-static struct nml_kernel_option find_off_switch(const struct nml_settings *settings)
+static struct nml_kernel_option find_off_switch(const struct nml_snapshot *snapshot)
 {
-    /* The kernel matches these by prefix: numa_setup() in arch/x86/mm/numa.c. */
-    static const char *const switches[] = {"numa=off", "numa=noacpi", "acpi=off"};
+    /* The kernel matches these by prefix: arch/x86/mm/numa.c and drivers/base/arch_numa.c. */
+    static const struct nml_cpu_option switches[] = {
+        {"numa=off", NML_ON_ANY_PROCESSOR},
+        {"numa=noacpi", NML_NOT_ON_ARM},
+        {"acpi=off", NML_ON_ANY_PROCESSOR},
+    };
     struct nml_kernel_option option = {0};
 
     for (size_t i = 0; option.length == 0 && i < NML_COUNT(switches); i++) {
-        option = nml_find_kernel_option(settings, switches[i]);
+        if (!nml_processor_ignores(&snapshot->machine, switches[i].scope)) {
+            option = nml_find_kernel_option(&snapshot->settings, switches[i].text);
+        }
     }
     return option;
 }
@@ -74,23 +81,39 @@ static void count_merged_parts(const struct nml_machine *machine, struct nml_mer
     }
 }
 
+/* Nodes of CXL, HBM or a GPU have no socket. */
+static int count_nodes_of_sockets(const struct nml_machine *machine)
+{
+    int nodes = machine->counts.nodes;
+
+    NML_FOR_EACH (node, machine->nodes) {
+        nodes -= node->cpus.unknown ? node->has_cpus == NML_NO : nml_idset_is_empty(&node->cpus);
+    }
+    return NML_MAX(nodes, 1);
+}
+
 /* lscpu gives only counts. Some node must have at least the average. */
 static void infer_merged_parts(const struct nml_machine *machine, struct nml_merge *merge)
 {
+    const struct nml_idset with_cpus = nml_nodes_with_cpus(machine);
     const int sockets = NML_MIN(machine->counts.packages, NML_MAX_CPUS);
-    const int nodes = machine->counts.nodes;
-    const int dies_per_socket =
-        machine->virtual_machine == NML_YES ? 0 : nml_memory_dies_per_socket(machine);
+    const int nodes = count_nodes_of_sockets(machine);
+    const int dies =
+        machine->virtual_machine == NML_YES ? 0 : sockets * nml_memory_dies_per_socket(machine);
 
     if (sockets > 0 && machine->packages.unknown) {
         merge->sockets = 1 + (sockets - 1) / nodes;
+        merge->irregular = sockets > nodes && sockets % nodes != 0;
     }
-    if (sockets > 0 && machine->l3_groups.unknown) {
-        merge->dies = sockets * dies_per_socket / nodes;
+    if (dies > 0 && machine->l3_groups.unknown) {
+        merge->dies = 1 + (dies - 1) / nodes;
+        merge->irregular |= dies > nodes && dies % nodes != 0;
     }
     if (nml_idset_is_empty(&merge->nodes)) {
-        merge->nodes = nml_nodes_with_cpus(machine);
+        merge->nodes = with_cpus;
     }
+    merge->irregular |= !nml_idset_equals(&merge->nodes, &with_cpus) ||
+                        nml_idset_next(&with_cpus, machine->counts.nodes - 1) >= 0;
 }
 
 static enum nml_merge_cause cannot_tell(struct nml_merge *merge, const char *skip_reason)
@@ -99,27 +122,51 @@ static enum nml_merge_cause cannot_tell(struct nml_merge *merge, const char *ski
     return NML_MERGE_UNKNOWN;
 }
 
+/* For a machine none of whose nodes is known to have several sockets or dies. */
+static enum nml_merge_cause rule_out_merge(const struct nml_srat *srat, struct nml_merge *merge)
+{
+    if (srat->cpu_domains == 1) {
+        return NML_NOTHING_MERGED;
+    }
+    if (merge->sockets < 1) {
+        return cannot_tell(merge, TR("it is unknown which sockets belong to each node"));
+    }
+    /* One socket can be several nodes, as with NPS4 or sub-NUMA clustering. */
+    return merge->option.length > 0 && srat->present != NML_NO
+               ? cannot_tell(merge, TR("NUMA is off in the kernel, and only firmware's node table "
+                                       "(SRAT) shows whether that hides any node"))
+               : NML_NOTHING_MERGED;
+}
+
 /* The SRAT comes first: the command line only says what the kernel would do with several nodes. */
-static enum nml_merge_cause find_cause(const struct nml_snapshot *snapshot, struct nml_merge *merge)
+static enum nml_merge_cause find_cause(const struct nml_snapshot *snapshot,
+                                       const struct nml_contradictions *flaws,
+                                       struct nml_merge *merge)
 {
     const struct nml_settings *settings = &snapshot->settings;
+    const enum nml_tristate own_memory = nml_packages_have_memory(&snapshot->machine);
+    const bool is_guest = snapshot->machine.virtual_machine == NML_YES;
     const int domains = settings->srat.cpu_domains;
 
     if (merge->only_node && domains > 1) {
         return NML_MERGED_BY_KERNEL;
     }
-    if (merge->sockets <= 1 && merge->dies <= 1) {
-        return merge->sockets == 1 || domains == 1
-                   ? NML_NOTHING_MERGED
-                   : cannot_tell(merge, TR("it is unknown which sockets belong to each node"));
-    }
-    if (nml_processor_of(&snapshot->machine)->shares_a_bus) {
+    if (own_memory == NML_NO) {
         return NML_NOTHING_MERGED;
     }
-    if (!nml_packages_have_memory(&snapshot->machine, settings->srat.present == NML_YES) &&
-        merge->option.length == 0) {
-        return cannot_tell(merge, TR("on this platform, a socket that the kernel lists may have no "
+    if (merge->sockets <= 1 && merge->dies <= 1) {
+        return rule_out_merge(&settings->srat, merge);
+    }
+    /* A guest gets only a note, whatever its processor. */
+    if (!is_guest && !nml_idset_is_empty(&flaws->cpus_in_l3_across_packages)) {
+        return cannot_tell(merge, TR("an L3 group spans several sockets, so they may not be real"));
+    }
+    if (!is_guest && own_memory == NML_MAYBE && merge->option.length == 0) {
+        return cannot_tell(merge, TR("it is unknown whether each socket of this processor has "
                                      "memory channels of its own"));
+    }
+    if (!is_guest && !merge->only_node && merge->irregular) {
+        return NML_MERGED_FOR_LACK_OF_MEMORY;
     }
     if (!merge->only_node || domains == 1) {
         return NML_MERGED_BY_FIRMWARE;
@@ -187,11 +234,13 @@ struct nml_merge nml_find_merge(struct nml_check *check)
     struct nml_merge merge = {.only_node = machine->counts.nodes == 1};
 
     if (merge.only_node) {
-        merge.option = find_off_switch(&snapshot->settings);
+        merge.option = find_off_switch(snapshot);
         merge.by_cpu = latency_by_cpu(snapshot);
     }
     if (machine->counts.nodes < 1) {
-        merge.cause = cannot_tell(&merge, TR("the NUMA nodes are unknown"));
+        merge.cause = nml_packages_have_memory(machine) == NML_NO
+                          ? NML_NOTHING_MERGED
+                          : cannot_tell(&merge, TR("the NUMA nodes are unknown"));
     } else if (!nml_idset_is_empty(&flaws.cpus_without_node) ||
                !nml_idset_is_empty(&flaws.cpus_in_several_nodes)) {
         merge.cause =
@@ -199,7 +248,7 @@ struct nml_merge nml_find_merge(struct nml_check *check)
     } else {
         count_merged_parts(machine, &merge);
         infer_merged_parts(machine, &merge);
-        merge.cause = find_cause(snapshot, &merge);
+        merge.cause = find_cause(snapshot, &flaws, &merge);
         /* Latency decides only if neither the SRAT nor the command line does. */
         if ((merge.cause == NML_MERGED_BY_EITHER || merge.cause == NML_MERGE_UNKNOWN) &&
             differs_by_cpu(&merge)) {
@@ -319,12 +368,19 @@ void nml_report_merge(struct nml_check *check, const struct nml_merge *merge,
                       enum nml_severity severity, enum nml_confidence confidence)
 {
     const bool is_guest = check->machine->virtual_machine == NML_YES;
+    const bool may_be_guest =
+        check->machine->virtual_machine == NML_MAYBE && merge->cause != NML_MERGED_BY_KERNEL;
 
-    nml_check_report(check, is_guest ? NML_NOTE : severity, confidence,
+    nml_check_report(check, is_guest ? NML_NOTE : severity, may_be_guest ? NML_LIKELY : confidence,
                      merge->only_node || nml_idset_is_empty(&merge->nodes) ? NULL : &merge->nodes);
     give_merged_parts(check, merge);
     give_kernel_evidence(check, merge);
     give_firmware_evidence(check, merge);
+    if (may_be_guest) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("The input does not show whether this is a virtual machine, where that "
+                         "can be harmless."));
+    }
     if (is_guest) {
         nml_check_say(check, NML_COST,
                       TR("The cost cannot be seen from inside a virtual machine. There is none if "

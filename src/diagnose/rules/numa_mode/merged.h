@@ -9,9 +9,11 @@ enum nml_merge_cause {
     NML_NOTHING_MERGED,
     NML_MERGE_UNKNOWN,
     NML_MERGED_BY_KERNEL,
-    /* With these two, a node is known to have several sockets or dies. */
+    /* With the rest, a node is known to have several sockets or dies. */
     NML_MERGED_BY_FIRMWARE,
     NML_MERGED_BY_EITHER,
+    /* Old kernels give the CPUs of a node without memory to the nearest other node. */
+    NML_MERGED_FOR_LACK_OF_MEMORY,
 };
 
 struct nml_merge {
@@ -23,6 +25,8 @@ struct nml_merge {
     int sockets;
     int dies;
     bool only_node;
+    /* Other nodes have fewer, or the nodes' numbers have a gap. Interleaving causes neither. */
+    bool irregular;
     /* The one that turns NUMA off. */
     struct nml_kernel_option option;
     /* The latency of the same memory from different CPUs. */
@@ -32,7 +36,8 @@ struct nml_merge {
 /* Skips the check if the input does not show whether anything is merged. */
 struct nml_merge nml_find_merge(struct nml_check *check);
 
-/* Opens a finding, with its evidence and cost. In a virtual machine it is only a note. */
+/* Opens a finding, with its evidence and cost. In a virtual machine it is only a note; where the
+ * input may be a virtual machine's, only the kernel can be blamed for certain. */
 void nml_report_merge(struct nml_check *check, const struct nml_merge *merge,
                       enum nml_severity severity, enum nml_confidence confidence);
 

@@ -50,6 +50,8 @@ static void report(struct nml_check *check, int count, const char *options)
     static const char *const labels[NML_OPTION_SCOPE_COUNT] = {
         [NML_ON_INTEL] = TR_LATER("Only for Intel processors"),
         [NML_ON_POWER] = TR_LATER("Only for POWER processors"),
+        [NML_ON_ARM] = TR_LATER("Only for Arm processors"),
+        [NML_NOT_ON_ARM] = TR_LATER("Not for Arm processors"),
         [NML_ON_OLD_VENDOR_KERNELS] = TR_LATER("Only for some vendors' kernels of 2018"),
         [NML_NOWHERE] = TR_LATER("Not a Linux option"),
     };

@@ -2,43 +2,98 @@
 #include <string.h>
 
 #include "diagnose/check.h"
-#include "diagnose/facts.h"
 #include "diagnose/kernel_options.h"
 #include "hardware/cpu_options.h"
 #include "hardware/processors.h"
 
-/* Those on the command line that matter on this processor, with spaces between them. */
-static const char *find_switches(struct nml_check *check)
-{
-    const bool not_intel = check->machine->vendor && !nml_is_vendor(check->machine, "GenuineIntel");
-    struct nml_text found = {0};
+/* The options to blame, with spaces between them, and the flaws that they leave open. */
+struct blame {
+    struct nml_phrase options;
+    struct nml_phrase flaws;
+};
 
-    for (const struct nml_cpu_option *row = nml_mitigation_switches; row->text; row++) {
-        if (nml_has_kernel_option(&check->snapshot->settings, row->text) &&
-            !(row->scope == NML_ON_INTEL && not_intel)) {
-            nml_add_item(&found, " ", row->text);
+/* lscpu drops the colons from the kernel's words. */
+static bool says(const struct nml_vulnerability *flaw, const char *sign)
+{
+    struct nml_phrase status = {{0}};
+    size_t length = 0;
+
+    for (const char *letter = flaw->status; *letter && length + 1 < sizeof(status.text); letter++) {
+        if (*letter != ':') {
+            status.text[length++] = *letter;
         }
     }
-    return nml_check_keep(check, &found);
+    return strstr(status.text, sign);
 }
 
-/* Missing microcode also gives "Vulnerable". Only a kernel option gives one of these two. */
-static bool was_switched_off(const struct nml_vulnerability *flaw)
+/* A mitigation that is on but lacks microcode is "Vulnerable" too, and says why. */
+static bool is_unmitigated(const struct nml_vulnerability *flaw)
 {
-    return nml_string_starts_with(flaw->status, "Vulnerable") &&
-           (strcmp(flaw->name, "meltdown") == 0 || strstr(flaw->status, "no swapgs barriers"));
+    return nml_string_starts_with(flaw->status, "Vulnerable") && !says(flaw, "icrocode");
 }
 
-static void report(struct nml_check *check, const char *options, const char *flaws)
+static bool shows_effect(const struct nml_vulnerability *flaw,
+                         const struct nml_mitigation_switch *row)
 {
-    nml_check_report(check, NML_ADVICE, *options ? NML_CERTAIN : NML_LIKELY, NULL);
-    nml_check_say(check, NML_SUMMARY, TR("Mitigations for CPU vulnerabilities are off"));
-    if (*options) {
-        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line has %s."), options);
+    return (!row->flaw || strcmp(flaw->name, row->flaw) == 0) &&
+           (row->sign ? says(flaw, row->sign) : is_unmitigated(flaw));
+}
+
+/* Without the command line: these two have no other likely cause. Most 32-bit kernels lack PTI. */
+static bool betrays_option(const struct nml_machine *machine, const struct nml_vulnerability *flaw)
+{
+    const bool is_32_bit = machine->architecture && strstr(machine->architecture, "86") &&
+                           !strstr(machine->architecture, "64");
+
+    return says(flaw, "no swapgs barriers") ||
+           (strcmp(flaw->name, "meltdown") == 0 && is_unmitigated(flaw) && !is_32_bit);
+}
+
+static void add_once(struct nml_phrase *list, const char *separator, const char *item)
+{
+    if (!nml_string_has_word(list->text, separator, item)) {
+        nml_phrase_append(list, separator, item);
     }
-    if (*flaws) {
+}
+
+static struct blame find_blame(const struct nml_snapshot *snapshot)
+{
+    const struct nml_settings *settings = &snapshot->settings;
+    struct blame blame = {0};
+
+    for (const struct nml_mitigation_switch *row = nml_mitigation_switches; row->text; row++) {
+        if (nml_processor_ignores(&snapshot->machine, row->scope) ||
+            (settings->kernel_command_line && !nml_has_kernel_option(settings, row->text))) {
+            continue;
+        }
+        if (settings->vulnerabilities.unknown) {
+            add_once(&blame.options, " ", row->text);
+        }
+        NML_FOR_EACH (flaw, settings->vulnerabilities) {
+            if (shows_effect(flaw, row) &&
+                (settings->kernel_command_line || betrays_option(&snapshot->machine, flaw))) {
+                add_once(&blame.options, " ", row->text);
+                add_once(&blame.flaws, ", ", flaw->name);
+            }
+        }
+    }
+    return blame;
+}
+
+static void report(struct nml_check *check, const struct blame *blame)
+{
+    const bool seen = check->snapshot->settings.kernel_command_line;
+
+    nml_check_report(check, NML_ADVICE, seen ? NML_CERTAIN : NML_LIKELY, NULL);
+    nml_check_say(check, NML_SUMMARY, TR("Mitigations for CPU vulnerabilities are off"));
+    if (seen) {
+        nml_check_say(check, NML_EVIDENCE, TR("The kernel command line has %s."),
+                      blame->options.text);
+    }
+    if (*blame->flaws.text) {
         nml_check_say(check, NML_EVIDENCE,
-                      TR("The kernel reports that the CPU is vulnerable to: %s."), flaws);
+                      TR("The kernel reports that the CPU is vulnerable to: %s."),
+                      blame->flaws.text);
     }
     nml_check_say(check, NML_COST,
                   TR("Any local program, container or guest may be able to read the memory of the "
@@ -49,35 +104,36 @@ static void report(struct nml_check *check, const char *options, const char *fla
     nml_check_say(check, NML_COST,
                   TR("The only gain is faster system calls and context switches. Memory and NUMA "
                      "get no faster."));
-    nml_check_say(check, NML_REMEDY,
-                  *options ? TR("Remove these options from the kernel command line and reboot.")
-                           : TR("Remove mitigations=off and similar options from the kernel "
-                                "command line and reboot."));
-    nml_advise_removing_options(check, *options ? options : "mitigations=off");
+    if (seen) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("Remove these options from the kernel command line and reboot."));
+    } else {
+        nml_check_say(check, NML_REMEDY,
+                      TR("Look in /proc/cmdline for any of: %s. If none is there, the kernel was "
+                         "built without the mitigation. Otherwise remove them and reboot."),
+                      blame->options.text);
+    }
+    nml_advise_removing_options(check, blame->options.text);
 }
 
 static void run(struct nml_check *check)
 {
     const struct nml_settings *settings = &check->snapshot->settings;
-    const char *options = find_switches(check);
-    struct nml_text flaws = {0};
-    bool switched_off = *options;
+    const struct blame blame = find_blame(check->snapshot);
+    bool unexplained = false;
 
     if (!settings->kernel_command_line && settings->vulnerabilities.unknown) {
         nml_skip_without_command_line(check);
         return;
     }
     NML_FOR_EACH (flaw, settings->vulnerabilities) {
-        switched_off |= !settings->kernel_command_line && was_switched_off(flaw);
-        if (nml_string_starts_with(flaw->status, "Vulnerable")) {
-            nml_add_item(&flaws, ", ", flaw->name);
-        }
+        unexplained |= !settings->kernel_command_line && is_unmitigated(flaw);
     }
-    /* If the kernel reports nothing as vulnerable, the options do no harm. */
-    if (switched_off && (settings->vulnerabilities.unknown || flaws.length > 0)) {
-        report(check, options, nml_text_string(&flaws));
+    if (*blame.options.text) {
+        report(check, &blame);
+    } else if (unexplained) {
+        nml_skip_without_command_line(check);
     }
-    check->out_of_memory |= nml_text_release(&flaws) < 0;
 }
 
 const struct nml_rule nml_mitigations_off_rule = {

@@ -48,10 +48,9 @@ static bool is_lscpus(const struct nml_paste *paste, const struct nml_lscpu_fiel
         return false;
     }
     nml_lscpu_split(nml_paste_peek(paste, 1), &next);
-    /* Only lscpu puts these two after a model's name. */
+    /* Only lscpu puts the stepping after a model's name. */
     return nml_lscpu_key_is_unique(next.key) ||
-           (field->key == NML_LSCPU_MODEL_NAME && next.key &&
-            (nml_scan(next.name.text, "Stepping") || nml_scan(next.name.text, "BIOS Model name")));
+           (field->key == NML_LSCPU_MODEL_NAME && next.key && nml_scan(next.name.text, "Stepping"));
 }
 
 static bool claims(const struct nml_paste *paste)

@@ -69,11 +69,15 @@ static const char *const spellings[NML_LSCPU_KEY_COUNT][MOST_SPELLINGS] = {
     [NML_LSCPU_FLAGS] = {"Flags", "标记", "Drapeaux", "Markierungen", "Indicadores", "Opções",
                          "フラグ", "Drapaux", "플래그", "Флаги", "Прапорці", "Flagi"},
     [NML_LSCPU_MASK] = {"On-line CPU(s) mask"},
-    [NML_LSCPU_UNUSED] = {"CPU op-mode(s)", "Byte Order", "Address sizes", "BIOS Vendor ID",
-                          "BIOS Model name", "BIOS CPU family", "Stepping", "CPU MHz",
-                          "CPU max MHz", "CPU min MHz", "CPU(s) scaling MHz", "BogoMIPS",
-                          "Virtualization", "Virtualization type", "L1d cache", "L1i cache",
-                          "L2 cache"},
+    [NML_LSCPU_BIOS_VENDOR] = {"BIOS Vendor ID", "BIOS 厂商 ID"},
+    [NML_LSCPU_BIOS_MODEL_NAME] = {"BIOS Model name", "BIOS 型号名称", "Nom de modèle BIOS",
+                                   "BIOS-Modellname", "Nombre del modelo de BIOS",
+                                   "Nome do modelo da BIOS", "BIOS モデル名", "BIOS 모델 이름",
+                                   "Назва моделі BIOS", "Nazwa modelu wg BIOS"},
+    [NML_LSCPU_UNUSED] = {"CPU op-mode(s)", "Byte Order", "Address sizes", "BIOS CPU family",
+                          "Stepping", "CPU MHz", "CPU max MHz", "CPU min MHz", "CPU(s) scaling MHz",
+                          "BogoMIPS", "Virtualization", "Virtualization type", "L1d cache",
+                          "L1i cache", "L2 cache"},
 };
 
 #define MOST_SURE_VALUES 28

@@ -262,6 +262,14 @@ int nml_lscpu_add(struct nml_paste *paste, struct nml_lscpu_summary *summary,
         return has_word ? nml_string_set(&machine->vendor, word.text) : 0;
     case NML_LSCPU_MODEL_NAME:
         return has_word ? nml_string_set(&machine->model, field->value) : 0;
+    case NML_LSCPU_BIOS_VENDOR:
+        if (nml_platform_is_virtual(field->value, NULL)) {
+            machine->virtual_machine = NML_YES;
+        }
+        return 0;
+    case NML_LSCPU_BIOS_MODEL_NAME:
+        summary->bios_model = nml_phrase_of("%s", field->value);
+        return 0;
     case NML_LSCPU_ONLINE:
         return read_online(paste, summary, field->value);
     case NML_LSCPU_OFFLINE:
@@ -336,6 +344,39 @@ static int conclude_nodes(struct nml_paste *paste, const struct nml_lscpu_summar
                : rc;
 }
 
+/* On Arm, "Model name" is that of the core, and only firmware names the processor. */
+static int name_processor(const struct nml_lscpu_summary *summary, struct nml_machine *machine)
+{
+    /* lscpu appends the part number and the clock: dmi_decode_cputype() in lscpu-dmi.c. */
+    static const char *const fillers[] = {" CPU @",       "To be filled", "Not Specified",
+                                          "NotSpecified", "Unknown",      "Default string"};
+    struct nml_phrase name = nml_phrase_of(" %s", summary->bios_model.text);
+    const char *core = machine->model ? machine->model : "";
+    const struct nml_phrase family = nml_phrase_of("%.*s", (int)strcspn(core, "- "), core);
+
+    for (size_t i = 0; i < NML_COUNT(fillers); i++) {
+        char *filler = strcasestr(name.text, fillers[i]);
+
+        if (filler) {
+            *filler = '\0';
+        }
+    }
+    nml_string_squeeze(name.text);
+    /* QEMU gives the type of its machine, such as virt-8.2. */
+    if (begins(name.text, "virt-")) {
+        machine->virtual_machine = NML_YES;
+        return 0;
+    }
+    /* The kernel's names for x86 processors have spaces, and those for Arm's cores have none. */
+    if (!*name.text || strchr(core, ' ') || summary->seen[NML_LSCPU_FAMILY]) {
+        return 0;
+    }
+    /* The core's name stays, since other sources have nothing else to be matched by. */
+    return nml_string_set(&machine->model, strstr(name.text, family.text)
+                                               ? name.text
+                                               : nml_phrase_of("%s (%s)", name.text, core).text);
+}
+
 int nml_lscpu_conclude(struct nml_paste *paste, const struct nml_lscpu_summary *summary)
 {
     struct nml_machine *machine = &paste->part->machine;
@@ -349,6 +390,9 @@ int nml_lscpu_conclude(struct nml_paste *paste, const struct nml_lscpu_summary *
     if (number_of(summary, NML_LSCPU_FAMILY) >= 0) {
         machine->cpu_family = number_of(summary, NML_LSCPU_FAMILY);
         machine->cpu_model = number_of(summary, NML_LSCPU_MODEL);
+    }
+    if (name_processor(summary, machine) < 0) {
+        return -ENOMEM;
     }
     if (machine->model) {
         nml_tidy_processor_name(machine->model);

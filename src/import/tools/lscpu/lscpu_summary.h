@@ -12,6 +12,7 @@ struct nml_lscpu_summary {
     struct nml_idset nodes;
     struct nml_idset node_cpus;
     bool several_kinds;
+    struct nml_phrase bios_model;
 };
 
 /* Whether the summary has this field already. */

@@ -150,9 +150,11 @@ static int read_perftest(struct nml_paste *paste)
         } else if (unit_named(paste->line) > 0) {
             reading.unit_gbs = unit_named(paste->line);
             nml_paste_use(paste);
-        } else if (((!reading.measurement || reading.awaits_heading) &&
-                    nml_perftest_note(paste, &reading.run)) ||
-                   (reading.unit_gbs > 0 && nml_scan(paste->line, "Conflicting CPU frequency"))) {
+        } else if ((!reading.measurement || reading.awaits_heading) &&
+                   nml_perftest_note(paste, &reading.run)) {
+            nml_paste_use(paste);
+        } else if (reading.unit_gbs > 0 && nml_scan(paste->line, "Conflicting CPU frequency")) {
+            reading.run.frequency_warnings = true;
             nml_paste_use(paste);
         }
     } while (rc == 0 && nml_paste_next(paste));

@@ -289,6 +289,7 @@ int nml_perftest_describe(const struct nml_perftest_run *run, struct nml_measure
     conditions->rdma = run->settings;
     conditions->bidirectional = run->test ? nml_tristate_of(run->bidirectional) : NML_MAYBE;
     conditions->gpu_memory = run->gpu_memory ? NML_YES : NML_MAYBE;
+    conditions->frequency_warnings = run->frequency_warnings ? NML_YES : NML_MAYBE;
     if (run->local_address.start && run->remote_address.start) {
         conditions->loopback = nml_tristate_of(local == remote);
         conditions->rdma.path_id = (int)((local + remote) & PATH_ID_MASK);

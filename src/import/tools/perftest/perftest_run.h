@@ -14,6 +14,7 @@ struct nml_perftest_run {
     bool to_localhost;
     bool bidirectional;
     bool gpu_memory;
+    bool frequency_warnings;
     /* The first address that each end gives: its LID or, on Ethernet, its GID. */
     struct nml_word local_address;
     struct nml_word remote_address;
