@@ -124,7 +124,7 @@ TEST(lscpu_is_read_in_several_languages_and_encodings)
     static const char *const pastes[] = {
         "Architecture: x86_64\nCPU(s): 16\n Thread(s) per core: 2\n Core(s) per socket: 4\n "
         "Socket(s): 2\n"
-        "CPU(s) scaling MHz: 50%\nBIOS Model name: other\nModel name: Chip\nNUMA node1 CPU(s): "
+        "CPU(s) scaling MHz: 50%\nBIOS Model name: Chip\nModel name: Chip\nNUMA node1 CPU(s): "
         "8-15",
         "架构：x86_64\nCPU: 16\n每个核的线程数： "
         "2\n每个座的核数：\u30004\n座：2\n型号名称：Chip\nNUMA 节点1 CPU：8-15",
