@@ -147,9 +147,10 @@ static const struct nml_platform platforms[] = {
     {LINE("Xeon W-3300", "*Xeon* W-33??*"), 8, {3200}, ark, &ice_lake},
     {LINE("Xeon w-2400 or w-2500", "*Xeon* w[357]-2[45]??*"), 4, {4800, 4400}, ark, &sapphire_rapids,
      {{"* w3-*", 4400}}},
-    {LINE("Xeon w-3400 or w-3500", "*Xeon* w[579]-3[45]??*"), 8, {4800, 4400}, ark, &sapphire_rapids},
+    {LINE("Xeon w-3400 or w-3500", "*Xeon* w[579]-3[45]??*"), 8, {4800, 4400}, ark, &sapphire_rapids,
+     {{"* w5-34[23]3*", 4400}}},
     {LINE("Xeon D-1500 or D-1600", "*Xeon* D-1[56]??*"), 2, {2133}, ark, NULL,
-     {{"*-1529*", 1600}, {"*-1623N*", 1866}}},
+     {{"*-1529*", 1600}, {"*-15[12]3N*|*-1623N*", 1866}}},
     /* A few have three channels. */
     {LINE("Xeon D-1700 or D-1800", "*Xeon* D-1[78]??*"), 2, {2400}, ark},
     {LINE("Xeon D-2100", "*Xeon* D-21??*"), 4, {2133}, ark},

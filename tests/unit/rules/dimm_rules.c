@@ -126,6 +126,21 @@ TEST(a_recalled_fact_gives_a_likely_finding)
                      NML_CERTAIN);
 }
 
+TEST(an_empty_slot_without_a_name_may_not_exist)
+{
+    struct nml_snapshot *named = with_dimms((struct board){HASWELL, 12, 0, 3200}, "2.2.........");
+    struct nml_snapshot *unnamed = snapshot_of_paste(
+        HASWELL "%s", "Memory Device\nSize: 8 GB\nLocator: J1\n"
+                      "Memory Device\nSize: No Module Installed\nLocator: NO DIMM\n"
+                      "Memory Device\nSize: No Module Installed\nLocator: J3\n"
+                      "Memory Device\nSize: No Module Installed\nLocator: J4\n"
+                      "Memory Device\nSize: No Module Installed\nLocator: J5\n");
+
+    assert_int_equal(confidence_of(named), NML_CERTAIN);
+    assert_int_equal(find_finding(unnamed, EMPTY)->confidence, NML_LIKELY);
+    assert_says(unnamed, EMPTY, "the board may not have them");
+}
+
 TEST(layouts_that_leave_a_channel_empty_by_design_raise_no_alarm)
 {
     const struct board buffered = {ONE("Intel(R) Xeon(R) CPU E7-8890 v4 @ 2.20GHz"), 4, 1, 1866};
@@ -202,6 +217,9 @@ TEST(without_channels_sizes_are_judged_only_where_counting_is_proof)
     expect(with_dimms(twelve, "5111........"), MIXED, "problem machine");
     expect(with_dimms((struct board){SKYLAKE, 8, 0, 3200}, "11111111"), MIXED, "problem machine");
     expect(with_dimms((struct board){"", 8, 0, 3200}, "11111111"), MIXED, "skipped");
+    expect(with_dimms((struct board){ONE("Quad-Core AMD Opteron(tm) Processor 2376"), 8, 0, 3200},
+                      "11111111"),
+           MIXED, "passed");
     expect(with_dimms(two_sockets, "111111111111111111111111........"), MIXED, "problem machine");
     expect(with_dimms(two_sockets, "111111111111111122222222........"), MIXED, "skipped");
 }
@@ -247,6 +265,8 @@ TEST(a_rate_that_the_dimms_or_the_board_explain_is_no_finding)
     expect_speed(broadwell, 2, DDR(4, 2, 1866, 2400), "advice machine");
     expect_speed(broadwell, 3, DDR(4, 2, 1600, 2400), "passed");
     expect_speed(broadwell, 1, DDR(4, 2, 1067, 1200), "skipped");
+    expect_speed(ONE("Intel(R) Xeon(R) w5-3433"), 1, DDR(5, 2, 4400, 4800), "passed");
+    expect_speed(ONE("Intel(R) Xeon(R) w5-3425"), 1, DDR(5, 2, 4400, 4800), "advice machine");
     expect_speed(turin, 1, DDR(5, 2, 4800, 6400), "skipped");
     expect_speed(turin, 1, DDR(5, 2, 4000, 6400), "advice machine");
 }
@@ -313,6 +333,7 @@ int main(void)
         cmocka_unit_test(without_channels_in_the_names_the_model_decides),
         cmocka_unit_test(only_channels_of_both_the_board_and_the_processor_count),
         cmocka_unit_test(a_recalled_fact_gives_a_likely_finding),
+        cmocka_unit_test(an_empty_slot_without_a_name_may_not_exist),
         cmocka_unit_test(layouts_that_leave_a_channel_empty_by_design_raise_no_alarm),
         cmocka_unit_test(the_remedy_names_slots_and_modules),
         cmocka_unit_test(without_channels_sizes_are_judged_only_where_counting_is_proof),

@@ -60,6 +60,11 @@ static void give_evidence(struct nml_check *check, const struct nml_layout *layo
             name_filled_slots(check, socket);
         }
     }
+    if (layout->has_unnamed_slots) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("Firmware does not name the empty slots, so the board may not have them. "
+                         "If it does not, nothing can be done."));
+    }
     if (platform->enough_channels > 0) {
         nml_check_say(check, NML_EVIDENCE,
                       TR("This processor has %d channels, but reaches its full bandwidth with %d."),
@@ -111,9 +116,8 @@ static void give_general_remedy(struct nml_check *check, int channels)
 
     nml_check_say(check, NML_REMEDY,
                   !only_filled_listed && are_enough_and_alike(&check->machine->dimms, channels)
-                      ? TR("No new DIMM is needed: spread the DIMMs evenly over all %d channels.")
-                      : TR("Fill the empty channels, so that all %d have the same DIMMs."),
-                  channels);
+                      ? TR("No new DIMM is needed: spread the DIMMs evenly over the channels.")
+                      : TR("Fill the empty channels, so that every channel has the same DIMMs."));
     nml_check_say(check, NML_REMEDY, TR("The board's manual says which slots to fill first."));
     if (only_filled_listed) {
         nml_check_say(check, NML_REMEDY,

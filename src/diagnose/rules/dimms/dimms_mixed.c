@@ -69,29 +69,10 @@ static void give_remedy(struct nml_check *check, const struct nml_layout *layout
     }
 }
 
-/* The size that most channels have. */
-static int64_t find_usual_bytes(const struct nml_layout *layout)
-{
-    int64_t usual_bytes = 0;
-    int most = 0;
-
-    NML_FOR_EACH (channel, layout->channels) {
-        const int64_t bytes = channel->slots.dram_bytes;
-        int count = 0;
-
-        for (int i = 0; bytes > 0 && bytes != usual_bytes && i < layout->channels.count; i++) {
-            count += layout->channels.items[i].slots.dram_bytes == bytes;
-        }
-        usual_bytes = count > most ? bytes : usual_bytes;
-        most = NML_MAX(most, count);
-    }
-    return usual_bytes;
-}
-
 /* "A1 + A5 (32 GiB), B1 (8 GiB)" */
 static void name_odd_channels(struct nml_check *check, const struct nml_layout *layout)
 {
-    const int64_t usual_bytes = find_usual_bytes(layout);
+    const int64_t usual_bytes = nml_usual_channel_bytes(layout);
     struct nml_text list = {0};
     const char *odd;
 

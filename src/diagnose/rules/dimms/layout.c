@@ -30,12 +30,30 @@ struct nml_phrase nml_socket_phrase(int socket)
 
 int nml_most_slots_in_channel(const struct nml_layout_socket *socket)
 {
-    /* A server's processor has at least two channels. */
+    /* A server's processor has at least two channels. Those of DDR2 can have four slots. */
     const int most = socket->processor_channels > 0
                          ? (socket->slots.count - 1) / socket->processor_channels + 1
                          : socket->slots.count / 2;
 
-    return NML_MIN(NML_MAX(most, 1), NML_MOST_DIMMS_IN_CHANNEL);
+    return NML_MAX(most, 1);
+}
+
+int64_t nml_usual_channel_bytes(const struct nml_layout *layout)
+{
+    int64_t usual_bytes = 0;
+    int most = 0;
+
+    NML_FOR_EACH (channel, layout->channels) {
+        const int64_t bytes = channel->slots.dram_bytes;
+        int count = 0;
+
+        for (int i = 0; bytes > 0 && bytes != usual_bytes && i < layout->channels.count; i++) {
+            count += layout->channels.items[i].slots.dram_bytes == bytes;
+        }
+        usual_bytes = count > most ? bytes : usual_bytes;
+        most = NML_MAX(most, count);
+    }
+    return usual_bytes;
 }
 
 /* As after `grep Size`. */
@@ -80,6 +98,8 @@ static void add_to_run(struct nml_slot_run *run, const struct nml_dimm **slot)
 static void find_sockets(struct nml_layout *layout, const struct nml_dimms *dimms)
 {
     struct nml_layout_socket *socket = NULL;
+    int unnamed = 0;
+    int named = 0;
 
     for (size_t i = 0; i < dimms->count; i++) {
         layout->slots[i] = &dimms->items[i];
@@ -93,10 +113,14 @@ static void find_sockets(struct nml_layout *layout, const struct nml_dimms *dimm
         }
         add_to_run(&socket->slots, slot);
         layout->has_persistent |= (*slot)->persistent;
+        unnamed += !(*slot)->locator && (*slot)->size_bytes == 0;
+        named += (*slot)->locator != NULL;
         if ((*slot)->paired == NML_YES || (*slot)->channel_assumed == NML_YES) {
             layout->confidence = NML_LIKELY;
         }
     }
+    layout->has_unnamed_slots = unnamed > 0 && named > 0;
+    layout->confidence = layout->has_unnamed_slots ? NML_LIKELY : layout->confidence;
 }
 
 /* A board has the slots of every socket, and processors go into the first sockets. */

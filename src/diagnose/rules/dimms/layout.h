@@ -48,6 +48,8 @@ struct nml_layout {
     /* The board's manual is not needed to know which slots come first. */
     bool has_order;
     bool has_persistent;
+    /* Firmware names only the filled slots. It then lists empty ones that the board lacks, too. */
+    bool has_unnamed_slots;
     /* A socket without DIMMs was left out, although it may have a processor. */
     bool may_lack_socket;
     enum nml_confidence confidence;
@@ -65,6 +67,9 @@ void nml_check_skip_without_channels(struct nml_check *check);
 
 /* The most slots that one of the socket's channels can have, where its channels are unknown. */
 int nml_most_slots_in_channel(const struct nml_layout_socket *socket);
+
+/* The size that most filled channels have. */
+int64_t nml_usual_channel_bytes(const struct nml_layout *layout);
 
 /* Whether some slots, or their sizes, may be missing. */
 bool nml_slots_are_partial(const struct nml_machine *machine);

@@ -37,27 +37,9 @@ static void mark_empty_channels(struct nml_check *check, const struct nml_layout
     }
 }
 
-static int64_t find_usual_bytes(const struct nml_layout *layout)
-{
-    int64_t usual_bytes = 0;
-    int most = 0;
-
-    NML_FOR_EACH (channel, layout->channels) {
-        int count = 0;
-
-        NML_FOR_EACH (other, layout->channels) {
-            count +=
-                other->slots.dram_bytes > 0 && other->slots.dram_bytes == channel->slots.dram_bytes;
-        }
-        usual_bytes = count > most ? channel->slots.dram_bytes : usual_bytes;
-        most = NML_MAX(most, count);
-    }
-    return usual_bytes;
-}
-
 static void mark_odd_channels(struct nml_check *check, const struct nml_layout *layout)
 {
-    const int64_t usual_bytes = find_usual_bytes(layout);
+    const int64_t usual_bytes = nml_usual_channel_bytes(layout);
 
     NML_FOR_EACH (channel, layout->channels) {
         if (channel->slots.dram_bytes != usual_bytes) {
