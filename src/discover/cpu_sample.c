@@ -69,8 +69,9 @@ int nml_extend_cpu_sample(const struct nml_cpu_sample *sample, struct nml_snapsh
 {
     struct nml_machine *machine = &snapshot->machine;
 
+    /* A missing CPU's core is known from its sibling, but its frequency settings are not. */
     if (!sample->is_partial) {
-        return 0;
+        return extend_frequency_policy(snapshot);
     }
     NML_FOR_EACH (core, machine->cores) {
         core->kind = sample->kind;

@@ -226,14 +226,6 @@ enum nml_tristate nml_packages_have_memory(const struct nml_machine *machine)
     }
 }
 
-bool nml_may_have_aes(const struct nml_machine *machine)
-{
-    /* Intel's cheaper lines went without it for years, beside models of one family that had it. */
-    return nml_architecture_of(machine) == NML_X86 && !nml_processor_of(machine)->never_had_aes &&
-           !nml_is_model(machine, "*Pentium*") && !nml_is_model(machine, "*Celeron*") &&
-           !nml_is_model(machine, "*Atom*") && !nml_is_model(machine, "* i3[- ]*");
-}
-
 double nml_slowest_shared_l3_ns(const struct nml_machine *machine)
 {
     return is_amd_or_hygon(machine) && machine->cpu_family >= FIRST_ZEN_FAMILY ? SLOWEST_CCX_NS

@@ -49,9 +49,6 @@ bool nml_has_memoryless_dies(const struct nml_machine *machine);
  */
 enum nml_tristate nml_packages_have_memory(const struct nml_machine *machine);
 
-/* Whether firmware may have switched AES off, as opposed to the processor being made without. */
-bool nml_may_have_aes(const struct nml_machine *machine);
-
 /* Two cores with a higher one-way latency than this share no L3. Infinity if that is not known. */
 double nml_slowest_shared_l3_ns(const struct nml_machine *machine);
 

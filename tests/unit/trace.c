@@ -62,6 +62,37 @@ static void interfaces_lead_through_vlans_bridges_and_bonds(void **state)
     expect_trace(tree, nml_trace_rdma, "rxe0", "eth1@1");
 }
 
+static void a_bond_leads_to_the_links_that_carry_its_traffic(void **state)
+{
+    const struct tree *tree = *state;
+
+    add_function(tree, "0000:01:00.0", "0");
+    add_function(tree, "0000:81:00.0", "1");
+    add_entry(tree, "net", "pci0/0000:01:00.0/net/eth0");
+    add_entry(tree, "net", "pci0/0000:81:00.0/net/eth1");
+    add_entry(tree, "net", "virtual/net/bond0");
+    tree_write(tree, "", NET "bond0/lower_eth0");
+    tree_write(tree, "", NET "bond0/lower_eth1");
+    tree_write(tree, "eth1", NET "bond0/bonding/active_slave");
+    tree_write(tree, "active-backup 1", NET "bond0/bonding/mode");
+    expect_trace(tree, nml_trace_interface, "bond0", "eth1@1");
+    tree_write(tree, "balance-tlb 5", NET "bond0/bonding/mode");
+    expect_trace(tree, nml_trace_interface, "bond0", "eth0, eth1@0-1");
+    tree_write(tree, "balance-alb 6", NET "bond0/bonding/mode");
+    expect_trace(tree, nml_trace_interface, "bond0", "eth0, eth1@0-1");
+
+    tree_write(tree, "", NET "bond0/bonding/active_slave");
+    tree_write(tree, "802.3ad 4", NET "bond0/bonding/mode");
+    tree_write(tree, "active", NET "eth0/bonding_slave/state");
+    tree_write(tree, "backup", NET "eth1/bonding_slave/state");
+    expect_trace(tree, nml_trace_interface, "bond0", "eth0@0");
+    /* With no link in use, any of them may be the next. */
+    tree_write(tree, "down", NET "eth0/bonding_slave/mii_status");
+    expect_trace(tree, nml_trace_interface, "bond0", "eth0, eth1@0-1");
+    tree_write(tree, "active", NET "eth1/bonding_slave/state");
+    expect_trace(tree, nml_trace_interface, "bond0", "eth1@1");
+}
+
 static void disks_lead_through_partitions_md_and_multipath(void **state)
 {
     const struct tree *tree = *state;
@@ -117,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_path_leads_to_its_mount_where_the_kernel_does_not_say),
         tree_test(interfaces_lead_through_vlans_bridges_and_bonds),
+        tree_test(a_bond_leads_to_the_links_that_carry_its_traffic),
         tree_test(disks_lead_through_partitions_md_and_multipath),
         tree_test(nvidias_device_file_leads_by_its_minor_number),
     };

@@ -176,6 +176,24 @@ TEST(only_the_peer_of_a_command_makes_it_loopback)
     expect(runs(to_itself, to_itself), BELOW, "skipped");
 }
 
+TEST(warnings_about_the_clock_are_mentioned_only_if_the_run_printed_them)
+{
+    static const char *const lines[] = {
+        "", "Conflicting CPU frequency values detected: 1200.000000 != 2900.000000.\n"};
+
+    for (size_t warned = 0; warned < NML_COUNT(lines); warned++) {
+        struct nml_snapshot *snapshot = snapshot_of_paste(
+            PORT "RDMA_Write BW Test\nDual-port : OFF Device : mlx5_1\nlocal address: LID 0x1 QPN "
+                 "1\nremote address: LID 0x2 QPN 2\n" HEADING "%s65536 1000 45.00 45.00 0.01\n",
+            lines[warned]);
+        const struct nml_finding *finding = find_finding(snapshot, BELOW);
+
+        assert_non_null(finding);
+        assert_int_equal(strstr(finding->remedy, "CPU frequency") != NULL, warned);
+        nml_snapshot_free(snapshot);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +205,7 @@ int main(void)
         cmocka_unit_test(the_nodes_of_numalens_rdma_are_runs),
         cmocka_unit_test(a_fast_run_clears_only_its_own_test),
         cmocka_unit_test(only_the_peer_of_a_command_makes_it_loopback),
+        cmocka_unit_test(warnings_about_the_clock_are_mentioned_only_if_the_run_printed_them),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

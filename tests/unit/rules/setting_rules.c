@@ -72,7 +72,7 @@ TEST(the_kernels_report_overrides_its_command_line)
     expect(booted(HYGON, "-- mitigations=off"), id, "passed");
     expect(booted(INTEL "Vulnerability Meltdown: Not affected\n", "nopti"), id, "passed");
     expect(snapshot_of_paste(INTEL "Vulnerability Meltdown: Vulnerable\n"), id, "advice machine");
-    expect(snapshot_of_paste(INTEL "Vulnerability Mds: Vulnerable: no microcode\n"), id, "passed");
+    expect(snapshot_of_paste(INTEL "Vulnerability Mds: Vulnerable: no microcode\n"), id, "skipped");
 }
 
 TEST(an_option_is_ignored_only_where_that_is_known)

@@ -13,10 +13,12 @@ static void give_remedy(struct nml_check *check)
         nml_check_say(
             check, NML_REMEDY,
             TR("Ask the vendor: the same Hygon model is sold both with and without AES."));
-    } else if (nml_may_have_aes(check->machine)) {
-        nml_check_say(check, NML_REMEDY, TR("Look for a BIOS setting that enables AES."));
-    } else {
+    } else if (nml_processor_of(check->machine)->never_had_aes ||
+               nml_architecture_of(check->machine) == NML_ARM) {
         nml_check_say(check, NML_REMEDY, TR("This processor was made without them."));
+    } else {
+        nml_check_say(check, NML_REMEDY,
+                      TR("If its maker lists AES for this model, enable it in the BIOS."));
     }
     nml_check_say(check, NML_REMEDY,
                   TR("Without AES instructions, prefer the cipher ChaCha20-Poly1305, which needs "

@@ -79,6 +79,8 @@ static void give_remedy(struct nml_check *check, const struct iommu_option *opti
     const struct nml_machine *machine = check->machine;
     const char *passthrough = passthrough_option(machine, option);
     const bool is_arm = nml_architecture_of(machine) == NML_ARM;
+    const bool may_be_amd =
+        machine->vendor ? nml_is_vendor(machine, "AuthenticAMD") : !is_arm && option != &intel_on;
     const bool chosen = option && option != &intel_on && option->mode == NML_IOMMU_TRANSLATING;
 
     if (chosen) {
@@ -87,8 +89,8 @@ static void give_remedy(struct nml_check *check, const struct iommu_option *opti
                          "it. It must be removed for what follows."),
                       option->text);
     }
-    if (!is_arm && !nml_is_vendor(machine, "GenuineIntel") && option != &intel_on &&
-        !nml_is_vendor(machine, "HygonGenuine") && !machine->cpu_flags) {
+    /* Only the flags would rule SNP out. */
+    if (!machine->cpu_flags && may_be_amd) {
         nml_check_say(check, NML_REMEDY,
                       TR("Change nothing on a host of SEV-SNP guests: passthrough turns SNP off."));
     }

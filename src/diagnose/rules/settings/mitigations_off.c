@@ -39,14 +39,31 @@ static bool shows_effect(const struct nml_vulnerability *flaw,
            (row->sign ? says(flaw, row->sign) : is_unmitigated(flaw));
 }
 
-/* Without the command line: these two have no other likely cause. Most 32-bit kernels lack PTI. */
+/*
+ * Without the command line, these two have no other likely cause. Off x86-64, Meltdown has: most
+ * 32-bit kernels lack PTI, and POWER needs firmware's help.
+ */
 static bool betrays_option(const struct nml_machine *machine, const struct nml_vulnerability *flaw)
 {
-    const bool is_32_bit = machine->architecture && strstr(machine->architecture, "86") &&
-                           !strstr(machine->architecture, "64");
-
     return says(flaw, "no swapgs barriers") ||
-           (strcmp(flaw->name, "meltdown") == 0 && is_unmitigated(flaw) && !is_32_bit);
+           (strcmp(flaw->name, "meltdown") == 0 && is_unmitigated(flaw) &&
+            (!machine->architecture || strcmp(machine->architecture, "x86_64") == 0));
+}
+
+static bool lists(const struct nml_settings *settings, const char *name)
+{
+    NML_FOR_EACH (flaw, settings->vulnerabilities) {
+        if (name && strcmp(flaw->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Every kernel that has the list has these two in it, so without one it was cut or filtered. */
+static bool lists_all(const struct nml_settings *settings)
+{
+    return lists(settings, "meltdown") && lists(settings, "spectre_v2");
 }
 
 static void add_once(struct nml_phrase *list, const char *separator, const char *item)
@@ -66,7 +83,7 @@ static struct blame find_blame(const struct nml_snapshot *snapshot)
             (settings->kernel_command_line && !nml_has_kernel_option(settings, row->text))) {
             continue;
         }
-        if (settings->vulnerabilities.unknown) {
+        if (settings->kernel_command_line && !lists_all(settings) && !lists(settings, row->flaw)) {
             add_once(&blame.options, " ", row->text);
         }
         NML_FOR_EACH (flaw, settings->vulnerabilities) {
@@ -120,18 +137,14 @@ static void run(struct nml_check *check)
 {
     const struct nml_settings *settings = &check->snapshot->settings;
     const struct blame blame = find_blame(check->snapshot);
-    bool unexplained = false;
+    bool may_be_off = !lists_all(settings);
 
-    if (!settings->kernel_command_line && settings->vulnerabilities.unknown) {
-        nml_skip_without_command_line(check);
-        return;
-    }
     NML_FOR_EACH (flaw, settings->vulnerabilities) {
-        unexplained |= !settings->kernel_command_line && is_unmitigated(flaw);
+        may_be_off |= is_unmitigated(flaw);
     }
     if (*blame.options.text) {
         report(check, &blame);
-    } else if (unexplained) {
+    } else if (may_be_off && !settings->kernel_command_line) {
         nml_skip_without_command_line(check);
     }
 }
