@@ -8,10 +8,10 @@
 /* A core complex (CCX): the cores that share one L3. */
 struct ccx {
     const char *vendor;
+    const char *pattern;
     int family;
     int first_model;
     int last_model;
-    const char *pattern;
     int most_cores;
     /* 0 if no source was found. */
     int l3_mib;
@@ -24,20 +24,20 @@ struct ccx {
  * arch/x86/kernel/cpu/amd.c; hwloc's topologies of a Hygon Dhyana and of EPYC 7402, 9654 and 9555.
  */
 static const struct ccx designs[] = {
-    {"HygonGenuine", 0x18, 0x00, 0x03, "*", 4, 8, 8},
-    {"AuthenticAMD", 0x17, 0x00, 0x0f, "*EPYC 72[58]1*", 4, 4, 8},
-    {"AuthenticAMD", 0x17, 0x00, 0x0f, "*", 4, 8, 8},
-    {"AuthenticAMD", 0x17, 0x30, 0x3f, "*EPYC 7232P*", 4, 8, 16},
-    {"AuthenticAMD", 0x17, 0x30, 0x3f, "*", 4, 16, 16},
-    {"AuthenticAMD", 0x19, 0x00, 0x0f, "*EPYC 7??3X*", 8, 96, 8},
-    {"AuthenticAMD", 0x19, 0x00, 0x0f, "*EPYC 7453*", 8, 16, 8},
-    {"AuthenticAMD", 0x19, 0x00, 0x0f, "*", 8, 32, 8},
-    {"AuthenticAMD", 0x19, 0x10, 0x1f, "*EPYC 9???X*", 8, 96, 12},
-    {"AuthenticAMD", 0x19, 0x10, 0x1f, "*EPYC 9[12]24*", 8, 16, 12},
-    {"AuthenticAMD", 0x19, 0x10, 0x1f, "*", 8, 32, 12},
-    {"AuthenticAMD", 0x19, 0xa0, 0xaf, "*", 8, 0, 16},
-    {"AuthenticAMD", 0x1a, 0x00, 0x0f, "*", 8, 32, 16},
-    {"AuthenticAMD", 0x1a, 0x10, 0x1f, "*", 16, 32, 12},
+    {"HygonGenuine", "*", 0x18, 0x00, 0x03, 4, 8, 8},
+    {"AuthenticAMD", "*EPYC 72[58]1*", 0x17, 0x00, 0x0f, 4, 4, 8},
+    {"AuthenticAMD", "*", 0x17, 0x00, 0x0f, 4, 8, 8},
+    {"AuthenticAMD", "*EPYC 7232P*", 0x17, 0x30, 0x3f, 4, 8, 16},
+    {"AuthenticAMD", "*", 0x17, 0x30, 0x3f, 4, 16, 16},
+    {"AuthenticAMD", "*EPYC 7??3X*", 0x19, 0x00, 0x0f, 8, 96, 8},
+    {"AuthenticAMD", "*EPYC 7453*", 0x19, 0x00, 0x0f, 8, 16, 8},
+    {"AuthenticAMD", "*", 0x19, 0x00, 0x0f, 8, 32, 8},
+    {"AuthenticAMD", "*EPYC 9???X*", 0x19, 0x10, 0x1f, 8, 96, 12},
+    {"AuthenticAMD", "*EPYC 9[12]24*", 0x19, 0x10, 0x1f, 8, 16, 12},
+    {"AuthenticAMD", "*", 0x19, 0x10, 0x1f, 8, 32, 12},
+    {"AuthenticAMD", "*", 0x19, 0xa0, 0xaf, 8, 0, 16},
+    {"AuthenticAMD", "*", 0x1a, 0x00, 0x0f, 8, 32, 16},
+    {"AuthenticAMD", "*", 0x1a, 0x10, 0x1f, 16, 32, 12},
 };
 
 /* NULL for a guest, whose caches the hypervisor makes up, and for desktops, whose sizes vary. */

@@ -114,7 +114,9 @@ static void report(struct nml_check *check, const struct iommu_option *option, b
                       TR("An adapter, disk or GPU is in an IOMMU group of type DMA."));
     } else {
         nml_check_say(check, NML_EVIDENCE,
-                      TR("The kernel command line has %s, and no passthrough option."),
+                      option == &intel_on
+                          ? TR("The kernel command line has %s, and no passthrough option.")
+                          : TR("The kernel command line has %s."),
                       option->text);
     }
     nml_check_say(check, NML_COST,
