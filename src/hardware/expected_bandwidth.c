@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "hardware/l3_groups.h"
 #include "model/host/topology.h"
 
 /* No healthy machine in the published runs reads less than this share of its limit. */
@@ -48,15 +49,14 @@ static struct readers readers_of_nodes(const struct nml_yardstick *yardstick, in
 {
     const struct nml_machine *machine = yardstick->machine;
     const int in_ccd = yardstick->healthy->ccd_l3_groups;
+    const int groups = nml_l3_group_count(machine);
     const double share = (double)nodes / yardstick->node_count;
 
     return (struct readers){
         .cores = share * (machine->counts.cores > 0
                               ? machine->counts.cores
                               : cores_in_name(machine->model) * yardstick->sockets),
-        .ccds = in_ccd > 0 && machine->counts.l3_groups > 0
-                    ? share * machine->counts.l3_groups / in_ccd
-                    : (double)NAN,
+        .ccds = in_ccd > 0 && groups > 0 ? share * groups / in_ccd : (double)NAN,
         .nodes = nodes,
     };
 }

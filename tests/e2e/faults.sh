@@ -67,6 +67,11 @@ finding 'tostring | contains("2.07") and contains("8 MiB") and contains("node 6"
 ticket stream ''
 holds '[.measurements[0].points[] | [.traffic, (.value | floor), .threads]] == [["copy", 128, 64], ["triad", 140, 64]]'
 
+ticket one-slow-node node-latency-uneven
+finding '.subject == "node:0"'
+ticket slow-for-its-model 'bandwidth-below-expected latency-above-expected'
+finding 'tostring | contains("31.0 GB/s, 7 % of 461") and contains("empty memory channels") and contains("dmidecode")'
+
 ticket three-hosts '' --machine 1
 ticket three-hosts node-bandwidth-uneven --machine 2
 holds '.host.name == "db02"'

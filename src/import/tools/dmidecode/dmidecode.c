@@ -490,8 +490,11 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
             !reading->doubt) {
             machine->dimm_table_faulty = NML_YES;
         }
-        rc = nml_paste_note(paste, "%s; the checks need the whole output of dmidecode -t 4,16,17",
-                            doubt.text);
+        rc = nml_paste_note(
+            paste, "%s; %s", doubt.text,
+            machine->dimm_table_faulty == NML_YES
+                ? "nothing was cut off, so firmware is at fault and the slots are not checked"
+                : "the checks need the whole output of dmidecode -t 4,16,17");
     }
     return rc;
 }
