@@ -136,9 +136,6 @@ static bool is_cause(const struct survey *survey, const struct nml_peer *peer, e
     const bool could_slow =
         (kind->slows_memory && peer->slow & ~rdma) || (kind->slows_rdma && peer->slow & rdma);
 
-    if (!survey->tallies[id].typical || survey->tallies[id].tied) {
-        return false;
-    }
     return peer->short_of >> id & 1 ||
            (could_slow && stands_out(survey, peer, id, 0.5) &&
             2 * peer->outliers_with_same_value[id] > peer->same_value[id]);
@@ -171,14 +168,13 @@ static void write_cause(const struct nml_fact_kind *kind, const char *extra, con
     }
 }
 
-static void describe_cause(const struct survey *survey, const struct nml_peer *peer,
+static void describe_cause(const struct nml_peer *peer, const struct nml_peer *typical,
                            enum nml_fact_id id, struct nml_text *summary)
 {
     char *extra = NULL;
     char *missing = NULL;
 
-    if (nml_fact_contrast(id, fact_of(peer, id), fact_of(survey->tallies[id].typical, id), &extra,
-                          &missing) < 0) {
+    if (nml_fact_contrast(id, fact_of(peer, id), fact_of(typical, id), &extra, &missing) < 0) {
         summary->failed = true;
     } else {
         write_cause(&nml_fact_kinds[id], extra, missing, peer->same_value[id] - 1, summary);
@@ -193,6 +189,8 @@ static int add_causes(const struct survey *survey, struct nml_peer *peer,
     int rc = 0;
 
     for (enum nml_fact_id id = 0; rc == 0 && id < NML_FACT_COUNT; id++) {
+        const struct nml_peer *usual =
+            survey->tallies[id].tied ? NULL : survey->tallies[id].typical;
         /* A different number of nodes always gives nodes of a different size. */
         const bool implied =
             peer->reported >> nml_fact_kinds[id].follows_from & 1 ||
@@ -200,9 +198,9 @@ static int add_causes(const struct survey *survey, struct nml_peer *peer,
 
         if (implied) {
             peer->reported |= 1U << id;
-        } else if (is_cause(survey, peer, id) && outlier->causes.count < MOST_CAUSES) {
+        } else if (usual && is_cause(survey, peer, id) && outlier->causes.count < MOST_CAUSES) {
             peer->reported |= 1U << id;
-            describe_cause(survey, peer, id, summary);
+            describe_cause(peer, usual, id, summary);
             rc = nml_strings_add(&outlier->causes, nml_fact_kinds[id].key);
         }
     }

@@ -25,8 +25,8 @@ struct nml_profile {
     struct nml_gauge_reading gauges[NML_GAUGE_COUNT];
     NML_LIST(struct nml_finding) findings;
     struct nml_strings ignored_findings;
-    enum nml_verdict verdict;
     char *verdict_reason;
+    enum nml_verdict verdict;
     bool is_guest;
     /* The snapshot gave the name, so another of that name is the same host. */
     bool names_itself;

@@ -179,7 +179,12 @@ struct nml_expectation nml_expect(const struct nml_yardstick *yardstick,
                                   const struct nml_measurement *run, const struct nml_point *point)
 {
     if (!nml_higher_is_better(run)) {
-        return nml_expect_latency(yardstick, run, point);
+        struct nml_expectation expected = nml_expect_latency(yardstick, run, point);
+
+        /* A guest is not judged. */
+        expected.alarm =
+            yardstick->machine->virtual_machine == NML_YES ? (double)NAN : expected.alarm;
+        return expected;
     }
     return yardstick->layout_assumed ? nml_no_expectation()
                                      : nml_expect_bandwidth(yardstick, run, point);

@@ -12,6 +12,8 @@
 #define LEAST_SHARE 0.6
 /* Where a line's healthy machines come near that, the alarm stays this far below them. */
 #define MARGIN 0.85
+/* With the DIMMs unknown, a figure further below the range may come from empty channels. */
+#define NEARLY_HEALTHY 0.9
 /* With ordinary stores, triad reaches 59 to 69 % of the peak where reads reach 87 to 94 %. */
 #define PLAIN_TRIAD_OVER_READS 0.68
 #define LEAST_TRIAD_OVER_READS (5.0 / 6)
@@ -19,6 +21,8 @@
 #define SLOWEST_RATE_SHARE 0.75
 /* Healthy runs on two sockets give 0.3 or more; boards with fewer links give less. */
 #define LEAST_REMOTE_OVER_LOCAL 0.2
+/* For EPYCs, whose links have no published rate. A model-made estimate, with a wide margin. */
+#define LEAST_EPYC_REMOTE_OVER_LOCAL 0.1
 /* Above this share of the peak, the figure is a cache's or the peak is wrong. */
 #define MOST_SHARE 1.05
 #define FEWEST_CORES_IN_SOCKET 2
@@ -185,16 +189,19 @@ static void set_range(const struct nml_healthy *healthy, struct readers readers,
 
 /* `used` are those of `all` that took part. */
 static void set_limits(const struct nml_yardstick *yardstick, struct readers all,
-                       struct readers used, double value_gbs, struct nml_expectation *expected)
+                       struct readers used, double value_gbs, bool triad,
+                       struct nml_expectation *expected)
 {
     const struct nml_healthy *healthy = yardstick->healthy;
-    const double share = fmin(LEAST_SHARE, MARGIN * healthy->low_percent / 100);
+    const double share = fmin(LEAST_SHARE, MARGIN * healthy->low_percent / 100) *
+                         (triad ? LEAST_TRIAD_OVER_READS : 1);
     const double part = all.nodes / yardstick->node_count;
     /* Each node may then be a socket. */
     const int most_sockets = yardstick->layout_assumed ? NML_MAX(yardstick->node_count, 2) : 1;
     double peak_gbs = expected->peak_gbs;
 
     if (value_gbs > MOST_SHARE * peak_gbs * most_sockets) {
+        expected->low = expected->high = NAN;
         return;
     }
     if (expected->peak_assumed && yardstick->mts[0] > 0 && yardstick->mts[1] > 0) {
@@ -207,7 +214,14 @@ static void set_limits(const struct nml_yardstick *yardstick, struct readers all
     if (isnan(used.ccds) && healthy->ccd_cores > 0) {
         used.ccds = fmax(used.cores / healthy->ccd_cores, fmin(part * yardstick->sockets, 1));
     }
-    expected->normal = share * least_of(healthy, peak_gbs, all) * most_sockets;
+    expected->normal = share * least_of(healthy, peak_gbs, all);
+    if (expected->peak_assumed) {
+        const double full_gbs = expected->peak_gbs * healthy->low_percent / 100;
+        const double nearly = NEARLY_HEALTHY * (triad ? PLAIN_TRIAD_OVER_READS : 1);
+
+        expected->normal = fmax(expected->normal, nearly * least_of(healthy, full_gbs, all));
+    }
+    expected->normal *= most_sockets;
     expected->alarm = share * least_of(healthy, peak_gbs * fmax(used.nodes, 1) / all.nodes, used);
 }
 
@@ -240,11 +254,9 @@ static struct nml_expectation expect_local(const struct nml_yardstick *yardstick
     }
     used = readers_of_point(yardstick, run, point, all);
     set_range(yardstick->healthy, used, &expected);
-    set_limits(yardstick, all, used, point->value, &expected);
+    set_limits(yardstick, all, used, point->value, traffic == NML_TRAFFIC_TRIAD, &expected);
     if (traffic == NML_TRAFFIC_TRIAD) {
         expected.low *= yardstick->platform->soldered_gbs[0] > 0 ? 1 : PLAIN_TRIAD_OVER_READS;
-        expected.alarm *= LEAST_TRIAD_OVER_READS;
-        expected.normal *= LEAST_TRIAD_OVER_READS;
     }
     if (threads_unknown && !(point->value >= expected.normal)) {
         expected.low = expected.high = expected.alarm = NAN;
@@ -275,6 +287,9 @@ static struct nml_expectation expect_remote(const struct nml_yardstick *yardstic
             expected.low = healthy->low_remote_gbs;
             expected.high = healthy->high_remote_gbs;
         }
+    } else if (local && home && healthy->ccd_cores > 0) {
+        expected.normal = expected.alarm =
+            LEAST_EPYC_REMOTE_OVER_LOCAL * fmin(local->value, home->value);
     }
     return expected;
 }

@@ -1,10 +1,13 @@
 #include "hardware/slots.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "hardware/boards.h"
 #include "hardware/platforms.h"
 #include "hardware/processors.h"
+#include "model/host/topology.h"
 
 /* The smallest boards have 4 slots for the 12 channels of an EPYC 9004. */
 #define MOST_CHANNELS_PER_SLOT 3
@@ -229,9 +232,34 @@ static bool omits_empty_slots(const struct nml_machine *machine, int channels)
            (int64_t)channels * NML_MAX(sockets, 1);
 }
 
+/* Memory that is not in a slot, such as HBM or CXL, is in nodes without CPUs. */
+static bool lists_too_little_memory(const struct nml_machine *machine)
+{
+    double unlisted_bytes = 0;
+
+    NML_FOR_EACH (node, machine->nodes) {
+        unlisted_bytes += nml_node_has_cpus(node) ? (double)NML_MAX(node->memory_bytes, 0) : 0;
+    }
+    NML_FOR_EACH (dimm, machine->dimms) {
+        unlisted_bytes -= dimm->size_bytes < 0 ? (double)INFINITY : (double)dimm->size_bytes;
+    }
+    return unlisted_bytes > NML_GIB;
+}
+
+/* The first half of a list can pass for a smaller board with as many sockets. */
+static bool may_lack_last_socket(const struct nml_machine *machine, int channels, bool named_socket)
+{
+    const struct nml_dimm *first = machine->dimms.items;
+    const int listed = nml_population_of(&machine->dimms, first->socket).channels;
+
+    return machine->dimms_uncounted == NML_YES && machine->counts.packages > 1 &&
+           (named_socket ? first->socket < 0 : listed > 0 && listed < channels);
+}
+
 int nml_place_slots(struct nml_machine *machine, const char **fault)
 {
     const struct nml_platform *platform = nml_platform_of(machine);
+    const bool named_socket = machine->dimms.items->socket >= 0;
     const int rc = machine->dimms_listed == NML_ALL_SLOTS ? place(machine, platform) : 0;
     bool filled = false;
 
@@ -249,6 +277,10 @@ int nml_place_slots(struct nml_machine *machine, const char **fault)
         *fault = "it shows DIMMs in a socket that has no processor";
     } else if (omits_empty_slots(machine, platform->channels)) {
         *fault = "it lists too few slots for this processor, and no empty one";
+    } else if (lists_too_little_memory(machine)) {
+        *fault = "it lists less memory than the nodes have";
+    } else if (may_lack_last_socket(machine, platform->channels, named_socket)) {
+        *fault = "it seems to lack the slots of a socket";
     }
     return rc;
 }

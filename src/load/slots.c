@@ -19,6 +19,11 @@ int nml_load_slots(struct nml_snapshot *snapshot)
         return rc;
     }
     machine->dimms_listed = NML_SOME_SLOTS;
+    if (machine->dimms_uncounted == NML_YES) {
+        return nml_snapshot_warn(
+            snapshot, "the list of DIMM slots is wrong or cut short, and is not checked: %s",
+            fault);
+    }
     machine->dimm_table_faulty = NML_YES;
     return nml_snapshot_warn(
         snapshot, "firmware's table of DIMM slots is wrong, and is not checked: %s", fault);

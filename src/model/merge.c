@@ -304,7 +304,7 @@ static void merge_dimms(struct nml_machine *machine, const struct nml_machine *d
         nml_records_clear(&nml_dimm_schema, &machine->dimms);
         machine->dimms.unknown = true;
         machine->dimms_listed = NML_LISTING_UNKNOWN;
-        machine->dimm_table_faulty = NML_MAYBE;
+        machine->dimm_table_faulty = machine->dimms_uncounted = NML_MAYBE;
     }
 }
 

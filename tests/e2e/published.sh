@@ -122,9 +122,11 @@ while IFS= read -r row; do
     case $judged in *latency*) ids="${ids:+$ids }latency-above-expected" ;; esac
     run 0 --json --from "$name.txt"
     holds "($ours) == \"\""
-    # Its bandwidth is above the peak of the model's own rate, and so proves nothing.
-    [ "${name%6985P-C}" != "$name" ] ||
-        holds "[.passed_checks[] | select(test(\"expected\"))] | join(\" \") == \"$ids\""
+    case $name in
+    # One is above its model's peak. The other has slow DIMMs, and the paste does not show them.
+    *6985P-C | *EPYC-7452) holds 'any(.skipped_checks[]; .id == "bandwidth-below-expected")' ;;
+    *) holds "[.passed_checks[] | select(test(\"expected\"))] | join(\" \") == \"$ids\"" ;;
+    esac
     run 0 --json --from "$name-slow.txt"
     holds "($ours) == \"$ids\""
 done <"$work/rows"

@@ -80,6 +80,7 @@ static const struct nml_field machine_fields[] = {
     {NML_ENUM_MEMBER(nml_machine, dimms_listed, NML_OPTIONAL, nml_dimm_listing_names),
      .fallback = NML_SOME_SLOTS},
     NML_FIELD(nml_machine, dimm_table_faulty, NML_OPTIONAL),
+    NML_FIELD(nml_machine, dimms_uncounted, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, nml_device_schema),
     NML_RECORDS_FIELD(nml_machine, aliases, NML_OPTIONAL, nml_alias_schema),
 };

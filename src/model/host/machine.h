@@ -95,6 +95,8 @@ struct nml_machine {
     enum nml_dimm_listing dimms_listed;
     /* Yes if firmware's own table is wrong or lacks slots, so that no tool would show more. */
     enum nml_tristate dimm_table_faulty;
+    /* Yes if the source does not say how many slots there are, so its end may be missing. */
+    enum nml_tristate dimms_uncounted;
     NML_LIST(struct nml_device) devices;
     NML_LIST(struct nml_alias) aliases;
     struct json_t *foreign;

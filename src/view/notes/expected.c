@@ -96,6 +96,9 @@ static void explain_absence(struct nml_notes *notes, const struct nml_yardstick 
     } else if (machine->model && (bandwidth ? healthy->low_percent : healthy->limit_ns) == 0) {
         nml_notes_add(notes, "",
                       TR("No figures of healthy machines are known for this processor."));
+    } else if (machine->model && machine->virtual_machine == NML_YES) {
+        nml_notes_add(notes, "",
+                      TR("That range is a host's. A virtual machine's latency is not judged."));
     } else if (!machine->model || (bandwidth && yardstick->layout_assumed)) {
         nml_notes_add(notes, "", TR("To compare this with healthy machines, add lscpu's output."));
     }

@@ -109,6 +109,43 @@ TEST(a_fragment_is_not_taken_for_the_whole)
     expect(snapshot_of_paste(TWO_CHANNELS("P1") "--\n" TWO_CHANNELS("P2")), EMPTY, "passed");
 }
 
+#define FULL(name) RECORD(name) "\tSpeed: 3200 MT/s\n\tRank: 2\n"
+#define START "# dmidecode 3.3\n"
+#define TWO_XEONS "Model name: Intel(R) Xeon(R) CPU E5-2680 v2 @ 2.80GHz\nSocket(s): 2\n"
+#define A_TO_D FULL("DIMM_A1") FULL("DIMM_B1") FULL("DIMM_C1") FULL("DIMM_D1")
+#define ARRAY(slots) "Physical Memory Array\n\tNumber Of Devices: " slots "\n"
+
+TEST(a_listing_that_was_cut_at_its_end_is_not_judged)
+{
+    expect(snapshot_of_paste(START FULL("P1-DIMMA1") FULL("P1-DIMMB1")), EMPTY, "passed");
+    expect(snapshot_of_paste(START FULL("P1-DIMMA1") RECORD("P1-DIMMB1")), EMPTY, "skipped");
+    /* One socket's channels, or a board with two for each. */
+    expect(snapshot_of_paste(TWO_XEONS START A_TO_D), EMPTY, "skipped");
+    expect(snapshot_of_paste(TWO_XEONS START ARRAY("4") A_TO_D), EMPTY, "passed");
+    expect(snapshot_of_paste(START FULL("J1") FULL(
+               "J2") "Memory Device\n\tSize: 8 GB\n\tLocator: J3\n\tRank: 2\n"),
+           MIXED, "skipped");
+    for (int gib = 120; gib <= 240; gib += 120) {
+        expect(snapshot_of_paste(
+                   "available: 1 nodes (0)\nnode 0 cpus: 0 1\nnode 0 size: %d MB\n" START ARRAY("4")
+                       A_TO_D,
+                   gib * 1024),
+               EMPTY, gib == 120 ? "passed" : "skipped");
+    }
+}
+
+TEST(the_command_that_was_asked_for_is_not_asked_for_again)
+{
+    struct nml_snapshot *asked = snapshot_of_paste(
+        START "Processor Information\n\tStatus: Populated, Enabled\n" ARRAY("8") A_TO_D);
+    struct nml_snapshot *other = snapshot_of_paste(START ARRAY("8") A_TO_D);
+
+    assert_int_equal(asked->machine.dimm_table_faulty, NML_YES);
+    assert_int_equal(other->machine.dimm_table_faulty, NML_MAYBE);
+    nml_snapshot_free(asked);
+    nml_snapshot_free(other);
+}
+
 TEST(slots_without_names_are_judged_only_by_their_number)
 {
     static const char paste[] = MILAN GREP("Size | uniq -c") "%d Size: 32 GB\n%d " NONE;
@@ -147,6 +184,8 @@ int main(void)
         cmocka_unit_test(other_sizes_and_speeds_are_not_dimms),
         cmocka_unit_test(separate_greps_are_paired_only_where_their_order_and_length_agree),
         cmocka_unit_test(a_fragment_is_not_taken_for_the_whole),
+        cmocka_unit_test(a_listing_that_was_cut_at_its_end_is_not_judged),
+        cmocka_unit_test(the_command_that_was_asked_for_is_not_asked_for_again),
         cmocka_unit_test(slots_without_names_are_judged_only_by_their_number),
         cmocka_unit_test(a_slow_dimm_shows_in_a_fragment),
         cmocka_unit_test(a_second_listing_is_another_machines),

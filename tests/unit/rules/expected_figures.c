@@ -126,11 +126,17 @@ TEST(low_bandwidth_names_the_cause_that_is_left)
 TEST(memory_that_is_slower_by_design_is_excused)
 {
     /* Two DIMMs in each channel; few channels; few CCDs; few cores; NPS2. */
-    expect(reading(genoa, 0.77 * 346), BANDWIDTH, "passed");
+    expect(with_dimms(reading(genoa, 0.77 * 346), 12, 3600), BANDWIDTH, "passed");
     expect(with_dimms(reading(genoa, 180), 6, 4800), BANDWIDTH, "passed");
     expect(reading((struct shape){"AMD EPYC 9115 16-Core", 2, 2, 32, 4}, 120), BANDWIDTH, "passed");
     expect(reading((struct shape){SKYLAKE, 2, 2, 8, 2}, 45), BANDWIDTH, "passed");
     expect(reading((struct shape){GENOA, 1, 2, 96, 12}, 180), BANDWIDTH, "passed");
+}
+
+TEST(a_link_between_epycs_is_judged_only_when_it_is_crippled)
+{
+    assert_says(machine(genoa, two_nodes(READS, 360e3, 9e3, 9e3, 360e3).text), BANDWIDTH, "xGMI");
+    expect(machine(genoa, two_nodes(READS, 360e3, 60e3, 60e3, 360e3).text), BANDWIDTH, "passed");
 }
 
 TEST(what_cannot_be_judged_is_skipped)
@@ -147,6 +153,8 @@ TEST(what_cannot_be_judged_is_skipped)
     expect(optane, BANDWIDTH, "skipped");
     expect(reading((struct shape){"Itanium", 2, 2, 8, 2}, 1), BANDWIDTH, "skipped");
     expect(waiting((struct shape){"Itanium", 2, 2, 8, 2}, 900), LATENCY, "skipped");
+    /* Slow DIMMs, or a third of the channels empty. */
+    expect(reading(genoa, 0.77 * 346), BANDWIDTH, "skipped");
     /* A cache's figure; one node of two; hidden sockets. */
     expect(reading(skylake, 400), BANDWIDTH, "skipped");
     expect(machine(genoa, READS "Numa node 0 1\n0 355000.0 100000.0\n"), BANDWIDTH, "skipped");
@@ -286,6 +294,7 @@ int main(void)
         cmocka_unit_test(a_figure_is_shown_with_its_share_and_the_healthy_range),
         cmocka_unit_test(low_bandwidth_names_the_cause_that_is_left),
         cmocka_unit_test(memory_that_is_slower_by_design_is_excused),
+        cmocka_unit_test(a_link_between_epycs_is_judged_only_when_it_is_crippled),
         cmocka_unit_test(what_cannot_be_judged_is_skipped),
         cmocka_unit_test(without_the_sockets_only_a_figure_that_is_certain_counts),
         cmocka_unit_test(the_method_of_a_bandwidth_test_is_allowed_for),

@@ -419,6 +419,13 @@ bool nml_say_how_to_balance(struct nml_check *check, const struct nml_layout *la
     struct planner planner = {.check = check, .layout = layout};
     bool named;
 
+    /* It decides how many channels are of use, and may tell which socket they belong to. */
+    if (!check->machine->model && check->machine->dimms_uncounted == NML_YES) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("The processor is unknown, so before you buy or move DIMMs, give numalens "
+                         "the output of:"));
+        nml_check_add_command(check, "sudo dmidecode -t 4,16,17");
+    }
     if (!layout->has_empty_channels || layout->has_persistent) {
         return false;
     }

@@ -107,6 +107,7 @@ static void say_smaller_socket_fills(struct nml_check *check)
 static void judge_channels(struct nml_check *check, const struct nml_layout *layout)
 {
     const struct sizes all = sizes_of_channels(&layout->channels);
+    struct sizes filled = {0};
     int64_t surplus_bytes = 0;
 
     if (all.least_bytes == all.most_bytes) {
@@ -122,14 +123,18 @@ static void judge_channels(struct nml_check *check, const struct nml_layout *lay
         const struct sizes sizes = sizes_of_channels(&socket->channels);
 
         surplus_bytes += sizes.total_bytes - sizes.least_bytes * sizes.count;
+        add_size(&filled, sizes.total_bytes);
     }
     if (surplus_bytes > 0) {
         nml_check_say(check, NML_COST,
                       TR("Calculated: %.0f %% of the memory cannot be spread over all the channels "
                          "of its socket, so a program's bandwidth depends on which pages it gets."),
                       100 * (double)surplus_bytes / (double)all.total_bytes);
-    } else {
+    } else if (filled.least_bytes < filled.most_bytes) {
         say_smaller_socket_fills(check);
+    } else {
+        nml_check_say(check, NML_COST,
+                      TR("The socket that has its memory in fewer channels has less bandwidth."));
     }
     give_remedy(check, layout);
 }
@@ -193,6 +198,14 @@ static bool is_surely_even(const struct nml_layout_socket *socket)
 static void report_by_counting(struct nml_check *check, const struct nml_layout *layout,
                                const struct nml_layout_socket *uneven)
 {
+    const struct nml_layout_socket *last = layout->sockets.items + layout->sockets.count - 1;
+
+    /* A long listing may have been cut between two slots, and then counting proves nothing. */
+    if (check->machine->dimms_uncounted == NML_YES && last->slots.items[0]->locator &&
+        (last->processor_channels == 0 || last->slots.count % 2 != 0)) {
+        nml_check_skip_without_channels(check);
+        return;
+    }
     /* The board may wire fewer channels than the processor has. */
     nml_check_report(check, NML_PROBLEM, NML_LIKELY, NULL);
     nml_check_say(check, NML_SUMMARY, TR("The DIMMs cannot fill the memory channels evenly"));

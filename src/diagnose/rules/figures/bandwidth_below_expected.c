@@ -97,23 +97,33 @@ static void report_remote(struct nml_check *check, const struct nml_yardstick *y
                           const struct nml_abnormal *slow)
 {
     const struct nml_healthy *healthy = yardstick->healthy;
+    const struct nml_phrase values = nml_range_phrase(slow->values.low, slow->values.high);
 
     nml_report_abnormal(check, yardstick, &slow->nodes);
     nml_check_say(check, NML_SUMMARY,
                   TR("Bandwidth between the sockets is far below that of a healthy %s"),
                   yardstick->platform->name);
-    nml_check_say(check, NML_EVIDENCE,
-                  TR("The other socket's memory gives %s GB/s; healthy: %s GB/s."),
-                  nml_range_phrase(slow->values.low, slow->values.high).text,
-                  nml_span_phrase(healthy->low_remote_gbs, healthy->high_remote_gbs).text);
-    nml_check_say(check, NML_COST,
-                  TR("Measured, against published figures: programs that read the other socket's "
-                     "memory get at most %.0f %% of a healthy machine's bandwidth."),
-                  100 * slow->values.high / healthy->low_remote_gbs);
-    nml_check_say(check, NML_REMEDY,
-                  TR("The likeliest cause is a link between the sockets that is off or slow. In "
-                     "the BIOS, enable all UPI or QPI links at their top speed, and look in the "
-                     "BMC's log for links that failed to train."));
+    if (healthy->low_remote_gbs > 0) {
+        nml_check_say(check, NML_EVIDENCE,
+                      TR("The other socket's memory gives %s GB/s; healthy: %s GB/s."), values.text,
+                      nml_span_phrase(healthy->low_remote_gbs, healthy->high_remote_gbs).text);
+        nml_check_say(
+            check, NML_COST,
+            TR("Measured, against published figures: programs that read the other socket's "
+               "memory get at most %.0f %% of a healthy machine's bandwidth."),
+            100 * slow->values.high / healthy->low_remote_gbs);
+    } else {
+        nml_check_say(check, NML_EVIDENCE, TR("The other socket's memory gives %s GB/s."),
+                      values.text);
+        nml_check_say(check, NML_COST,
+                      TR("Measured: programs that read the other socket's memory get under a tenth "
+                         "of the local bandwidth."));
+    }
+    nml_check_say(
+        check, NML_REMEDY,
+        TR("The likeliest cause is a link between the sockets that is off or slow. In "
+           "the BIOS, enable all UPI, QPI or xGMI links at their top speed, and look in the "
+           "BMC's log for links that failed to train."));
     nml_advise_repeating(check, "numalens bandwidth");
 }
 
@@ -124,6 +134,12 @@ static void skip(struct nml_check *check, const struct nml_yardstick *yardstick,
         nml_check_skip(check,
                        TR("the sockets, nodes or cores are unknown; add the whole output of:"));
         nml_check_add_command(check, "lscpu");
+        return;
+    }
+    if (judgement->doubtful) {
+        nml_check_skip(check, TR("a figure is below the healthy range, but slower DIMMs would "
+                                 "explain that; to tell, add the whole output of:"));
+        nml_check_add_command(check, "sudo dmidecode -t 4,16,17");
         return;
     }
     nml_check_skip(check, nml_idset_is_empty(&judgement->judged)

@@ -99,7 +99,7 @@ static void offer(struct witness *held, const struct witness *witness)
 }
 
 static void hear_run(const struct nml_yardstick *yardstick, const struct nml_measurement *run,
-                     bool bandwidth, struct witness *local, struct witness *remote)
+                     bool bandwidth, struct witness *local, struct witness *remote, bool *doubtful)
 {
     nml_expecter *const expect = bandwidth ? nml_expect_bandwidth : nml_expect_latency;
     const bool excused = is_excused(yardstick->machine, run);
@@ -109,6 +109,9 @@ static void hear_run(const struct nml_yardstick *yardstick, const struct nml_mea
         struct nml_idset nodes;
 
         witness.margin = margin_of(&witness, bandwidth, excused);
+        *doubtful |= witness.expected.peak_assumed && !excused && nml_point_is_reliable(point) &&
+                     point->value >= witness.expected.alarm &&
+                     point->value < fmin(witness.expected.low, witness.expected.normal);
         if (isnan(witness.margin) || !nml_point_is_reliable(point)) {
             continue;
         }
@@ -167,7 +170,7 @@ void nml_judge_figures(struct nml_check *check, const struct nml_yardstick *yard
     }
     NML_FOR_EACH (run, check->snapshot->measurements) {
         if (run->conditions.placement_verified != NML_NO && run->conditions.validated != NML_NO) {
-            hear_run(yardstick, run, bandwidth, local, local + count);
+            hear_run(yardstick, run, bandwidth, local, local + count, &judgement->doubtful);
         }
     }
     for (int node = 0; node < count; node++) {

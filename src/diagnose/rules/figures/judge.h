@@ -20,6 +20,8 @@ struct nml_judgement {
     struct nml_abnormal remote;
     /* Those whose local figure is either normal or abnormal. */
     struct nml_idset judged;
+    /* A bandwidth is below its range, by no more than the unknown DIMMs could explain. */
+    bool doubtful;
 };
 
 /* Whether there are figures, and healthy ones to compare them with. If not, the check is skipped.

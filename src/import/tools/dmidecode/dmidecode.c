@@ -68,6 +68,8 @@ struct reading {
     struct nml_socket_record socket;
     const char *signature;
     int64_t declared_slots;
+    /* It has records that the command which numalens asks for does not print. */
+    bool has_other_types;
     struct nml_sockets sockets;
 };
 
@@ -326,6 +328,8 @@ static int read_title(struct nml_paste *paste, struct reading *reading, enum rec
         reading->first_handle = paste->line;
     }
     reading->start_shown |= is_version(paste->line);
+    reading->has_other_types |=
+        is_handle(paste->line) && !nml_names_find(&record_names, nml_paste_peek(paste, 1));
     nml_paste_use(paste);
     begin_record(reading, type, true);
     return type == DEVICE ? begin_row(paste, reading, true) : 0;
@@ -428,6 +432,37 @@ static bool begins_next_listing(const struct nml_paste *paste, const struct read
                : !reading->titled;
 }
 
+static enum nml_dmi_key last_key_of(const struct nml_dmi_row *row)
+{
+    enum nml_dmi_key key = NML_DMI_KEY_COUNT - 1;
+
+    while (key > NML_DMI_NONE && !row->values[key]) {
+        key--;
+    }
+    return key;
+}
+
+/* Whether the last slot lacks a line that the one before it of its kind, filled or empty, has. */
+static bool ends_early(const struct nml_dmi_list *list)
+{
+    const struct nml_dmi_row *last = list->rows.items + list->rows.count - 1;
+    const bool empty = nml_dmi_size_bytes(last->values[NML_DMI_SIZE]) == 0;
+
+    for (const struct nml_dmi_row *row = last; row-- > list->rows.items;) {
+        if ((nml_dmi_size_bytes(row->values[NML_DMI_SIZE]) == 0) == empty) {
+            return last_key_of(last) < last_key_of(row);
+        }
+    }
+    return false;
+}
+
+/* Other records come before and after the slots, or it is just what numalens asks for. */
+static bool is_whole(const struct reading *reading)
+{
+    return reading->start_shown && reading->declared_slots > 0 && !reading->doubt &&
+           (reading->type != DEVICE || (reading->sockets.in_use > 0 && !reading->has_other_types));
+}
+
 static struct nml_phrase find_doubt(const struct nml_dimms *dimms, const struct reading *reading,
                                     bool uneven)
 {
@@ -476,24 +511,25 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
         }
         reading->doubt = "the output ends in the middle of a Memory Device record";
     }
+    if (records > 0 && reading->type == DEVICE && reading->titled &&
+        (int64_t)records != reading->declared_slots && ends_early(reading->lists)) {
+        reading->doubt = "the output ends in the middle of a Memory Device record";
+    }
     rc = nml_dmi_add_slots(paste, reading->lists, (size_t)(reading->list - reading->lists) + 1,
                            &uneven);
     rc = rc < 0 ? rc : nml_finish_slots(machine, true);
     if (rc < 0 || machine->dimms.count == 0) {
         return rc;
     }
+    machine->dimms_uncounted = reading->declared_slots == 0 ? NML_YES : NML_MAYBE;
     doubt = find_doubt(&machine->dimms, reading, uneven);
     if (doubt.text[0]) {
         machine->dimms_listed = NML_SOME_SLOTS;
-        /* Other records come before and after the slots, so none was cut off. */
-        if (reading->start_shown && reading->declared_slots > 0 && reading->type != DEVICE &&
-            !reading->doubt) {
-            machine->dimm_table_faulty = NML_YES;
-        }
+        machine->dimm_table_faulty = is_whole(reading) ? NML_YES : NML_MAYBE;
         rc = nml_paste_note(
             paste, "%s; %s", doubt.text,
             machine->dimm_table_faulty == NML_YES
-                ? "nothing was cut off, so firmware is at fault and the slots are not checked"
+                ? "unless the output was cut, firmware is at fault, and no command shows more"
                 : "the checks need the whole output of dmidecode -t 4,16,17");
     }
     return rc;
