@@ -349,8 +349,8 @@ static enum nml_break judge(struct nml_cut *cut)
         return NML_BREAK_IN_WORD;
     }
     /* dmidecode's titles begin in every way, as in "32-bit Memory Error Information". */
-    if (nml_match(cut->before, "%_Handle %w DMI type %d, %d bytes%$", NULL) ||
-        nml_match(cut->after, "On Board Device %d Information%$", NULL)) {
+    if (nml_match(cut->before, "%_Handle %w DMI type %d, %d bytes%_%$", NULL) ||
+        nml_match(cut->after, "On Board Device %d Information%_%$", NULL)) {
         return NML_BREAK_OWN;
     }
     if (splits_rule(cut)) {

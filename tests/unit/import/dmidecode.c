@@ -134,6 +134,20 @@ TEST(a_listing_that_was_cut_at_its_end_is_not_judged)
     }
 }
 
+TEST(spaces_after_a_handle_are_no_wrap)
+{
+    struct nml_snapshot *snapshot =
+        snapshot_of_paste("# dmidecode 3.2 \n\nHandle 0x0100, DMI type 1, 27 bytes \nSystem "
+                          "Information \n\tManufacturer: Acme \n\n"
+                          "Handle 0x0400, DMI type 4, 42 bytes \nProcessor Information \n\tStatus: "
+                          "Populated, Enabled \n\n"
+                          "Handle 0x0401, DMI type 4, 42 bytes \nProcessor Information \n\tStatus: "
+                          "Populated, Enabled \n");
+
+    assert_int_equal(snapshot->machine.counts.packages, 2);
+    nml_snapshot_free(snapshot);
+}
+
 TEST(the_command_that_was_asked_for_is_not_asked_for_again)
 {
     struct nml_snapshot *asked = snapshot_of_paste(
@@ -185,6 +199,7 @@ int main(void)
         cmocka_unit_test(separate_greps_are_paired_only_where_their_order_and_length_agree),
         cmocka_unit_test(a_fragment_is_not_taken_for_the_whole),
         cmocka_unit_test(a_listing_that_was_cut_at_its_end_is_not_judged),
+        cmocka_unit_test(spaces_after_a_handle_are_no_wrap),
         cmocka_unit_test(the_command_that_was_asked_for_is_not_asked_for_again),
         cmocka_unit_test(slots_without_names_are_judged_only_by_their_number),
         cmocka_unit_test(a_slow_dimm_shows_in_a_fragment),

@@ -178,8 +178,9 @@ TEST(only_the_peer_of_a_command_makes_it_loopback)
 
 TEST(warnings_about_the_clock_are_mentioned_only_if_the_run_printed_them)
 {
-    static const char *const lines[] = {
-        "", "Conflicting CPU frequency values detected: 1200.000000 != 2900.000000.\n"};
+    static const char *const lines[] = {"",
+                                        "Conflicting CPU frequency values detected: 1200.000000 != "
+                                        "2900.000000. CPU Frequency is not max.\n"};
 
     for (size_t warned = 0; warned < NML_COUNT(lines); warned++) {
         struct nml_snapshot *snapshot = snapshot_of_paste(

@@ -511,7 +511,7 @@ static int conclude(struct nml_paste *paste, struct reading *reading)
         }
         reading->doubt = "the output ends in the middle of a Memory Device record";
     }
-    if (records > 0 && reading->type == DEVICE && reading->titled &&
+    if (!reading->doubt && records > 0 && reading->type == DEVICE && reading->titled &&
         (int64_t)records != reading->declared_slots && ends_early(reading->lists)) {
         reading->doubt = "the output ends in the middle of a Memory Device record";
     }
