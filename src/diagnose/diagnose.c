@@ -15,6 +15,11 @@
     RULE(node_memory_uneven) \
     RULE(node_bandwidth_uneven) \
     RULE(node_latency_uneven) \
+    RULE(node_oom_kill) \
+    RULE(node_memory_exhausted) \
+    RULE(numa_misses) \
+    RULE(zone_reclaim) \
+    RULE(hugepages_uneven) \
     RULE(channels_unpopulated) \
     RULE(dimms_mixed) \
     RULE(dimm_speed_below_rated) \
@@ -30,6 +35,8 @@
     RULE(rdma_uneven) \
     RULE(gpu_far_from_nic) \
     RULE(irqs_far_from_device) \
+    RULE(cpuset_memory_remote) \
+    RULE(cpus_oversubscribed) \
     RULE(process_far_from_device) \
     RULE(process_memory_remote) \
     RULE(process_spans_l3) \

@@ -10,6 +10,8 @@ enum nml_category {
     NML_CATEGORY_NUMA_MODE,
     /* The size and speed of each node's memory. */
     NML_CATEGORY_NODES,
+    /* How full each node is. */
+    NML_CATEGORY_PRESSURE,
     NML_CATEGORY_DIMMS,
     NML_CATEGORY_CPUS,
     /* Figures against those of healthy machines: symptoms, which earlier rules may explain. */

@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const struct command top_command = {.name = "top", .summary = ""};

@@ -1,0 +1,12 @@
+#include "diagnose/check.h"
+
+static void run(struct nml_check *check)
+{
+    nml_check_skip(check, "it is not written yet");
+}
+
+const struct nml_rule nml_numa_misses_rule = {
+    .id = "numa-misses",
+    .category = NML_CATEGORY_PRESSURE,
+    .run = run,
+};
