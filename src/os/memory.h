@@ -1,4 +1,4 @@
-/* How much memory there is, and how much of it can be taken without harm. */
+/* How much memory there is. */
 #pragma once
 
 #include "os/root.h"
@@ -14,10 +14,6 @@ struct nml_room {
     /* The tightest bound, in words: "the cgroup's memory limit". */
     const char *bound;
 };
-
-/* What a buffer on node may take, leaving a margin for everyone else. With NML_UNKNOWN: on the
- * nodes that the process's memory policy and cpuset allow. */
-struct nml_room nml_memory_room(const struct nml_root *root, int node);
 
 /* Makes this process the out-of-memory killer's first choice, to protect other processes. */
 void nml_volunteer_for_oom_kill(void);

@@ -1,6 +1,7 @@
 #include "discover/sysfs/sysfs.h"
 
 #include "discover/finish.h"
+#include "discover/sysfs/node_memory.h"
 #include "os/binding.h"
 #include "os/cgroup.h"
 #include "os/tasks.h"
@@ -31,6 +32,10 @@ int nml_sysfs_discover(const struct nml_root *root, enum nml_depth depth,
     }
     if (rc == 0) {
         rc = nml_sysfs_read_nodes(root, snapshot, error);
+    }
+    if (rc == 0) {
+        nml_read_node_usage(root, &snapshot->machine);
+        rc = nml_read_huge_pools(root, &snapshot->machine);
     }
     if (rc == 0 && depth >= NML_DEPTH_DEVICES) {
         rc = nml_sysfs_read_devices(root, snapshot);

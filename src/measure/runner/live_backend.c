@@ -1,5 +1,6 @@
 #include "measure/runner/backend.h"
 
+#include "discover/room.h"
 #include "measure/probes/probes.h"
 #include "measure/probes/team.h"
 

@@ -38,9 +38,15 @@ static const struct nml_field core_fields[] = {
 const struct nml_schema nml_core_schema = NML_SCHEMA(nml_core, core_fields, NML_MAX_CPUS);
 
 static const struct nml_field node_fields[] = {
-    NML_FIELD(nml_node, id, NML_REQUIRED),          NML_FIELD(nml_node, cpus, NML_NULLABLE),
-    NML_FIELD(nml_node, has_cpus, NML_OPTIONAL),    NML_FIELD(nml_node, memory_bytes, NML_NULLABLE),
-    NML_FIELD(nml_node, memory_kind, NML_NULLABLE), NML_FIELD(nml_node, distances, NML_NULLABLE),
+    NML_FIELD(nml_node, id, NML_REQUIRED),
+    NML_FIELD(nml_node, cpus, NML_NULLABLE),
+    NML_FIELD(nml_node, has_cpus, NML_OPTIONAL),
+    NML_FIELD(nml_node, memory_bytes, NML_NULLABLE),
+    NML_FIELD(nml_node, memory_kind, NML_NULLABLE),
+    NML_FIELD(nml_node, distances, NML_NULLABLE),
+    NML_RECORD_FIELD(nml_node, usage, NML_OPTIONAL, nml_node_usage_schema),
+    NML_RECORDS_FIELD(nml_node, huge_pools, NML_OPTIONAL, nml_huge_pool_schema),
+    NML_RECORD_FIELD(nml_node, counters, NML_OPTIONAL, nml_node_counters_schema),
 };
 const struct nml_schema nml_node_schema = NML_SCHEMA(nml_node, node_fields, NML_MAX_NODES);
 

@@ -3,6 +3,7 @@
 
 #include "model/host/device.h"
 #include "model/host/dimm.h"
+#include "model/host/node_memory.h"
 
 struct nml_counts {
     int packages;
@@ -53,6 +54,10 @@ struct nml_node {
     /* "HBM", "GPUMemory" and the like, where the source says. */
     char *memory_kind;
     struct nml_distances distances;
+    struct nml_node_usage usage;
+    /* Those that have pages. */
+    NML_LIST(struct nml_huge_pool) huge_pools;
+    struct nml_node_counters counters;
     struct json_t *foreign;
 };
 

@@ -1,5 +1,5 @@
+#include "discover/room.h"
 #include "os/cgroup.h"
-#include "os/memory.h"
 #include "support/check.h"
 #include "support/tree.h"
 
@@ -37,7 +37,7 @@ TEST(clean_page_cache_counts_as_free_less_a_margin)
                "Node 1 Inactive(file): 4194304 kB\nNode 1 Dirty: 1048576 kB",
                "sys/devices/system/node/node1/meminfo");
     room = nml_memory_room(&((struct tree *)*state)->root, 1);
-    assert_in_range(room.bytes, 3 * NML_GIB - 16 * NML_MIB, 3 * NML_GIB);
+    assert_in_range(room.bytes, 3 * NML_GIB - 132 * NML_MIB, 3 * NML_GIB - 130 * NML_MIB);
     assert_contains(room.bound, "node");
     assert_int_equal(nml_memory_room(&((struct tree *)*state)->root, 2).bytes, 0);
 }
