@@ -24,6 +24,7 @@ enum stat_field {
     USER_TICKS = 14,
     SYSTEM_TICKS = 15,
     THREADS = 20,
+    START_TICKS = 22,
     RESIDENT_PAGES = 24,
     PROCESSOR = 39,
 };
@@ -169,6 +170,7 @@ static int parse_stat(const char *line, struct nml_task *task)
         task->page_faults += fields[field];
     }
     task->thread_count = (int)fields[THREADS];
+    task->start_ticks = fields[START_TICKS];
     task->cpu = (int)fields[PROCESSOR];
     task->cpu_ns =
         (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * (NML_SECOND / sysconf(_SC_CLK_TCK));

@@ -39,6 +39,8 @@ struct nml_task {
     int thread_count;
     int cpu;
     int64_t cpu_ns;
+    /* Since boot. With the id, which the kernel reuses, it names one task for good. */
+    int64_t start_ticks;
     int64_t resident_bytes;
 };
 

@@ -47,6 +47,7 @@ struct trial {
     int64_t timeout_ns;
     int rounds;
     int rounds_done;
+    bool told_of_killing;
 };
 
 static int take_figure(struct trial *trial, const struct nml_child *child, double *figure)
@@ -55,7 +56,9 @@ static int take_figure(struct trial *trial, const struct nml_child *child, doubl
         *figure = (double)(child->outcome.end_ns - child->outcome.start_ns) / NML_SECOND;
         return 0;
     }
-    *figure = trial->metric.figure;
+    if (nml_metric_take(&trial->metric, figure, trial->error) < 0) {
+        return -EDOM;
+    }
     if (isnan(*figure)) {
         return child->last_words.text[0]
                    ? NML_FAIL(
@@ -100,7 +103,21 @@ static int run_once(struct trial *trial, struct entry *entry, double *figure)
                                "memory policies cannot be set here, so each page came from the "
                                "node of the thread that first used it");
     }
+    if (rc == 0 && child.outcome.killed.text[0] && !trial->told_of_killing) {
+        trial->told_of_killing = true;
+        rc = nml_snapshot_warn(
+            trial->snapshot,
+            "the program left processes running, such as %s; they were killed when it "
+            "ended, so their work is not in the result",
+            child.outcome.killed.text);
+    }
     return rc < 0 ? rc : take_figure(trial, &child, figure);
+}
+
+/* These are no fault of one placement. */
+static bool ends_trial(int rc)
+{
+    return rc == -EINTR || rc == -ENOMEM || rc == -EDOM;
 }
 
 /* One failure rules a candidate out: using only its successful runs would bias its result. */
@@ -108,7 +125,7 @@ static int run_entry(struct trial *trial, struct entry *entry, double *figure)
 {
     const int rc = entry->failed ? 0 : run_once(trial, entry, figure);
 
-    if (rc == 0 || rc == -EINTR || rc == -ENOMEM) {
+    if (rc == 0 || ends_trial(rc)) {
         return rc;
     }
     entry->failed = true;
@@ -142,7 +159,7 @@ static int warm_up(struct trial *trial)
     trial->timeout_ns = request->timeout_ns > 0 ? request->timeout_ns : FIRST_TIMEOUT_NS;
     rc = run_once(trial, &trial->entries[0], &figure);
     if (rc < 0) {
-        return rc == -EINTR
+        return ends_trial(rc)
                    ? rc
                    : NML_FAIL(trial->error, -ECHILD,
                               "the program failed in its first run, before any pinning: %s",

@@ -104,19 +104,115 @@ TEST(a_metric_is_the_number_in_its_match)
         {"took (.*)", "took 3,14 s", 3.14},
         {"took (.*)", "took .5e3 events", 500},
         {"p99=(.*)", "p99=-4", -4},
+        {"p99:([0-9]+)", "p99:12", 12},
+        {"tps: ([0-9.]+)$", "\033[1;32mtps:\033(B\033[m \033[38;5;208m42.5\033[0m", 42.5},
+        {"tps(.*)", "tps \033[32m7\033[0m", 7},
+        {"tps = ([0-9]+)", "tps = 0.95", 0.95},
+        {"ops (.*)", "ops 1,234,567", 1234567},
+        {"ops (.*)", "ops 1234,567", 1234.567},
+        {"ops (.*)", "ops 1234 567", 1234},
+        {"ops (.*)", "ops 12.", 12},
+        {"took (.*)", "took 12 ms 34 calls", 12},
+        {"total time: *(.*)", "    total time:                          10.0004s", 10.0004},
+        {"transactions:.*", "    transactions:   5312  (531.02 per sec.)", 5312},
+        {"\\(([0-9.]+) MiB/sec", "1024.00 MiB transferred (5210.33 MiB/sec)", 5210.33},
+        {"95th percentile:(.*)", "         95th percentile:       0.37", 0.37},
+        {"\"GET\",\"([0-9.]+)", "\"GET\",\"81300.81\",\"0.312\"", 81300.81},
+        {"GET,([0-9]+),", "GET,123,456", 123},
+        {"GET,[0-9]+,([0-9]+)", "GET,123,456", 456},
+        {"real.0m([0-9.]+)s", "real\t0m1.234s", 1.234},
+        {"IOPS=([0-9.]+)k", "read: IOPS=12.3k, BW=48MiB/s", 12.3},
+        {"^[0-9]+ ([0-9]+)", "16 345", 345},
     };
     struct nml_metric metric;
     struct nml_error error;
+    double figure;
 
     for (size_t i = 0; i < NML_COUNT(cases); i++) {
         assert_ok(nml_metric_open(&metric, cases[i].pattern, &error));
         nml_metric_read_line(&metric, cases[i].line);
         nml_metric_read_line(&metric, "nothing here, 7");
-        assert_near(metric.figure, cases[i].figure, 1e-9);
+        if (nml_metric_take(&metric, &figure, &error) < 0) {
+            fail_msg("%s", error.message);
+        }
+        assert_near(figure, cases[i].figure, 1e-9);
         nml_metric_close(&metric);
     }
     assert_int_equal(nml_metric_open(&metric, "(", &error), -EINVAL);
     assert_int_equal(nml_metric_open(&metric, "(\\d+)", &error), -EINVAL);
+}
+
+TEST(a_metric_refuses_what_it_would_misread)
+{
+    static const char *const cases[][2] = {
+        {"real(.*)", "real\t0m1.234s"},
+        {"real.([0-9.]+)", "real\t0m1.234s"},
+        {"([0-9.]+)s$", "real\t1m1.234s"},
+        {"took (.*)", "took 1 min 30 s"},
+        {"([0-9]+) s", "took 1 min 30 s"},
+        {"took (.*)", "took 1h 5m"},
+        {"([0-9.]+)elapsed", "0.00user 0.00system 1:01.50elapsed"},
+        {"took (.*)", "took 1:01.50"},
+        {"ops (.*)", "ops 1 234 567"},
+        {"ops ([0-9]+)", "ops 1 234 567"},
+        {"([0-9]+) ops", "1 234 567 ops"},
+        {" ([0-9.]+) ops", "total 12 345.6 ops"},
+        {"ops (.*)", "ops 1\u202f234"},
+        {"ops (.*)", "ops 1'234'567"},
+        {"ops (.*)", "ops 1_234"},
+        {"ops (.*)", "ops 1,234"},
+        {"ops ([0-9.]+)", "ops 1,234"},
+        {"([0-9.]+) ops", "1,234.5 ops"},
+        {"([0-9]+) ms", "12.5 ms"},
+        {"([0-9.]+) ms", "1.5e-3 ms"},
+        {"ops (.*)", "ops 1.234.567"},
+        {"ops (.*)", "ops 1.234,5"},
+        {"ops (.*)", "ops 12,34,567"},
+        {"ops (.*)", "ops 0x1F"},
+        {"IOPS=([0-9.]+)", "read: IOPS=1.2k, BW=48MiB/s"},
+        {"ops (.*)", "ops 1.2 M"},
+        {"p99.*", "p99 12"},
+        {"95th.*", "95th percentile: 0.37"},
+    };
+    struct nml_metric metric;
+    struct nml_error error;
+    double figure;
+
+    for (size_t i = 0; i < NML_COUNT(cases); i++) {
+        assert_ok(nml_metric_open(&metric, cases[i][0], &error));
+        nml_metric_read_line(&metric, cases[i][1]);
+        if (nml_metric_take(&metric, &figure, &error) != -EDOM) {
+            fail_msg("%s read %s as %g", cases[i][0], cases[i][1], figure);
+        }
+        nml_metric_close(&metric);
+    }
+}
+
+TEST(a_metric_keeps_to_one_unit)
+{
+    static const struct {
+        const char *lines[2];
+        int rc;
+    } cases[] = {
+        {{"is 980 MB/s", "is 1.1 GB/s"}, -EDOM},
+        {{"is 900.00us", "is 1.20ms"}, -EDOM},
+        {{"is 9.4 Gbits/sec", "is 941 Mbits/sec"}, -EDOM},
+        {{"is 59s", "is 1m"}, -EDOM},
+        {{"is 1 second", "is 2 seconds"}, 0},
+        {{"is 4 slow", "is 9 fast"}, 0},
+    };
+    struct nml_metric metric;
+    struct nml_error error;
+    double figure;
+
+    for (size_t i = 0; i < NML_COUNT(cases); i++) {
+        assert_ok(nml_metric_open(&metric, "is ([0-9.]+)", &error));
+        nml_metric_read_line(&metric, cases[i].lines[0]);
+        assert_ok(nml_metric_take(&metric, &figure, &error));
+        nml_metric_read_line(&metric, cases[i].lines[1]);
+        assert_int_equal(nml_metric_take(&metric, &figure, &error), cases[i].rc);
+        nml_metric_close(&metric);
+    }
 }
 
 TEST(a_metric_is_found_at_the_end_of_a_long_match)
@@ -186,6 +282,8 @@ int main(void)
         cmocka_unit_test(identical_candidates_tie_and_different_ones_do_not),
         cmocka_unit_test(the_statistics_agree_with_printed_tables),
         cmocka_unit_test(a_metric_is_the_number_in_its_match),
+        cmocka_unit_test(a_metric_refuses_what_it_would_misread),
+        cmocka_unit_test(a_metric_keeps_to_one_unit),
         cmocka_unit_test(a_metric_is_found_at_the_end_of_a_long_match),
         cmocka_unit_test(candidates_are_distinct_and_fit_the_request),
     };

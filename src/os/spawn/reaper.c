@@ -79,7 +79,7 @@ static void await_program(int program, struct nml_outcome *outcome)
 }
 
 /* Only its own children, whose ids cannot be reused yet. It then inherits their children. */
-static int kill_children(const struct nml_root *root)
+static int kill_children(const struct nml_root *root, struct nml_phrase *killed)
 {
     struct nml_task_ids pids = {0};
     int count = 0;
@@ -91,13 +91,17 @@ static int kill_children(const struct nml_root *root)
         if (nml_read_task(root, *pid, 0, &task) == 0 && task.parent == getpid()) {
             kill(*pid, SIGKILL);
             count++;
+            if (!task.inert && !killed->text[0]) {
+                *killed = nml_phrase_of("%s", task.name);
+                nml_string_make_printable(killed->text);
+            }
         }
     }
     free(pids.items);
     return count;
 }
 
-static int end_the_rest(void)
+static int end_the_rest(struct nml_phrase *killed)
 {
     const int64_t give_up_ns = nml_now_ns() + EXIT_TIMEOUT_NS;
     struct nml_root root;
@@ -109,7 +113,7 @@ static int end_the_rest(void)
     }
     while ((pid = waitpid(-1, NULL, WNOHANG)) >= 0 && nml_now_ns() < give_up_ns) {
         if (pid == 0) {
-            left = kill_children(&root);
+            left = kill_children(&root, killed);
             nml_sleep_ns(NML_MS);
         }
     }
@@ -141,7 +145,7 @@ void nml_reaper_run(const struct nml_launch *launch, int parent, int output, int
         }
         outcome.wait_status = SIGKILL;
         await_program(program, &outcome);
-        outcome.survivors = end_the_rest();
+        outcome.survivors = end_the_rest(&outcome.killed);
     }
     write_outcome(report, &outcome);
     _exit(EXIT_SUCCESS);

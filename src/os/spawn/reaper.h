@@ -26,6 +26,8 @@ struct nml_outcome {
     int64_t end_ns;
     /* Processes that could not be killed: another user's, or stuck in the kernel. */
     int survivors;
+    /* The name of one that was still running when the program ended; empty if none was. */
+    struct nml_phrase killed;
 };
 
 /* To be called after fork(), with all signals blocked. SIGTERM makes it end the program. */
