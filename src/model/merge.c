@@ -245,12 +245,67 @@ int nml_snapshot_compare(const struct nml_snapshot *ours, const struct nml_snaps
                : compare_measured_cpus(ours, &theirs->machine, error);
 }
 
+/* Figures of two moments must not mix. The later ones count, unless they say less. */
+static void drop_older_figures(struct nml_node *ours, struct nml_node *theirs)
+{
+    const bool newer = theirs->usage.free_bytes >= 0 &&
+                       (theirs->usage.cache_bytes >= 0 || ours->usage.cache_bytes < 0);
+
+    if (newer || ours->usage.free_bytes >= 0) {
+        nml_record_release(&nml_node_usage_schema, newer ? &ours->usage : &theirs->usage);
+    }
+    if (theirs->counters.numa_hit >= 0) {
+        nml_record_release(&nml_node_counters_schema, &ours->counters);
+    }
+}
+
+static int merge_oom_kills(struct nml_machine *machine, struct nml_machine *donor)
+{
+    int rc = 0;
+
+    NML_FOR_EACH (kill, donor->oom_kills) {
+        rc = rc < 0 ? rc : nml_oom_kills_take(&machine->oom_kills, kill);
+    }
+    return rc;
+}
+
+/* A paste shows processes one table at a time. The lists of a live host are whole. */
+static int merge_pasted_processes(struct nml_snapshot *snapshot, struct nml_snapshot *donor)
+{
+    for (size_t i = 0; !donor->host.taken_at && !snapshot->host.taken_at &&
+                       snapshot->processes.count > 0 && i < donor->processes.count;
+         i++) {
+        struct nml_process *theirs = &donor->processes.items[i];
+        struct nml_process *ours = NULL;
+
+        NML_FOR_EACH (known, snapshot->processes) {
+            ours = known->pid == theirs->pid ? known : ours;
+        }
+        if (!ours && snapshot->processes.count >= NML_MOST_PASTED_PROCESSES) {
+            continue;
+        }
+        ours = ours ? ours : nml_record_add(&nml_process_schema, &snapshot->processes);
+        if (!ours) {
+            return -ENOMEM;
+        }
+        nml_records_clear(&nml_node_pages_schema, &ours->pages);
+        ours->pages.unknown = true;
+        if (nml_record_adopt(&nml_process_schema, ours, theirs) < 0) {
+            return -ENOMEM;
+        }
+    }
+    return 0;
+}
+
 static int merge_nodes(struct nml_machine *machine, struct nml_machine *donor)
 {
     machine->counts.nodes = NML_MAX(machine->counts.nodes, donor->counts.nodes);
     NML_FOR_EACH (theirs, donor->nodes) {
         struct nml_node *ours = nml_machine_node(machine, theirs->id);
 
+        if (ours) {
+            drop_older_figures(ours, theirs);
+        }
         if (!ours || nml_record_adopt(&nml_node_schema, ours, theirs) < 0) {
             return -ENOMEM;
         }
@@ -344,6 +399,8 @@ int nml_snapshot_merge(struct nml_snapshot *snapshot, struct nml_snapshot *donor
                                           mount->type, mount->options);
     }
     rc = rc < 0 ? rc : merge_nodes(&snapshot->machine, &donor->machine);
+    rc = rc < 0 ? rc : merge_oom_kills(&snapshot->machine, &donor->machine);
+    rc = rc < 0 ? rc : merge_pasted_processes(snapshot, donor);
     rc = rc < 0 ? rc : nml_merge_devices(&snapshot->machine, &donor->machine);
     rc = rc < 0 ? rc : merge_devices_set_aside(&snapshot->machine, &donor->machine);
     if (rc == 0) {

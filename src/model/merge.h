@@ -3,6 +3,8 @@
 
 #include "model/snapshot.h"
 
+#define NML_MOST_PASTED_PROCESSES 1024
+
 /*
  * -EINVAL if the snapshots describe different machines; the message says how theirs differs. Both
  * must have been through nml_machine_settle.

@@ -302,6 +302,15 @@ static void weigh_nodes(const struct nml_target *target, struct nml_cpu_pool *po
     }
 }
 
+static void weigh_room(struct nml_cpu_pool *pool)
+{
+    for (struct nml_pool_node *each = pool->nodes; each < pool->nodes + pool->node_count; each++) {
+        each->lacks_room = nml_node_lacks_room(each->node);
+        each->full = nml_node_is_full(each->node);
+        pool->any_lacks_room |= each->lacks_room;
+    }
+}
+
 int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
                       const struct nml_target *target, struct nml_cpu_pool *pool,
                       struct nml_error *error)
@@ -334,6 +343,9 @@ int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan
     list_cells(cpu_index, pool);
     pool->latency = find_complete_matrix(snapshot, pool);
     weigh_nodes(target, pool);
+    if (request->prefers_room && request->instances == 1 && request->memory_nodes.unknown) {
+        weigh_room(pool);
+    }
     free(cpu_index->places);
     free(cpu_index);
     return 0;

@@ -52,6 +52,9 @@ struct nml_pool_node {
     bool in_target_socket;
     /* Slower or smaller than the best, as when channels are empty. */
     bool weak;
+    /* Both are false unless the request prefers room. A full node may have cache to drop. */
+    bool lacks_room;
+    bool full;
     double target_distance;
 };
 
@@ -63,6 +66,7 @@ struct nml_cpu_pool {
     bool groups_unknown;
     bool has_target_cpus;
     bool any_pressure;
+    bool any_lacks_room;
     const struct nml_idset *isolated_cpus;
     struct nml_idset usable_cpus;
     struct nml_idset usable_memory;

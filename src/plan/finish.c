@@ -160,6 +160,66 @@ static void describe_neighbours(const struct nml_cpu_pool *pool, const struct ex
     }
 }
 
+/* These nodes if none of them has room; else the empty set. */
+static struct nml_idset without_room(const struct nml_machine *machine,
+                                     const struct nml_idset *nodes)
+{
+    NML_FOR_EACH_ID (id, nodes) {
+        const struct nml_node *node = nml_node_by_id(machine, id);
+
+        if (!node || !nml_node_lacks_room(node) || machine->counts.nodes == 1) {
+            return (struct nml_idset){0};
+        }
+    }
+    return *nodes;
+}
+
+struct nml_phrase nml_room_warning(const struct nml_machine *machine,
+                                   const struct nml_plan_request *request,
+                                   const struct nml_instance *instance)
+{
+    struct nml_idset full = without_room(machine, &instance->memory_nodes);
+    struct nml_target target;
+    struct nml_error ignored;
+
+    if (!nml_idset_is_empty(&full)) {
+        return nml_phrase_of(
+            "there is no room in the memory of %s, so %s; numalens doctor says more",
+            nml_idset_named("node", &full).text,
+            instance->memory_policy == NML_POLICY_BIND
+                ? "the kernel may kill a program that is bound to it"
+                : "the program's pages will come from other nodes");
+    }
+    if (request->near && nml_find_target(machine, request->near, &target, &ignored) == 0 &&
+        !nml_idset_meets(&target.nodes, &instance->memory_nodes)) {
+        full = without_room(machine, &target.nodes);
+    }
+    return nml_idset_is_empty(&full)
+               ? (struct nml_phrase){{0}}
+               : nml_phrase_of("%s is on %s, whose memory has no room; using %s instead",
+                               nml_string_shell_word(request->near).text,
+                               nml_idset_named("node", &full).text,
+                               nml_idset_named("node", &instance->memory_nodes).text);
+}
+
+/* Names the instance's own nodes if they have no room, or else those that it has avoided. */
+static void describe_room(const struct nml_cpu_pool *pool, const struct nml_instance *instance,
+                          struct nml_text *reason)
+{
+    struct nml_idset nodes = without_room(pool->machine, &instance->memory_nodes);
+    const bool own = !nml_idset_is_empty(&nodes);
+
+    for (int i = 0; !own && i < pool->node_count; i++) {
+        if (pool->nodes[i].lacks_room) {
+            nml_idset_add(&nodes, pool->nodes[i].node->id);
+        }
+    }
+    if (!nml_idset_is_empty(&nodes)) {
+        add_clause(reason, TR("there is no room in the memory of %s"),
+                   nml_idset_told("node", &nodes).text);
+    }
+}
+
 int nml_finish_instance(const struct nml_cpu_pool *pool, const struct nml_plan_request *request,
                         const struct nml_target *target, struct nml_instance *instance)
 {
@@ -181,6 +241,7 @@ int nml_finish_instance(const struct nml_cpu_pool *pool, const struct nml_plan_r
     if (pool->any_pressure) {
         describe_neighbours(pool, &extent, &reason);
     }
+    describe_room(pool, instance, &reason);
     if (extent.slow) {
         add_clause(&reason, TR("the choice includes efficiency cores"));
     }

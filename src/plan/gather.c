@@ -21,11 +21,15 @@ enum criterion {
     NODE_INSTANCES,
     SOCKET_INSTANCES,
     GROUP_INSTANCES,
+    /* Remote memory costs less than taking turns on a CPU, but more than sharing a cache. */
+    TAKEN_GROUPS,
+    NODES_WITHOUT_ROOM,
     PRESSURE,
     SLOW_GROUPS,
     TARGET_DISTANCE,
     SPAN,
     WEAK_NODES,
+    FULL_NODES,
     HAS_CPU_0,
     CRITERION_COUNT,
 };
@@ -179,6 +183,8 @@ static void score_nodes(const struct search *search, const int *nodes, int count
         score[NODE_INSTANCES] += node->instances;
         score[TARGET_DISTANCE] += node->target_distance;
         score[WEAK_NODES] += node->weak;
+        score[NODES_WITHOUT_ROOM] += node->lacks_room;
+        score[FULL_NODES] += node->full;
     }
 }
 
@@ -201,6 +207,7 @@ static void try_nodes(struct search *search, const int *nodes, int count)
 
         score[AWAY_FROM_PROCESS] += search->pool->has_target_cpus && !group->has_target;
         score[GROUP_INSTANCES] += group->instances;
+        score[TAKEN_GROUPS] += search->pool->any_lacks_room && group->pressure >= 1;
         score[PRESSURE] += group->pressure;
         score[SLOW_GROUPS] += group->slow;
         score[HAS_CPU_0] += group->first_cpu == 0;

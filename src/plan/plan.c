@@ -81,6 +81,29 @@ static bool names_cpus_or_nodes(const struct nml_plan_request *request)
     return !request->cpus.unknown || !request->nodes.unknown;
 }
 
+/* If no node of the region has room, the nearest in the device's socket that has replaces them. */
+static void move_to_room(const struct nml_cpu_pool *pool, struct nml_region *region)
+{
+    const struct nml_pool_node *best = NULL;
+
+    for (int i = 0; i < region->count; i++) {
+        if (!pool->nodes[region->nodes[i]].lacks_room) {
+            return;
+        }
+    }
+    for (const struct nml_pool_node *node = pool->nodes; node < pool->nodes + pool->node_count;
+         node++) {
+        if (node->free > 0 && node->has_memory && node->in_target_socket && !node->lacks_room &&
+            (!best || node->target_distance < best->target_distance)) {
+            best = node;
+        }
+    }
+    if (best) {
+        region->nodes[0] = (int)(best - pool->nodes);
+        region->count = 1;
+    }
+}
+
 /* Without a number of threads: all that was named, or is near, or has memory; else one L3 group. */
 static int take_whole(struct planner *planner, struct nml_idset *cpus)
 {
@@ -95,6 +118,9 @@ static int take_whole(struct planner *planner, struct nml_idset *cpus)
 
     find_region(planner, names_cpus_or_nodes(request) && !near ? NML_COUNT(tiers) - 1 : 0, 1,
                 &region);
+    if (near && !pool->has_target_cpus) {
+        move_to_room(pool, &region);
+    }
     if (one_group) {
         if (nml_gather(pool, &region, 1, request->home_node, cpus) < 0) {
             return -ENOMEM;

@@ -35,6 +35,8 @@ struct nml_plan_request {
     const char *near;
     /* The node to prefer when others are no better; or NML_UNKNOWN. */
     int home_node;
+    /* Avoid nodes that are full at the moment. Several instances never do: they must not move. */
+    bool prefers_room;
     /* An unknown set is no restriction. */
     struct nml_idset cpus;
     struct nml_idset nodes;
@@ -53,3 +55,8 @@ struct nml_plan_request nml_plan_request_default(void);
  */
 int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
                   struct nml_plan *plan, struct nml_error *error);
+
+/* What to tell whoever starts the instance, if its node or its device's is full; else empty. */
+struct nml_phrase nml_room_warning(const struct nml_machine *machine,
+                                   const struct nml_plan_request *request,
+                                   const struct nml_instance *instance);

@@ -1,5 +1,6 @@
 #include "discover/sysfs/sysfs.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "discover/sysfs/srat.h"
@@ -58,9 +59,11 @@ static int read_command_line(const struct nml_root *root, struct nml_settings *s
 static int read_memory_settings(const struct nml_root *root, struct nml_settings *settings)
 {
     const int64_t balancing = nml_root_number(root, "proc/sys/kernel/numa_balancing");
+    const int64_t reclaim = nml_root_number(root, "proc/sys/vm/zone_reclaim_mode");
     struct nml_phrase choices = {{0}};
     char *chosen;
 
+    settings->zone_reclaim_mode = reclaim <= INT_MAX ? (int)reclaim : NML_UNKNOWN;
     if (balancing >= 0) {
         settings->numa_balancing = nml_tristate_of(balancing > 0);
     }

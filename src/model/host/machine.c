@@ -89,6 +89,7 @@ static const struct nml_field machine_fields[] = {
     NML_FIELD(nml_machine, dimms_uncounted, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_machine, devices, NML_NULLABLE, nml_device_schema),
     NML_RECORDS_FIELD(nml_machine, aliases, NML_OPTIONAL, nml_alias_schema),
+    NML_RECORDS_FIELD(nml_machine, oom_kills, NML_OPTIONAL, nml_oom_kill_schema),
 };
 const struct nml_schema nml_machine_schema = NML_SCHEMA(nml_machine, machine_fields, 0);
 

@@ -4,6 +4,7 @@
 #include "model/host/device.h"
 #include "model/host/dimm.h"
 #include "model/host/node_memory.h"
+#include "model/host/oom_kill.h"
 
 struct nml_counts {
     int packages;
@@ -104,6 +105,8 @@ struct nml_machine {
     enum nml_tristate dimms_uncounted;
     NML_LIST(struct nml_device) devices;
     NML_LIST(struct nml_alias) aliases;
+    /* Unknown unless the kernel's log was read, or no process has been killed since boot. */
+    struct nml_oom_kills oom_kills;
     struct json_t *foreign;
 };
 

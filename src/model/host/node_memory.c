@@ -1,6 +1,7 @@
 #include "model/host/node_memory.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -119,11 +120,15 @@ int64_t nml_node_droppable_bytes(const struct nml_node *node)
                : amount(amount(usage->cache_bytes) - amount(usage->dirty_bytes) - mapped_files);
 }
 
+static int64_t margin_bytes(const struct nml_node *node)
+{
+    return NML_MAX(node->memory_bytes / MARGIN_DIVISOR, LEAST_MARGIN_BYTES);
+}
+
 int64_t nml_node_room_bytes(const struct nml_node *node)
 {
     const struct nml_node_usage *usage = &node->usage;
-    const int64_t margin = NML_MIN(NML_MAX(node->memory_bytes / MARGIN_DIVISOR, LEAST_MARGIN_BYTES),
-                                   MOST_MARGIN_BYTES);
+    const int64_t margin = NML_MIN(margin_bytes(node), MOST_MARGIN_BYTES);
 
     if (node->memory_bytes == 0) {
         return 0;
@@ -133,4 +138,31 @@ int64_t nml_node_room_bytes(const struct nml_node *node)
     }
     return amount(amount(usage->free_bytes) + nml_node_droppable_bytes(node) -
                   amount(usage->watermark_bytes) - margin);
+}
+
+bool nml_node_is_full(const struct nml_node *node)
+{
+    return node->memory_bytes > 0 && node->usage.free_bytes >= 0 &&
+           node->usage.free_bytes < amount(node->usage.watermark_bytes) + margin_bytes(node);
+}
+
+bool nml_node_lacks_room(const struct nml_node *node)
+{
+    int64_t room = nml_node_room_bytes(node);
+
+    if (room < 0 || node->memory_bytes <= 0) {
+        return false;
+    }
+    NML_FOR_EACH (pool, node->huge_pools) {
+        room += amount(pool->free_bytes);
+    }
+    return room + amount(node->usage.reclaimable_slab_bytes) < margin_bytes(node);
+}
+
+double nml_node_spilled_share(const struct nml_node *node)
+{
+    const double hit = (double)node->counters.numa_hit;
+    const double spilled = (double)node->counters.numa_foreign;
+
+    return hit < 0 || spilled < 0 || hit + spilled == 0 ? (double)NAN : spilled / (hit + spilled);
 }

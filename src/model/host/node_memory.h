@@ -68,3 +68,13 @@ int64_t nml_node_droppable_bytes(const struct nml_node *node);
  * less the watermark and a margin. 0 for a node without memory; NML_UNKNOWN unless both are known.
  */
 int64_t nml_node_room_bytes(const struct nml_node *node);
+
+/* Whether so little is free that new pages come from other nodes, even if cache could be dropped.
+ */
+bool nml_node_is_full(const struct nml_node *node);
+
+/* Whether it is known to have next to no room, not even in a huge page pool. */
+bool nml_node_lacks_room(const struct nml_node *node);
+
+/* The share of the allocations meant for the node that went elsewhere; NaN if unknown. */
+double nml_node_spilled_share(const struct nml_node *node);

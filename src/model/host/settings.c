@@ -69,6 +69,7 @@ static const struct nml_field settings_fields[] = {
     NML_ENUM_FIELD(nml_settings, boost_switch, NML_NULLABLE, boost_switch_names),
     NML_FIELD(nml_settings, transparent_huge_pages, NML_NULLABLE),
     NML_FIELD(nml_settings, numa_balancing, NML_NULLABLE),
+    NML_FIELD(nml_settings, zone_reclaim_mode, NML_OPTIONAL),
     NML_ENUM_FIELD(nml_settings, iommu, NML_NULLABLE, nml_iommu_names),
     NML_RECORDS_FIELD(nml_settings, vulnerabilities, NML_NULLABLE, vulnerability_schema),
     NML_RECORDS_FIELD(nml_settings, mounts, NML_NULLABLE, mount_schema),

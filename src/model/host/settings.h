@@ -78,6 +78,8 @@ struct nml_settings {
     enum nml_boost_switch boost_switch;
     char *transparent_huge_pages;
     enum nml_tristate numa_balancing;
+    /* vm.zone_reclaim_mode: a mask, and 0 for off. */
+    int zone_reclaim_mode;
     enum nml_iommu iommu;
     NML_LIST(struct nml_vulnerability) vulnerabilities;
     /* File systems on disks, each once. */
