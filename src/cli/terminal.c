@@ -21,7 +21,7 @@ static const char *environment(const char *name)
     return value && *value ? value : NULL;
 }
 
-static bool is_capable_terminal(int descriptor)
+bool terminal_is_capable(int descriptor)
 {
     const char *kind = environment("TERM");
 
@@ -81,7 +81,7 @@ struct nml_style terminal_style(int stream)
     struct winsize size;
 
     if (stream >= 0) {
-        style.colour = is_capable_terminal(stream) && !environment("NO_COLOR");
+        style.colour = terminal_is_capable(stream) && !environment("NO_COLOR");
         if (ioctl(stream, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
             style.width = NML_MAX(size.ws_col, LEAST_WIDTH);
         }
@@ -123,13 +123,13 @@ struct nml_observer terminal_begin_measuring(void)
     sigaction(SIGINT, &action, NULL);
     return (struct nml_observer){
         .stop = &interrupted,
-        .progress = is_capable_terminal(STDERR_FILENO) ? show_progress : NULL,
+        .progress = terminal_is_capable(STDERR_FILENO) ? show_progress : NULL,
     };
 }
 
 bool terminal_end_measuring(void)
 {
-    if (is_capable_terminal(STDERR_FILENO)) {
+    if (terminal_is_capable(STDERR_FILENO)) {
         fputs("\r\033[K", stderr);
     }
     return interrupted;

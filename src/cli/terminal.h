@@ -13,6 +13,9 @@ void terminal_hold_closed_streams(void);
 /* The language that was asked for or, given 0, the locale's if the text is for people. */
 void terminal_choose_language(enum nml_language asked, bool for_people);
 
+/* Whether it is a terminal that takes escape sequences. */
+bool terminal_is_capable(int descriptor);
+
 /* For text that goes to this descriptor or, with NML_UNKNOWN, to a file. */
 struct nml_style terminal_style(int stream);
 

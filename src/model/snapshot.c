@@ -16,6 +16,21 @@ static const struct nml_field pinned_cpus_fields[] = {
 const struct nml_schema nml_pinned_cpus_schema =
     NML_SCHEMA(nml_pinned_cpus, pinned_cpus_fields, NML_MAX_CPUS);
 
+static const struct nml_field cpu_load_fields[] = {
+    NML_FIELD(nml_cpu_load, cpu, NML_REQUIRED),
+    NML_FIELD(nml_cpu_load, busy, NML_REQUIRED),
+};
+const struct nml_schema nml_cpu_load_schema =
+    NML_SCHEMA(nml_cpu_load, cpu_load_fields, NML_MAX_CPUS);
+
+static const struct nml_field node_load_fields[] = {
+    NML_FIELD(nml_node_load, node, NML_REQUIRED),
+    NML_FIELD(nml_node_load, numa_miss_per_second, NML_NULLABLE),
+    NML_FIELD(nml_node_load, numa_foreign_per_second, NML_NULLABLE),
+};
+const struct nml_schema nml_node_load_schema =
+    NML_SCHEMA(nml_node_load, node_load_fields, NML_MAX_NODES);
+
 static const struct nml_field load_fields[] = {
     NML_FIELD(nml_load, busy_cpus, NML_NULLABLE),
     NML_FIELD(nml_load, busy, NML_NULLABLE),
@@ -25,6 +40,9 @@ static const struct nml_field load_fields[] = {
      .type = NML_FIELD_RECORDS,
      .presence = NML_OPTIONAL,
      .schema = &nml_pinned_cpus_schema},
+    NML_FIELD(nml_load, watched_seconds, NML_OPTIONAL),
+    NML_RECORDS_FIELD(nml_load, cpus, NML_OPTIONAL, nml_cpu_load_schema),
+    NML_RECORDS_FIELD(nml_load, nodes, NML_OPTIONAL, nml_node_load_schema),
 };
 static const struct nml_schema load_schema = NML_SCHEMA(nml_load, load_fields, 0);
 

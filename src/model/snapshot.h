@@ -27,12 +27,31 @@ struct nml_pinned_cpus {
     struct json_t *foreign;
 };
 
-/* Other work on the host, just before measuring or planning. */
+struct nml_cpu_load {
+    int cpu;
+    /* From 0 to 1. */
+    double busy;
+    struct json_t *foreign;
+};
+
+/* How fast two of struct nml_node_counters rose. */
+struct nml_node_load {
+    int node;
+    double numa_miss_per_second;
+    double numa_foreign_per_second;
+    struct json_t *foreign;
+};
+
+/* Other work on the host, just before measuring or planning; or during a frame of top. */
 struct nml_load {
     double busy_cpus;
     enum nml_tristate busy;
     struct nml_idset occupied_cpus;
     NML_LIST(struct nml_pinned_cpus) pinned_cpus;
+    /* Only top fills these three. */
+    double watched_seconds;
+    NML_LIST(struct nml_cpu_load) cpus;
+    NML_LIST(struct nml_node_load) nodes;
     struct json_t *foreign;
 };
 
@@ -71,6 +90,8 @@ struct nml_snapshot {
 
 extern const struct nml_schema nml_snapshot_schema;
 extern const struct nml_schema nml_pinned_cpus_schema;
+extern const struct nml_schema nml_cpu_load_schema;
+extern const struct nml_schema nml_node_load_schema;
 
 /* A snapshot in which everything is unknown. NULL: no memory. */
 struct nml_snapshot *nml_snapshot_new(void);

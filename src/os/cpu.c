@@ -33,6 +33,16 @@ int64_t nml_thread_cpu_ns(void)
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+int64_t nml_process_cpu_ns(int pid)
+{
+    struct timespec time;
+    clockid_t clock;
+
+    return clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &time) == 0
+               ? (int64_t)time.tv_sec * NML_SECOND + time.tv_nsec
+               : NML_UNKNOWN;
+}
+
 void nml_sleep_ns(int64_t ns)
 {
     const struct timespec pause = {ns / NML_SECOND, ns % NML_SECOND};
@@ -87,50 +97,53 @@ static int64_t busy_ticks(const char *columns)
     return sum;
 }
 
-/* Fills ticks[cpu], and lists the CPUs that have a line. */
-static int read_ticks(const struct nml_root *root, int64_t *ticks, struct nml_idset *listed)
+int nml_cpu_times_read(const struct nml_root *root, struct nml_cpu_times *times)
 {
     struct nml_text table = {0};
     const int rc = nml_root_read(root, "proc/stat", &table);
     char *rest = table.data;
 
-    *listed = (struct nml_idset){0};
+    times->at_ns = nml_now_ns();
+    times->listed = (struct nml_idset){0};
     for (const char *line; (line = strsep(&rest, "\n"));) {
         const char *cursor = nml_string_starts_with(line, "cpu") ? line + strlen("cpu") : "";
         int64_t cpu;
 
         if (nml_string_take_number(&cursor, &cpu) == 0 && cpu < NML_MAX_CPUS) {
-            ticks[cpu] = busy_ticks(cursor);
-            nml_idset_add(listed, (int)cpu);
+            times->busy_ticks[cpu] = busy_ticks(cursor);
+            nml_idset_add(&times->listed, (int)cpu);
         }
     }
     nml_text_release(&table);
-    return rc == 0 && nml_idset_is_empty(listed) ? -ENODATA : rc;
+    return rc == 0 && nml_idset_is_empty(&times->listed) ? -ENODATA : rc;
+}
+
+double nml_cpu_busy_share(const struct nml_cpu_times *before, const struct nml_cpu_times *after,
+                          int cpu)
+{
+    const double window_ticks =
+        (double)(after->at_ns - before->at_ns) / (double)NML_SECOND * (double)sysconf(_SC_CLK_TCK);
+    const int64_t ticks = after->busy_ticks[cpu] - before->busy_ticks[cpu];
+
+    return NML_MIN((double)NML_MAX(ticks, 0) / window_ticks, 1.0);
 }
 
 int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
                        struct nml_activity *activity)
 {
-    struct {
-        int64_t ticks[NML_MAX_CPUS];
-        struct nml_idset listed;
-    } *samples = calloc(2, sizeof(*samples));
-    const int64_t start_ns = nml_now_ns();
-    int rc = samples ? read_ticks(root, samples[0].ticks, &samples[0].listed) : -ENOMEM;
+    struct nml_cpu_times *times = calloc(2, sizeof(*times));
+    int rc = times ? nml_cpu_times_read(root, &times[0]) : -ENOMEM;
 
     if (rc == 0) {
         nml_sleep_ns(window_ns);
-        rc = read_ticks(root, samples[1].ticks, &samples[1].listed);
+        rc = nml_cpu_times_read(root, &times[1]);
     }
     if (rc == 0) {
-        const struct nml_idset both = nml_idset_and(&samples[0].listed, &samples[1].listed);
-        const double window_ticks =
-            (double)(nml_now_ns() - start_ns) / (double)NML_SECOND * (double)sysconf(_SC_CLK_TCK);
+        const struct nml_idset both = nml_idset_and(&times[0].listed, &times[1].listed);
 
         *activity = (struct nml_activity){0};
         NML_FOR_EACH_ID (cpu, &both) {
-            const int64_t ticks = samples[1].ticks[cpu] - samples[0].ticks[cpu];
-            const double share = NML_MIN((double)NML_MAX(ticks, 0) / window_ticks, 1.0);
+            const double share = nml_cpu_busy_share(&times[0], &times[1], cpu);
 
             activity->busy_cpus += share;
             if (share > OCCUPIED_SHARE) {
@@ -138,6 +151,6 @@ int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
             }
         }
     }
-    free(samples);
+    free(times);
     return rc;
 }

@@ -10,6 +10,9 @@ int64_t nml_now_ns(void);
 /* How long the calling thread has had a CPU. */
 int64_t nml_thread_cpu_ns(void);
 
+/* The same for all threads of any user's process, or NML_UNKNOWN. Far cheaper than /proc. */
+int64_t nml_process_cpu_ns(int pid);
+
 /* A signal ends it early. */
 void nml_sleep_ns(int64_t ns);
 
@@ -17,6 +20,19 @@ int nml_current_cpu(void);
 
 /* Starts a thread that never runs on any other CPU, and takes no signals. */
 int nml_thread_start(int cpu, void *(*body)(void *), void *argument, pthread_t *thread);
+
+/* How long each CPU has worked since boot. */
+struct nml_cpu_times {
+    int64_t at_ns;
+    struct nml_idset listed;
+    int64_t busy_ticks[NML_MAX_CPUS];
+};
+
+int nml_cpu_times_read(const struct nml_root *root, struct nml_cpu_times *times);
+
+/* From 0 to 1, for a CPU that both list. */
+double nml_cpu_busy_share(const struct nml_cpu_times *before, const struct nml_cpu_times *after,
+                          int cpu);
 
 struct nml_activity {
     /* The work going on, in whole CPUs. */
