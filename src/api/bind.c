@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 #include "place/bind.h"
 #include "place/former_cpus.h"
 #include "place/pin.h"

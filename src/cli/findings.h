@@ -3,7 +3,7 @@
 
 #include "cli/measuring.h"
 #include "diagnose/diagnose.h"
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 
 struct finding_options {
     /* 0 for never. */

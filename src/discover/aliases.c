@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 #include "discover/sysfs/sysfs.h"
 #include "discover/trace.h"
 #include "import/scan.h"

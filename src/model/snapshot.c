@@ -58,6 +58,7 @@ static const struct nml_field snapshot_fields[] = {
     NML_RECORD_FIELD(nml_snapshot, settings, NML_NULLABLE, nml_settings_schema),
     NML_RECORD_FIELD(nml_snapshot, load, NML_NULLABLE, load_schema),
     NML_RECORDS_FIELD(nml_snapshot, processes, NML_NULLABLE, nml_process_schema),
+    NML_RECORDS_FIELD(nml_snapshot, services, NML_OPTIONAL, nml_process_schema),
     {NML_ENUM_MEMBER(nml_snapshot, hidden_processes, NML_OPTIONAL, hidden_process_names),
      .fallback = NML_OTHER_USERS_HIDDEN},
     NML_RECORDS_FIELD(nml_snapshot, measurements, NML_NULLABLE, nml_measurement_schema),

@@ -70,6 +70,8 @@ struct nml_snapshot {
     struct nml_settings settings;
     struct nml_load load;
     NML_LIST(struct nml_process) processes;
+    /* Each is one record for all its processes. */
+    NML_LIST(struct nml_process) services;
     enum nml_hidden_processes hidden_processes;
     NML_LIST(struct nml_measurement) measurements;
     struct nml_plan plan;

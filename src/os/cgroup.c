@@ -1,6 +1,7 @@
 #include "os/cgroup.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -202,6 +203,51 @@ void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_ids
         read_inherited_set(root, group, group.version->cpus, cpus);
         read_inherited_set(root, group, group.version->memory_nodes, memory_nodes);
     }
+}
+
+int nml_cgroup_cpuset_version(const struct nml_root *root, int pid)
+{
+    struct group group;
+
+    return find_group(root, pid, "cpuset", &group) ? 1 + group.version->unified : NML_UNKNOWN;
+}
+
+/* cpu.max reads "50000 100000", or "max 100000"; version 1 has a file for each number. */
+static double quota_cpus(const struct nml_root *root, const struct group *group)
+{
+    struct nml_phrase both = {{0}};
+    const char *cursor = both.text;
+    int64_t quota_us = NML_UNKNOWN;
+    int64_t period_us = NML_UNKNOWN;
+
+    if (!group->version->unified) {
+        quota_us = nml_root_number(root, file_of(group, "cpu.cfs_quota_us").text);
+        period_us = nml_root_number(root, file_of(group, "cpu.cfs_period_us").text);
+    } else if (nml_root_read_word(root, file_of(group, "cpu.max").text, &both) == 0 &&
+               nml_string_take_number(&cursor, &quota_us) == 0 && *cursor++ == ' ') {
+        nml_string_take_number(&cursor, &period_us);
+    }
+    return quota_us > 0 && period_us > 0 ? (double)quota_us / (double)period_us : NAN;
+}
+
+struct nml_cpu_quota nml_cgroup_read_quota(const struct nml_root *root, int pid)
+{
+    struct nml_cpu_quota quota = {NAN, NML_UNKNOWN, NML_UNKNOWN};
+    struct nml_text statistics = {0};
+    struct group group;
+
+    for (bool more = find_group(root, pid, "cpu", &group); more; more = climb(&group)) {
+        const double cpus = quota_cpus(root, &group);
+
+        if (!isnan(cpus) && !(cpus >= quota.cpus)) {
+            nml_root_read(root, file_of(&group, "cpu.stat").text, &statistics);
+            quota = (struct nml_cpu_quota){
+                cpus, nml_field_number(nml_text_string(&statistics), "nr_periods"),
+                nml_field_number(nml_text_string(&statistics), "nr_throttled")};
+        }
+    }
+    nml_text_release(&statistics);
+    return quota;
 }
 
 static int64_t used_bytes(const struct nml_root *root, const struct group *group)

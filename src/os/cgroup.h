@@ -7,5 +7,20 @@
 void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_idset *cpus,
                             struct nml_idset *memory_nodes);
 
+/* 1 or 2: the version that a cpuset for the process has, or would have. NML_UNKNOWN with neither.
+ */
+int nml_cgroup_cpuset_version(const struct nml_root *root, int pid);
+
+/* NaN and NML_UNKNOWN where there is no quota. */
+struct nml_cpu_quota {
+    double cpus;
+    /* Since the group was made: the periods in which it ran, and those in which it ran out. */
+    int64_t periods;
+    int64_t throttled_periods;
+};
+
+/* The tightest quota of the groups that enclose a process. */
+struct nml_cpu_quota nml_cgroup_read_quota(const struct nml_root *root, int pid);
+
 /* Bytes that can be charged before any enclosing group reaches its limit; INT64_MAX if none has. */
 int64_t nml_cgroup_room_bytes(const struct nml_root *root);

@@ -4,12 +4,15 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/string.h"
 #include "base/units.h"
 
+#define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 #define KTHREADD 2
 #define LONGEST_STAT 1024
@@ -158,6 +161,7 @@ static int parse_stat(const char *line, struct nml_task *task)
     *task = (struct nml_task){0};
     memcpy(task->name, name + 1, NML_MIN((size_t)(cursor - name - 1), sizeof(task->name) - 1));
     ended = strchr("ZX", cursor[2]) != NULL;
+    task->runnable = cursor[2] == 'R';
     cursor += 2;
     for (int field = STATE + 1; field <= PROCESSOR && (cursor = strchr(cursor, ' ')); field++) {
         cursor++;
@@ -165,6 +169,7 @@ static int parse_stat(const char *line, struct nml_task *task)
     }
     /* A main thread that has ended before the others shows as a zombie too. */
     task->inert = (fields[FLAGS] & PF_KTHREAD) || (ended && fields[THREADS] <= 1);
+    task->forked = fields[FLAGS] & PF_FORKNOEXEC;
     task->parent = (int)fields[PARENT];
     for (int field = MINOR_FAULTS; field <= CHILDRENS_MAJOR_FAULTS; field++) {
         task->page_faults += fields[field];
@@ -178,21 +183,60 @@ static int parse_stat(const char *line, struct nml_task *task)
     return 0;
 }
 
-int nml_read_task(const struct nml_root *root, int pid, int thread, struct nml_task *task)
+/* One read, since each makes the kernel format the whole line. */
+static int read_line(const struct nml_root *root, const char *path, char line[LONGEST_STAT])
 {
-    const struct nml_phrase path =
-        nml_process_file(pid, thread ? nml_phrase_of("task/%d/stat", thread).text : "stat");
-    const int descriptor = openat(root->directory, path.text, O_RDONLY | O_CLOEXEC);
-    char line[LONGEST_STAT] = "";
+    const int descriptor = openat(root->directory, path, O_RDONLY | O_CLOEXEC);
     int rc;
 
     if (descriptor < 0) {
         return gone_or(nml_errno());
     }
-    /* One read, since each makes the kernel format the whole line. */
-    rc = read(descriptor, line, sizeof(line) - 1) < 0 ? nml_errno() : parse_stat(line, task);
+    rc = read(descriptor, line, LONGEST_STAT - 1) < 0 ? nml_errno() : 0;
     close(descriptor);
     return rc;
+}
+
+int nml_read_task(const struct nml_root *root, int pid, int thread, struct nml_task *task)
+{
+    const struct nml_phrase path =
+        nml_process_file(pid, thread ? nml_phrase_of("task/%d/stat", thread).text : "stat");
+    char line[LONGEST_STAT] = "";
+    const int rc = read_line(root, path.text, line);
+
+    return rc < 0 ? rc : parse_stat(line, task);
+}
+
+int64_t nml_task_clock_ns(int pid)
+{
+    struct timespec time;
+    clockid_t clock;
+
+    return clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &time) == 0
+               ? (int64_t)time.tv_sec * NML_SECOND + time.tv_nsec
+               : NML_UNKNOWN;
+}
+
+void nml_read_schedule(const struct nml_root *root, int pid, int thread, int64_t *ran_ns,
+                       int64_t *waited_ns)
+{
+    char line[LONGEST_STAT] = "";
+    const char *cursor = line;
+    int64_t ran;
+
+    /* A kernel that keeps no such figures prints zeros. */
+    if (read_line(root, nml_phrase_of("proc/%d/task/%d/schedstat", pid, thread).text, line) == 0 &&
+        nml_string_take_number(&cursor, &ran) == 0 && ran > 0 && *cursor++ == ' ' &&
+        nml_string_take_number(&cursor, waited_ns) == 0) {
+        *ran_ns = ran;
+    }
+}
+
+int nml_nodes_of_pages(int pid, const uintptr_t *addresses, size_t count, int *nodes)
+{
+    /* Without target nodes the call moves nothing, and only reports. */
+    return syscall(SYS_move_pages, (long)pid, count, addresses, NULL, nodes, 0L) < 0 ? nml_errno()
+                                                                                     : 0;
 }
 
 void nml_read_status_set(const struct nml_root *root, int pid, const char *key,

@@ -33,6 +33,10 @@ struct nml_task {
     char name[64];
     /* A kernel thread, or a process that has ended. */
     bool inert;
+    /* It is running, or waiting for a CPU. */
+    bool runnable;
+    /* It still runs the program of the process that forked it. */
+    bool forked;
     int parent;
     /* With those of the children that it has waited for. */
     int64_t page_faults;
@@ -46,6 +50,16 @@ struct nml_task {
 
 /* One thread or, with thread 0, the sum of a process. */
 int nml_read_task(const struct nml_root *root, int pid, int thread, struct nml_task *task);
+
+/* The CPU time of any user's process, or NML_UNKNOWN. Far cheaper than reading /proc. */
+int64_t nml_task_clock_ns(int pid);
+
+/* How long a thread has had a CPU, and has waited for one. Unchanged if the kernel does not say. */
+void nml_read_schedule(const struct nml_root *root, int pid, int thread, int64_t *ran_ns,
+                       int64_t *waited_ns);
+
+/* The node of the page at each address; negative where the process has touched none. */
+int nml_nodes_of_pages(int pid, const uintptr_t *addresses, size_t count, int *nodes);
 
 /* Sets the set from a line of /proc/PID/status, such as "Mems_allowed_list", if it is there. */
 void nml_read_status_set(const struct nml_root *root, int pid, const char *key,

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "discover/aliases.h"
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 #include "load/load.h"
 #include "model/merge.h"
 #include "os/binding.h"

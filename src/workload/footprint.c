@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/stats.h"
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 #include "model/host/topology.h"
 
 static int compare_threads(const void *left, const void *right)

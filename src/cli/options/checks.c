@@ -68,8 +68,10 @@ int check_invocation(struct invocation *invocation, struct nml_error *error)
     const struct command *command = invocation->command;
     int rc = check_options(invocation, error);
 
+    rc = rc < 0 ? rc : settle_target(invocation, error);
     if (rc == 0 && command->operands.required && !invocation->program &&
-        invocation->operands.count == 0) {
+        invocation->operands.count == 0 &&
+        !(command->operands.kind == OPERAND_PID && invocation->target.kind)) {
         return NML_FAIL(error, -EINVAL, "%s needs %s", command->name, command->operands.required);
     }
     if (rc == 0 && invocation->common.machine && invocation->common.from.count == 0) {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/options/target.h"
 
 struct common_options {
     struct words from;
+    struct target_options target;
     /* From 1; 0 if none was picked. */
     int machine;
     /* After parsing, never NULL. */

@@ -21,6 +21,8 @@ struct invocation {
     struct words operands;
     int pid;
     char **program;
+    /* The PID or the target options, settled. Its kind is 0 if there is no target. */
+    struct nml_selector target;
     /* An option such as --as has chosen the form of the output. */
     bool format_replaced;
 };

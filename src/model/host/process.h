@@ -2,25 +2,43 @@
 #pragma once
 
 #include "model/host/machine.h"
+#include "model/host/selector.h"
 #include "model/plan.h"
 
 /* A thread that works this share of the time counts as busy. */
 #define NML_BUSY_SHARE 0.25
 
+/* The kernel's counters, from which the next reading works out the shares. They are not saved. */
+struct nml_thread_sample {
+    int64_t at_ns;
+    int64_t ran_ns;
+    int64_t waited_ns;
+    bool runnable;
+};
+
 struct nml_thread {
     int id;
+    /* Of its process. */
+    int pid;
     char *name;
     /* Where it last ran. */
     int cpu;
     double cpu_seconds;
     /* Its share of one CPU while it was watched. */
     double busy;
+    /* The share of that time in which it was ready to run, but had no CPU. */
+    double waiting;
+    struct nml_idset allowed_cpus;
+    struct nml_thread_sample sample;
     struct json_t *foreign;
 };
 
 struct nml_node_pages {
     int node;
     int64_t bytes;
+    /* Of those: shared memory, and reserved huge pages. Each is unknown if there is none. */
+    int64_t shared_bytes;
+    int64_t huge_bytes;
     struct json_t *foreign;
 };
 
@@ -43,19 +61,58 @@ struct nml_use {
     struct json_t *foreign;
 };
 
+enum nml_runtime {
+    NML_RUNTIME_UNKNOWN,
+    NML_RUNTIME_DOCKER,
+    NML_RUNTIME_PODMAN,
+    NML_RUNTIME_KUBERNETES,
+};
+
+struct nml_cgroup {
+    char *path;
+    /* Of the hierarchy that has cpusets: 1 or 2. */
+    int version;
+    char *unit;
+    /* Yes if a user's own systemd runs the unit. */
+    enum nml_tristate user_unit;
+    char *container;
+    enum nml_runtime runtime;
+    char *pod;
+    /* The cpuset. */
+    struct nml_idset cpus;
+    struct nml_idset memory_nodes;
+    /* Known only under a CPU quota. The periods count from when the group was made. */
+    double quota_cpus;
+    int64_t periods;
+    int64_t throttled_periods;
+    struct json_t *foreign;
+};
+
+/* One process; or a whole service, under the pid and name of its leader. */
 struct nml_process {
     int pid;
     char *name;
+    /* What selects it: see nml_selector_of. */
+    enum nml_selector_kind target_kind;
+    char *target;
+    int process_count;
+    /* Of a process: the pid under which the snapshot has its service, if it does. */
+    int service_pid;
+    struct nml_cgroup cgroup;
     int thread_count;
     double busy_cpus;
     /* Where any of its threads may run. */
     struct nml_idset allowed_cpus;
+    /* From a pasted command, such as numactl --cpunodebind. */
+    struct nml_idset started_on_nodes;
     /* Each is unknown where it could not be read, as for another user's process. */
     NML_LIST(struct nml_thread) threads;
     NML_LIST(struct nml_node_pages) pages;
     NML_LIST(struct nml_use) devices;
     /* Yes if its pages were not read because a survey would have taken too long. */
     enum nml_tristate too_large;
+    /* Yes if the pages were worked out from a sample. */
+    enum nml_tristate pages_estimated;
     /* The policy that covers most of its memory. */
     enum nml_policy memory_policy;
     /* Pages that a device has registered, which never move. */
@@ -64,13 +121,22 @@ struct nml_process {
 };
 
 extern const struct nml_schema nml_process_schema;
+extern const struct nml_schema nml_cgroup_schema;
 extern const struct nml_schema nml_thread_schema;
 extern const struct nml_schema nml_node_pages_schema;
 extern const struct nml_schema nml_use_schema;
 extern const struct nml_names nml_use_kind_names;
 
+/* The target that selects it, which points into the record. */
+struct nml_selector nml_selector_of(const struct nml_process *process);
+
+/* Its unit, "redis-server in 3f4ab02c9d11" for a container, or else its name. */
+struct nml_phrase nml_service_label(const struct nml_process *process);
+
 /* Its pages on these nodes or, given NULL, on all. */
 int64_t nml_process_bytes(const struct nml_process *process, const struct nml_idset *nodes);
+
+int64_t nml_shared_bytes(const struct nml_process *process);
 
 /* The node with the most of its pages, leaving out those in `except`; or NULL. */
 const struct nml_node_pages *nml_fullest_node(const struct nml_process *process,
@@ -81,3 +147,13 @@ struct nml_idset nml_process_cpus(const struct nml_process *process, bool busy, 
 
 /* Whether its affinity excludes any of the machine's L3 groups or nodes. */
 bool nml_is_confined(const struct nml_machine *machine, const struct nml_process *process);
+
+/* The memory that is not remote from these nodes: theirs, close neighbours', and that without CPUs.
+ */
+struct nml_idset nml_near_memory(const struct nml_machine *machine, const struct nml_idset *nodes);
+
+/*
+ * The share of its memory that is remote from its threads, weighted by how busy each is, if all use
+ * all of it alike. NaN if unknown.
+ */
+double nml_remote_share(const struct nml_machine *machine, const struct nml_process *process);

@@ -1,5 +1,5 @@
 /* Watches processes for a moment: which threads are busy, on which CPUs, and their I/O. */
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,54 +22,6 @@ struct start {
     int64_t at_ns;
     int64_t disk_bytes;
 };
-
-static int read_threads(const struct nml_root *root, struct nml_process *process)
-{
-    struct nml_task_ids ids = {0};
-    int rc = nml_list_tasks(root, process->pid, &ids);
-
-    process->allowed_cpus = (struct nml_idset){0};
-    NML_FOR_EACH (id, ids) {
-        struct nml_thread *thread;
-        struct nml_idset cpus;
-        struct nml_task task;
-
-        if (rc < 0 || nml_read_task(root, process->pid, *id, &task) < 0 ||
-            nml_affinity_of(*id, &cpus) < 0) {
-            continue;
-        }
-        process->allowed_cpus = nml_idset_or(&process->allowed_cpus, &cpus);
-        thread = nml_record_add(&nml_thread_schema, &process->threads);
-        rc = thread ? nml_string_set(&thread->name, task.name) : -ENOMEM;
-        if (thread) {
-            thread->id = *id;
-            thread->cpu = task.cpu;
-            thread->cpu_seconds = (double)task.cpu_ns / (double)NML_SECOND;
-        }
-    }
-    free(ids.items);
-    process->thread_count = (int)process->threads.count;
-    return rc == 0 && process->thread_count == 0 ? -ESRCH : rc;
-}
-
-int nml_read_process(const struct nml_root *root, int pid, struct nml_process *process,
-                     struct nml_error *error)
-{
-    struct nml_task task;
-    int rc = nml_read_task(root, pid, 0, &task);
-
-    nml_record_init(&nml_process_schema, process);
-    process->pid = pid;
-    if (rc == 0 && task.inert) {
-        return NML_FAIL(error, -ESRCH, "process %d is a kernel thread or has exited", pid);
-    }
-    rc = rc < 0 ? rc : nml_string_set(&process->name, task.name);
-    rc = rc < 0 ? rc : read_threads(root, process);
-    if (rc == -ESRCH) {
-        return NML_FAIL(error, rc, "there is no process %d, or it is hidden from this user", pid);
-    }
-    return rc < 0 ? NML_FAIL(error, rc, "cannot read process %d: %s", pid, strerror(-rc)) : 0;
-}
 
 static int64_t read_disk_bytes(const struct nml_root *root, int pid)
 {

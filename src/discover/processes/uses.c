@@ -1,5 +1,5 @@
 /* The devices behind a process's open files and sockets. */
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 
 #include <stdlib.h>
 #include <string.h>

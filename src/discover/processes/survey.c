@@ -1,5 +1,5 @@
 /* Chooses the processes of this host that are worth a closer look. */
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 
 #include <stdlib.h>
 #include <unistd.h>

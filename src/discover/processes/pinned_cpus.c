@@ -1,5 +1,5 @@
 /* The CPUs that processes are pinned to or have reserved, which a new placement should avoid. */
-#include "discover/processes.h"
+#include "discover/processes/processes.h"
 
 #include <stdlib.h>
 

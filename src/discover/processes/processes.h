@@ -1,8 +1,8 @@
 /* The processes of this host. */
 #pragma once
 
+#include "discover/processes/services.h"
 #include "model/snapshot.h"
-#include "os/root.h"
 
 /* Its name and threads, without waiting. Whatever the result, process must be released. */
 int nml_read_process(const struct nml_root *root, int pid, struct nml_process *process,
