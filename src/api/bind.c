@@ -1,13 +1,14 @@
 /* Puts a plan into effect. */
 #include "api/objects.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "discover/processes/processes.h"
+#include "load/load.h"
 #include "place/bind.h"
 #include "place/former_cpus.h"
-#include "place/pin.h"
+#include "place/running.h"
 
 static int check_instance(const struct numalens_plan *plan, unsigned instance,
                           struct nml_error *error)
@@ -62,45 +63,46 @@ int numalens_bind_other_thread(const struct numalens_plan *plan, unsigned instan
     return nml_api_result(rc, &error);
 }
 
-typedef int process_action(const struct nml_root *root, struct nml_process *process,
+typedef int process_action(const struct nml_root *root, struct nml_service *service,
                            const struct nml_instance *instance, struct nml_error *error);
 
 static int act_on_process(process_action *action, const struct numalens_plan *plan,
                           unsigned instance, pid_t pid)
 {
     struct nml_error error = {{0}};
-    struct nml_process process;
+    struct nml_service service;
     struct nml_root root;
     int rc = pid > 0 ? check_instance(plan, instance, &error)
                      : NML_FAIL(&error, -EINVAL, "pid must be above 0, not %d", pid);
 
     rc = rc < 0 ? rc : nml_root_open_live(&root);
     if (rc == 0) {
-        rc = nml_read_process(&root, pid, &process, &error);
-        rc = rc < 0 ? rc : action(&root, &process, &plan->plan.instances.items[instance], &error);
-        nml_record_release(&nml_process_schema, &process);
+        rc = nml_find_members(&root, &(struct nml_selector){NML_SELECT_PID, pid, NULL}, &service,
+                              &error);
+        rc = rc < 0 ? rc : action(&root, &service, &plan->plan.instances.items[instance], &error);
+        free(service.members.items);
         nml_root_close(&root);
     }
     return nml_api_result(rc, &error);
 }
 
-static int move_threads(const struct nml_root *root, struct nml_process *process,
+static int move_threads(const struct nml_root *root, struct nml_service *service,
                         const struct nml_instance *instance, struct nml_error *error)
 {
     struct nml_moves moves = {0};
+    struct nml_task_ids threads = {0};
     int rc;
 
-    NML_FOR_EACH (thread, process->threads) {
-        nml_remember_former_cpus(thread->id);
+    nml_list_tasks(root, service->selector.pid, &threads);
+    NML_FOR_EACH (thread, threads) {
+        nml_remember_former_cpus(*thread);
     }
-    rc = nml_pin(root, &(struct nml_pin_request){.pid = process->pid}, &instance->cpus, &moves,
+    free(threads.items);
+    rc = nml_pin(root, &(struct nml_pin_request){.unsaved = true}, service, &instance->cpus, &moves,
                  error);
     if (rc < 0 && moves.threads.count > 0) {
-        nml_error_set(error,
-                      NML_PLURAL("%s; %zu thread was moved and could not be put back",
-                                 "%s; %zu threads were moved and could not be put back",
-                                 moves.threads.count),
-                      error->message[0] ? error->message : strerror(-rc), moves.threads.count);
+        nml_error_set(error, "%s; some threads were moved and could not be put back",
+                      error->message[0] ? error->message : strerror(-rc));
     }
     nml_moves_release(&moves);
     return rc;
@@ -111,12 +113,16 @@ int numalens_bind_process(const struct numalens_plan *plan, unsigned instance, p
     return act_on_process(move_threads, plan, instance, pid);
 }
 
-static int move_pages(const struct nml_root *root, struct nml_process *process,
+static int move_pages(const struct nml_root *root, struct nml_service *service,
                       const struct nml_instance *instance, struct nml_error *error)
 {
-    const int rc = nml_read_pages(root, process);
+    struct nml_snapshot *host = NULL;
+    int rc = nml_load_live(NML_DEPTH_CPUS, &host, error);
 
-    return rc < 0 ? rc : nml_migrate(process, &instance->memory_nodes, error);
+    rc = rc < 0 ? rc
+                : nml_migrate(root, &host->machine, service, NULL, &instance->memory_nodes, error);
+    nml_snapshot_free(host);
+    return rc == -ENOSPC ? -ENOMEM : rc;
 }
 
 int numalens_migrate_process(const struct numalens_plan *plan, unsigned instance, pid_t pid)

@@ -191,6 +191,10 @@ int session_run(const struct invocation *invocation, struct nml_error *error)
 
     session.page.style.verbose = options->verbose;
     rc = run_stages(&session);
+    if (rc < 0 && session.undo) {
+        terminal_say("the process is not as it was; to undo the move, run: %s", session.undo);
+    }
+    free(session.undo);
     nml_snapshot_free(session.snapshot);
     nml_strings_release(&session.unmatched_ignores);
     nml_text_release(&session.result.text);

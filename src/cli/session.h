@@ -21,6 +21,8 @@ struct session {
     /* There is a result to show, but the job was not finished. */
     bool failed_partly;
     int program_status;
+    /* The command that takes back what was changed. It is said if the session fails. */
+    char *undo;
 };
 
 /* Returns a negative errno, or an exit status. */

@@ -115,12 +115,31 @@ static void show_progress(void *context, const char *what, int done, int total)
             PROGRESS_WIDTH - filled, "", done, total);
 }
 
-struct nml_observer terminal_begin_measuring(void)
+static void stop_on(int signal_number)
 {
     /* Not reset after the first: timeout(1) and some shells send the signal twice. */
     const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
 
-    sigaction(SIGINT, &action, NULL);
+    sigaction(signal_number, &action, NULL);
+}
+
+void terminal_stop_on_any_signal(void)
+{
+    static const int signals[] = {SIGTERM, SIGHUP, SIGQUIT};
+
+    for (size_t i = 0; i < NML_COUNT(signals); i++) {
+        struct sigaction old;
+
+        /* As under nohup. */
+        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN) {
+            stop_on(signals[i]);
+        }
+    }
+}
+
+struct nml_observer terminal_begin_measuring(void)
+{
+    stop_on(SIGINT);
     return (struct nml_observer){
         .stop = &interrupted,
         .progress = terminal_is_capable(STDERR_FILENO) ? show_progress : NULL,
@@ -141,4 +160,18 @@ void terminal_finish_undisturbed(void)
 
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
+}
+
+int terminal_offer_undo(const char *path, char **command)
+{
+    char *program = strchr(program_invocation_name, '/') ? realpath("/proc/self/exe", NULL) : NULL;
+    struct nml_text text = {0};
+    int rc;
+
+    nml_text_add_shell_word(&text, program ? program : program_invocation_name);
+    nml_text_puts(&text, " pin --undo ");
+    nml_text_add_shell_word(&text, path);
+    rc = nml_string_set(command, nml_text_string(&text));
+    free(program);
+    return nml_text_release(&text) < 0 ? -ENOMEM : rc;
 }

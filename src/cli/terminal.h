@@ -25,8 +25,14 @@ void terminal_say(const char *format, ...) NML_PRINTF(1);
 /* From here on Ctrl-C only asks the runner to stop. Progress shows on a terminal only. */
 struct nml_observer terminal_begin_measuring(void);
 
+/* So do the other signals that ask a program to end. */
+void terminal_stop_on_any_signal(void);
+
 /* Wipes the progress line, and returns whether Ctrl-C was pressed. */
 bool terminal_end_measuring(void);
 
 /* From here on only SIGKILL ends the program, so that it can report what it changes. */
 void terminal_finish_undisturbed(void);
+
+/* Sets *command to the one that undoes a saved move. It works even if we are not on the PATH. */
+int terminal_offer_undo(const char *path, char **command);

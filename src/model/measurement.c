@@ -123,6 +123,7 @@ static const struct nml_field conditions_fields[] = {
     NML_FIELD(nml_conditions, command, NML_OPTIONAL),
     NML_FIELD(nml_conditions, metric, NML_OPTIONAL),
     NML_FIELD(nml_conditions, higher_is_better, NML_OPTIONAL),
+    NML_RECORD_FIELD(nml_conditions, server, NML_OPTIONAL, nml_tried_server_schema),
     NML_FIELD(nml_conditions, events_assumed, NML_OPTIONAL),
     NML_FIELD(nml_conditions, counts_loads, NML_OPTIONAL),
     NML_FIELD(nml_conditions, why_no_counters, NML_OPTIONAL),

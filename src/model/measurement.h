@@ -153,6 +153,7 @@ struct nml_conditions {
     char *command;
     char *metric;
     enum nml_tristate higher_is_better;
+    struct nml_tried_server server;
     /* Of fills: perf publishes no codes for this processor; it counts retired loads instead. */
     enum nml_tristate events_assumed;
     enum nml_tristate counts_loads;

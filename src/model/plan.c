@@ -19,5 +19,6 @@ const struct nml_schema nml_instance_schema =
 
 static const struct nml_field plan_fields[] = {
     NML_RECORDS_FIELD(nml_plan, instances, NML_NULLABLE, nml_instance_schema),
+    NML_FIELD(nml_plan, undo, NML_OPTIONAL),
 };
 const struct nml_schema nml_plan_schema = NML_SCHEMA(nml_plan, plan_fields, 0);

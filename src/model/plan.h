@@ -24,6 +24,8 @@ struct nml_instance {
 
 struct nml_plan {
     NML_LIST(struct nml_instance) instances;
+    /* After pin: the command that takes the move back. */
+    char *undo;
     struct json_t *foreign;
 };
 

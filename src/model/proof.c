@@ -14,6 +14,7 @@ static const char *const arrangements[] = {
     [NML_FAR_FROM_DEVICE] = "far",
     [NML_ON_NODE] = "node",
     [NML_INTERLEAVED] = "interleaved",
+    [NML_AS_FOUND] = "current",
 };
 const struct nml_names nml_arrangement_names = NML_NAMES(arrangements);
 
@@ -62,3 +63,13 @@ static const struct nml_field usage_fields[] = {
     NML_FIELD(nml_usage, remote_page_share, NML_NULLABLE),
 };
 const struct nml_schema nml_usage_schema = NML_SCHEMA(nml_usage, usage_fields, 0);
+
+static const struct nml_field server_fields[] = {
+    NML_ENUM_FIELD(nml_tried_server, target_kind, NML_OPTIONAL, nml_selector_kind_names),
+    NML_FIELD(nml_tried_server, target, NML_OPTIONAL),
+    NML_FIELD(nml_tried_server, pid, NML_OPTIONAL),
+    NML_FIELD(nml_tried_server, name, NML_OPTIONAL),
+    NML_FIELD(nml_tried_server, load_cpus, NML_OPTIONAL),
+    NML_FIELD(nml_tried_server, pages_moved, NML_OPTIONAL),
+};
+const struct nml_schema nml_tried_server_schema = NML_SCHEMA(nml_tried_server, server_fields, 0);

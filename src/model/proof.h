@@ -1,6 +1,7 @@
 /* The enums and records of queue, trial and stat, which show what a placement gains. */
 #pragma once
 
+#include "model/host/selector.h"
 #include "model/schema.h"
 
 /* Where the threads of a queue, or the runs of a trial, were put. */
@@ -19,6 +20,8 @@ enum nml_arrangement {
     NML_FAR_FROM_DEVICE,
     NML_ON_NODE,
     NML_INTERLEAVED,
+    /* A running server that was already pinned, where it was. */
+    NML_AS_FOUND,
 };
 
 enum nml_queue_model {
@@ -76,6 +79,19 @@ struct nml_usage {
     struct json_t *foreign;
 };
 
+/* The running server that a trial placed; its command was then only the load. */
+struct nml_tried_server {
+    enum nml_selector_kind target_kind;
+    char *target;
+    int pid;
+    char *name;
+    /* A cpulist. */
+    char *load_cpus;
+    enum nml_tristate pages_moved;
+    struct json_t *foreign;
+};
+
+extern const struct nml_schema nml_tried_server_schema;
 extern const struct nml_schema nml_usage_schema;
 extern const struct nml_names nml_arrangement_names;
 extern const struct nml_names nml_queue_model_names;

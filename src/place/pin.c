@@ -2,25 +2,29 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
+#include <time.h>
+#include <unistd.h>
 
+#include "base/units.h"
 #include "os/binding.h"
-#include "os/tasks.h"
+#include "os/cgroup.h"
+#include "os/cpu.h"
 #include "place/bind.h"
-
-/* A pass moves the parents of most new threads, so very few are needed. */
-#define MOST_PASSES 100
+#include "place/undo.h"
 
 struct pinning {
     const struct nml_root *root;
     const struct nml_pin_request *request;
     const struct nml_idset *cpus;
     struct nml_moves *moves;
-    /* The threads of the earlier passes, sorted. */
-    struct nml_task_ids seen;
     /* The last CPU that `each` has given out. */
     int last_cpu;
+    /* The moves before this one are of earlier passes. */
+    size_t made;
     bool changed;
+    /* Finding a cpuset takes several files, and most threads have that of the one before. */
+    struct nml_phrase cpuset_name;
+    struct nml_idset cpuset;
 };
 
 bool nml_thread_matches(const struct nml_pin_request *request, const char *name)
@@ -28,150 +32,207 @@ bool nml_thread_matches(const struct nml_pin_request *request, const char *name)
     return !request->match || fnmatch(request->match, name, 0) == 0;
 }
 
-static int record(struct nml_moves *moves, int thread, const struct nml_idset *old, int cpu)
+static bool has_whole_cpuset(struct pinning *pinning, int thread, const struct nml_idset *cpus)
 {
-    size_t index = 0;
+    struct nml_phrase name = {"none"};
 
-    while (index < moves->old_cpus.count && !nml_idset_equals(&moves->old_cpus.items[index], old)) {
-        index++;
+    nml_root_read_word(pinning->root, nml_process_file(thread, "cpuset").text, &name);
+    if (nml_string_compare(name.text, pinning->cpuset_name.text) != 0) {
+        struct nml_idset online = {0};
+        struct nml_idset nodes;
+
+        nml_root_read_list(pinning->root, "sys/devices/system/cpu/online", &online);
+        pinning->cpuset = online;
+        nml_cgroup_read_cpuset(pinning->root, thread, &pinning->cpuset, &nodes);
+        pinning->cpuset = nml_idset_and(&pinning->cpuset, &online);
+        pinning->cpuset_name = name;
     }
-    if ((index == moves->old_cpus.count && !NML_LIST_ADD(&moves->old_cpus)) ||
-        !NML_LIST_ADD(&moves->threads)) {
-        return -ENOMEM;
-    }
-    moves->old_cpus.items[index] = *old;
-    moves->threads.items[moves->threads.count - 1] = (struct nml_move){thread, index, cpu};
-    return 0;
+    return nml_idset_equals(cpus, &pinning->cpuset);
 }
 
-static int move_thread(struct pinning *pinning, int thread, bool is_new, struct nml_error *error)
+static struct nml_idset choose_cpus(struct pinning *pinning, const struct nml_idset *old)
 {
-    const struct nml_pin_request *request = pinning->request;
-    struct nml_moves *moves = pinning->moves;
-    struct nml_idset old;
-    struct nml_idset wanted = *pinning->cpus;
-    struct nml_task task;
-    int cpu = NML_UNKNOWN;
-    int rc;
+    /* Threads that started after planning may find no CPU left; they share all of them. */
+    if (pinning->request->each && nml_idset_next(pinning->cpus, pinning->last_cpu) >= 0) {
+        pinning->last_cpu = nml_idset_next(pinning->cpus, pinning->last_cpu);
+        return nml_idset_of(pinning->last_cpu);
+    }
+    return pinning->request->narrow && nml_idset_meets(old, pinning->cpus)
+               ? nml_idset_and(old, pinning->cpus)
+               : *pinning->cpus;
+}
 
-    if (nml_affinity_of(thread, &old) < 0 ||
-        (request->match && (nml_read_task(pinning->root, request->pid, thread, &task) < 0 ||
-                            !nml_thread_matches(request, task.name)))) {
+static int record_thread(struct pinning *pinning, const struct nml_service_member *member,
+                         int thread)
+{
+    struct nml_moves *moves = pinning->moves;
+    struct nml_move move = {.process = nml_hold(member)};
+    const struct nml_move *parent = NULL;
+    struct nml_idset wanted;
+    struct nml_idset old;
+    struct nml_task task;
+
+    if (nml_read_task(pinning->root, member->pid, thread, &task) < 0 ||
+        !nml_thread_matches(pinning->request, task.name) || nml_affinity_of(thread, &old) < 0) {
         return 0;
     }
-    /* Threads that started after planning may find no CPU left; they share all of them. */
-    if (request->each && nml_idset_next(pinning->cpus, pinning->last_cpu) >= 0) {
-        cpu = pinning->last_cpu = nml_idset_next(pinning->cpus, pinning->last_cpu);
-        wanted = nml_idset_of(cpu);
+    move.thread = (struct nml_held){thread, task.start_ticks};
+    if (nml_move_of(moves, move.thread)) {
+        return 0;
     }
+    wanted = choose_cpus(pinning, &old);
     pinning->changed |= !nml_idset_equals(&old, &wanted);
     /* It may have inherited what its parent had just been given. */
-    if (is_new && moves->old_cpus.count > 0 && nml_idset_includes(pinning->cpus, &old)) {
-        old = moves->old_cpus.items[0];
+    if (pinning->made > 0 && task.start_ticks >= moves->since_ticks) {
+        parent = nml_move_passed_on(moves, member->pid, &old);
+        parent = parent ? parent : nml_move_passed_on(moves, task.parent, &old);
+        parent = parent ? parent : nml_move_passed_on(moves, 0, &old);
     }
-    rc = record(moves, thread, &old, cpu);
-    if (rc == 0 && !request->dry_run) {
-        rc = nml_bind_cpus(thread, &wanted, error);
-        moves->threads.count -= rc < 0;
-    }
-    if (rc < 0 && rc != -ESRCH && rc != -ENOMEM) {
-        nml_error_set(error, "thread %d: %s", thread, error->message);
-    }
-    return rc == -ESRCH ? 0 : rc;
+    move.was_unpinned = parent ? parent->was_unpinned : has_whole_cpuset(pinning, thread, &old);
+    old = parent ? moves->sets.items[parent->old_cpus] : old;
+    return nml_moves_index(moves, &old, &move.old_cpus) < 0 ? -ENOMEM
+                                                            : nml_moves_add(moves, move, &wanted);
 }
 
-static int make_pass(struct pinning *pinning, bool first, struct nml_error *error)
+static int record_member(struct pinning *pinning, const struct nml_service_member *member)
 {
     struct nml_task_ids threads = {0};
-    int rc = nml_list_tasks(pinning->root, pinning->request->pid, &threads);
+    const size_t count = pinning->moves->threads.count;
+    int rc = nml_list_tasks(pinning->root, member->pid, &threads) == -ENOMEM ? -ENOMEM : 0;
 
-    if (rc == -ESRCH) {
-        nml_error_set(error, "process %d has ended", pinning->request->pid);
-    }
-    pinning->changed = false;
     NML_FOR_EACH (thread, threads) {
-        rc = rc < 0 || nml_has_task(&pinning->seen, *thread)
-                 ? rc
-                 : move_thread(pinning, *thread, !first, error);
+        rc = rc < 0 ? rc : record_thread(pinning, member, *thread);
     }
-    free(pinning->seen.items);
-    pinning->seen = threads;
+    /* Checked last, so that all those threads are known to be its own. */
+    if (!nml_process_lives(pinning->root, nml_hold(member))) {
+        pinning->moves->threads.count = count;
+    }
+    free(threads.items);
     return rc;
 }
 
-static void roll_back(struct nml_moves *moves)
+static int make_move(const struct pinning *pinning, const struct nml_move *move,
+                     struct nml_error *error)
 {
-    size_t kept = 0;
+    const int rc =
+        nml_thread_lives(pinning->root, move->process.id, move->thread)
+            ? nml_bind_cpus(move->thread.id, &pinning->moves->sets.items[move->new_cpus], error)
+            : 0;
 
-    NML_FOR_EACH (move, moves->threads) {
-        const int rc = nml_affinity_set(move->thread, &moves->old_cpus.items[move->old_cpus]);
+    return rc == 0 || rc == -ESRCH
+               ? 0
+               : NML_FAIL(error, rc, "thread %d: %s", move->thread.id, error->message);
+}
 
-        if (rc < 0 && rc != -ESRCH) {
-            moves->threads.items[kept++] = *move;
-        }
+/* Records the threads that are new, saves the record, and only then moves them. */
+static int make_pass(struct pinning *pinning, const struct nml_service *service,
+                     struct nml_error *error)
+{
+    const struct nml_pin_request *request = pinning->request;
+    struct nml_moves *moves = pinning->moves;
+    int rc = 0;
+
+    pinning->changed = false;
+    NML_FOR_EACH (member, service->members) {
+        rc = rc < 0 ? rc : record_member(pinning, member);
     }
-    moves->threads.count = kept;
+    if (rc < 0 || request->dry_run || pinning->made == moves->threads.count) {
+        return rc;
+    }
+    rc = request->unsaved ? 0 : nml_moves_save(pinning->root, moves, error);
+    for (; rc == 0 && pinning->made < moves->threads.count; pinning->made++) {
+        rc = make_move(pinning, &moves->threads.items[pinning->made], error);
+    }
+    return rc;
+}
+
+int nml_find_members(const struct nml_root *root, const struct nml_selector *target,
+                     struct nml_service *service, struct nml_error *error)
+{
+    struct nml_service_member member = {.pid = target->pid};
+
+    if (target->kind != NML_SELECT_PID || nml_read_task(root, member.pid, 0, &member.task) < 0 ||
+        member.task.inert) {
+        return nml_find_service(root, target, service, error);
+    }
+    *service = (struct nml_service){.selector = *target};
+    if (!NML_LIST_ADD(&service->members)) {
+        return -ENOMEM;
+    }
+    *service->members.items = member;
+    return 0;
+}
+
+int nml_refresh_service(const struct nml_root *root, struct nml_service *service,
+                        struct nml_error *error)
+{
+    const struct nml_held leader = nml_hold(service->members.items);
+    struct nml_service now = {0};
+    int rc = service->selector.kind == NML_SELECT_PID
+                 ? 0
+                 : nml_find_service(root, &service->selector, &now, error);
+
+    if (service->selector.kind <= NML_SELECT_TREE && !nml_process_lives(root, leader)) {
+        rc = NML_FAIL(error, -ESRCH, "process %d has ended", leader.id);
+    }
+    if (rc == 0 && now.members.count > 0) {
+        free(service->members.items);
+        *service = now;
+    } else {
+        free(now.members.items);
+    }
+    return rc;
+}
+
+static int begin_record(const struct nml_selector *target, struct nml_moves *moves)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    moves->since_ticks =
+        (now.tv_sec * NML_SECOND + now.tv_nsec) / (NML_SECOND / sysconf(_SC_CLK_TCK));
+    moves->threads.count = 0;
+    moves->group_kind = target->kind;
+    return nml_string_set(&moves->group, target->kind >= NML_SELECT_UNIT ? target->name : NULL);
+}
+
+static void roll_back(const struct pinning *pinning, int rc, struct nml_error *error)
+{
+    struct nml_undone undone = {0};
+    struct nml_error ignored;
+
+    if (pinning->made == 0 ||
+        nml_undo_threads(pinning->root, pinning->moves, &undone, &ignored) == 0) {
+        pinning->moves->threads.count = 0;
+    }
+    if (rc != -ENOMEM && rc != -ESRCH && pinning->moves->threads.count == 0) {
+        nml_error_set(error, "%s; every thread still has its old CPUs", error->message);
+    }
 }
 
 int nml_pin(const struct nml_root *root, const struct nml_pin_request *request,
-            const struct nml_idset *cpus, struct nml_moves *moves, struct nml_error *error)
+            struct nml_service *service, const struct nml_idset *cpus, struct nml_moves *moves,
+            struct nml_error *error)
 {
     struct pinning pinning = {root, request, cpus, moves, .last_cpu = NML_UNKNOWN};
-    int rc;
+    int rc = begin_record(&service->selector, moves);
 
     if (request->before_moving) {
         request->before_moving();
     }
-    rc = make_pass(&pinning, true, error);
+    rc = rc < 0 ? rc : make_pass(&pinning, service, error);
     /* Once a pass changes nothing, every thread that could start another is in place. */
-    for (int pass = 1; rc == 0 && pinning.changed && !request->dry_run && pass < MOST_PASSES;
+    for (int pass = 1; rc == 0 && pinning.changed && !request->dry_run && pass < NML_MOST_PASSES;
          pass++) {
-        rc = make_pass(&pinning, false, error);
+        nml_sleep_ns(service->selector.kind == NML_SELECT_PID ? 0 : NML_FORK_NS);
+        rc = nml_refresh_service(root, service, error);
+        rc = rc < 0 ? rc : make_pass(&pinning, service, error);
     }
-    if (rc < 0 && request->dry_run) {
-        nml_moves_release(moves);
-    } else if (rc < 0) {
-        roll_back(moves);
+    if (rc == 0 && moves->threads.count == 0) {
+        rc = NML_FAIL(error, -ESRCH, "process %d has ended", service->members.items->pid);
     }
-    if (rc < 0 && rc != -ENOMEM && rc != -ESRCH && moves->threads.count == 0) {
-        nml_error_set(error, "%s; every thread still has its old CPUs", error->message);
+    if (rc < 0) {
+        roll_back(&pinning, rc, error);
     }
-    free(pinning.seen.items);
     return rc;
-}
-
-int nml_migrate(const struct nml_process *process, const struct nml_idset *nodes,
-                struct nml_error *error)
-{
-    struct nml_idset from = {0};
-    int rc;
-
-    NML_FOR_EACH (pages, process->pages) {
-        nml_idset_add(&from, pages->node);
-    }
-    from = nml_idset_minus(&from, nodes);
-    rc = nml_idset_is_empty(&from) ? 0 : nml_pages_migrate(process->pid, &from, nodes);
-    if (process->pages.unknown || rc == -EPERM) {
-        return NML_FAIL(error, -EPERM,
-                        "the pages of process %d could not be moved: permission denied; another "
-                        "user's process needs root, and containers refuse the call",
-                        process->pid);
-    }
-    if (rc == -ENOMEM) {
-        return NML_FAIL(
-            error, rc,
-            "some pages of process %d could not be moved: there is too little free memory on %s",
-            process->pid, nml_idset_named("node", nodes).text);
-    }
-    return rc < 0 ? NML_FAIL(error, rc == -EINVAL ? -EACCES : rc,
-                             "the pages of process %d could not be moved to %s: %s", process->pid,
-                             nml_idset_named("node", nodes).text, strerror(-rc))
-                  : 0;
-}
-
-void nml_moves_release(struct nml_moves *moves)
-{
-    free(moves->threads.items);
-    free(moves->old_cpus.items);
-    *moves = (struct nml_moves){0};
 }

@@ -6,9 +6,7 @@
 #include "load/load.h"
 #include "model/merge.h"
 #include "os/binding.h"
-#include "os/cgroup.h"
 #include "os/cpu.h"
-#include "os/tasks.h"
 #include "place/bind.h"
 
 /* Any user can take the lock, so it must not be able to block a launch for long. */
@@ -20,22 +18,21 @@ struct nml_place_request nml_place_request_default(void)
     return (struct nml_place_request){.plan = nml_plan_request_default(), .instance = NML_UNKNOWN};
 }
 
-static void warn(const struct nml_place_request *request, const char *warning)
+void nml_place_warn(const struct nml_place_request *request, const char *warning)
 {
     if (request->warnings) {
         nml_strings_add(request->warnings, warning);
     }
 }
 
-/* Returns what to give to nml_launch_unlock. A numbered instance does not depend on other launches.
- */
-static int lock(const struct nml_place_request *request)
+int nml_place_lock(const struct nml_place_request *request)
 {
     const int descriptor = request->instance >= 0 ? NML_UNKNOWN : nml_launch_lock(LONGEST_WAIT_NS);
 
     if (descriptor == -ETIMEDOUT) {
-        warn(request, "another launch has kept the launch lock for 5 seconds; going ahead without "
-                      "it, so both may choose the same CPUs");
+        nml_place_warn(request,
+                       "another launch has kept the launch lock for 5 seconds; going ahead without "
+                       "it, so both may choose the same CPUs");
     }
     return descriptor;
 }
@@ -80,19 +77,25 @@ static int add_measurements(struct nml_snapshot *snapshot, const char *path,
     return rc;
 }
 
-/* The affinity of the process is about to be replaced, so only its cpuset limits it. */
-static void read_allowed(const struct nml_root *root, int pid, struct nml_machine *machine)
+/* A service need not avoid the CPUs that its own processes are pinned to. */
+static void overlook_members(const struct nml_process *service, struct nml_load *load)
 {
-    struct nml_allowed *allowed = &machine->allowed;
+    size_t kept = 0;
 
-    allowed->cpus = machine->cpus;
-    nml_cgroup_read_cpuset(root, pid, &allowed->cpus, &allowed->memory_nodes);
-    nml_read_status_set(root, pid, "Mems_allowed_list", &allowed->memory_nodes);
-    allowed->cpus = nml_idset_and(&allowed->cpus, &machine->cpus);
+    NML_FOR_EACH (pinned, load->pinned_cpus) {
+        NML_FOR_EACH (thread, service->threads) {
+            pinned->processes -= thread->id == thread->pid && thread->pid != service->pid &&
+                                 nml_idset_equals(&thread->allowed_cpus, &pinned->cpus);
+        }
+        if (pinned->processes > 0) {
+            load->pinned_cpus.items[kept++] = *pinned;
+        }
+    }
+    load->pinned_cpus.count = kept;
 }
 
 static int read_host(struct nml_snapshot *snapshot, const struct nml_place_request *request,
-                     int pid, struct nml_error *error)
+                     struct nml_error *error)
 {
     struct nml_activity activity;
     struct nml_root root;
@@ -100,9 +103,6 @@ static int read_host(struct nml_snapshot *snapshot, const struct nml_place_reque
 
     if (rc < 0) {
         return rc;
-    }
-    if (pid > 0) {
-        read_allowed(&root, pid, &snapshot->machine);
     }
     if (request->plan.near) {
         rc = nml_add_alias(&root, request->plan.near, &snapshot->machine, error);
@@ -115,27 +115,23 @@ static int read_host(struct nml_snapshot *snapshot, const struct nml_place_reque
         snapshot->load.occupied_cpus = activity.occupied;
     }
     if (rc == 0 && request->instance < 0) {
-        rc = nml_read_pinned_cpus(&root, pid, snapshot);
+        rc = nml_read_pinned_cpus(&root, request->moving ? request->moving->pid : 0, snapshot);
+    }
+    if (request->moving) {
+        overlook_members(request->moving, &snapshot->load);
     }
     nml_root_close(&root);
     return rc;
 }
 
-/* pid is a running process that is to be moved, or 0. */
-static int prepare(struct nml_snapshot *snapshot, const struct nml_place_request *request, int pid,
-                   struct nml_error *error)
+int nml_place_prepare(struct nml_snapshot *snapshot, const struct nml_place_request *request,
+                      struct nml_error *error)
 {
     const int rc = request->measurements_path
                        ? add_measurements(snapshot, request->measurements_path, error)
                        : 0;
 
-    return rc < 0 || request->offline ? rc : read_host(snapshot, request, pid, error);
-}
-
-int nml_place_prepare(struct nml_snapshot *snapshot, const struct nml_place_request *request,
-                      struct nml_error *error)
-{
-    return prepare(snapshot, request, 0, error);
+    return rc < 0 || request->offline ? rc : read_host(snapshot, request, error);
 }
 
 static void keep_only(struct nml_plan *plan, size_t index)
@@ -150,12 +146,15 @@ static void keep_only(struct nml_plan *plan, size_t index)
 }
 
 static int make_plan(struct nml_snapshot *snapshot, const struct nml_place_request *request,
-                     int pid, struct nml_plan *plan, struct nml_error *error)
+                     struct nml_plan *plan, struct nml_error *error)
 {
-    int rc = prepare(snapshot, request, pid, error);
+    struct nml_plan_request wishes = request->plan;
+    int rc = nml_place_prepare(snapshot, request, error);
 
+    /* A numbered instance must not depend on what runs, and a running one may fill its own node. */
+    wishes.prefers_room = request->instance < 0 && !request->moving;
     nml_records_clear(&nml_instance_schema, &plan->instances);
-    rc = rc < 0 ? rc : nml_make_plan(snapshot, &request->plan, plan, error);
+    rc = rc < 0 ? rc : nml_make_plan(snapshot, &wishes, plan, error);
     if (rc < 0 || request->instance < 0) {
         return rc;
     }
@@ -170,14 +169,14 @@ static int make_plan(struct nml_snapshot *snapshot, const struct nml_place_reque
 int nml_place_plan(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                    struct nml_error *error)
 {
-    return make_plan(snapshot, request, 0, &snapshot->plan, error);
+    return make_plan(snapshot, request, &snapshot->plan, error);
 }
 
 int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                       struct nml_plan *plan, int *reservation, struct nml_error *error)
 {
-    const int descriptor = request->offline ? NML_UNKNOWN : lock(request);
-    const int rc = make_plan(snapshot, request, 0, plan, error);
+    const int descriptor = request->offline ? NML_UNKNOWN : nml_place_lock(request);
+    const int rc = make_plan(snapshot, request, plan, error);
     struct nml_idset cpus = {0};
 
     NML_FOR_EACH (instance, plan->instances) {
@@ -192,121 +191,25 @@ int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_requ
 int nml_place_self(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                    struct nml_error *error)
 {
-    const int descriptor = lock(request);
-    int rc = make_plan(snapshot, request, 0, &snapshot->plan, error);
+    const int descriptor = nml_place_lock(request);
+    int rc = make_plan(snapshot, request, &snapshot->plan, error);
     const struct nml_instance *instance = snapshot->plan.instances.items;
 
     rc = rc < 0 ? rc : nml_bind_cpus(0, &instance->cpus, error);
     nml_launch_unlock(descriptor);
+    if (rc == 0) {
+        const struct nml_phrase full =
+            nml_room_warning(&snapshot->machine, &request->plan, instance);
+
+        if (full.text[0]) {
+            nml_place_warn(request, full.text);
+        }
+    }
     rc = rc < 0 ? rc : nml_bind_memory(instance, error);
     if (rc > 0 && snapshot->machine.counts.nodes > 1) {
         nml_error_set(error, "%s; pages will come from the node that runs each thread",
                       error->message);
-        warn(request, error->message);
+        nml_place_warn(request, error->message);
     }
     return NML_MIN(rc, 0);
-}
-
-static int count_threads(const struct nml_process *process, const struct nml_pin_request *pin,
-                         int *count, struct nml_error *error)
-{
-    struct nml_strings seen = {0};
-    struct nml_phrase names = {{0}};
-
-    *count = 0;
-    NML_FOR_EACH (thread, process->threads) {
-        *count += nml_thread_matches(pin, thread->name);
-    }
-    if (*count > 0) {
-        return 0;
-    }
-    if (!pin->match) {
-        return NML_FAIL(error, -ESRCH, "process %d has ended", pin->pid);
-    }
-    NML_FOR_EACH (thread, process->threads) {
-        if (!nml_strings_contain(&seen, thread->name)) {
-            nml_strings_add(&seen, thread->name);
-            nml_phrase_append(&names, ", ", thread->name);
-        }
-    }
-    nml_strings_release(&seen);
-    return NML_FAIL(error, -EINVAL,
-                    "no thread of process %d matches %s; the thread names, which the kernel cuts "
-                    "to 15 bytes, are: %s",
-                    pin->pid, nml_string_shell_word(pin->match).text, names.text);
-}
-
-static bool gives_a_size(const struct nml_plan_request *request)
-{
-    return request->threads >= 0 || request->near || !request->cpus.unknown ||
-           !request->nodes.unknown || request->instances > 1;
-}
-
-static int plan_move(struct nml_snapshot *snapshot, struct nml_place_request request,
-                     const struct nml_pin_request *pin, const struct nml_process *process,
-                     struct nml_error *error)
-{
-    const struct nml_node_pages *home = nml_fullest_node(process, NULL);
-    int count;
-    const int rc = count_threads(process, pin, &count, error);
-
-    if (pin->each || !gives_a_size(&request.plan)) {
-        request.plan.threads = count;
-        request.plan.at_most = !pin->each;
-    }
-    /* Near its memory, so that few pages are left behind or have to move. */
-    if (home && !request.plan.near && request.instance < 0) {
-        request.plan.home_node = home->node;
-    }
-    return rc < 0 ? rc : make_plan(snapshot, &request, pin->pid, &snapshot->plan, error);
-}
-
-static int record_after(const struct nml_root *root, const struct nml_pin_request *pin,
-                        struct nml_snapshot *snapshot, struct nml_error *error)
-{
-    struct nml_process *after = NML_LIST_ADD(&snapshot->processes);
-    const int rc = after ? nml_read_process(root, pin->pid, after, error) : -ENOMEM;
-
-    return rc == 0 && (pin->count_pages || (pin->migrate && !pin->dry_run))
-               ? nml_read_pages(root, after)
-               : rc;
-}
-
-int nml_place_process(struct nml_snapshot *snapshot, const struct nml_place_request *request,
-                      const struct nml_pin_request *pin, struct nml_pin_result *result,
-                      struct nml_error *error)
-{
-    const struct nml_plan *plan = &snapshot->plan;
-    struct nml_root root;
-    int rc = nml_root_open_live(&root);
-
-    if (rc < 0) {
-        return rc;
-    }
-    rc = nml_read_process(&root, pin->pid, &result->before, error);
-    rc = rc < 0 ? rc : nml_read_pages(&root, &result->before);
-    if (rc == 0) {
-        const int descriptor = pin->dry_run ? NML_UNKNOWN : lock(request);
-
-        rc = plan_move(snapshot, *request, pin, &result->before, error);
-        rc = rc < 0 ? rc : nml_pin(&root, pin, &plan->instances.items->cpus, &result->moves, error);
-        nml_launch_unlock(descriptor);
-    }
-    if (rc == 0 && pin->migrate && !pin->dry_run &&
-        nml_migrate(&result->before, &plan->instances.items->memory_nodes, error) < 0) {
-        nml_error_set(error, "the threads were moved, but %s", error->message);
-        warn(request, error->message);
-        result->migration_failed = true;
-    }
-    if (rc == 0) {
-        rc = record_after(&root, pin, snapshot, error);
-    }
-    nml_root_close(&root);
-    return rc;
-}
-
-void nml_pin_result_release(struct nml_pin_result *result)
-{
-    nml_moves_release(&result->moves);
-    nml_record_release(&nml_process_schema, &result->before);
 }

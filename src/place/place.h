@@ -1,7 +1,6 @@
 /* Lock, plan, bind and move: the one way to place, for the program and the library. */
 #pragma once
 
-#include "place/pin.h"
 #include "plan/plan.h"
 
 struct nml_place_request {
@@ -14,11 +13,19 @@ struct nml_place_request {
     bool sample_load;
     /* A saved run of this host, whose latencies replace firmware's distances; or NULL. */
     const char *measurements_path;
+    /* The running process or service that the plan is for, or NULL. */
+    const struct nml_process *moving;
     /* Receives what went wrong without failing the placement. May be NULL. */
     struct nml_strings *warnings;
 };
 
 struct nml_place_request nml_place_request_default(void);
+
+void nml_place_warn(const struct nml_place_request *request, const char *warning);
+
+/* Returns what to give to nml_launch_unlock. A numbered instance does not wait for other launches.
+ */
+int nml_place_lock(const struct nml_place_request *request);
 
 /* Only gives the snapshot what planning needs to know of this host. */
 int nml_place_prepare(struct nml_snapshot *snapshot, const struct nml_place_request *request,
@@ -39,23 +46,3 @@ int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_requ
 /* Plans under the launch lock, and binds the calling thread's CPUs and memory policy. */
 int nml_place_self(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                    struct nml_error *error);
-
-/* Starts as {0}. */
-struct nml_pin_result {
-    struct nml_process before;
-    /* After a failure: the threads that were moved and could not be put back. */
-    struct nml_moves moves;
-    /* The threads moved, but their pages could not; a warning says why. */
-    bool migration_failed;
-};
-
-/*
- * Plans under the launch lock for a running process, near its memory and by its number of threads
- * unless the request says otherwise, and moves it. The process as it is afterwards is added to
- * snapshot->processes. Whatever it returns, the result must be released.
- */
-int nml_place_process(struct nml_snapshot *snapshot, const struct nml_place_request *request,
-                      const struct nml_pin_request *pin, struct nml_pin_result *result,
-                      struct nml_error *error);
-
-void nml_pin_result_release(struct nml_pin_result *result);

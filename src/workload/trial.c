@@ -31,6 +31,8 @@ struct entry {
     const struct nml_candidate *candidate;
     int64_t last_run_ns;
     bool failed;
+    /* It was the server that could not be moved. */
+    bool misplaced;
     struct nml_rounds rounds;
 };
 
@@ -75,12 +77,10 @@ static int take_figure(struct trial *trial, const struct nml_child *child, doubl
                           LARGEST_FIGURE);
 }
 
-static int run_once(struct trial *trial, struct entry *entry, double *figure)
+/* place is NULL to leave it unbound. */
+static int run_program(struct trial *trial, const struct nml_instance *place, double *figure)
 {
-    const struct nml_candidate *candidate = entry->candidate;
-    const struct nml_launch launch = {trial->request->words, nml_bind_launch,
-                                      candidate->arrangement == NML_UNPINNED ? NULL
-                                                                             : &candidate->place,
+    const struct nml_launch launch = {trial->request->words, nml_bind_launch, place,
                                       trial->request->metric != NULL};
     struct nml_child child = {.on_line = launch.reads_output ? nml_metric_read_line : NULL,
                               .context = &trial->metric};
@@ -91,7 +91,6 @@ static int run_once(struct trial *trial, struct entry *entry, double *figure)
     rc = nml_child_start(&child, &launch, trial->error);
     rc = rc < 0 ? rc : nml_child_wait(&child, start_ns + trial->timeout_ns, trial->observer->stop);
     nml_child_stop(&child);
-    entry->last_run_ns = nml_now_ns() - start_ns;
     if (rc == -ETIME) {
         return NML_FAIL(trial->error, -ECHILD,
                         "it did not finish within %s and was killed; give a longer --timeout",
@@ -114,10 +113,38 @@ static int run_once(struct trial *trial, struct entry *entry, double *figure)
     return rc < 0 ? rc : take_figure(trial, &child, figure);
 }
 
+/* What became of the server matters more than how the load failed because of it. */
+static int run_load(struct trial *trial, struct entry *entry, double *figure)
+{
+    struct nml_server *server = trial->request->server;
+    const struct nml_instance place = {.cpus = server->load_cpus};
+    int rc = nml_server_place(server, entry->candidate, trial->error);
+    int unplaced;
+
+    entry->misplaced = rc < 0;
+    rc = rc < 0 ? rc : run_program(trial, &place, figure);
+    unplaced = nml_server_unplace(server, trial->error);
+    return unplaced < 0 ? unplaced : rc;
+}
+
+static int run_once(struct trial *trial, struct entry *entry, double *figure)
+{
+    const struct nml_candidate *candidate = entry->candidate;
+    const int64_t start_ns = nml_now_ns();
+    const int rc =
+        trial->request->server
+            ? run_load(trial, entry, figure)
+            : run_program(trial, candidate->arrangement == NML_UNPINNED ? NULL : &candidate->place,
+                          figure);
+
+    entry->last_run_ns = nml_now_ns() - start_ns;
+    return rc;
+}
+
 /* These are no fault of one placement. */
 static bool ends_trial(int rc)
 {
-    return rc == -EINTR || rc == -ENOMEM || rc == -EDOM;
+    return rc == -EINTR || rc == -ENOMEM || rc == -EDOM || rc == -ESRCH || rc == -ENOTRECOVERABLE;
 }
 
 /* One failure rules a candidate out: using only its successful runs would bias its result. */
@@ -130,8 +157,9 @@ static int run_entry(struct trial *trial, struct entry *entry, double *figure)
     }
     entry->failed = true;
     return nml_snapshot_warn(
-        trial->snapshot, "the placement '%s' is left out because the program failed: %s",
+        trial->snapshot, "the placement '%s' is left out because %s: %s",
         nml_arrangement_phrase(entry->candidate->arrangement, entry->candidate->node).text,
+        entry->misplaced ? "the server could not be moved" : "the program failed",
         trial->error->message);
 }
 
@@ -158,12 +186,17 @@ static int warm_up(struct trial *trial)
     nml_observe(trial->observer, "trial, warming up", 0, (int)trial->count);
     trial->timeout_ns = request->timeout_ns > 0 ? request->timeout_ns : FIRST_TIMEOUT_NS;
     rc = run_once(trial, &trial->entries[0], &figure);
+    if (rc < 0 && !ends_trial(rc)) {
+        const char *what = request->server
+                               ? "the load failed in its first run"
+                               : "the program failed in its first run, before any pinning";
+
+        return NML_FAIL(trial->error, -ECHILD, "%s: %s",
+                        trial->entries[0].misplaced ? "the server cannot be moved" : what,
+                        trial->error->message);
+    }
     if (rc < 0) {
-        return ends_trial(rc)
-                   ? rc
-                   : NML_FAIL(trial->error, -ECHILD,
-                              "the program failed in its first run, before any pinning: %s",
-                              trial->error->message);
+        return rc;
     }
     if (request->timeout_ns <= 0) {
         trial->timeout_ns =
@@ -217,12 +250,26 @@ static int add_point(struct nml_measurement *result, const struct nml_candidate 
     }
     point->placement = candidate->arrangement;
     point->cpu_node = candidate->node;
-    return candidate->arrangement == NML_UNPINNED
+    return nml_idset_is_empty(&candidate->place.cpus)
                ? 0
                : nml_point_set_cpus(point, &candidate->place.cpus);
 }
 
-static int save_result(struct trial *trial)
+static int record_server(const struct nml_server *server, struct nml_tried_server *record)
+{
+    struct nml_text cpus = {0};
+    int rc = nml_string_set(&record->target, server->target.name);
+
+    record->target_kind = server->target.kind;
+    record->pid = server->leader.id;
+    record->pages_moved = nml_tristate_of(server->migrate);
+    nml_idset_write(&server->load_cpus, &cpus);
+    rc = rc < 0 ? rc : nml_string_set(&record->name, server->before.name);
+    rc = rc < 0 ? rc : nml_string_set(&record->load_cpus, nml_text_string(&cpus));
+    return nml_text_release(&cpus) < 0 ? -ENOMEM : rc;
+}
+
+static int save_result(struct trial *trial, bool cut_short)
 {
     const struct nml_trial_request *request = trial->request;
     struct nml_rounds *rounds = calloc(trial->count, sizeof(*rounds));
@@ -238,10 +285,12 @@ static int save_result(struct trial *trial)
             rc = add_point(&result, trial->entries[i].candidate);
         }
     }
-    result.incomplete = result.points.count < trial->count;
+    result.incomplete = cut_short || result.points.count < trial->count;
     rc = rc < 0 ? rc : nml_string_set(&result.unit, request->metric ? "metric" : "s");
     rc = rc < 0 ? rc : nml_string_set(&result.conditions.metric, request->metric);
     rc = rc < 0 ? rc : nml_record_command(&result.conditions, request->words);
+    rc =
+        rc < 0 || !request->server ? rc : record_server(request->server, &result.conditions.server);
     if (rc == 0 && result.points.count == 0) {
         rc = NML_FAIL(trial->error, -ECHILD, "the program failed in every placement");
     }
@@ -261,8 +310,13 @@ static int run_all(struct trial *trial)
     while (rc == 0 && trial->rounds_done < trial->rounds) {
         rc = run_round(trial);
     }
+    if (rc == -ESRCH && trial->rounds_done >= 2) {
+        rc = nml_snapshot_warn(trial->snapshot, "%s; the result has only the rounds before that",
+                               trial->error->message);
+        return rc < 0 ? rc : save_result(trial, true);
+    }
     if ((rc == 0 || rc == -EINTR) && trial->rounds_done >= 2) {
-        const int saved = save_result(trial);
+        const int saved = save_result(trial, false);
 
         return saved < 0 ? saved : rc;
     }

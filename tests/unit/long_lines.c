@@ -102,28 +102,28 @@ static void pin_prints_whole_lists_and_commands(void **state)
 {
     struct fixture *fixture = *state;
     struct nml_process *process = add_process(fixture);
-    struct nml_moves moves = {.old_cpus = {&process->allowed_cpus, 1, false}};
-    const struct nml_pin_report report = {.request = &(struct nml_pin_request){.pid = 42},
-                                          .instance = fixture->instance,
-                                          .near = fixture->list.data,
-                                          .moves = &moves,
-                                          .before = process,
-                                          .after = process};
+    struct nml_move_result result = {.before = *process, .after = process};
+    const struct nml_plan plan = {.instances = fixture->server->plan.instances,
+                                  .undo = fixture->list.data};
+    const struct nml_move_request request = {.pin.each = true, .migrate = true};
+    struct nml_move move = {0};
 
+    assert_ok(nml_moves_index(&result.moves, &process->allowed_cpus, &move.old_cpus));
     for (int i = 0; i < 70; i++) {
-        struct nml_move *move = NML_LIST_ADD(&moves.threads);
+        const struct nml_idset cpu = nml_idset_of(2 * i);
 
-        REQUIRE(move);
-        *move = (struct nml_move){.thread = 100 + i, .cpu = 2 * i};
+        move.thread.id = 100 + i;
+        assert_ok(nml_moves_add(&result.moves, move, &cpu));
     }
-    process->pinned_bytes = NML_MIB;
-    nml_view_moves(&fixture->page, &report);
+    result.before.pinned_bytes = NML_MIB;
+    nml_view_moves(&fixture->page,
+                   &(struct nml_pin_report){&request, &plan, fixture->list.data, &result});
     expect_list(fixture, "\n           numalens run --near ", " -- CMD\n");
-    expect_list(fixture, "\nUndo     taskset -acp ", " 42; migratepages 42 0 1\n");
+    expect_list(fixture, "\nUndo     ", "\n");
     nml_string_squeeze(fixture->out.data);
     expect_list(fixture, "Before 70 threads on CPUs ", " memory: 1 GiB on node 1");
     assert_contains(fixture->out.data, "thread 163 on CPU 126, and 6 more threads");
-    free(moves.threads.items);
+    nml_moves_release(&result.moves);
 }
 
 static void inspect_prints_the_whole_list_of_allowed_cpus(void **state)

@@ -10,13 +10,34 @@ static struct nml_phrase name_of(const struct nml_point *point)
     return nml_arrangement_phrase(point->placement, point->cpu_node);
 }
 
+static void add_pin_command(struct nml_notes *notes, const struct nml_tried_server *server,
+                            const struct nml_point *point, const struct nml_idset *cpus)
+{
+    struct nml_text command = {0};
+
+    nml_text_puts(&command, "numalens pin ");
+    nml_selector_write(&(struct nml_selector){server->target_kind, server->pid,
+                                              server->target ? server->target : ""},
+                       false, &command);
+    nml_text_puts(&command, " --cpus ");
+    nml_idset_write(cpus, &command);
+    nml_text_puts(&command, server->pages_moved == NML_YES ? " --migrate" : "");
+    nml_notes_add(notes, "", TR("To give the server the placement %s:"), name_of(point).text);
+    nml_notes_add_command(notes, "", &command);
+}
+
 /* The list is parsed and written again, so nothing from a saved file reaches a shell. */
-static void add_run_command(struct nml_notes *notes, const struct nml_point *point)
+static void add_run_command(struct nml_notes *notes, const struct nml_measurement *measurement,
+                            const struct nml_point *point)
 {
     struct nml_idset cpus = {0};
     struct nml_text command = {0};
 
     if (!point->cpus || nml_idset_parse_list(point->cpus, &cpus) < 0 || nml_idset_is_empty(&cpus)) {
+        return;
+    }
+    if (measurement->conditions.server.target_kind) {
+        add_pin_command(notes, &measurement->conditions.server, point, &cpus);
         return;
     }
     nml_text_puts(&command, "numalens run --cpus ");
@@ -104,7 +125,7 @@ void nml_conclude_queue(struct nml_notes *notes, const struct nml_machine *machi
                       nml_names_get(&nml_ring_kind_names, best->ring), name_of(best).text,
                       best->value / worst->value, name_of(worst).text);
     }
-    add_run_command(notes, best);
+    add_run_command(notes, queue, best);
 }
 
 static const struct nml_point *find_standing(const struct nml_measurement *trial,
@@ -133,6 +154,28 @@ struct nml_phrase nml_note_standing(const struct nml_machine *machine,
                : nml_phrase_of("%s", nml_names_get(&nml_standing_names, point->standing));
 }
 
+static void describe_server(struct nml_notes *notes, const struct nml_machine *machine,
+                            const struct nml_tried_server *server)
+{
+    if (!server->name || !server->load_cpus) {
+        return;
+    }
+    nml_notes_add(notes, "",
+                  TR("The server, %s (process %d), was placed for each run and then put back. The "
+                     "load ran on CPUs %s."),
+                  server->name, server->pid, server->load_cpus);
+    if (machine->counts.nodes > 1) {
+        nml_notes_add(
+            notes, "", "%s",
+            server->pages_moved == NML_YES
+                ? TR("Its pages were sent to the nodes of each placement, and back at the "
+                     "end.")
+                : TR("Its pages were not moved, so on other nodes its memory was remote; "
+                     "--migrate moves them too. What it allocated meanwhile stays on the "
+                     "node where it ran."));
+    }
+}
+
 void nml_conclude_trial(struct nml_notes *notes, const struct nml_machine *machine,
                         const struct nml_measurement *trial)
 {
@@ -140,10 +183,10 @@ void nml_conclude_trial(struct nml_notes *notes, const struct nml_machine *machi
     struct nml_text tied = {0};
     bool unpinned_is_as_good = false;
 
-    (void)machine;
     if (trial->points.count == 0) {
         return;
     }
+    describe_server(notes, machine, &trial->conditions.server);
     if (!best) {
         nml_notes_add(notes, "",
                       TR("No verdict: a comparison needs two placements and five rounds."));
@@ -156,7 +199,9 @@ void nml_conclude_trial(struct nml_notes *notes, const struct nml_machine *machi
         return;
     }
     NML_FOR_EACH (point, trial->points) {
-        unpinned_is_as_good |= point->placement == NML_UNPINNED && point->standing != NML_WORSE;
+        unpinned_is_as_good |=
+            (point->placement == NML_UNPINNED || point->placement == NML_AS_FOUND) &&
+            point->standing != NML_WORSE;
         if (point->standing == NML_TIED) {
             nml_text_printf(&tied, "%s%s", tied.length ? TR(", ") : "", name_of(point).text);
         }
@@ -169,8 +214,11 @@ void nml_conclude_trial(struct nml_notes *notes, const struct nml_machine *machi
     }
     notes->failed |= nml_text_release(&tied) < 0;
     if (unpinned_is_as_good) {
-        nml_notes_add(notes, "", TR("Pinning the program brought no proven gain."));
+        nml_notes_add(notes, "", "%s",
+                      trial->conditions.server.target_kind
+                          ? TR("Moving the server brought no proven gain.")
+                          : TR("Pinning the program brought no proven gain."));
     } else {
-        add_run_command(notes, best);
+        add_run_command(notes, trial, best);
     }
 }

@@ -9,6 +9,9 @@
 /* Without --verbose. */
 #define MOST_THREADS_LISTED 64
 
+/* A few pages always stay, such as those that the kernel shares with every process. */
+#define NEGLIGIBLE_BYTES NML_MIB
+
 static size_t count_with(const struct nml_moves *moves, size_t old_cpus)
 {
     size_t count = 0;
@@ -17,39 +20,6 @@ static size_t count_with(const struct nml_moves *moves, size_t old_cpus)
         count += move->old_cpus == old_cpus;
     }
     return count;
-}
-
-void nml_write_undo(struct nml_text *out, const struct nml_moves *moves, int pid,
-                    bool whole_process)
-{
-    const char *separator = "";
-    size_t commonest = 0;
-
-    for (size_t i = 0; i < moves->old_cpus.count; i++) {
-        commonest = count_with(moves, i) > count_with(moves, commonest) ? i : commonest;
-    }
-    /* This also reaches threads that start later. Threads with other CPUs are set after it. */
-    if (whole_process && moves->old_cpus.count > 0) {
-        nml_text_puts(out, "taskset -acp ");
-        nml_idset_write(&moves->old_cpus.items[commonest], out);
-        nml_text_printf(out, " %d", pid);
-        separator = "; ";
-    }
-    for (size_t i = 0; i < moves->old_cpus.count; i++) {
-        if ((whole_process && i == commonest) || count_with(moves, i) == 0) {
-            continue;
-        }
-        nml_text_printf(out, "%sfor t in", separator);
-        NML_FOR_EACH (move, moves->threads) {
-            if (move->old_cpus == i) {
-                nml_text_printf(out, " %d", move->thread);
-            }
-        }
-        nml_text_puts(out, "; do taskset -cp ");
-        nml_idset_write(&moves->old_cpus.items[i], out);
-        nml_text_puts(out, " $t; done");
-        separator = "; ";
-    }
 }
 
 static void describe_threads(size_t count, const struct nml_idset *cpus, struct nml_text *line)
@@ -76,18 +46,18 @@ static void put_memory(const struct nml_page *page, const struct nml_process *pr
 
 static void put_before(const struct nml_page *page, const struct nml_pin_report *report)
 {
-    const struct nml_moves *moves = report->moves;
+    const struct nml_moves *moves = &report->result->moves;
     struct nml_text line = {0};
 
-    for (size_t i = 0; i < moves->old_cpus.count; i++) {
+    for (size_t i = 0; i < moves->sets.count; i++) {
         const size_t count = count_with(moves, i);
 
         if (count > 0) {
-            describe_threads(count, &moves->old_cpus.items[i], &line);
+            describe_threads(count, &moves->sets.items[i], &line);
         }
     }
     nml_put_labelled_text(page, TR("Before"), LABEL_COLUMN, &line);
-    put_memory(page, report->before);
+    put_memory(page, &report->result->before);
 }
 
 /* With --each, every thread has a CPU of its own. */
@@ -98,9 +68,12 @@ static void put_each_thread(const struct nml_page *page, const struct nml_moves 
     size_t count = 0;
 
     NML_FOR_EACH (move, moves->threads) {
-        if (move->cpu >= 0 && count++ < most) {
+        const struct nml_idset *cpus = &moves->sets.items[move->new_cpus];
+
+        if (nml_idset_count(cpus) == 1 && count++ < most) {
             nml_start_item(&line, TR(", "));
-            nml_text_printf(&line, TR("thread %d on CPU %d"), move->thread, move->cpu);
+            nml_text_printf(&line, TR("thread %d on CPU %d"), move->thread.id,
+                            nml_idset_first(cpus));
         }
     }
     if (count > most) {
@@ -115,16 +88,24 @@ static void put_each_thread(const struct nml_page *page, const struct nml_moves 
     }
 }
 
+static bool has_migrated(const struct nml_pin_report *report)
+{
+    return report->request->migrate && !report->request->pin.dry_run;
+}
+
 static void put_after(const struct nml_page *page, const struct nml_pin_report *report)
 {
+    const struct nml_move_result *result = report->result;
     struct nml_text line = {0};
 
-    describe_threads(report->moves->threads.count, &report->instance->cpus, &line);
-    nml_put_labelled_text(page, report->request->dry_run ? TR("Would be") : TR("After"),
+    describe_threads(result->moves.threads.count, &report->plan->instances.items->cpus, &line);
+    nml_put_labelled_text(page, report->request->pin.dry_run ? TR("Would be") : TR("After"),
                           LABEL_COLUMN, &line);
-    put_each_thread(page, report->moves);
-    if (report->after) {
-        put_memory(page, report->after);
+    if (report->request->pin.each) {
+        put_each_thread(page, &result->moves);
+    }
+    if (has_migrated(report)) {
+        put_memory(page, result->after);
     }
 }
 
@@ -144,69 +125,128 @@ static void put_restart_command(const struct nml_page *page, const char *near)
     page->out->failed |= nml_text_release(&command) < 0;
 }
 
-/* Why some of its memory is, or will be, on other nodes. */
-static void put_notes(const struct nml_page *page, const struct nml_pin_report *report)
+/* Returns whether there is any. */
+static bool put_obstacles(const struct nml_page *page, const struct nml_pin_report *report)
 {
-    const struct nml_process *now = report->after ? report->after : report->before;
-    const int64_t remote_bytes =
-        nml_process_bytes(now, NULL) - nml_process_bytes(now, &report->instance->memory_nodes);
+    const struct nml_move_result *result = report->result;
+    const bool huge = result->obstacles.huge_pages && has_migrated(report);
+
+    if (result->obstacles.shared_pages) {
+        nml_put_labelled(page, "", LABEL_COLUMN,
+                         TR("Pages that several processes share move only for root, or with "
+                            "CAP_SYS_NICE."));
+    }
+    if (huge) {
+        nml_put_labelled(page, "", LABEL_COLUMN,
+                         TR("Reserved huge pages need free ones in the pool of the new node."));
+    }
+    if (result->before.pinned_bytes > 0) {
+        nml_put_labelled(page, "", LABEL_COLUMN,
+                         TR("Pages that are registered with a device cannot move, so restart the "
+                            "program near the device:"));
+        put_restart_command(page, report->near);
+    }
+    return result->obstacles.shared_pages || huge || result->before.pinned_bytes > 0;
+}
+
+/* How much of its memory is, or will be, on other nodes, and why. */
+static void put_remote_pages(const struct nml_page *page, const struct nml_pin_report *report)
+{
+    const struct nml_idset *nodes = &report->plan->instances.items->memory_nodes;
+    const struct nml_move_result *result = report->result;
+    const struct nml_process *now = has_migrated(report) ? result->after : &result->before;
+    const int64_t remote_bytes = nml_process_bytes(now, NULL) - nml_process_bytes(now, nodes);
     const struct nml_phrase remote = nml_size_phrase(remote_bytes);
 
-    if (remote_bytes > 0 && !report->after) {
+    if (remote_bytes == 0 ||
+        (remote_bytes < NEGLIGIBLE_BYTES && has_migrated(report) && now->pinned_bytes <= 0)) {
+        return;
+    }
+    if (!report->request->migrate) {
         put_note(
             page, TR("Note"),
             nml_phrase_of(TR("%s of its memory is on other nodes; only --migrate moves pages."),
                           remote.text));
-    } else if (remote_bytes > 0 && now->pinned_bytes > 0) {
-        put_note(
-            page, TR("Stayed"),
-            nml_phrase_of(TR("%s is still on other nodes. Pages that are registered with a device "
-                             "cannot move, so restart the program near the device:"),
-                          remote.text));
-        put_restart_command(page, report->near);
-    } else if (remote_bytes > 0) {
-        put_note(page, TR("Stayed"),
-                 nml_phrase_of(TR("%s is still on other nodes. Those pages are shared with other "
-                                  "processes or in use, or the new nodes are full."),
-                               remote.text));
-    }
-    if (now->memory_policy && now->memory_policy != NML_POLICY_LOCAL) {
-        put_note(page, TR("Note"),
-                 nml_phrase_of(TR("The process has its own memory policy (%s), which still decides "
-                                  "where new pages go. Only a restart changes that."),
-                               nml_names_get(&nml_policy_names, now->memory_policy)));
+    } else if (!has_migrated(report)) {
+        put_note(page, TR("Pages"),
+                 nml_phrase_of(TR("%s would be sent to %s, where there is room."), remote.text,
+                               nml_idset_told("node", nodes).text));
+        put_obstacles(page, report);
+    } else {
+        put_note(page, TR("Stayed"), nml_phrase_of(TR("%s is still on other nodes."), remote.text));
+        if (!put_obstacles(page, report) && !result->migration_failed) {
+            nml_put_labelled(
+                page, "", LABEL_COLUMN,
+                TR("Those pages were busy, as during I/O, or were allocated meanwhile. "
+                   "A second try may move them."));
+        }
     }
 }
 
-/* The pages go back to the node that had most of them. */
-static void write_page_undo(struct nml_text *out, const struct nml_pin_report *report)
+static void put_notes(const struct nml_page *page, const struct nml_pin_report *report)
 {
-    const struct nml_idset *nodes = &report->instance->memory_nodes;
-    const struct nml_node_pages *most = nml_fullest_node(report->before, NULL);
+    const struct nml_move_result *result = report->result;
+    const enum nml_policy policy = result->before.memory_policy;
 
-    if (report->after && most && !nml_idset_has(nodes, most->node)) {
-        nml_text_printf(out, "; migratepages %d ", report->before->pid);
-        nml_idset_write(nodes, out);
-        nml_text_printf(out, " %d", most->node);
+    put_remote_pages(page, report);
+    if (!nml_idset_is_empty(&result->forbidden_nodes)) {
+        put_note(page, TR("Note"),
+                 nml_phrase_of(TR("Its cpuset allows no memory on %s, so no page can move there. "
+                                  "Change cpuset.mems first."),
+                               nml_idset_told("node", &result->forbidden_nodes).text));
+    }
+    if (policy && policy != NML_POLICY_LOCAL) {
+        put_note(page, TR("Note"),
+                 nml_phrase_of(TR("The process has its own memory policy (%s), which still decides "
+                                  "where new pages go. Only a restart changes that."),
+                               nml_names_get(&nml_policy_names, policy)));
+    }
+    if (report->request->migrate && nml_home_node(&result->before) < 0 &&
+        result->before.pages.count > 0) {
+        nml_put_labelled(page, TR("Note"), LABEL_COLUMN,
+                         TR("Its pages were spread over several nodes, so an undo puts only the "
+                            "threads back."));
     }
 }
 
 void nml_view_moves(const struct nml_page *page, const struct nml_pin_report *report)
 {
-    nml_put(page, NML_BOLD,
-            nml_phrase_of(TR("Process %d (%s)"), report->before->pid, report->before->name).text);
+    const struct nml_process *before = &report->result->before;
+
+    nml_put(
+        page, NML_BOLD,
+        before->process_count > 1
+            ? nml_phrase_of(TRN("Process %d (%s) and %d more process",
+                                "Process %d (%s) and %d more processes", before->process_count - 1),
+                            before->pid, before->name, before->process_count - 1)
+                  .text
+            : nml_phrase_of(TR("Process %d (%s)"), before->pid, before->name).text);
     nml_text_puts(page->out, "\n");
     put_before(page, report);
     put_after(page, report);
-    nml_put_labelled(page, TR("Why"), LABEL_COLUMN, report->instance->reason);
+    nml_put_labelled(page, TR("Why"), LABEL_COLUMN, report->plan->instances.items->reason);
     put_notes(page, report);
-    if (report->request->dry_run) {
+    if (report->request->pin.dry_run) {
         nml_text_puts(page->out, TR("Nothing was changed.\n"));
+    } else {
+        /* Never wrapped, so that it can be pasted. */
+        nml_text_printf(page->out, "%s%s\n", nml_padded(TR("Undo"), LABEL_COLUMN).text,
+                        report->plan->undo);
+    }
+}
+
+void nml_view_undone(const struct nml_page *page, const struct nml_moves *moves,
+                     const struct nml_undone *undone)
+{
+    if (undone->threads == 0) {
+        nml_text_puts(page->out, TR("The threads that were moved have all ended.\n"));
         return;
     }
-    /* Never wrapped, so that it can be pasted. */
-    nml_text_puts(page->out, nml_padded(TR("Undo"), LABEL_COLUMN).text);
-    nml_write_undo(page->out, report->moves, report->before->pid, !report->request->match);
-    write_page_undo(page->out, report);
-    nml_text_puts(page->out, "\n");
+    nml_text_printf(page->out,
+                    TRN("%zu thread has its old CPUs again.\n",
+                        "%zu threads have their old CPUs again.\n", undone->threads),
+                    undone->threads);
+    if (undone->pages) {
+        nml_text_printf(page->out, TR("The pages were sent back to node %d.\n"), moves->home_node);
+    }
 }

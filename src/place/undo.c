@@ -1,0 +1,316 @@
+#include "place/undo.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "load/load.h"
+#include "os/binding.h"
+#include "os/cpu.h"
+#include "place/migrate.h"
+
+/* A process of the record, or one that has started since. */
+struct relative {
+    struct nml_service_member member;
+    /* The recorded process that it has its CPUs from; 0 for any of them. */
+    int origin;
+};
+
+struct undoing {
+    const struct nml_root *root;
+    struct nml_moves *moves;
+    struct nml_undone *undone;
+    struct nml_error *error;
+    NML_LIST(struct relative) family;
+    /* The threads that an earlier pass has seen. */
+    struct nml_task_ids seen;
+};
+
+static const struct relative *find_relative(const struct undoing *undoing, int pid)
+{
+    NML_FOR_EACH (relative, undoing->family) {
+        if (relative->member.pid == pid) {
+            return relative;
+        }
+    }
+    return NULL;
+}
+
+static int add_relative(struct undoing *undoing, int pid, int64_t start_ticks, int origin)
+{
+    struct relative *relative = NML_LIST_ADD(&undoing->family);
+
+    if (relative) {
+        *relative = (struct relative){{.pid = pid, .task.start_ticks = start_ticks}, origin};
+    }
+    return relative ? 0 : -ENOMEM;
+}
+
+/* Follows the parents for as long as they too started after the move. */
+static int add_if_heir(struct undoing *undoing, int pid, const struct nml_service *group)
+{
+    const int64_t since_ticks = undoing->moves->since_ticks;
+    struct nml_task own;
+    struct nml_task task;
+
+    if (nml_read_task(undoing->root, pid, 0, &own) < 0 || own.start_ticks < since_ticks) {
+        return 0;
+    }
+    task = own;
+    do {
+        const struct relative *parent = find_relative(undoing, task.parent);
+
+        if (parent) {
+            return add_relative(undoing, pid, own.start_ticks, parent->origin);
+        }
+    } while (task.parent > 0 && nml_read_task(undoing->root, task.parent, 0, &task) == 0 &&
+             task.start_ticks >= since_ticks);
+    NML_FOR_EACH (member, group->members) {
+        if (member->pid == pid) {
+            return add_relative(undoing, pid, own.start_ticks, 0);
+        }
+    }
+    return 0;
+}
+
+static int find_family(struct undoing *undoing)
+{
+    const struct nml_moves *moves = undoing->moves;
+    struct nml_service group = {0};
+    struct nml_task_ids all = {0};
+    struct nml_error ignored;
+    int rc = 0;
+
+    undoing->family.count = 0;
+    NML_FOR_EACH (move, moves->threads) {
+        const struct nml_held process = move->process;
+
+        if (rc == 0 && !find_relative(undoing, process.id) &&
+            nml_process_lives(undoing->root, process)) {
+            rc = add_relative(undoing, process.id, process.start_ticks, process.id);
+        }
+    }
+    /* If none is left, the service was restarted, and its CPUs are not from us. */
+    if (moves->group && undoing->family.count > 0) {
+        nml_find_service(undoing->root, &(struct nml_selector){moves->group_kind, 0, moves->group},
+                         &group, &ignored);
+    }
+    rc = rc < 0 ? rc : nml_list_tasks(undoing->root, NML_UNKNOWN, &all);
+    NML_FOR_EACH (pid, all) {
+        rc = rc < 0 || find_relative(undoing, *pid) ? rc : add_if_heir(undoing, *pid, &group);
+    }
+    free(group.members.items);
+    free(all.items);
+    return rc;
+}
+
+/* A thread may have been moved again, or its cpuset changed, and has passed those CPUs on too. */
+static int add_later_moves(const struct nml_root *root, struct nml_moves *moves)
+{
+    const size_t count = moves->threads.count;
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        const struct nml_move move = moves->threads.items[i];
+        struct nml_idset cpus;
+
+        if (nml_affinity_of(move.thread.id, &cpus) == 0 &&
+            !nml_idset_equals(&cpus, &moves->sets.items[move.new_cpus]) &&
+            !nml_idset_equals(&cpus, &moves->sets.items[move.old_cpus]) &&
+            nml_thread_lives(root, move.process.id, move.thread)) {
+            rc = nml_moves_add(moves, move, &cpus);
+        }
+    }
+    return rc;
+}
+
+/* One thread's failure does not stop the others from going back. */
+static void restore_thread(struct undoing *undoing, const struct relative *relative, int thread)
+{
+    const struct nml_moves *moves = undoing->moves;
+    const struct nml_move *move;
+    struct nml_idset mask;
+    struct nml_idset cpus;
+    struct nml_task task;
+    int rc;
+
+    if (nml_read_task(undoing->root, relative->member.pid, thread, &task) < 0 ||
+        nml_affinity_of(thread, &cpus) < 0) {
+        return;
+    }
+    move = nml_move_of(moves, (struct nml_held){thread, task.start_ticks});
+    if (!move && task.start_ticks >= moves->since_ticks) {
+        move = nml_move_passed_on(moves, relative->origin, &cpus);
+    }
+    if (!move) {
+        return;
+    }
+    mask = moves->sets.items[move->old_cpus];
+    /* Newer kernels keep a thread to the mask that was asked for, even if its cpuset grows. */
+    if (move->was_unpinned) {
+        nml_idset_add_range(&mask, 0, NML_MAX_CPUS - 1);
+    }
+    rc = nml_affinity_set(thread, &mask);
+    if (rc == 0) {
+        undoing->undone->threads++;
+    } else if (rc != -ESRCH && !nml_idset_equals(&cpus, &moves->sets.items[move->old_cpus])) {
+        undoing->undone->stuck_threads++;
+        nml_error_set(undoing->error, "thread %d cannot be put back on %s: %s", thread,
+                      nml_idset_named("CPU", &moves->sets.items[move->old_cpus]).text,
+                      rc == -EINVAL ? "its cpuset no longer has them" : strerror(-rc));
+    }
+}
+
+static int visit_thread(struct undoing *undoing, const struct relative *relative, int thread)
+{
+    NML_FOR_EACH (seen, undoing->seen) {
+        if (*seen == thread) {
+            return 0;
+        }
+    }
+    restore_thread(undoing, relative, thread);
+    if (!NML_LIST_ADD(&undoing->seen)) {
+        return -ENOMEM;
+    }
+    undoing->seen.items[undoing->seen.count - 1] = thread;
+    return 0;
+}
+
+static int make_pass(struct undoing *undoing)
+{
+    struct nml_task_ids threads = {0};
+    int rc = find_family(undoing);
+
+    NML_FOR_EACH (relative, undoing->family) {
+        nml_list_tasks(undoing->root, relative->member.pid, &threads);
+        NML_FOR_EACH (thread, threads) {
+            rc = rc < 0 ? rc : visit_thread(undoing, relative, *thread);
+        }
+    }
+    free(threads.items);
+    return rc;
+}
+
+static int restore_threads(struct undoing *undoing)
+{
+    struct nml_undone *undone = undoing->undone;
+    size_t before = SIZE_MAX;
+    int rc = add_later_moves(undoing->root, undoing->moves);
+
+    for (int pass = 0; rc == 0 && undone->threads != before && pass < NML_MOST_PASSES; pass++) {
+        before = undone->threads;
+        nml_sleep_ns(pass > 0 ? NML_FORK_NS : 0);
+        rc = make_pass(undoing);
+    }
+    return rc == 0 && undone->stuck_threads > 0 ? -EACCES : rc;
+}
+
+static int restore_pages(struct undoing *undoing)
+{
+    const struct nml_moves *moves = undoing->moves;
+    const struct nml_idset home = nml_idset_of(moves->home_node);
+    struct nml_snapshot *host = NULL;
+    int rc = nml_load_live(NML_DEPTH_CPUS, &host, undoing->error);
+
+    NML_FOR_EACH (relative, undoing->family) {
+        const struct nml_service one = {.members = {&relative->member, 1, false}};
+
+        rc = rc < 0 ? rc
+                    : nml_migrate(undoing->root, &host->machine, &one, &moves->page_nodes, &home,
+                                  undoing->error);
+    }
+    nml_snapshot_free(host);
+    undoing->undone->pages = rc == 0;
+    return rc < 0 ? NML_FAIL(undoing->error, rc, "the threads are back, but not all the pages: %s",
+                             undoing->error->message)
+                  : 0;
+}
+
+static int undo(struct undoing undoing, bool with_pages)
+{
+    int rc = restore_threads(&undoing);
+
+    if (rc == 0 && with_pages && undoing.family.count > 0 &&
+        !nml_idset_is_empty(&undoing.moves->page_nodes)) {
+        rc = restore_pages(&undoing);
+    }
+    free(undoing.family.items);
+    free(undoing.seen.items);
+    return rc;
+}
+
+int nml_undo_threads(const struct nml_root *root, struct nml_moves *moves,
+                     struct nml_undone *undone, struct nml_error *error)
+{
+    return undo((struct undoing){.root = root, .moves = moves, .undone = undone, .error = error},
+                false);
+}
+
+int nml_undo(const struct nml_root *root, struct nml_moves *moves, struct nml_undone *undone,
+             struct nml_error *error)
+{
+    const int rc = undo(
+        (struct undoing){.root = root, .moves = moves, .undone = undone, .error = error}, true);
+
+    if (rc == 0) {
+        nml_moves_forget(moves);
+    }
+    return rc;
+}
+
+/* Its own session and name keep it out of a kill of our process group, or of every numalens. */
+static _Noreturn void stand_guard(const struct nml_root *root, const char *path, int pipe)
+{
+    struct nml_moves moves = {0};
+    struct nml_undone undone = {0};
+    struct nml_error ignored;
+    char nothing;
+
+    setsid();
+    prctl(PR_SET_NAME, "undo-guard");
+    while (read(pipe, &nothing, 1) < 0 && errno == EINTR) {
+    }
+    if (nml_moves_load(root, path, &moves, &ignored) == 0) {
+        nml_undo(root, &moves, &undone, &ignored);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+int nml_guard_start(const struct nml_root *root, const struct nml_moves *moves,
+                    struct nml_guard *guard, struct nml_error *error)
+{
+    int ends[2];
+    sigset_t all;
+    sigset_t before;
+    int rc = pipe2(ends, O_CLOEXEC) < 0 ? nml_errno() : 0;
+
+    if (rc == 0) {
+        sigfillset(&all);
+        sigprocmask(SIG_BLOCK, &all, &before);
+        *guard = (struct nml_guard){fork(), ends[1]};
+        if (guard->pid == 0) {
+            close(ends[1]);
+            stand_guard(root, moves->path, ends[0]);
+        }
+        rc = guard->pid < 0 ? nml_errno() : 0;
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        close(ends[0]);
+    }
+    return rc < 0 ? NML_FAIL(error, -EIO, "cannot start a process (%s); check ulimit -u and -n",
+                             strerror(-rc))
+                  : 0;
+}
+
+void nml_guard_stop(struct nml_guard *guard)
+{
+    if (guard->pid != 0) {
+        close(guard->pipe);
+    }
+    while (guard->pid > 0 && waitpid(guard->pid, NULL, 0) < 0 && errno == EINTR) {
+    }
+    *guard = (struct nml_guard){0};
+}
