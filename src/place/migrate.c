@@ -23,17 +23,6 @@ struct cargo {
     bool has_shared;
 };
 
-static int64_t status_number(const struct nml_root *root, int pid, const char *key)
-{
-    struct nml_text status = {0};
-    int64_t number;
-
-    nml_root_read(root, nml_process_file(pid, "status").text, &status);
-    number = nml_field_number(nml_text_string(&status), key);
-    nml_text_release(&status);
-    return NML_MAX(number, 0);
-}
-
 /* Of a line of numa_maps. */
 static int64_t number_after(const char *line, const char *key)
 {
@@ -64,10 +53,15 @@ static double lasting_share(const char *line, int64_t page_bytes, int64_t *locke
 static int weigh(const struct nml_root *root, int pid, const struct nml_idset *from,
                  struct cargo *cargo)
 {
-    int64_t locked_bytes = status_number(root, pid, "VmLck");
     struct nml_text text = {0};
-    const int rc = nml_root_read(root, nml_process_file(pid, "numa_maps").text, &text);
-    char *cursor = text.data;
+    int64_t locked_bytes;
+    char *cursor;
+    int rc;
+
+    nml_root_read(root, nml_process_file(pid, "status").text, &text);
+    locked_bytes = NML_MAX(nml_field_number(nml_text_string(&text), "VmLck"), 0);
+    rc = nml_root_read(root, nml_process_file(pid, "numa_maps").text, &text);
+    cursor = text.data;
 
     for (const char *line; (line = nml_take_line(&cursor));) {
         const bool huge = strstr(line, " huge") != NULL;
@@ -92,14 +86,14 @@ static int weigh(const struct nml_root *root, int pid, const struct nml_idset *f
     return rc;
 }
 
-static int64_t pool_bytes(const struct nml_node *node, bool free)
+static int64_t free_pool_bytes(const struct nml_node *node)
 {
     int64_t bytes = 0;
 
     NML_FOR_EACH (pool, node->huge_pools) {
-        bytes += free ? pool->free_bytes : pool->total_bytes - pool->free_bytes;
+        bytes += NML_MAX(pool->free_bytes, 0);
     }
-    return NML_MAX(bytes, 0);
+    return bytes;
 }
 
 static int refuse_for_room(const struct cargo *cargo, int source, const struct nml_node *node,
@@ -113,7 +107,7 @@ static int refuse_for_room(const struct cargo *cargo, int source, const struct n
     if (cargo->huge_bytes[source] > 0) {
         nml_error_set(error, "%s (%s in huge pages, for which its pool has %s free)",
                       error->message, nml_size_phrase(cargo->huge_bytes[source]).text,
-                      nml_size_phrase(pool_bytes(node, true)).text);
+                      nml_size_phrase(free_pool_bytes(node)).text);
     }
     return NML_FAIL(error, -ENOSPC, "%s, and a full node can get a process killed", error->message);
 }
@@ -145,7 +139,7 @@ static int route(const struct nml_root *root, struct nml_machine *machine,
         }
         NML_FOR_EACH (node, machine->nodes) {
             const int64_t in_pool =
-                NML_MIN(cargo->huge_bytes[source], pool_bytes(node, true) - pooled[node->id]);
+                NML_MIN(cargo->huge_bytes[source], free_pool_bytes(node) - pooled[node->id]);
             const int64_t left = NML_MAX(nml_node_room_bytes(node), 0) - taken[node->id] -
                                  (cargo->bytes[source] - in_pool);
 
@@ -211,25 +205,20 @@ int nml_check_migration(const struct nml_root *root, struct nml_machine *machine
     const struct nml_idset others = nml_idset_minus(&all, nodes);
     int destinations[NML_MAX_NODES];
     struct cargo cargo = {0};
-    int64_t huge_bytes = 0;
-    int rc = nml_read_huge_pools(root, machine);
+    int rc = 0;
 
     weigh(root, service->members.items->pid, &others, &cargo);
     NML_FOR_EACH (member, service->members) {
-        huge_bytes += status_number(root, member->pid, "HugetlbPages");
         rc = rc < 0 ? rc : check_nodes(root, machine, member->pid, nodes, error);
     }
-    /* The record counts shared memory once, but does not say which pages are huge. */
+    /* The record has all the members, with shared memory once. */
     NML_FOR_EACH (pages, record->pages) {
-        const struct nml_node *node = nml_node_by_id(machine, pages->node);
-
-        if (node && nml_idset_has(&others, node->id) && service->members.count > 1) {
-            cargo.bytes[node->id] = NML_MAX(cargo.bytes[node->id], pages->bytes);
-            cargo.huge_bytes[node->id] =
-                NML_MIN(NML_MIN(huge_bytes, pool_bytes(node, false)), cargo.bytes[node->id]);
+        if (nml_idset_has(&others, pages->node)) {
+            cargo.bytes[pages->node] = NML_MAX(cargo.bytes[pages->node], pages->bytes);
+            cargo.huge_bytes[pages->node] = NML_MAX(pages->huge_bytes, 0);
+            obstacles->huge_pages |= pages->huge_bytes > 0;
         }
     }
-    obstacles->huge_pages = huge_bytes > 0;
     obstacles->shared_pages =
         (cargo.has_shared || service->members.count > 1) && !may_move_shared_pages(root);
     rc = rc < 0 ? rc : check_nodes(root, machine, 0, nodes, error);

@@ -204,7 +204,7 @@ static int move_pages(struct nml_server *server, const struct nml_idset *nodes,
     rc = rc < 0 ? rc
                 : nml_check_migration(&server->root, server->machine, &server->service,
                                       &server->before, nodes, &obstacles, error);
-    if (rc == 0 && obstacles.shared_pages && server->before.shared_bytes > 0) {
+    if (rc == 0 && obstacles.shared_pages && nml_shared_bytes(&server->before) > 0) {
         return NML_FAIL(error, -EPERM,
                         "its shared memory cannot move without root or CAP_SYS_NICE");
     }

@@ -123,7 +123,7 @@ done
 recall remote
 holds 'findings == ["process-memory-remote problem"]'
 recall migrate
-shows 'migratepages'
+shows 'pin --undo'
 recall local
 holds 'findings == [] and (.processes[0].pages[] | select(.node == 4).bytes) >= 67108864'
 recall library-move
