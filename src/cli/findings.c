@@ -34,7 +34,7 @@ const struct option_group finding_options = {.options = specs, .release = releas
 
 int session_survey(struct session *session, enum nml_survey survey)
 {
-    const int pid = session->invocation->pid;
+    const struct nml_selector *target = &session->invocation->target;
     struct nml_root root;
     int rc;
 
@@ -43,8 +43,8 @@ int session_survey(struct session *session, enum nml_survey survey)
     }
     rc = nml_root_open_live(&root);
     if (rc == 0) {
-        rc = pid ? nml_watch_processes(&root, &pid, 1, true, session->snapshot, session->error)
-                 : nml_survey_processes(&root, survey, session->snapshot);
+        rc = target->kind ? nml_inspect_target(&root, target, session->snapshot, session->error)
+                          : nml_survey_processes(&root, survey, session->snapshot);
         nml_root_close(&root);
     }
     return rc;

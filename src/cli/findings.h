@@ -18,7 +18,7 @@ extern const struct option_group finding_options;
     {&finding_options, TYPED_OFFSET(record, member, struct finding_options), (names)}
 /* clang-format on */
 
-/* Looks at the process that the command line names or, with none, at all; only on this host. */
+/* Looks at the target or, with none, at all processes; only on this host. */
 int session_survey(struct session *session, enum nml_survey survey);
 
 /* Takes one machine's ignored_findings, so that the session can warn of what matched nowhere. */

@@ -184,7 +184,7 @@ static enum nml_verdict judge_processes(const struct nml_snapshot *snapshot,
         return NML_CLEAR;
     }
     nml_text_printf(reason,
-                    snapshot->processes.count > 0
+                    nml_examined_at(snapshot, 0)
                         ? TR("The processes listed were checked as far as they could be, but %s")
                         : TR("No process was checked: %s"),
                     skipped->reason);

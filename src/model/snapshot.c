@@ -106,6 +106,25 @@ void nml_snapshot_free(struct nml_snapshot *snapshot)
     }
 }
 
+const struct nml_process *nml_examined_at(const struct nml_snapshot *snapshot, size_t index)
+{
+    if (index < snapshot->services.count) {
+        return &snapshot->services.items[index];
+    }
+    index -= snapshot->services.count;
+    return index < snapshot->processes.count ? &snapshot->processes.items[index] : NULL;
+}
+
+const struct nml_process *nml_service_by_pid(const struct nml_snapshot *snapshot, int pid)
+{
+    NML_FOR_EACH (service, snapshot->services) {
+        if (service->pid == pid) {
+            return service;
+        }
+    }
+    return NULL;
+}
+
 int nml_snapshot_warn(struct nml_snapshot *snapshot, const char *format, ...)
 {
     struct nml_text warning = {0};

@@ -48,7 +48,7 @@ struct nml_load {
     enum nml_tristate busy;
     struct nml_idset occupied_cpus;
     NML_LIST(struct nml_pinned_cpus) pinned_cpus;
-    /* Only top fills these three. */
+    /* While processes were watched. Only top fills the time and the nodes. */
     double watched_seconds;
     NML_LIST(struct nml_cpu_load) cpus;
     NML_LIST(struct nml_node_load) nodes;
@@ -99,6 +99,12 @@ extern const struct nml_schema nml_node_load_schema;
 struct nml_snapshot *nml_snapshot_new(void);
 void nml_snapshot_clear(struct nml_snapshot *snapshot);
 void nml_snapshot_free(struct nml_snapshot *snapshot);
+
+/* Each service in turn, then each process, then NULL. */
+const struct nml_process *nml_examined_at(const struct nml_snapshot *snapshot, size_t index);
+
+/* The service with this leader, or NULL. */
+const struct nml_process *nml_service_by_pid(const struct nml_snapshot *snapshot, int pid);
 
 /* Adds a warning, unless the same one is there. */
 int nml_snapshot_warn(struct nml_snapshot *snapshot, const char *format, ...) NML_PRINTF(2);

@@ -212,6 +212,24 @@ int nml_cgroup_cpuset_version(const struct nml_root *root, int pid)
     return find_group(root, pid, "cpuset", &group) ? 1 + group.version->unified : NML_UNKNOWN;
 }
 
+int nml_cgroup_list_cpusets(const struct nml_root *root, int pid, struct nml_strings *directories)
+{
+    struct group group;
+    int rc = 0;
+
+    if (!find_group(root, pid, "cpuset", &group)) {
+        return 0;
+    }
+    for (const char *end = group.directory.text + group.top_length; rc == 0 && *end && end[1];) {
+        struct path directory = join("/", "", group.directory.text);
+
+        end = strchrnul(end + 1, '/');
+        directory.text[NML_MIN(end - group.directory.text + 1, PATH_MAX - 1)] = '\0';
+        rc = nml_strings_add(directories, directory.text);
+    }
+    return rc;
+}
+
 /* cpu.max reads "50000 100000", or "max 100000"; version 1 has a file for each number. */
 static double quota_cpus(const struct nml_root *root, const struct group *group)
 {

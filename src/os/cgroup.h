@@ -11,6 +11,9 @@ void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_ids
  */
 int nml_cgroup_cpuset_version(const struct nml_root *root, int pid);
 
+/* The directories of its cpuset and of those around it, outermost first, without the top one. */
+int nml_cgroup_list_cpusets(const struct nml_root *root, int pid, struct nml_strings *directories);
+
 /* NaN and NML_UNKNOWN where there is no quota. */
 struct nml_cpu_quota {
     double cpus;

@@ -65,7 +65,8 @@ static int choose_owner(const struct nml_cgroup *cgroup, struct nml_census_entry
                                                                         : cgroup->unit);
 }
 
-static int read_membership(const struct nml_root *root, struct nml_census_entry *entry)
+static int read_membership(const struct nml_root *root, const struct nml_census *census,
+                           struct nml_census_entry *entry)
 {
     struct nml_text text = {0};
     struct nml_cgroup cgroup;
@@ -81,6 +82,10 @@ static int read_membership(const struct nml_root *root, struct nml_census_entry 
     }
     nml_record_init(&nml_cgroup_schema, &cgroup);
     rc = nml_name_cgroup(nml_text_string(&text), &cgroup);
+    /* Whatever runs numalens also runs other work, as a build agent does. */
+    if (strcmp(nml_text_string(&text), nml_text_string(&census->own_membership)) == 0) {
+        nml_record_release(&nml_cgroup_schema, &cgroup);
+    }
     rc = rc < 0 ? rc : choose_owner(&cgroup, entry);
     nml_record_discard(&nml_cgroup_schema, &cgroup);
     free(entry->membership);
@@ -99,8 +104,12 @@ static int refresh(const struct nml_root *root, const struct nml_census *census,
     int64_t clock_ns = root->live ? nml_task_clock_ns(member->pid) : NML_UNKNOWN;
 
     member->busy_cpus = 0;
-    member->idle = !is_new && clock_ns == entry->clock_ns && !is_due && !before.runnable;
-    if (member->idle) {
+    if (is_new || clock_ns != entry->clock_ns || clock_ns < 0 || before.runnable) {
+        member->idle_since_ns = 0;
+    } else if (member->idle_since_ns == 0) {
+        member->idle_since_ns = census->at_ns;
+    }
+    if (member->idle_since_ns > 0 && !is_due) {
         return 0;
     }
     if (nml_read_task(root, member->pid, 0, &member->task) < 0 || member->task.inert) {
@@ -118,7 +127,7 @@ static int refresh(const struct nml_root *root, const struct nml_census *census,
     }
     entry->is_launcher = nml_string_has_word(launchers, " ", member->task.name) ||
                          nml_string_starts_with(member->task.name, "tmux");
-    return read_membership(root, entry);
+    return read_membership(root, census, entry);
 }
 
 static void release_entry(struct nml_census_entry *entry)
@@ -177,6 +186,7 @@ int nml_service_add(const struct nml_census *census, const struct nml_census_ent
     }
     *last = entry->member;
     service->busy_cpus += last->busy_cpus;
+    service->cpu_ns += last->task.cpu_ns;
     leader = nml_census_find(census, first->pid);
     leads = service->selector.kind <= NML_SELECT_TREE ? last->pid == service->selector.pid
             : leader->is_launcher != entry->is_launcher
@@ -262,9 +272,11 @@ static int compare_busiest_first(const void *left, const void *right)
     const struct nml_service *a = left;
     const struct nml_service *b = right;
 
-    return a->busy_cpus != b->busy_cpus
-               ? (a->busy_cpus < b->busy_cpus) - (a->busy_cpus > b->busy_cpus)
-               : a->members.items->pid - b->members.items->pid;
+    if (a->busy_cpus != b->busy_cpus) {
+        return a->busy_cpus < b->busy_cpus ? 1 : -1;
+    }
+    return a->cpu_ns != b->cpu_ns ? (a->cpu_ns < b->cpu_ns ? 1 : -1)
+                                  : a->members.items->pid - b->members.items->pid;
 }
 
 static int group(struct nml_census *census)
@@ -277,6 +289,9 @@ static int group(struct nml_census *census)
         return -ENOMEM;
     }
     find_places(census, places);
+    for (size_t i = 0; i < census->entries.count; i++) {
+        census->entries.items[i].is_alone = places[i].selector.kind == NML_SELECT_PID;
+    }
     qsort(places, census->entries.count, sizeof(*places), compare_places);
     for (size_t i = 0; rc == 0 && i < census->entries.count; i++) {
         if (!service || compare_selectors(&service->selector, &places[i].selector) != 0) {
@@ -284,6 +299,7 @@ static int group(struct nml_census *census)
         }
         if (service) {
             service->selector = places[i].selector;
+            service->whole = places[i].entry->owner != NULL;
         }
         rc = service ? nml_service_add(census, places[i].entry, service) : -ENOMEM;
     }
@@ -297,8 +313,10 @@ static int group(struct nml_census *census)
 int nml_census_update(const struct nml_root *root, struct nml_census *census)
 {
     struct nml_census next = {.at_ns = nml_now_ns(), .updates = census->updates + 1};
-    const int rc = read_entries(root, census, &next);
+    int rc;
 
+    nml_root_read(root, nml_process_file(0, "cgroup").text, &census->own_membership);
+    rc = read_entries(root, census, &next);
     nml_census_release(census);
     *census = next;
     return rc < 0 ? rc : group(census);
@@ -312,6 +330,7 @@ void nml_census_release(struct nml_census *census)
     NML_FOR_EACH (service, census->services) {
         free(service->members.items);
     }
+    nml_text_release(&census->own_membership);
     free(census->entries.items);
     free(census->services.items);
     *census = (struct nml_census){0};

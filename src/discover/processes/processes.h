@@ -11,16 +11,16 @@ int nml_read_process(const struct nml_root *root, int pid, struct nml_process *p
 /* Replaces its pages, memory policy and pinned bytes. They stay unknown without permission. */
 int nml_read_pages(const struct nml_root *root, struct nml_process *process);
 
-/* The same for the devices behind its files and sockets. direct_only: only RDMA devices and GPUs.
- */
-int nml_read_uses(const struct nml_root *root, bool direct_only, struct nml_process *process);
+/* Adds the devices behind the files and sockets of pid. direct_only: only RDMA devices and GPUs. */
+int nml_read_uses(const struct nml_root *root, int pid, bool direct_only,
+                  struct nml_process *process);
 
 /*
- * Watches processes for a moment, and makes them the snapshot's, with all of the above. Without
- * `thorough` it skips processes that are gone, and the pages of very large ones.
+ * Watches a target for a moment, with all of the above. A PID becomes the snapshot's one process,
+ * and its service, if it has one, the first of the services. Any other target becomes that service.
  */
-int nml_watch_processes(const struct nml_root *root, const int *pids, size_t count, bool thorough,
-                        struct nml_snapshot *snapshot, struct nml_error *error);
+int nml_inspect_target(const struct nml_root *root, const struct nml_selector *target,
+                       struct nml_snapshot *snapshot, struct nml_error *error);
 
 enum nml_survey {
     /* No waiting: only the pinned processes that have an RDMA device or a GPU open. */
@@ -31,9 +31,11 @@ enum nml_survey {
     NML_SURVEY_FULL,
 };
 
-/* Adds such processes, busiest first, each with only its busy threads or else its first. */
+/* Adds such processes and services, busiest first, without their idle and unpinned threads. */
 int nml_survey_processes(const struct nml_root *root, enum nml_survey survey,
                          struct nml_snapshot *snapshot);
+
+enum nml_hidden_processes nml_find_hidden_processes(const struct nml_root *root);
 
 /* Fills load.pinned_cpus with the CPUs that are reserved or pinned to. `except` is a pid, or 0. */
 int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_snapshot *snapshot);

@@ -63,8 +63,6 @@ static bool selects(const struct search *search, const struct nml_census_entry *
 {
     *found = (struct nml_phrase){{0}};
     switch (search->selector.kind) {
-    case NML_SELECT_PID:
-        return entry->member.pid == search->selector.pid;
     case NML_SELECT_TREE:
         return descends_from(search->census, entry->member.pid, search->selector.pid);
     case NML_SELECT_NAME:
@@ -91,6 +89,21 @@ static int gather(struct search *search, bool with_user_units, struct nml_servic
         }
     }
     return rc;
+}
+
+/* Not from the census, since a thread's id, or our own, will do too. */
+static int add_one(struct search *search, struct nml_service *service)
+{
+    struct nml_service_member member = {.pid = search->selector.pid};
+
+    if (nml_read_task(search->root, member.pid, 0, &member.task) < 0 || member.task.inert) {
+        return 0;
+    }
+    if (!NML_LIST_ADD(&service->members)) {
+        return -ENOMEM;
+    }
+    *service->members.items = member;
+    return nml_strings_add(&search->found, "");
 }
 
 /* Debian's redis.service is such a link to redis-server.service. Empty if there is none. */
@@ -186,7 +199,8 @@ int nml_census_select(const struct nml_root *root, const struct nml_census *cens
     int rc;
 
     *service = (struct nml_service){.selector = *selector};
-    rc = gather(&search, false, service);
+    rc = selector->kind == NML_SELECT_PID ? add_one(&search, service)
+                                          : gather(&search, false, service);
     if (rc == 0 && service->members.count == 0 && selector->kind == NML_SELECT_UNIT) {
         const struct nml_phrase real = unit_behind_alias(root, selector->name);
 
@@ -197,6 +211,11 @@ int nml_census_select(const struct nml_root *root, const struct nml_census *cens
     }
     if (rc == 0 && search.found.count != 1) {
         rc = search.found.count ? refuse_ambiguous(&search, error) : refuse_missing(&search, error);
+    }
+    if (rc == 0 && selector->kind != NML_SELECT_PID) {
+        const struct nml_service *known = nml_service_of(census, service->members.items->pid);
+
+        service->whole = known->whole && known->members.count == service->members.count;
     }
     nml_strings_release(&search.found);
     if (rc < 0) {

@@ -12,8 +12,8 @@ struct nml_service_member {
     struct nml_task task;
     /* CPUs used between the last two updates; 0 after the first. */
     double busy_cpus;
-    /* It has not run at all between them, so nothing of it needs reading again. */
-    bool idle;
+    /* It has not run since then, so what was read later still holds. 0 if it has just run. */
+    int64_t idle_since_ns;
     /* Equal for processes that are in the same cgroups. */
     uint64_t cgroup_hash;
 };
@@ -23,12 +23,18 @@ struct nml_service {
     /* The leader first: the root of a tree, or else the oldest that is no shell. Then by pid. */
     NML_LIST(struct nml_service_member) members;
     double busy_cpus;
+    /* They are all the processes of a unit or container. */
+    bool whole;
+    /* Since they started. */
+    int64_t cpu_ns;
 };
 
 struct nml_census_entry {
     struct nml_service_member member;
     int64_t clock_ns;
     bool is_launcher;
+    /* It is in no unit, container or tree of workers. */
+    bool is_alone;
     /* The text of /proc/PID/cgroup. */
     char *membership;
     /* The unit or container that is its service, if any. */
@@ -45,6 +51,7 @@ struct nml_census {
      * a worker, or one of its own. They last until the next update.
      */
     NML_LIST(struct nml_service) services;
+    struct nml_text own_membership;
     int64_t at_ns;
     unsigned updates;
 };

@@ -126,7 +126,7 @@ static int read_member(const struct reading *reading, const struct nml_service_m
     struct nml_task_ids ids = {0};
     int rc = 0;
 
-    if (earlier && member->idle) {
+    if (earlier && member->idle_since_ns > 0 && earlier->sample.at_ns > member->idle_since_ns) {
         for (; rc == 0 && earlier; earlier = next_sibling(reading->before, earlier)) {
             rc = add_thread(reading, earlier, earlier);
         }
@@ -147,6 +147,43 @@ static int read_member(const struct reading *reading, const struct nml_service_m
     }
     free(ids.items);
     return rc == -ENOMEM ? rc : 0;
+}
+
+static struct nml_idset read_own_set(const struct nml_root *root, const char *directory,
+                                     const char *name)
+{
+    struct nml_text path = {0};
+    struct nml_idset set = {0};
+
+    nml_text_printf(&path, "%s/%s", directory + 1, name);
+    nml_root_read_list(root, nml_text_string(&path), &set);
+    set.unknown = nml_idset_is_empty(&set);
+    nml_text_release(&path);
+    return set;
+}
+
+static int read_limits(const struct nml_root *root, int pid, struct nml_cgroup *cgroup)
+{
+    struct nml_strings directories = {0};
+    int rc = nml_cgroup_list_cpusets(root, pid, &directories);
+
+    NML_FOR_EACH (directory, directories) {
+        const struct nml_idset cpus = read_own_set(root, *directory, "cpuset.cpus");
+        const struct nml_idset nodes = read_own_set(root, *directory, "cpuset.mems");
+
+        if (rc == 0 && !(cpus.unknown && nodes.unknown)) {
+            struct nml_cpuset_limit *limit =
+                nml_record_add(&nml_cpuset_limit_schema, &cgroup->limits);
+
+            if (limit) {
+                limit->cpus = cpus;
+                limit->memory_nodes = nodes;
+            }
+            rc = limit ? nml_string_set(&limit->directory, *directory) : -ENOMEM;
+        }
+    }
+    nml_strings_release(&directories);
+    return rc;
 }
 
 /* Members in several cgroups have a name in common only if the target gave one. */
@@ -189,7 +226,7 @@ static int read_cgroup(const struct nml_root *root, const struct nml_service *se
     nml_root_read(root, nml_process_file(leader, "cgroup").text, &membership);
     rc = nml_name_cgroup(nml_text_string(&membership), cgroup);
     nml_text_release(&membership);
-    return rc;
+    return rc < 0 ? rc : read_limits(root, leader, cgroup);
 }
 
 static int read_threads(const struct reading *reading, const struct nml_service *service)
@@ -221,6 +258,7 @@ int nml_read_service(const struct nml_root *root, const struct nml_service *serv
         record->busy_cpus = round(100 * record->busy_cpus) / 100;
     }
     record->process_count = (int)service->members.count;
+    record->whole = service->whole ? NML_YES : NML_MAYBE;
     record->target_kind = service->selector.kind;
     rc = rc < 0 ? rc : nml_string_set(&record->target, service->selector.name);
     return rc < 0 ? rc : read_cgroup(root, service, &record->cgroup);

@@ -15,6 +15,7 @@
 
 struct scan {
     const struct nml_root *root;
+    int pid;
     struct nml_process *process;
     struct nml_text mountinfo;
     NML_LIST(int64_t) sockets;
@@ -54,7 +55,7 @@ static int add_use(struct scan *scan, enum nml_use_kind kind, const char *name)
 
 static int read_storage(struct scan *scan, int descriptor, const char *target)
 {
-    const int pid = scan->process->pid;
+    const int pid = scan->pid;
     struct nml_file file;
     int mount;
 
@@ -87,8 +88,7 @@ static int read_descriptor(struct scan *scan, int descriptor, bool direct_only)
 
     /* Listing the descriptors takes fewer rights than following them. */
     if (nml_root_read_link(
-            scan->root,
-            nml_process_file(scan->process->pid, nml_phrase_of("fd/%d", descriptor).text).text,
+            scan->root, nml_process_file(scan->pid, nml_phrase_of("fd/%d", descriptor).text).text,
             &target) == -EACCES) {
         scan->process->devices.unknown = scan->process->devices.count == 0;
         return -EACCES;
@@ -139,7 +139,7 @@ static int read_socket_table(struct scan *scan, const char *name, struct nml_add
     char *cursor;
     int rc = 0;
 
-    nml_root_read(scan->root, nml_process_file(scan->process->pid, name).text, &table);
+    nml_root_read(scan->root, nml_process_file(scan->pid, name).text, &table);
     cursor = table.data;
     for (const char *line; rc == 0 && (line = nml_take_line(&cursor));) {
         struct nml_phrase local;
@@ -177,7 +177,7 @@ static int read_sockets(struct scan *scan)
 
     /* In another network namespace, the same address is another interface. */
     nml_root_read_link(scan->root, nml_process_file(0, "ns/net").text, &ours);
-    nml_root_read_link(scan->root, nml_process_file(scan->process->pid, "ns/net").text, &theirs);
+    nml_root_read_link(scan->root, nml_process_file(scan->pid, "ns/net").text, &theirs);
     if (strcmp(ours.text, theirs.text) == 0) {
         nml_list_addresses(&addresses);
     }
@@ -189,14 +189,15 @@ static int read_sockets(struct scan *scan)
     return rc;
 }
 
-int nml_read_uses(const struct nml_root *root, bool direct_only, struct nml_process *process)
+int nml_read_uses(const struct nml_root *root, int pid, bool direct_only,
+                  struct nml_process *process)
 {
-    struct scan scan = {.root = root, .process = process};
+    struct scan scan = {.root = root, .pid = pid, .process = process};
     struct nml_task_ids descriptors = {0};
-    int rc = nml_list_numbers(root, nml_process_file(process->pid, "fd").text, MOST_DESCRIPTORS,
-                              &descriptors);
+    int rc =
+        nml_list_numbers(root, nml_process_file(pid, "fd").text, MOST_DESCRIPTORS, &descriptors);
 
-    process->devices.unknown = rc < 0;
+    process->devices.unknown &= rc < 0;
     NML_FOR_EACH (descriptor, descriptors) {
         rc = rc < 0 ? rc : read_descriptor(&scan, *descriptor, direct_only);
     }

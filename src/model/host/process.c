@@ -51,6 +51,14 @@ static const char *const runtimes[] = {
 };
 static const struct nml_names runtime_names = NML_NAMES(runtimes);
 
+static const struct nml_field limit_fields[] = {
+    NML_FIELD(nml_cpuset_limit, directory, NML_REQUIRED),
+    NML_FIELD(nml_cpuset_limit, cpus, NML_OPTIONAL),
+    NML_FIELD(nml_cpuset_limit, memory_nodes, NML_OPTIONAL),
+};
+const struct nml_schema nml_cpuset_limit_schema =
+    NML_SCHEMA(nml_cpuset_limit, limit_fields, MOST_USES);
+
 static const struct nml_field cgroup_fields[] = {
     NML_FIELD(nml_cgroup, path, NML_OPTIONAL),
     NML_FIELD(nml_cgroup, version, NML_OPTIONAL),
@@ -61,6 +69,7 @@ static const struct nml_field cgroup_fields[] = {
     NML_FIELD(nml_cgroup, pod, NML_OPTIONAL),
     NML_FIELD(nml_cgroup, cpus, NML_OPTIONAL),
     NML_FIELD(nml_cgroup, memory_nodes, NML_OPTIONAL),
+    NML_RECORDS_FIELD(nml_cgroup, limits, NML_OPTIONAL, nml_cpuset_limit_schema),
     NML_FIELD(nml_cgroup, quota_cpus, NML_OPTIONAL),
     NML_FIELD(nml_cgroup, periods, NML_OPTIONAL),
     NML_FIELD(nml_cgroup, throttled_periods, NML_OPTIONAL),
@@ -73,7 +82,9 @@ static const struct nml_field process_fields[] = {
     NML_ENUM_FIELD(nml_process, target_kind, NML_OPTIONAL, nml_selector_kind_names),
     NML_FIELD(nml_process, target, NML_OPTIONAL),
     NML_FIELD(nml_process, process_count, NML_OPTIONAL),
+    NML_FIELD(nml_process, whole, NML_OPTIONAL),
     NML_FIELD(nml_process, service_pid, NML_OPTIONAL),
+    NML_FIELD(nml_process, neighbour, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_process, cgroup, NML_OPTIONAL, nml_cgroup_schema),
     NML_FIELD(nml_process, thread_count, NML_NULLABLE),
     NML_FIELD(nml_process, busy_cpus, NML_NULLABLE),
@@ -116,6 +127,17 @@ struct nml_phrase nml_service_label(const struct nml_process *process)
     return nml_phrase_of("%s", selector.kind > NML_SELECT_TREE ? selector.name : process->name);
 }
 
+struct nml_phrase nml_process_title(const struct nml_process *process)
+{
+    const enum nml_selector_kind kind = nml_selector_of(process).kind;
+
+    return kind == NML_SELECT_PID
+               ? nml_phrase_of(TR("Process %d (%s)"), process->pid, process->name)
+           : kind == NML_SELECT_TREE
+               ? nml_phrase_of(TR("Service %s (%d)"), process->name, process->pid)
+               : nml_phrase_of(TR("Service %s"), nml_service_label(process).text);
+}
+
 int64_t nml_shared_bytes(const struct nml_process *process)
 {
     int64_t bytes = 0;
@@ -152,11 +174,15 @@ const struct nml_node_pages *nml_fullest_node(const struct nml_process *process,
 
 struct nml_idset nml_process_cpus(const struct nml_process *process, bool busy, int *count)
 {
+    /* Many workers that each do a little make a busy service. */
+    const double least = process->process_count > 1 && process->busy_cpus >= NML_BUSY_SHARE
+                             ? NML_ACTIVE_SHARE
+                             : NML_BUSY_SHARE;
     struct nml_idset cpus = {0};
 
     *count = 0;
     NML_FOR_EACH (thread, process->threads) {
-        if (!busy || thread->busy >= NML_BUSY_SHARE) {
+        if (!busy || thread->busy >= least) {
             nml_idset_add(&cpus, thread->cpu);
             ++*count;
         }
@@ -173,6 +199,39 @@ bool nml_is_confined(const struct nml_machine *machine, const struct nml_process
     return !nml_idset_is_empty(cpus) &&
            (!nml_idset_includes(&own, &all) ||
             nml_count_l3_groups(machine, cpus) < (int)machine->l3_groups.count);
+}
+
+bool nml_is_placed_alike(const struct nml_process *process)
+{
+    NML_FOR_EACH (thread, process->threads) {
+        if (process->process_count > 1 && thread->id == thread->pid &&
+            !nml_idset_equals(&thread->allowed_cpus, &process->allowed_cpus)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool nml_shares_memory(const struct nml_process *process)
+{
+    return process->process_count > 1 &&
+           2 * nml_shared_bytes(process) > nml_process_bytes(process, NULL);
+}
+
+bool nml_acts_as_one(const struct nml_machine *machine, const struct nml_process *process)
+{
+    int busy_pid = 0;
+    bool several_are_busy = false;
+
+    NML_FOR_EACH (thread, process->threads) {
+        if (thread->busy >= NML_ACTIVE_SHARE) {
+            several_are_busy |= busy_pid && busy_pid != thread->pid;
+            busy_pid = thread->pid;
+        }
+    }
+    return process->pages.unknown || nml_shares_memory(process) ||
+           (nml_is_placed_alike(process) &&
+            (!several_are_busy || nml_is_confined(machine, process)));
 }
 
 struct nml_idset nml_near_memory(const struct nml_machine *machine, const struct nml_idset *nodes)
@@ -207,12 +266,13 @@ double nml_remote_share(const struct nml_machine *machine, const struct nml_proc
 
     NML_FOR_EACH (node, machine->nodes) {
         const struct nml_idset own = nml_idset_of(node->id);
-        const struct nml_idset near = nml_near_memory(machine, &own);
+        struct nml_idset near;
         double weight = 0;
 
         NML_FOR_EACH (thread, process->threads) {
             weight += nml_idset_has(&node->cpus, thread->cpu) ? fmax(thread->busy, IDLE_WEIGHT) : 0;
         }
+        near = weight > 0 ? nml_near_memory(machine, &own) : own;
         all += weight * total_bytes;
         remote += weight * (total_bytes - (double)nml_process_bytes(process, &near));
     }

@@ -7,6 +7,7 @@
 
 /* A thread that works this share of the time counts as busy. */
 #define NML_BUSY_SHARE 0.25
+#define NML_ACTIVE_SHARE 0.01
 
 /* The kernel's counters, from which the next reading works out the shares. They are not saved. */
 struct nml_thread_sample {
@@ -68,6 +69,14 @@ enum nml_runtime {
     NML_RUNTIME_KUBERNETES,
 };
 
+/* A cgroup that sets a cpuset. A set that it leaves to the group above is unknown. */
+struct nml_cpuset_limit {
+    char *directory;
+    struct nml_idset cpus;
+    struct nml_idset memory_nodes;
+    struct json_t *foreign;
+};
+
 struct nml_cgroup {
     char *path;
     /* Of the hierarchy that has cpusets: 1 or 2. */
@@ -81,6 +90,8 @@ struct nml_cgroup {
     /* The cpuset. */
     struct nml_idset cpus;
     struct nml_idset memory_nodes;
+    /* The groups that make it what it is, outermost first. */
+    NML_LIST(struct nml_cpuset_limit) limits;
     /* Known only under a CPU quota. The periods count from when the group was made. */
     double quota_cpus;
     int64_t periods;
@@ -96,8 +107,12 @@ struct nml_process {
     enum nml_selector_kind target_kind;
     char *target;
     int process_count;
+    /* Yes if these are all the processes of their unit or container. */
+    enum nml_tristate whole;
     /* Of a process: the pid under which the snapshot has its service, if it does. */
     int service_pid;
+    /* Yes if it was watched only because it shares the CPUs of the target. */
+    enum nml_tristate neighbour;
     struct nml_cgroup cgroup;
     int thread_count;
     double busy_cpus;
@@ -122,6 +137,7 @@ struct nml_process {
 
 extern const struct nml_schema nml_process_schema;
 extern const struct nml_schema nml_cgroup_schema;
+extern const struct nml_schema nml_cpuset_limit_schema;
 extern const struct nml_schema nml_thread_schema;
 extern const struct nml_schema nml_node_pages_schema;
 extern const struct nml_schema nml_use_schema;
@@ -132,6 +148,9 @@ struct nml_selector nml_selector_of(const struct nml_process *process);
 
 /* Its unit, "redis-server in 3f4ab02c9d11" for a container, or else its name. */
 struct nml_phrase nml_service_label(const struct nml_process *process);
+
+/* "Process 42 (redis-server)" or "Service redis.service". */
+struct nml_phrase nml_process_title(const struct nml_process *process);
 
 /* Its pages on these nodes or, given NULL, on all. */
 int64_t nml_process_bytes(const struct nml_process *process, const struct nml_idset *nodes);
@@ -147,6 +166,15 @@ struct nml_idset nml_process_cpus(const struct nml_process *process, bool busy, 
 
 /* Whether its affinity excludes any of the machine's L3 groups or nodes. */
 bool nml_is_confined(const struct nml_machine *machine, const struct nml_process *process);
+
+/* Whether every process of it may run on the same CPUs. */
+bool nml_is_placed_alike(const struct nml_process *process);
+
+/* Whether it has several processes, and they share most of their memory. */
+bool nml_shares_memory(const struct nml_process *process);
+
+/* False for a service whose processes each use memory of their own, in places of their own. */
+bool nml_acts_as_one(const struct nml_machine *machine, const struct nml_process *process);
 
 /* The memory that is not remote from these nodes: theirs, close neighbours', and that without CPUs.
  */
