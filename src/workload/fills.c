@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/stats.h"
 #include "base/units.h"
@@ -44,13 +43,12 @@ struct watch {
 
 static int list_threads(struct watch *watch)
 {
-    struct nml_task_ids family = {0};
     struct nml_task_ids threads = {0};
-    int rc = nml_list_family(&watch->root, watch->request->pid, &family);
+    int rc = 0;
 
-    NML_FOR_EACH (pid, family) {
-        nml_list_tasks(&watch->root, *pid, &threads);
-        for (size_t i = 0; rc == 0 && *pid != getpid() && i < threads.count; i++) {
+    NML_FOR_EACH (member, watch->footprint.service.members) {
+        nml_list_tasks(&watch->root, member->pid, &threads);
+        for (size_t i = 0; rc == 0 && i < threads.count; i++) {
             rc = NML_LIST_ADD(&watch->threads) ? 0 : -ENOMEM;
             if (rc == 0) {
                 watch->threads.items[watch->threads.count - 1] = threads.items[i];
@@ -58,7 +56,6 @@ static int list_threads(struct watch *watch)
         }
     }
     free(threads.items);
-    free(family.items);
     return rc;
 }
 
@@ -145,11 +142,24 @@ static int open_counters(struct watch *watch)
                                            why_no_counters(watch, rc).text);
 }
 
-static bool is_running(const struct watch *watch)
+static bool lives(const struct watch *watch, int pid)
 {
     struct nml_task task;
 
-    return nml_read_task(&watch->root, watch->request->pid, 0, &task) == 0 && !task.inert;
+    return nml_read_task(&watch->root, pid, 0, &task) == 0 && !task.inert;
+}
+
+static bool is_running(const struct watch *watch)
+{
+    if (watch->request->target.pid) {
+        return lives(watch, watch->request->target.pid);
+    }
+    NML_FOR_EACH (member, watch->footprint.service.members) {
+        if (lives(watch, member->pid)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static int sample_footprint(struct watch *watch)
@@ -267,7 +277,7 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
 {
     struct watch watch = {.snapshot = snapshot,
                           .request = request,
-                          .footprint = {.pid = request->pid, .attached = !request->words}};
+                          .footprint = {.target = request->target, .attached = !request->words}};
     int rc = nml_root_open_live(&watch.root);
 
     if (rc < 0) {
@@ -275,11 +285,13 @@ int nml_watch_fills(struct nml_snapshot *snapshot, const struct nml_fills_reques
     }
     nml_record_init(&nml_measurement_schema, &watch.result);
     watch.result.kind = NML_FILLS;
-    if (!is_running(&watch)) {
+    watch.footprint.target.kind = request->target.pid ? NML_SELECT_TREE : request->target.kind;
+    rc = nml_footprint_find(&watch.footprint, &watch.root, error);
+    if (request->target.pid && !is_running(&watch)) {
         rc = NML_FAIL(
             error, -ESRCH,
             "cannot watch process %d: it does not exist, is a kernel thread, or is hidden in /proc",
-            request->pid);
+            request->target.pid);
     }
     if (rc == 0 && request->words) {
         rc = nml_record_command(&watch.result.conditions, request->words);

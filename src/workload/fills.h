@@ -1,4 +1,4 @@
-/* Counts where the cache lines of a process, its threads and its descendants come from. */
+/* Counts where the cache lines of a target come from. */
 #pragma once
 
 #include "measure/runner/backend.h"
@@ -6,14 +6,15 @@
 #include "workload/footprint.h"
 
 struct nml_fills_request {
-    int pid;
+    /* A bare PID stands for its tree. */
+    struct nml_selector target;
     /* The command that our paused child will run; NULL for a process that is already running. */
     char *const *words;
     /* Called once the counters are ready; may be NULL. A failure ends the watch. */
     int (*release)(void *context);
     void *context;
     struct nml_fill_events events;
-    /* Counting ends at these limits, or when the process exits. The process is not reaped. */
+    /* Counting ends at these limits, or when the target ends. A tree's root is not reaped. */
     struct nml_limits limits;
 };
 

@@ -1,11 +1,13 @@
 #include "workload/footprint.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/stats.h"
 #include "discover/processes/processes.h"
 #include "model/host/topology.h"
+
+#define MOST_READ_SINGLY 64
 
 static int compare_threads(const void *left, const void *right)
 {
@@ -65,57 +67,105 @@ static struct nml_idset working_cpus(const struct nml_process *process)
     return cpus;
 }
 
-static int count_pages(const struct nml_root *root, const struct nml_machine *machine, int pid,
-                       int64_t *bytes, int64_t *remote_bytes)
+static int64_t remote_bytes_of(const struct nml_machine *machine, const struct nml_process *process)
 {
-    struct nml_process process;
-    struct nml_error ignored;
-    int rc = nml_read_process(root, pid, &process, &ignored);
+    const struct nml_idset cpus = working_cpus(process);
+    const struct nml_idset nodes = nml_nodes_of_cpus(machine, &cpus);
 
-    rc = rc < 0 ? rc : nml_read_pages(root, &process);
-    if (rc == 0 && process.threads.count > 0) {
-        const struct nml_idset cpus = working_cpus(&process);
-        const struct nml_idset nodes = nml_nodes_of_cpus(machine, &cpus);
+    return nml_process_bytes(process, NULL) - nml_process_bytes(process, &nodes);
+}
 
-        *bytes += nml_process_bytes(&process, NULL);
-        *remote_bytes += nml_process_bytes(&process, NULL) - nml_process_bytes(&process, &nodes);
+/* Each process with its own threads and pages; of many, the first few stand for all. */
+static int share_of_each(const struct nml_root *root, const struct nml_machine *machine,
+                         const struct nml_service *service, double *share)
+{
+    int64_t bytes = 0;
+    int64_t remote_bytes = 0;
+    int rc = 0;
+
+    for (size_t i = 0; rc != -ENOMEM && i < NML_MIN(service->members.count, MOST_READ_SINGLY);
+         i++) {
+        struct nml_process process;
+        struct nml_error ignored;
+
+        rc = nml_read_process(root, service->members.items[i].pid, &process, &ignored);
+        rc = rc < 0 ? rc : nml_read_pages(root, &process);
+        bytes += nml_process_bytes(&process, NULL);
+        remote_bytes += remote_bytes_of(machine, &process);
+        nml_record_release(&nml_process_schema, &process);
     }
-    nml_record_release(&nml_process_schema, &process);
-    return rc == -ENOMEM ? rc : 0;
+    *share = (double)remote_bytes / (double)NML_MAX(bytes, 1);
+    return rc;
+}
+
+static int count_pages(const struct nml_root *root, const struct nml_machine *machine,
+                       const struct nml_service *service, int64_t *bytes, double *remote_share)
+{
+    struct nml_process whole;
+    int rc = nml_read_service(root, service, NULL, &whole);
+
+    rc = rc < 0 ? rc : nml_read_service_pages(root, service, &(int64_t){INT64_MAX}, &whole);
+    *bytes = nml_process_bytes(&whole, NULL);
+    if (*bytes > 0 && service->members.count == 1) {
+        *remote_share = (double)remote_bytes_of(machine, &whole) / (double)*bytes;
+    } else if (*bytes > 0 && nml_shares_memory(&whole)) {
+        *remote_share = nml_remote_share(machine, &whole);
+    } else if (*bytes > 0) {
+        rc = share_of_each(root, machine, service, remote_share);
+    }
+    nml_record_release(&nml_process_schema, &whole);
+    return rc;
+}
+
+int nml_footprint_find(struct nml_footprint *footprint, const struct nml_root *root,
+                       struct nml_error *error)
+{
+    const int rc = nml_census_update(root, &footprint->census);
+
+    free(footprint->service.members.items);
+    footprint->service = (struct nml_service){0};
+    return rc == -ENOMEM ? rc
+                         : nml_census_select(root, &footprint->census, &footprint->target,
+                                             &footprint->service, error);
 }
 
 int nml_footprint_sample(struct nml_footprint *footprint, const struct nml_root *root,
                          const struct nml_machine *machine)
 {
-    struct nml_task_ids family = {0};
+    struct nml_error ignored;
+    struct nml_task ended;
     int64_t bytes = 0;
-    int64_t remote_bytes = 0;
     int64_t faults = 0;
-    int rc = nml_list_family(root, footprint->pid, &family);
+    double remote_share = NAN;
+    int rc = nml_footprint_find(footprint, root, &ignored);
 
-    NML_FOR_EACH (pid, family) {
-        struct nml_task task;
-
-        if (rc < 0 || *pid == getpid() || nml_read_task(root, *pid, 0, &task) < 0) {
-            continue;
-        }
-        faults += task.page_faults;
-        rc = footprint->counts_migrations ? count_migrations(footprint, root, *pid) : 0;
-        /* Before its exec, a program's pages are still ours. */
-        if (rc == 0 && (footprint->attached || footprint->samples > 0)) {
-            rc = count_pages(root, machine, *pid, &bytes, &remote_bytes);
-        }
+    /* A program that has ended has its counts until it is reaped. */
+    if (rc == -ESRCH && footprint->target.pid &&
+        nml_read_task(root, footprint->target.pid, 0, &ended) == 0) {
+        faults = ended.page_faults;
+        rc = footprint->counts_migrations ? count_migrations(footprint, root, footprint->target.pid)
+                                          : 0;
+    }
+    NML_FOR_EACH (member, footprint->service.members) {
+        faults += member->task.page_faults;
+        rc = rc == 0 && footprint->counts_migrations
+                 ? count_migrations(footprint, root, member->pid)
+                 : rc;
+    }
+    /* Before its exec, a program's pages are still ours. */
+    if (rc == 0 && footprint->service.members.count > 0 &&
+        (footprint->attached || footprint->samples > 0)) {
+        rc = count_pages(root, machine, &footprint->service, &bytes, &remote_share);
     }
     /*
      * Keep the latest sample near the peak size: pages move, and a program frees them as it ends.
      */
     if (bytes > 0 && bytes >= footprint->most_bytes - footprint->most_bytes / 20) {
         footprint->most_bytes = NML_MAX(footprint->most_bytes, bytes);
-        footprint->remote_share = (double)remote_bytes / (double)bytes;
+        footprint->remote_share = remote_share;
     }
     footprint->first_faults = footprint->samples++ == 0 ? faults : footprint->first_faults;
     footprint->last_faults = NML_MAX(footprint->last_faults, faults);
-    free(family.items);
     return rc == -ENOMEM ? rc : 0;
 }
 
@@ -139,5 +189,7 @@ void nml_footprint_report(const struct nml_footprint *footprint, struct nml_usag
 
 void nml_footprint_release(struct nml_footprint *footprint)
 {
+    nml_census_release(&footprint->census);
+    free(footprint->service.members.items);
     free(footprint->moves.items);
 }

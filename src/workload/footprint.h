@@ -1,8 +1,8 @@
-/* Memory, page faults and migrations of a process and its descendants, sampled from /proc. */
+/* Memory, page faults and migrations of a target, sampled from /proc. */
 #pragma once
 
+#include "discover/processes/services.h"
 #include "model/snapshot.h"
-#include "os/tasks.h"
 
 struct nml_thread_migrations {
     int thread;
@@ -12,10 +12,13 @@ struct nml_thread_migrations {
 
 /* The caller sets the first three members, and zeroes the rest. */
 struct nml_footprint {
-    int pid;
-    /* The process was already running, so it has its own pages from the first sample on. */
+    struct nml_selector target;
+    /* The target was already running, so it has its own pages from the first sample on. */
     bool attached;
     bool counts_migrations;
+    struct nml_census census;
+    /* The processes that it had when last found. */
+    struct nml_service service;
     int samples;
     int64_t first_faults;
     int64_t last_faults;
@@ -23,6 +26,10 @@ struct nml_footprint {
     double remote_share;
     NML_LIST(struct nml_thread_migrations) moves;
 };
+
+/* Finds the target's processes again. If it fails, there are none. */
+int nml_footprint_find(struct nml_footprint *footprint, const struct nml_root *root,
+                       struct nml_error *error);
 
 int nml_footprint_sample(struct nml_footprint *footprint, const struct nml_root *root,
                          const struct nml_machine *machine);

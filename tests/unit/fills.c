@@ -75,10 +75,10 @@ TEST(threads_and_children_are_counted_and_events_of_one_origin_added)
     nml_counter_close(&probe);
     server = server_new((struct server_shape){1, 1, 1, 1024, false});
     assert_ok(pipe(gate));
-    request.pid = start_faulting(gate[0]);
+    request.target.pid = start_faulting(gate[0]);
     request.context = &gate[1];
     assert_ok(nml_watch_fills(server, &request, &error));
-    assert_int_equal(waitpid(request.pid, NULL, 0), request.pid);
+    assert_int_equal(waitpid(request.target.pid, NULL, 0), request.target.pid);
     assert_int_equal(server->measurements.items->points.count, 3);
     points = server->measurements.items->points.items;
     /* A sanitizer's shadow takes faults too. */

@@ -8,7 +8,6 @@
 #include "workload/fills.h"
 
 struct options {
-    int pid;
     int64_t budget_ns;
     struct nml_place_request request;
 };
@@ -16,9 +15,8 @@ struct options {
 static const struct options defaults;
 
 static const struct option_spec options[] = {
-    {"pid", "PID", TR_LATER("watch a running process until it ends, or until Ctrl-C or --budget"),
-     OPTION_INT(options, pid, 1, INT_MAX)},
-    {"budget", "TIME", TR_LATER("with --pid: count for this long"),
+    {"budget", "TIME",
+     TR_LATER("with a running target: count for this long (default: until it ends, or Ctrl-C)"),
      OPTION_TIME(options, budget_ns)},
     {0},
 };
@@ -29,21 +27,24 @@ static int check(const struct invocation *invocation, struct nml_error *error)
 {
     const struct options *own = invocation->options;
     const char *placing = first_given_of(invocation, &placing_options);
+    const char *target = first_given_of(invocation, &target_options);
 
-    if (own->pid && placing) {
+    if (target && placing) {
         return NML_FAIL(error, -EINVAL,
-                        "--%s cannot be used with --pid: to move a running process, use pin",
-                        placing);
+                        "--%s cannot be used with --%s: to move a running process, use pin",
+                        placing, target);
     }
-    if (own->pid && invocation->program) {
-        return NML_FAIL(error, -EINVAL, "--pid cannot be used with a program: choose one");
+    if (target && invocation->program) {
+        return NML_FAIL(error, -EINVAL, "--%s cannot be used with a program: choose one", target);
     }
-    if (!own->pid && !invocation->program) {
-        return NML_FAIL(error, -EINVAL, "stat needs a program, after --, or --pid");
+    if (!target && !invocation->program) {
+        return NML_FAIL(error, -EINVAL,
+                        "stat needs a program, after --, or --pid or another target");
     }
     if (invocation->program && own->budget_ns) {
-        return NML_FAIL(error, -EINVAL,
-                        "--budget needs --pid, since a program is watched until it ends");
+        return NML_FAIL(
+            error, -EINVAL,
+            "--budget needs --pid or another target, since a program is watched until it ends");
     }
     return placing_check(invocation, &own->request, error);
 }
@@ -104,7 +105,7 @@ static int watch_program(struct session *session, struct nml_fills_request *requ
     /* Our own sampling need not take time from the program's CPUs. */
     nml_bind_cpus(0, &snapshot->machine.allowed.cpus, &ignored);
     leave_signals_to(launch.child.pid);
-    request->pid = launch.child.pid;
+    request->target = (struct nml_selector){NML_SELECT_TREE, launch.child.pid, NULL};
     request->words = invocation->program;
     request->release = release;
     request->context = &launch;
@@ -131,8 +132,7 @@ static int watch_process(struct session *session, struct nml_fills_request *requ
 static int run(struct session *session)
 {
     const struct invocation *invocation = session->invocation;
-    const struct options *own = invocation->options;
-    struct nml_fills_request request = {.pid = own->pid,
+    struct nml_fills_request request = {.target = invocation->target,
                                         .events = nml_fill_events_of(&session->snapshot->machine),
                                         .limits.deadline_ns = INT64_MAX};
     const int rc =
@@ -149,15 +149,21 @@ const struct command stat_command = {
     .summary = TR_LATER("Count where a program's cache lines come from."),
     .examples = "  numalens stat -- ./pipeline\n"
                 "  numalens stat --threads 3 -- ./pipeline\n"
-                "  numalens stat --pid 4242 --budget 10s\n",
+                "  numalens stat --pid 4242 --budget 10s\n"
+                "  numalens stat --unit redis --budget 10s\n",
     COMMAND_OPTIONS(defaults),
-    .groups = {{.group = &group}, PLACING_OPTIONS(options, request, NULL), OUTPUT_OPTIONS},
+    .groups = {TARGET_OPTIONS_WITH_PID,
+               {.group = &group},
+               PLACING_OPTIONS(options, request, NULL),
+               OUTPUT_OPTIONS},
     .option_help =
         (const struct option_help[]){
+            {"pid", TR_LATER("watch a running process and its descendants")},
+            {"tree", TR_LATER("with --pid; it changes nothing, since descendants always count")},
             {"threads",
              TR_LATER("place the program on N cores, as run does (default: do not pin it)")},
             {"output", TR_LATER("write the result to FILE, in the format that its suffix names "
-                                "(default: standard error; with --pid, standard output)")},
+                                "(default: standard error; with a target, standard output)")},
             {"verbose", TR_LATER("also show perf's code for each event")},
             {0},
         },

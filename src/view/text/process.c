@@ -237,13 +237,14 @@ static void describe_threads(const struct nml_machine *machine, const struct nml
 
     if (process->thread_count < 0) {
         nml_text_puts(line, TR("unknown"));
-        return;
-    }
-    if (process->process_count > 1) {
+    } else if (process->process_count > 1) {
         nml_text_printf(line, TR("%d in %d processes"), process->thread_count,
                         process->process_count);
     } else {
         nml_text_printf(line, "%d", process->thread_count);
+    }
+    if (allowed->unknown) {
+        return;
     }
     nml_text_puts(line, TR("; "));
     if (!isnan(process->busy_cpus)) {

@@ -133,23 +133,25 @@ static struct nml_snapshot *booted(const char *command_line, int srat_domains)
     return server;
 }
 
-/* Process 7 is bound to node 0 of two, and has its memory and its device on node 1. */
+/* Process 7 is bound to node 0 of two, and has its device on node 1; given none, its memory. */
 static struct nml_snapshot *with_far_process(const char *device)
 {
     struct nml_snapshot *server = server_new((struct server_shape){2, 2, 2, 2048, false});
     struct nml_process *process = nml_record_add(&nml_process_schema, &server->processes);
     struct nml_node_pages *pages = nml_record_add(&nml_node_pages_schema, &process->pages);
-    struct nml_use *use = nml_record_add(&nml_use_schema, &process->devices);
+    struct nml_use *use = device ? nml_record_add(&nml_use_schema, &process->devices) : NULL;
 
     process->pid = 7;
     process->allowed_cpus = ids("0");
     process->memory_policy = NML_POLICY_LOCAL;
     assert_ok(nml_string_set(&process->name, "a `reboot` b"));
-    pages->node = 1;
+    pages->node = use ? 0 : 1;
     pages->bytes = NML_GIB;
-    use->kind = NML_USE_RDMA;
-    use->nodes = ids("1");
-    assert_ok(nml_string_set(&use->name, device));
+    if (use) {
+        use->kind = NML_USE_RDMA;
+        use->nodes = ids("1");
+        assert_ok(nml_string_set(&use->name, device));
+    }
     return server;
 }
 
@@ -168,7 +170,7 @@ TEST(every_command_has_a_line_of_its_own_at_any_width)
 
 TEST(a_long_cpu_list_is_not_cut)
 {
-    struct nml_snapshot *server = with_far_process("mlx5_0");
+    struct nml_snapshot *server = with_far_process(NULL);
     struct nml_text command = {0};
 
     nml_text_puts(&command, "numalens pin 7 --cpus 0");

@@ -103,7 +103,7 @@ TEST(memory_is_remote_only_if_it_could_be_local)
 
 TEST(spanning_is_a_fault_only_if_one_group_would_do)
 {
-    assert_says(running("0-31", "0,4,8"), SPANS, "numalens pin 7 --threads 3 --migrate");
+    assert_says(running("0-31", "0,4,8"), SPANS, "numalens pin 7 --cpus 0-3 --migrate");
     expect(running("0-31", "0-2"), SPANS, "passed");
     expect(running("0-31", "0-4"), SPANS, "passed");
     expect(with_memory(with_memory(running("0-31", "0,8"), 0, 50), 1, 50), SPANS, "passed");
