@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing rings trials stand_ins fleet pastes'
+all_sections='memory pairs caches latency trust times placing top rings trials stand_ins fleet pastes'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
@@ -51,6 +51,8 @@ in_turn() {
 . "$here/latency.sh"
 # shellcheck source=placing.sh
 . "$here/placing.sh"
+# shellcheck source=top.sh
+. "$here/top.sh"
 # shellcheck source=proof.sh
 . "$here/proof.sh"
 # shellcheck source=fleet.sh

@@ -33,16 +33,6 @@ int64_t nml_thread_cpu_ns(void)
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-int64_t nml_process_cpu_ns(int pid)
-{
-    struct timespec time;
-    clockid_t clock;
-
-    return clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &time) == 0
-               ? (int64_t)time.tv_sec * NML_SECOND + time.tv_nsec
-               : NML_UNKNOWN;
-}
-
 void nml_sleep_ns(int64_t ns)
 {
     const struct timespec pause = {ns / NML_SECOND, ns % NML_SECOND};

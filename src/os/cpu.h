@@ -10,9 +10,6 @@ int64_t nml_now_ns(void);
 /* How long the calling thread has had a CPU. */
 int64_t nml_thread_cpu_ns(void);
 
-/* The same for all threads of any user's process, or NML_UNKNOWN. Far cheaper than /proc. */
-int64_t nml_process_cpu_ns(int pid);
-
 /* A signal ends it early. */
 void nml_sleep_ns(int64_t ns);
 

@@ -18,6 +18,7 @@ plan --json
 run -- echo done
 pin $pid --migrate --json
 inspect --json
+top --interval 100ms --json
 queue --items 20000 --budget 5s --json
 trial --rounds 5 --json -- true
 stat --json -o /dev/stdout -- true

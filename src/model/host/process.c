@@ -94,6 +94,7 @@ static const struct nml_field process_fields[] = {
     NML_FIELD(nml_process, too_large, NML_OPTIONAL),
     NML_FIELD(nml_process, started_on_nodes, NML_OPTIONAL),
     NML_FIELD(nml_process, pages_estimated, NML_OPTIONAL),
+    NML_FIELD(nml_process, pages_age_seconds, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_process, pages, NML_NULLABLE, nml_node_pages_schema),
     NML_RECORDS_FIELD(nml_process, devices, NML_NULLABLE, nml_use_schema),
     NML_RECORDS_FIELD(nml_process, threads, NML_NULLABLE, nml_thread_schema),

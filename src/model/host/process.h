@@ -128,6 +128,8 @@ struct nml_process {
     enum nml_tristate too_large;
     /* Yes if the pages were worked out from a sample. */
     enum nml_tristate pages_estimated;
+    /* In a frame of top: how long ago the pages were read. */
+    double pages_age_seconds;
     /* The policy that covers most of its memory. */
     enum nml_policy memory_policy;
     /* Pages that a device has registered, which never move. */

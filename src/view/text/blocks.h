@@ -6,6 +6,8 @@
 /* An empty line and a title in bold. The remark follows in parentheses, unless it is NULL. */
 void nml_put_section_title(const struct nml_page *page, const char *title, const char *remark);
 
+enum nml_ink nml_severity_ink(enum nml_severity severity);
+
 /* Adds separator before the next item of a list, unless the list is still empty. */
 void nml_start_item(struct nml_text *list, const char *separator);
 

@@ -19,6 +19,11 @@ const char *nml_severity_tag(enum nml_severity severity)
     return TR(severities[severity].tag);
 }
 
+enum nml_ink nml_severity_ink(enum nml_severity severity)
+{
+    return severities[severity].ink;
+}
+
 const char *nml_verdict_word(enum nml_verdict verdict)
 {
     if (verdict == NML_PROBLEMS) {

@@ -61,7 +61,10 @@ static const char *put_line(const struct nml_page *page, const char *text, struc
 
     for (size_t used = 0, columns, length; *text && *text != '\n'; text += length) {
         length = measure(text, &columns);
-        if (window.folds && used + columns > width && used > 0) {
+        if (columns > width) {
+            continue;
+        }
+        if (window.folds && used + columns > width) {
             nml_text_repeat(page->out, " ", shows(window, *row) && used < width);
             shown |= shows(window, ++*row);
             used = 0;
