@@ -9,6 +9,7 @@ enum nml_tunable_kind {
     NML_TUNABLE_BOOST,
     NML_TUNABLE_NO_TURBO,
     NML_TUNABLE_IRQ,
+    NML_TUNABLE_ZONE_RECLAIM,
 };
 
 struct nml_tunable {

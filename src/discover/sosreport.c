@@ -11,6 +11,7 @@ static const char *const outputs[] = {
     NML_SOS_DIRECTORY "/processor/lscpu",         NML_SOS_DIRECTORY "/processor/lscpu_-ae",
     NML_SOS_DIRECTORY "/numa/numactl_--hardware", NML_SOS_DIRECTORY "/hardware/dmidecode",
     NML_SOS_DIRECTORY "/infiniband/ibstat",       NML_SOS_DIRECTORY "/filesys/mount_-l",
+    NML_SOS_DIRECTORY "/numa/numastat",           NML_SOS_DIRECTORY "/numa/numastat_-m",
 };
 
 static int note(struct nml_strings *notes, const char *path, const char *preface, const char *text)
@@ -67,6 +68,7 @@ static int read_files(const struct nml_root *root, struct nml_snapshot *snapshot
     if (part && rc < 0) {
         rc = nml_sysfs_read_identity(root, snapshot);
         rc = rc < 0 ? rc : nml_sysfs_read_settings(root, snapshot);
+        rc = rc < 0 ? rc : nml_sysfs_read_oom_kills(root, snapshot);
     }
     nml_snapshot_free(part);
     return rc;

@@ -326,6 +326,30 @@ READER(read_balancing)
     put_switch(text, snapshot->settings.numa_balancing);
 }
 
+READER(read_zone_reclaim)
+{
+    nml_text_puts(text, nml_zone_reclaim_phrase(&snapshot->settings).text);
+}
+
+/* All page sizes together, as numastat gives them. What is in use changes, and is left out. */
+READER(read_huge_pools)
+{
+    struct nml_strings words = {0};
+    bool known = false;
+
+    NML_FOR_EACH (node, snapshot->machine.nodes) {
+        const int64_t bytes = nml_node_huge_bytes(node);
+
+        known |= bytes >= 0;
+        if (bytes > 0) {
+            add_word(text, &words, "node%d:%lldMiB", node->id, (long long)(bytes / NML_MIB));
+        }
+    }
+    if (known) {
+        put_words(text, &words);
+    }
+}
+
 READER(read_unmitigated)
 {
     struct nml_strings words = {0};
@@ -416,6 +440,10 @@ const struct nml_fact_kind nml_fact_kinds[NML_FACT_COUNT] = {
          .slows_memory = true, .has = TR_LATER("its transparent huge pages are set to %s")),
     FACT(BALANCING, "balancing", SETTINGS, BALANCING, read_balancing, TR_LATER("NUMA balancing"),
          .slows_memory = true, .has = TR_LATER("its NUMA balancing is %s")),
+    FACT(ZONE_RECLAIM, "zone-reclaim", SETTINGS, ZONE_RECLAIM, read_zone_reclaim,
+         TR_LATER("Zone reclaim")),
+    FACT(HUGE_POOLS, "huge-page-pools", SETTINGS, HUGE_POOLS, read_huge_pools,
+         TR_LATER("Huge page pools"), .is_list = true),
     FACT(UNMITIGATED, "unmitigated", SETTINGS, OPTIONS, read_unmitigated, TR_LATER("Vulnerable to"),
          .is_list = true),
     FACT(ISOLATED, "isolated", SETTINGS, OPTIONS, read_isolated, TR_LATER("Isolated CPUs")),

@@ -182,6 +182,12 @@ static bool is_neutral(struct nml_word name)
            name.start[name.length - 1] == ':';
 }
 
+static bool is_binder(struct nml_word name)
+{
+    return nml_word_is(name, "numactl") || nml_word_is(name, "taskset") ||
+           nml_word_is(name, "numalens");
+}
+
 /* Prose may begin with a program's name too, but then has several words and no option. */
 static bool has_arguments_of_a_command(struct nml_shell shell)
 {
@@ -208,7 +214,8 @@ bool nml_next_program(struct nml_shell *shell, bool (*is_program)(struct nml_wor
             if (read_assignment(word, typed)) {
                 continue;
             }
-            if (is_program(name)) {
+            if (is_program ? is_program(name) : !is_binder(name) && !is_neutral(name)) {
+                typed->program = name;
                 if (typed->bound == NML_NO && !shell->prompted &&
                     !has_arguments_of_a_command(*shell)) {
                     typed->bound = NML_MAYBE;

@@ -7,6 +7,8 @@
 struct nml_typed_binding {
     /* Unknown if the line is prose, or starts the program in a way that is not known here. */
     enum nml_tristate bound;
+    /* Its file name. */
+    struct nml_word program;
     struct nml_word cpu_nodes;
     struct nml_word cpus;
     struct nml_word cpu_mask;
@@ -21,7 +23,7 @@ struct nml_typed_binding {
 
 /*
  * Finds the next word whose file name is_program accepts, and leaves `shell` at its arguments.
- * False if there is none.
+ * False if there is none. Given NULL, it takes whatever is not a wrapper such as numactl or sudo.
  */
 bool nml_next_program(struct nml_shell *shell, bool (*is_program)(struct nml_word name),
                       struct nml_typed_binding *typed);

@@ -14,6 +14,7 @@
     X(lscpu_table) \
     X(lscpu_json) \
     X(numactl) \
+    X(numastat) \
     X(lstopo) \
     X(mlc) \
     X(lat_mem_rd) \
@@ -22,6 +23,7 @@
     X(ibstat) \
     X(lspci) \
     X(pcie_log) \
+    X(oom_log) \
     X(nvidia_topo) \
     X(dmidecode) \
     X(c2c_csv) \

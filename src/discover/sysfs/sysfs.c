@@ -22,8 +22,8 @@ int nml_sysfs_discover(const struct nml_root *root, enum nml_depth depth,
                        struct nml_snapshot *snapshot, struct nml_error *error)
 {
     static int (*const details[])(const struct nml_root *, struct nml_snapshot *) = {
-        nml_sysfs_read_aliases,   nml_sysfs_read_links, nml_sysfs_read_settings,
-        nml_sysfs_read_frequency, nml_sysfs_read_dimms,
+        nml_sysfs_read_aliases,   nml_sysfs_read_links,     nml_sysfs_read_settings,
+        nml_sysfs_read_frequency, nml_sysfs_read_oom_kills, nml_sysfs_read_dimms,
     };
     int rc = nml_sysfs_read_identity(root, snapshot);
 

@@ -22,4 +22,5 @@ int nml_sysfs_read_aliases(const struct nml_root *root, struct nml_snapshot *sna
 int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_settings(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_frequency(const struct nml_root *root, struct nml_snapshot *snapshot);
+int nml_sysfs_read_oom_kills(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_dimms(const struct nml_root *root, struct nml_snapshot *snapshot);

@@ -191,6 +191,16 @@ static int read_size(struct nml_paste *paste, const char *value, struct nml_node
     return 0;
 }
 
+/* Without its unit, the figure may have been cut off. */
+static void read_free(const char *value, struct nml_node *node)
+{
+    int64_t mib;
+
+    if (nml_scan(value, "%d MB", &mib) && mib <= NML_LARGEST_NODE_BYTES / NML_MIB) {
+        node->usage.free_bytes = mib * NML_MIB;
+    }
+}
+
 static int read_distance_row(struct nml_paste *paste, const struct nml_node_columns *columns,
                              const char *cells, struct nml_node *node)
 {
@@ -273,6 +283,9 @@ static int read_line(struct nml_paste *paste, struct reading *reading, const str
     }
     if (line->kind == CPUS) {
         return read_cpus(paste, reading, line->value, node);
+    }
+    if (line->kind == FREE) {
+        read_free(line->value, node);
     }
     return line->kind == SIZE ? read_size(paste, line->value, node) : 0;
 }

@@ -136,3 +136,11 @@ int nml_settings_add_mount(struct nml_settings *settings, const char *device, co
     added->hash = hash;
     return nml_string_set(&added->options, options);
 }
+
+struct nml_phrase nml_zone_reclaim_phrase(const struct nml_settings *settings)
+{
+    const int mode = settings->zone_reclaim_mode;
+
+    return mode > 0 ? nml_phrase_of("%s (%d)", TR("on"), mode)
+                    : nml_phrase_of("%s", mode == 0 ? TR("off") : "");
+}

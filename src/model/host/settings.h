@@ -101,3 +101,6 @@ int nml_settings_add_vulnerability(struct nml_settings *settings, const char *na
                                    const char *status);
 int nml_settings_add_mount(struct nml_settings *settings, const char *device, const char *path,
                            const char *type, const char *options);
+
+/* "off", "on (1)"; empty if it is unknown. */
+struct nml_phrase nml_zone_reclaim_phrase(const struct nml_settings *settings);

@@ -68,8 +68,8 @@ static void put_family(struct family *family, const char *name, const char *help
         const bool labelled = *sample->labels;
 
         if (!last) {
-            nml_text_printf(family->out, "# HELP numalens_%s %s\n# TYPE numalens_%s gauge\n", name,
-                            help, name);
+            nml_text_printf(family->out, "# HELP numalens_%s %s\n# TYPE numalens_%s %s\n", name,
+                            help, name, strstr(name, "_total") ? "counter" : "gauge");
         }
         if (!last || strcmp(last, sample->labels) != 0) {
             nml_text_printf(family->out, "numalens_%s%s%s%s %.15g\n", name, labelled ? "{" : "",
@@ -88,6 +88,12 @@ static void put_single(struct family *family, const char *name, const char *help
 {
     add_sample(family, value);
     put_family(family, name, help);
+}
+
+static void add_node_sample(struct family *family, const struct nml_node *node, int64_t value)
+{
+    add_label(family, "node", nml_phrase_of("%d", node->id).text);
+    add_sample(family, (double)value);
 }
 
 static void put_host(struct family *family, const struct nml_snapshot *snapshot)
@@ -111,8 +117,7 @@ static void put_host(struct family *family, const struct nml_snapshot *snapshot)
     put_single(family, "cores", "Number of online cores.", counts->cores);
     put_single(family, "cpus", "Number of online CPUs.", counts->cpus);
     NML_FOR_EACH (node, snapshot->machine.nodes) {
-        add_label(family, "node", nml_phrase_of("%d", node->id).text);
-        add_sample(family, (double)node->memory_bytes);
+        add_node_sample(family, node, node->memory_bytes);
     }
     put_family(family, "node_memory_bytes", "Memory size of each NUMA node.");
     NML_FOR_EACH (dimm, snapshot->machine.dimms) {
@@ -125,6 +130,48 @@ static void put_host(struct family *family, const struct nml_snapshot *snapshot)
         add_sample(family, device->pcie.width);
     }
     put_family(family, "pcie_lanes", "Current number of lanes of each device's PCIe link.");
+}
+
+static void put_node_usage(struct family *family, const struct nml_snapshot *snapshot)
+{
+    static const struct {
+        const char *name;
+        const char *help;
+        size_t offset;
+    } figures[] = {
+        {"node_free_bytes", "Free memory of each node.",
+         offsetof(struct nml_node, usage.free_bytes)},
+        {"node_cache_bytes", "Page cache of each node, without shared memory.",
+         offsetof(struct nml_node, usage.cache_bytes)},
+        {"node_shmem_bytes", "Shared memory and tmpfs of each node.",
+         offsetof(struct nml_node, usage.shmem_bytes)},
+        {"node_anonymous_bytes", "Anonymous memory of each node.",
+         offsetof(struct nml_node, usage.anonymous_bytes)},
+        {"node_hits_total", "Allocations that were meant for each node and made there (numa_hit).",
+         offsetof(struct nml_node, counters.numa_hit)},
+        {"node_spills_total",
+         "Allocations that were meant for each node but made on another (numa_foreign).",
+         offsetof(struct nml_node, counters.numa_foreign)},
+    };
+    const struct nml_machine *machine = &snapshot->machine;
+
+    for (size_t i = 0; i < NML_COUNT(figures); i++) {
+        NML_FOR_EACH (node, machine->nodes) {
+            add_node_sample(family, node,
+                            *(const int64_t *)((const char *)node + figures[i].offset));
+        }
+        put_family(family, figures[i].name, figures[i].help);
+    }
+    NML_FOR_EACH (node, machine->nodes) {
+        add_node_sample(family, node, nml_node_room_bytes(node));
+    }
+    put_family(family, "node_room_bytes", "What each node can take without swapping or killing.");
+    NML_FOR_EACH (node, machine->nodes) {
+        add_node_sample(family, node, nml_node_huge_bytes(node));
+    }
+    put_family(family, "node_huge_pages_bytes", "Size of each node's pools of huge pages.");
+    put_single(family, "zone_reclaim_mode", "The kernel's vm.zone_reclaim_mode; 0 is off.",
+               snapshot->settings.zone_reclaim_mode);
 }
 
 static void put_verdict(struct family *family, const struct nml_snapshot *snapshot)
@@ -233,6 +280,7 @@ static void write_metrics(struct nml_text *out, const struct nml_result *result)
     struct family family = {.out = out};
 
     put_host(&family, result->snapshot);
+    put_node_usage(&family, result->snapshot);
     put_verdict(&family, result->snapshot);
     put_findings(&family, result->snapshot);
     put_measurements(&family, result->snapshot);

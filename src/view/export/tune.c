@@ -31,6 +31,7 @@ static const struct {
     [NML_TUNABLE_NO_TURBO] = {CPU_DIRECTORY "/intel_pstate/no_turbo", NULL, "0", "no_turbo=0",
                               false},
     [NML_TUNABLE_IRQ] = {"/proc/irq/", "/smp_affinity_list", NULL, NULL, false},
+    [NML_TUNABLE_ZONE_RECLAIM] = {"/proc/sys/vm/zone_reclaim_mode", NULL, "0", NULL, false},
 };
 
 static const char script_body[] =
@@ -265,6 +266,17 @@ static void put_cpu_section(struct nml_text *out, const struct nml_tunables *tun
     }
 }
 
+static void put_sysctl_section(struct nml_text *out, const struct nml_tunables *tunables)
+{
+    NML_FOR_EACH (tunable, *tunables) {
+        if (tunable->kind == NML_TUNABLE_ZONE_RECLAIM) {
+            nml_text_puts(out, "\n[sysctl]\n");
+            put_reason(out, "", tunable);
+            nml_text_puts(out, "vm.zone_reclaim_mode=0\n");
+        }
+    }
+}
+
 static void put_irq_sections(struct nml_text *out, const struct nml_tunables *tunables)
 {
     NML_FOR_EACH (tunable, *tunables) {
@@ -297,5 +309,6 @@ void nml_view_tuned_profile(struct nml_text *out, const struct nml_snapshot *sna
              "\n[main]\nsummary=Remedies from numalens\n");
     put_sysfs_section(out, tunables);
     put_cpu_section(out, tunables);
+    put_sysctl_section(out, tunables);
     put_irq_sections(out, tunables);
 }

@@ -24,6 +24,9 @@ static const struct {
     /* Its note is about runs that disagree. */
     {"node-bandwidth-uneven", NML_ADVICE, TR_LATER("Less bandwidth than comparable nodes")},
     {"node-latency-uneven", NML_ADVICE, TR_LATER("Higher latency than comparable nodes")},
+    {"node-memory-exhausted", NML_NOTE, TR_LATER("Full while another node has room")},
+    {"numa-misses", NML_NOTE, TR_LATER("Allocations went to other nodes")},
+    {"hugepages-uneven", NML_NOTE, TR_LATER("Uneven pools of huge pages")},
     {"split-l3", NML_NOTE, TR_LATER("Several L3 caches")},
 };
 
@@ -227,6 +230,23 @@ static struct nml_phrase describe_memory(const struct nml_node *node)
 
 /* cpus are those of the node that are in this socket. around has the nodes of the next larger part.
  */
+static void put_usage(struct nml_text *out, const struct nml_node *node)
+{
+    struct nml_phrase list;
+
+    if (node->usage.free_bytes < 0 || node->memory_bytes == 0) {
+        return;
+    }
+    list = nml_phrase_of(TR("%s free"), nml_size_phrase(node->usage.free_bytes).text);
+    if (node->usage.cache_bytes >= 0) {
+        nml_phrase_append(
+            &list, TR(", "),
+            nml_phrase_of(TR("%s of page cache"), nml_size_phrase(node->usage.cache_bytes).text)
+                .text);
+    }
+    nml_html(out, "<p class=\"faint\">%s</p>", list.text);
+}
+
 static void put_node(struct nml_machine_drawing *drawing, const struct nml_node *node,
                      const struct nml_idset *cpus, const struct nml_idset *around)
 {
@@ -241,6 +261,9 @@ static void put_node(struct nml_machine_drawing *drawing, const struct nml_node 
              again ? TR("also on another socket") : describe_memory(node).text);
     nml_idset_add(&itself, node->id);
     put_node_flags(drawing, &itself, around);
+    if (!again) {
+        put_usage(drawing->out, node);
+    }
     if (!nml_idset_is_empty(cpus)) {
         struct nml_text list = {0};
 

@@ -204,6 +204,7 @@ void nml_view_machine(const struct nml_page *page, const struct nml_machine *mac
     }
     put_allowed(page, machine);
     nml_view_nodes(page, machine);
+    nml_view_node_usage(page, machine);
     nml_view_l3_groups(page, machine);
     nml_view_dimms(page, machine);
     nml_view_devices(page, machine);

@@ -4,6 +4,7 @@
 #include "view/text/blocks.h"
 
 void nml_view_nodes(const struct nml_page *page, const struct nml_machine *machine);
+void nml_view_node_usage(const struct nml_page *page, const struct nml_machine *machine);
 void nml_view_l3_groups(const struct nml_page *page, const struct nml_machine *machine);
 void nml_view_dimms(const struct nml_page *page, const struct nml_machine *machine);
 void nml_view_devices(const struct nml_page *page, const struct nml_machine *machine);

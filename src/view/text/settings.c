@@ -28,6 +28,7 @@ static void describe_policy(const struct nml_frequency_policy *policy, struct nm
 static void put_rows(const struct nml_page *page, const struct nml_settings *settings,
                      const char *policies, const char *isolated)
 {
+    const struct nml_phrase reclaim = nml_zone_reclaim_phrase(settings);
     const struct {
         const char *label;
         const char *value;
@@ -37,6 +38,7 @@ static void put_rows(const struct nml_page *page, const struct nml_settings *set
         {TR("CPU boost"), on_or_off(settings->boost)},
         {TR("Huge pages"), settings->transparent_huge_pages},
         {TR("NUMA balancing"), on_or_off(settings->numa_balancing)},
+        {TR("Zone reclaim"), reclaim.text[0] ? reclaim.text : NULL},
         {"IOMMU", nml_names_get(&nml_iommu_names, settings->iommu)},
         {TR("Isolated CPUs"), isolated},
     };
