@@ -124,7 +124,8 @@ static void report(struct nml_check *check, const struct nml_oom_kill *last)
                       count);
     }
     nml_check_say(check, NML_COST,
-                  TR("It happens whenever that memory is used up, however much other nodes have free. The victim can be any large process that may use it."));
+                  TR("It happens whenever that memory is used up, however much other nodes have "
+                     "free. The victim can be any large process that may use it."));
     (last->confined_by == NML_BY_CPUSET ? advise_on_cpuset : advise_on_policy)(check, last);
     if (recent && last->age_seconds >= 0) {
         nml_check_say(check, NML_REMEDY, TR("A day after the last kill, this becomes a note."));
