@@ -10,7 +10,7 @@ jq -n '{format: "numalens/1", host: {name: "a\n$(touch hacked)`touch hacked`\u00
         packages: [{id: 0, cpus: "0"}, {id: 1, cpus: "1"}], nodes: [{id: 0, cpus: "0"}, {id: 1, cpus: "1"}],
         devices: [{name: "eth\ntouch hacked", kind: "network", pci: "x y;touch hacked", nodes: "1",
                    irqs: [{id: 50, allowed_cpus: "0"}, {id: 51, allowed_cpus: "0"}]}]},
-    settings: {boost: false, boost_switch: "cpufreq", kernel_command_line: "mitigations=off",
+    settings: {zone_reclaim_mode: 0, boost: false, boost_switch: "cpufreq", kernel_command_line: "mitigations=off",
         frequency_policies: [{cpus: "0", driver: "amd-pstate-epp", governor: "powersave",
                               energy_preference: "power"}, {cpus: "1", governor: "performance"}]}}' >host.json
 vectors='sys/bus/pci/devices/x y;touch hacked/msi_irqs'

@@ -6,7 +6,7 @@ needs numactl numastat sysctl
 # It has no blocks on the host, and fills the page cache in the guest.
 truncate -s 600M "$work/file"
 cat >"$work/helpers.sh" <<'END'
-look() { step "$1" numalens doctor --json; }
+look() { step "$1" numalens --no-measure --json; }
 # remedy STEP ID PATTERN [PROGRAM]: runs the finding's first command that matches.
 remedy() {
     command=$(jq -r "first(.findings[] | select(.id == \"$2\")).remedy" "$1.out" | tr '`' '\n' | grep -m 1 -- "$3")
@@ -24,17 +24,17 @@ END
 chmod +x "$work/hold"
 
 ours='.id | IN("node-memory-exhausted", "node-oom-kill", "numa-misses", "zone-reclaim", "hugepages-uneven")'
-# found STEP STATUS ['ID SEVERITY SUBJECT']...: these findings about memory, and as many others as at first.
+# found STEP ['ID SEVERITY SUBJECT']...: these findings about memory, and as many others as at first.
 found() {
-    recall "$1" "$2"
-    shift 2
+    recall "$1"
+    shift
     holds "[.findings[] | select($ours) | .id, .severity, .subject] | join(\" \") == \"$*\""
     holds "[.findings[] | select($ours | not).id] == $others"
 }
 
 boot cxl-like <<END
 . $work/helpers.sh
-release() { pid=\$(cat /run/holder); kill \$pid; while [ -s /proc/\$pid/numa_maps ] || grep -qs anon /proc/\$pid/numa_maps; do sleep 0.2; done; sleep 1; }
+release() { pid=\$(cat /run/holder); kill \$pid; while grep -qs anon /proc/\$pid/numa_maps; do sleep 0.2; done; sleep 1; }
 look idle
 
 sysctl -q vm.zone_reclaim_mode=1
@@ -81,7 +81,7 @@ step membind numactl -m 1 \$grab
 step cpuset within db.service "\$grab"
 look killed
 step pasted sh -c 'dmesg -T | numalens --json --from -'
-step user setpriv --reuid 65534 --clear-groups numalens doctor --json
+step user setpriv --reuid 65534 --clear-groups numalens --no-measure --json
 remedy killed node-oom-kill preferred "\$grab"
 jq '.findings |= reverse' killed.out >confined.out
 remedy confined node-oom-kill cpuset.mems
@@ -90,40 +90,40 @@ END
 
 recall idle
 others=$(jq -c '[.findings[].id]' "$work/out")
-found idle 0
+found idle
 holds "[.skipped_checks[] | select($ours)] == []"
-found reclaim 0 zone-reclaim advice machine
-found reclaim-after 0
+found reclaim zone-reclaim advice machine
+found reclaim-after
 recall tuned
 shows 0
-found pools 0 hugepages-uneven advice node:0-1
-found pools-after 0
+found pools hugepages-uneven advice node:0-1
+found pools-after
 holds '[.machine.nodes[].huge_pools[].total_bytes / 2097152] == [25, 25]'
 
-found cache 0 node-memory-exhausted advice node:0 numa-misses advice node:0
+found cache node-memory-exhausted advice node:0 numa-misses advice node:0
 recall numastat
 holds 'any(.findings[]; .summary | startswith("Node 0 is full of page cache"))'
 # The counters run from boot, so they can only be told to be old, or be reset.
-found cache-after 0 numa-misses note node:0
-found recounted 0
+found cache-after numa-misses note node:0
+found recounted
 
-found programs 1 node-memory-exhausted problem node:0
+found programs node-memory-exhausted problem node:0
 recall plan
 holds '.plan.instances[0] | .memory_nodes == "1" and (.reason | contains("no room in the memory of node 0"))'
 recall numbered
 holds '[.plan.instances[].memory_nodes] | sort == ["0", "1"]'
 recall bound
 says "there is no room in the memory of node 0"
-found programs-after 0
+found programs-after
 
 recall limited 137
-found limit 0
+found limit
 recall membind 137
 recall cpuset 137
-found killed 1 node-oom-kill problem node:1 node-oom-kill problem node:0
+found killed node-oom-kill problem node:1 node-oom-kill problem node:0
 kills='[.machine.oom_kills[] | .confined_by, .nodes, .name, .cpuset] == ["memory-policy", "1", "dd", null, "cpuset", "0", "dd", "/db.service"]'
 holds "$kills"
-recall pasted 1
+recall pasted
 holds "$kills"
 recall user
 holds 'any(.skipped_checks[]; .id == "node-oom-kill" and .needs_root)'

@@ -236,7 +236,7 @@ TEST(a_damaged_table_costs_only_its_own_machine)
 
 TEST(output_that_was_not_used_is_mentioned)
 {
-    expect(ROME "$ numastat\nnode0 node1\nnuma_hit 1290 6050\nnuma_miss 0 0\n", "1-3",
+    expect(ROME "$ softirqs\nCPU0 CPU1\nnet_rx 1290 6050\nnet_tx 0 0\n", "1-3",
            "lines 5-7 look like a tool's output, but were not used");
     expect(FAST "2 140.0 90.0\n", "1-3", "line 4 looks like");
     expect(SIZES "\nit said NUMA node0 CPU(s): 0-3\n", "1-3", "line 5 looks like");

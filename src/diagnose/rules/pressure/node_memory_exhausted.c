@@ -108,15 +108,15 @@ static void give_remedy(struct nml_check *check, enum filling filling,
                          "read from disk again:"));
         nml_check_add_command(check, "sync && %ssysctl vm.drop_caches=%d", nml_sudo(check),
                               slab ? 3 : 1);
-        nml_advise_interleaving(
+        nml_advise_spreading(
             check, TR("To keep it even, spread the memory of whatever reads or writes the most:"));
     } else {
         if (share_of(example, example->usage.shmem_bytes) >= RELIEF_SHARE) {
             nml_check_say(check, NML_REMEDY,
                           TR("Files in tmpfs, such as /dev/shm, stay until they are removed."));
         }
-        nml_advise_interleaving(check, TR("Start some of the programs on other nodes, or restart "
-                                          "the largest with its memory spread out:"));
+        nml_advise_spreading(check, TR("Start some of the programs on other nodes, or restart "
+                                       "the largest with its memory spread out:"));
     }
 }
 

@@ -84,8 +84,7 @@ static void advise_on_policy(struct nml_check *check, const struct nml_oom_kill 
         nml_check_add_command(check, "numactl --preferred=%d PROGRAM",
                               nml_idset_first(&kill->nodes));
     }
-    nml_advise_interleaving(check,
-                            TR("If the program needs more memory than that, spread it out:"));
+    nml_advise_spreading(check, TR("If the program needs more memory than that, spread it out:"));
 }
 
 static bool are_alike(const struct nml_oom_kill *a, const struct nml_oom_kill *b)

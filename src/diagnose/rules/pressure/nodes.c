@@ -41,7 +41,7 @@ const char *nml_sudo(const struct nml_check *check)
 }
 
 /* "all" would take in the nodes of GPUs and of CXL memory. */
-void nml_advise_interleaving(struct nml_check *check, const char *sentence)
+void nml_advise_spreading(struct nml_check *check, const char *sentence)
 {
     struct nml_idset nodes = {0};
     bool all = true;

@@ -19,4 +19,4 @@ void nml_skip_for_output(struct nml_check *check, const char *reason, const char
 const char *nml_sudo(const struct nml_check *check);
 
 /* Adds to the remedy a sentence and the command that starts a program on all nodes' memory. */
-void nml_advise_interleaving(struct nml_check *check, const char *sentence);
+void nml_advise_spreading(struct nml_check *check, const char *sentence);
