@@ -387,9 +387,55 @@ TEST(plans_are_disjoint_allowed_whole_and_minimal)
     assert_true(planned > CASES / 2);
 }
 
+/* Gives each node 1 GiB and no cache, and leaves nothing free on these. */
+static struct nml_snapshot *filled(const char *nodes)
+{
+    struct nml_snapshot *server = epyc();
+    const struct nml_idset full = ids(nodes);
+
+    NML_FOR_EACH (node, server->machine.nodes) {
+        node->memory_bytes = 1 << 30;
+        node->usage.cache_bytes = 0;
+        node->usage.free_bytes = nml_idset_has(&full, node->id) ? 0 : 1 << 29;
+    }
+    assert_ok(nml_machine_add_device(&server->machine, NML_DEVICE_NETWORK, "nic9", NULL,
+                                     (struct nml_idset[]){nml_idset_of(3)}));
+    return server;
+}
+
+TEST(a_node_with_room_is_preferred)
+{
+    struct nml_plan_request request = ask(4, 1);
+    struct nml_snapshot *pooled = filled("3");
+
+    request.prefers_room = true;
+    expect_plan(filled("0-2"), request, "24-27@3 preferred");
+    request.threads = 2;
+    expect_plan(pinned(filled("0-2"), "24,28"), request, "25-26@3 preferred");
+    request.threads = 4;
+    expect_plan(pinned(filled("0-2"), "24-31,56-63"), request, "4-7@0 preferred");
+    request.threads = NML_UNKNOWN;
+    request.near = "nic9";
+    expect_plan(filled("3"), request, "16-23,48-55@2 preferred");
+    expect_plan(filled("2-3"), request, "24-31,56-63@3 preferred");
+    assert_ok(nml_node_add_huge_pool(&pooled->machine.nodes.items[3], 1 << 21, 1 << 29, 1 << 29));
+    expect_plan(pooled, request, "24-31,56-63@3 preferred");
+}
+
+TEST(several_instances_ignore_what_is_full)
+{
+    struct nml_plan_request request = ask(4, 2);
+
+    request.prefers_room = true;
+    expect_plan(filled(""), request, "4-7@0 preferred; 16-19@2 preferred");
+    expect_plan(filled("0,2"), request, "4-7@0 preferred; 16-19@2 preferred");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_node_with_room_is_preferred),
+        cmocka_unit_test(several_instances_ignore_what_is_full),
         cmocka_unit_test(threads_get_whole_cores_in_the_fewest_groups),
         cmocka_unit_test(instances_are_balanced_over_sockets_and_nodes),
         cmocka_unit_test(bandwidth_spreads_over_nodes_and_groups),

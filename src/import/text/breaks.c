@@ -32,7 +32,7 @@ static const struct {
     {"#bytes", "Mpps]", "]"},         {"GPU0", "NUMA ID", "Affinity"},
     {"GPU0", "NUMA ID", "ID"},        {"CPU NODE", "MINMHZ", "MHZ"},
     {"Gb/s", "link)", "link"},        {"Gb/s available", "link)", "PCIe"},
-    {"CPU NODE", "ONLINE", "ONLINE"},
+    {"CPU NODE", "ONLINE", "ONLINE"}, {"oom-kill:", ",uid=", "="},
 };
 
 /* Words that decide a verdict. Two lines that form one of them were one line. */
@@ -337,6 +337,24 @@ static bool continues_known_line(const struct nml_cut *cut)
            !strchr("}]", *next) && (strstr(text, "\":") || strstr(next, "\":"));
 }
 
+/* numastat's rows are all of one width, so each seems to reach the terminal's edge. */
+static bool parts_padded_rows(const struct nml_cut *cut)
+{
+    static const char *const rows[] = {"%u%w %d", "%l_%l %d", "%d (%*) %d", "Token %w not in "};
+    const bool ends_row = nml_is_digit(cut->end[-1]) || cut->end[-1] == '-' ||
+                          strcmp(cut->word, "Total") == 0 || strcmp(cut->word, "table.") == 0;
+    const bool same_width = strlen(cut->after) == (size_t)(cut->end - cut->before);
+
+    if (nml_match(cut->before, "Token %w not in hash table.%$", NULL) ||
+        nml_match(cut->before, "Per-node %*(in MBs)%?:%$", NULL)) {
+        return true;
+    }
+    return ends_row && same_width && cut->head == cut->before &&
+           (NML_MATCH_ANY(cut->after, rows) ||
+            (cut->end[-1] != '-' && nml_match(cut->after, "%_----", NULL) &&
+             !cut->after[strspn(cut->after, "- ")]));
+}
+
 static enum nml_break judge(struct nml_cut *cut)
 {
     const struct nml_prefix own = nml_prefix_of(cut->before);
@@ -351,6 +369,9 @@ static enum nml_break judge(struct nml_cut *cut)
     /* dmidecode's titles begin in every way, as in "32-bit Memory Error Information". */
     if (nml_match(cut->before, "%_Handle %w DMI type %d, %d bytes%_%$", NULL) ||
         nml_match(cut->after, "On Board Device %d Information%_%$", NULL)) {
+        return NML_BREAK_OWN;
+    }
+    if (parts_padded_rows(cut)) {
         return NML_BREAK_OWN;
     }
     if (splits_rule(cut)) {

@@ -35,6 +35,7 @@ struct table {
     struct nml_idset nodes;
     bool has_total;
     bool in_pages;
+    bool of_processes;
     /* The title has named one process; and this fold has had its last row. */
     bool of_one_process;
     bool summed;
@@ -242,6 +243,15 @@ static int add_pages(const struct table *table, struct nml_process *process)
     return 0;
 }
 
+/* As opposed to the output of the next command. */
+static bool is_short_row(const char *line)
+{
+    const char *figures = line + strcspn(line, " :");
+
+    return *figures && !figures[strspn(figures, "0123456789. ")] &&
+           (isupper((unsigned char)*line) || is_counter(line));
+}
+
 static int read_row(struct nml_paste *paste, struct table *table)
 {
     const char *line = paste->line;
@@ -252,13 +262,10 @@ static int read_row(struct nml_paste *paste, struct table *table)
         length > 0 && (of_process ? is_process_row(label.text) &&
                                         (line[length - 1] == ')' || length >= SHORTEST_CUT_LABEL)
                                   : length == strcspn(line, " "));
-    const char *figure = line + strcspn(line, " ");
     struct nml_process *process = paste->part->processes.items;
     int rc;
 
-    if (!whole && !of_process &&
-        (!*figure || figure[strspn(figure, "0123456789. ")] || !isalpha((unsigned char)*line) ||
-         figure[-1] == ':')) {
+    if (!whole && !of_process && !is_short_row(line)) {
         return 0;
     }
     nml_paste_use(paste);
@@ -310,6 +317,9 @@ static int conclude(struct nml_paste *paste, const struct table *table)
     struct nml_machine *machine = &paste->part->machine;
     int rc;
 
+    if (table->of_processes && paste->part->processes.count == 0) {
+        return nml_paste_incomplete(paste, "it names no process");
+    }
     if (paste->part->processes.count > 0 &&
         (!table->has_total || (table->of_one_process && !table->summed))) {
         return nml_paste_incomplete(paste, "the table of processes has no total");
@@ -358,6 +368,7 @@ static int read_numastat(struct nml_paste *paste)
     }
     if (is_title(paste->line)) {
         nml_paste_use(paste);
+        table->of_processes = nml_scan(paste->line, "Per-node process") != NULL;
         table->of_one_process = label && is_process_row(label);
         rc = table->of_one_process ? find_process(paste, label, &process) : 0;
         rc = rc < 0 || !process ? rc : nml_find_launch(paste, process);
