@@ -135,7 +135,8 @@ TEST(zone_reclaim_matters_with_several_nodes)
 
 static struct nml_snapshot *pooled(double first, double second, double free)
 {
-    return host((struct use){.free = free, .huge = first}, (struct use){.free = free, .huge = second});
+    return host((struct use){.free = free, .huge = first},
+                (struct use){.free = free, .huge = second});
 }
 
 TEST(pools_are_evened_out_only_where_there_is_room)
@@ -149,12 +150,13 @@ TEST(pools_are_evened_out_only_where_there_is_room)
     expect(without_cpus(pooled(30, 10, 50), 1), POOLS, "passed");
 }
 
-#define SUMMARY(constraint, mask, allowed)                                                    \
-    "oom-kill:constraint=CONSTRAINT_" constraint ",nodemask=" mask ",cpuset=db,mems_allowed=" \
-    allowed ",global_oom,task_memcg=/a b/db,task=my db,pid=77,uid=0\n"
+#define SUMMARY(constraint, mask, allowed)                         \
+    "oom-kill:constraint=CONSTRAINT_" constraint ",nodemask=" mask \
+    ",cpuset=db,mems_allowed=" allowed ",global_oom,task_memcg=/a b/db,task=my db,pid=77,uid=0\n"
 #define INVOKED(mask) "db invoked oom-killer: gfp_mask=0x280da, " mask "order=0, oom_score_adj=0\n"
 #define KILLED "Killed process 77 (db) total-vm:900kB, anon-rss:800kB, file-rss:0kB\n"
-#define ZONE(node, free) "Node " node " Normal free:" free "kB min:45000kB low:56000kB high:67000kB\n"
+#define ZONE(node, free) \
+    "Node " node " Normal free:" free "kB min:45000kB low:56000kB high:67000kB\n"
 #define TWO_NODES "available: 2 nodes (0-1)\nnode 0 cpus: 0\nnode 1 cpus: 1\n"
 
 static void expect_kill(const char *log, const char *verdict)
