@@ -23,16 +23,6 @@ groups:
           severity: warning
         annotations:
           summary: "Node {{ $labels.node }} of {{ $labels.instance }} has lost over 10 % of its memory in the last 7 days"
-      - alert: NumalensNodeSpilling
-        # The finding numa-misses covers the time since boot; this covers the last six hours.
-        expr: >-
-          increase(numalens_node_spills_total[6h]) > 0.25 * increase(numalens_node_hits_total[6h])
-          and on (instance) numalens_finding{id="node-memory-exhausted"}
-        for: 2h
-        labels:
-          severity: info
-        annotations:
-          summary: "Node {{ $labels.node }} of {{ $labels.instance }} is full, and over a fifth of its allocations go to other nodes"
       - alert: NumalensStale
         expr: time() - numalens_snapshot_timestamp_seconds > 2 * 3600
         labels:
