@@ -340,19 +340,20 @@ static bool continues_known_line(const struct nml_cut *cut)
 /* numastat's rows are all of one width, so each seems to reach the terminal's edge. */
 static bool parts_padded_rows(const struct nml_cut *cut)
 {
-    static const char *const rows[] = {"%u%w %d", "%l_%l %d", "%d (%*) %d", "Token %w not in "};
-    const bool ends_row = nml_is_digit(cut->end[-1]) || cut->end[-1] == '-' ||
-                          strcmp(cut->word, "Total") == 0 || strcmp(cut->word, "table.") == 0;
-    const bool same_width = strlen(cut->after) == (size_t)(cut->end - cut->before);
+    static const char *const whole_lines[] = {"Token %w not in hash table.%_%$",
+                                              "Per-node %*(in MBs)%?:%_%$"};
+    static const char *const rows[] = {"%u%w %d", "%l_%l %d", "%d (%*) %d"};
+    const char last = last_mark(cut);
 
-    if (nml_match(cut->before, "Token %w not in hash table.%$", NULL) ||
-        nml_match(cut->before, "Per-node %*(in MBs)%?:%$", NULL)) {
+    if (NML_MATCH_ANY(cut->before, whole_lines)) {
         return true;
     }
-    return ends_row && same_width && cut->head == cut->before &&
-           (NML_MATCH_ANY(cut->after, rows) ||
-            (cut->end[-1] != '-' && nml_match(cut->after, "%_----", NULL) &&
-             !cut->after[strspn(cut->after, "- ")]));
+    if (cut->head != cut->before || strlen(cut->after) != (size_t)(cut->end - cut->before) ||
+        !(nml_is_digit(last) || last == '-' || strstr(cut->before, " Total"))) {
+        return false;
+    }
+    return NML_MATCH_ANY(cut->after, rows) ||
+           (last != '-' && strchr(cut->after, '-') && !cut->after[strspn(cut->after, "- ")]);
 }
 
 static enum nml_break judge(struct nml_cut *cut)
@@ -368,10 +369,8 @@ static enum nml_break judge(struct nml_cut *cut)
     }
     /* dmidecode's titles begin in every way, as in "32-bit Memory Error Information". */
     if (nml_match(cut->before, "%_Handle %w DMI type %d, %d bytes%_%$", NULL) ||
-        nml_match(cut->after, "On Board Device %d Information%_%$", NULL)) {
-        return NML_BREAK_OWN;
-    }
-    if (parts_padded_rows(cut)) {
+        nml_match(cut->after, "On Board Device %d Information%_%$", NULL) ||
+        parts_padded_rows(cut)) {
         return NML_BREAK_OWN;
     }
     if (splits_rule(cut)) {

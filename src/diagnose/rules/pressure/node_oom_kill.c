@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define HOUR_SECONDS 3600
+#define HOUR_SECONDS INT64_C(3600)
 /* The log keeps a kill long after its cause has been removed. */
 #define RECENT_SECONDS (24 * HOUR_SECONDS)
 #define MOST_KILLS_DESCRIBED 3

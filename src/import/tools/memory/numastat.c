@@ -17,6 +17,9 @@
 
 /* -n does not say what size of page it has turned into MB. The shares are right in any case. */
 #define ASSUMED_PAGE_BYTES (4 * NML_KIB)
+/* Beyond these, a count of pages or of MB would not fit. */
+#define LARGEST_COUNT 0x1p62
+#define LARGEST_MIB 0x1p42
 #define MOST_IDLE_LINES 4
 /* A process's label is cut to its column, which has at least this width. */
 #define SHORTEST_CUT_LABEL 15
@@ -36,6 +39,7 @@ struct table {
     bool has_total;
     bool in_pages;
     bool of_processes;
+    bool has_rows;
     /* The title has named one process; and this fold has had its last row. */
     bool of_one_process;
     bool summed;
@@ -151,7 +155,7 @@ static size_t read_cells(const char *line, struct table *table)
         const char *space = memrchr(line, ' ', (size_t)(end - line));
 
         if (!space || nml_scan(space + 1, "%f", &table->cells[i]) != end ||
-            table->cells[i] > (table->in_pages ? 0x1p62 : NML_LARGEST_NODE_BYTES / NML_MIB)) {
+            table->cells[i] > (table->in_pages ? LARGEST_COUNT : LARGEST_MIB)) {
             return 0;
         }
         end = space;
@@ -168,7 +172,7 @@ static void take_memory(const char *label, int64_t bytes, struct nml_node *node,
                         struct extras *extras)
 {
     if (strcmp(label, "MemTotal") == 0) {
-        node->memory_bytes = bytes;
+        node->memory_bytes = bytes <= NML_LARGEST_NODE_BYTES ? bytes : NML_UNKNOWN;
     } else if (strcmp(label, "FilePages") == 0) {
         extras->file_bytes = bytes;
     } else if (strcmp(label, "HugePages_Total") == 0) {
@@ -204,7 +208,7 @@ static int find_process(struct nml_paste *paste, const char *label, struct nml_p
 {
     int64_t pid;
     struct nml_phrase name = nml_phrase_of("%s", nml_scan(label, "%d (", &pid));
-    const size_t length = strlen(name.text);
+    char *end = strrchr(name.text, ')');
 
     *found = NULL;
     NML_FOR_EACH (process, paste->part->processes) {
@@ -217,7 +221,9 @@ static int find_process(struct nml_paste *paste, const char *label, struct nml_p
         return nml_paste_refuse(paste, "the table has more than %d processes; name fewer",
                                 NML_MOST_PASTED_PROCESSES);
     }
-    name.text[length - (length > 0 && name.text[length - 1] == ')')] = '\0';
+    if (end) {
+        *end = '\0';
+    }
     *found = nml_record_add(&nml_process_schema, &paste->part->processes);
     if (!*found) {
         return -ENOMEM;
@@ -230,14 +236,14 @@ static int add_pages(const struct table *table, struct nml_process *process)
 {
     process->pages.unknown = false;
     for (int i = 0; i < table->columns.count && process->pages.count < NML_MAX_NODES; i++) {
-        if (table->cells[i] > 0) {
+        if (table->cells[i] > 0 && !table->in_pages) {
             struct nml_node_pages *pages = nml_record_add(&nml_node_pages_schema, &process->pages);
 
             if (!pages) {
                 return -ENOMEM;
             }
             pages->node = table->columns.ids[i];
-            pages->bytes = bytes_of(table->cells[i]);
+            pages->bytes = NML_MIN(bytes_of(table->cells[i]), NML_LARGEST_NODE_BYTES);
         }
     }
     return 0;
@@ -272,6 +278,7 @@ static int read_row(struct nml_paste *paste, struct table *table)
     if (!whole) {
         return nml_paste_incomplete(paste, "the row does not have one figure for each column");
     }
+    table->has_rows = true;
     if (of_process) {
         rc = find_process(paste, label.text, &process);
         return process && rc == 0 ? add_pages(table, process) : rc;
@@ -317,6 +324,9 @@ static int conclude(struct nml_paste *paste, const struct table *table)
     struct nml_machine *machine = &paste->part->machine;
     int rc;
 
+    if (!table->has_rows && machine->nodes.count > 0) {
+        return nml_paste_incomplete(paste, "the table has no rows");
+    }
     if (table->of_processes && paste->part->processes.count == 0) {
         return nml_paste_incomplete(paste, "it names no process");
     }
