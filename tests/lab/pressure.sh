@@ -84,7 +84,7 @@ step pasted sh -c 'dmesg -T | numalens --json --from -'
 step user setpriv --reuid 65534 --clear-groups numalens --no-measure --json
 remedy killed node-oom-kill preferred "\$grab"
 jq '.findings |= reverse' killed.out >confined.out
-remedy confined node-oom-kill cpuset.mems
+remedy confined node-oom-kill tee
 step widened within db.service "\$grab"
 END
 

@@ -12,6 +12,9 @@
 #define MARGIN_DIVISOR 50
 #define LEAST_MARGIN_BYTES (16 * NML_MIB)
 #define MOST_MARGIN_BYTES NML_GIB
+/* For a paste, which does not say. With transparent huge pages, even a small node has about this.
+ */
+#define USUAL_WATERMARK_BYTES (32 * NML_MIB)
 
 static const struct nml_field usage_fields[] = {
     NML_FIELD(nml_node_usage, free_bytes, NML_NULLABLE),
@@ -142,8 +145,12 @@ int64_t nml_node_room_bytes(const struct nml_node *node)
 
 bool nml_node_is_full(const struct nml_node *node)
 {
-    return node->memory_bytes > 0 && node->usage.free_bytes >= 0 &&
-           node->usage.free_bytes < amount(node->usage.watermark_bytes) + margin_bytes(node);
+    const struct nml_node_usage *usage = &node->usage;
+    const int64_t watermark =
+        usage->watermark_bytes < 0 ? USUAL_WATERMARK_BYTES : amount(usage->watermark_bytes);
+
+    return node->memory_bytes > 0 && usage->free_bytes >= 0 &&
+           usage->free_bytes < watermark + margin_bytes(node);
 }
 
 bool nml_node_lacks_room(const struct nml_node *node)
