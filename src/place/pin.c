@@ -36,7 +36,9 @@ static bool has_whole_cpuset(struct pinning *pinning, int thread, const struct n
 {
     struct nml_phrase name = {"none"};
 
-    nml_root_read_word(pinning->root, nml_process_file(thread, "cpuset").text, &name);
+    if (nml_root_read_word(pinning->root, nml_process_file(thread, "cpuset").text, &name) < 0) {
+        nml_root_read_word(pinning->root, nml_process_file(thread, "cgroup").text, &name);
+    }
     if (nml_string_compare(name.text, pinning->cpuset_name.text) != 0) {
         struct nml_idset online = {0};
         struct nml_idset nodes;

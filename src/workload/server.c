@@ -141,6 +141,10 @@ static void adapt_candidates(const struct nml_server *server, const struct nml_i
         for (size_t known = 1; known < kept; known++) {
             is_new &= !nml_idset_equals(&first[known].place.cpus, &first[i].place.cpus);
         }
+        /* Pages cannot be spread, and must not depend on which placement came before. */
+        if (nml_idset_includes(&first[i].place.memory_nodes, &first->place.memory_nodes)) {
+            first[i].place.memory_nodes = first->place.memory_nodes;
+        }
         if (is_new) {
             first[kept++] = first[i];
         }
@@ -243,7 +247,16 @@ int nml_server_unplace(struct nml_server *server, struct nml_error *error)
 int nml_server_close(struct nml_server *server, struct nml_error *error)
 {
     struct nml_undone undone = {0};
-    const int rc = server->moves.path ? nml_undo(&server->root, &server->moves, &undone, error) : 0;
+    const struct nml_idset home = nml_idset_of(server->moves.home_node);
+    int rc = 0;
+
+    /* After a placement that failed, the record has no processes to find the pages by. */
+    if (server->moves.threads.count == 0 && !nml_idset_is_empty(&server->moves.page_nodes)) {
+        rc = nml_migrate(&server->root, server->machine, &server->service, NULL, &home, error);
+    }
+    if (rc == 0 && server->moves.path) {
+        rc = nml_undo(&server->root, &server->moves, &undone, error);
+    }
 
     nml_guard_stop(&server->guard);
     return rc;

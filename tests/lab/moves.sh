@@ -17,14 +17,15 @@ as_owner=
 chown "$owner" "$tools" && chmod 755 "$tools" && cp "$NUMALENS" "$tools/own-numalens"
 attempt $as_owner env -C "$tools" initdb --no-sync -A trust -U lab -D data
 exits 0
+truncate -s 300M "$tools/holes"
 cat >"$tools/helpers" <<END
 tools=$tools
 as_owner='setpriv --reuid $owner --regid $owner --clear-groups'
 END
 cat >>"$tools/helpers" <<'END'
 groups=/sys/fs/cgroup
-in_group() { mkdir -p "$groups/$1" && sh -c 'echo $$ >"$0/cgroup.procs"; shift; exec "$@"' "$groups/$1" "$@"; }
-# shellcheck disable=SC2046
+# It replaces the shell that calls it.
+in_group() { mkdir -p "$groups/$1" && echo 0 >"$groups/$1/cgroup.procs" && shift && exec "$@"; }
 masks() { cat $(sed 's|.*|/proc/&/status|' "$groups/$1/cgroup.threads") 2>/dev/null | awk '/^Cpus_allowed_list/ { print $2 }' | sort -u; }
 undo() { sed -n 's/^Undo  *//p' "/run/steps/$1.out" | sh; }
 # The node with most of a process's pages.
@@ -46,7 +47,7 @@ step full-mask taskset -cp "$big"
 next=$(numactl -N 1 -m 1 subject 0 0 40 &)
 step survivors kill "$bound" "$next"
 # A node that is full of cache has room.
-numactl -m 1 sh -c 'find /usr/lib -type f -size +4M -exec cat {} + | head -c 330M >/dev/null' 2>/dev/null
+numactl -m 1 dd if="$tools/holes" of=/dev/null bs=4M status=none
 step cache-free awk '/MemFree/ { print ($4 < 200000) }' /sys/devices/system/node/node1/meminfo
 step cache numalens pin "$big" --nodes 1 --migrate
 step cache-home home "$big"
@@ -77,15 +78,14 @@ kill $!
 unit=system.slice/postgresql.service
 export PGHOST=/tmp PGUSER=lab PGDATABASE=postgres
 start_postgres() {
-    in_group $unit numactl -N 0 $as_owner env -C / pg_ctl -D "$tools/data" -w -s -l /tmp/postgres.log \
-        -o "-k /tmp -h '' -c shared_buffers=64MB -c fsync=off $*" start
+    (in_group $unit numactl -N 0 $as_owner env -C / pg_ctl -D "$tools/data" -w -s -l /tmp/postgres.log \
+        -o "-k /tmp -h '' -c shared_buffers=64MB -c fsync=off $*" start) >&2
     postmaster=$(head -n 1 "$tools/data/postmaster.pid")
-    taskset -c 0 psql -qc 'create unlogged table t as select generate_series(1, 30000) n, repeat($$x$$, 900)' \
-        -c 'drop table t'
+    psql -qc 'create table if not exists kept as select generate_series(1, 10000), repeat($$x$$, 900)' \
+        -c 'select count(*) from kept' -c checkpoint >&2
     for task in $(cat $groups/$unit/cgroup.procs); do taskset -cp 0-3 "$task" >/dev/null 2>&1; done
 }
 start_postgres -c huge_pages=off
-psql -qc 'create unlogged table kept as select generate_series(1, 30000) n, repeat($$x$$, 900)' -c checkpoint
 step alone numalens pin "$postmaster"
 undo alone >/dev/null
 step sized numalens pin --unit postgresql --dry-run --json
@@ -97,7 +97,6 @@ pgbench -n -C -c 2 -T 200 -f /tmp/query >/dev/null 2>&1 &
 step service numalens pin --unit postgresql --nodes 1 --migrate --json
 step service-masks masks $unit
 psql -c 'select pg_sleep(200)' >/dev/null 2>&1 &
-sleeper=$!
 until psql -Atc 'select query from pg_stat_activity' | grep -q '^select pg_sleep'; do sleep 0.2; done
 step service-undo sh -c "$(sed -n 's/.*"undo": "\(.*\)".*/\1/p' service.out)"
 step undone-masks masks $unit
@@ -108,7 +107,6 @@ wait
 # Huge pages come from the new node's pool, however little else is free there.
 for node in 0 1; do echo 45 >/sys/devices/system/node/node$node/hugepages/hugepages-2048kB/nr_hugepages; done
 start_postgres -c huge_pages=on
-taskset -c 0 psql -Atc 'select count(*) from kept' >/dev/null
 step huge numalens pin --unit postgresql --nodes 1 --migrate
 step pgbench numalens trial --unit postgresql --nodes 0 --rounds 5 --metric 'tps = ([0-9.]+)' --higher-is-better \
     --json -- pgbench -n -t 2 -f /tmp/query
@@ -117,8 +115,8 @@ $as_owner env -C / pg_ctl -D "$tools/data" -s -m immediate stop
 echo 0 >/proc/sys/vm/nr_hugepages
 
 unit=system.slice/redis.service
-in_group $unit numactl -N 0 redis-server --port 0 --unixsocket /run/redis.sock --save '' --daemonize yes \
-    --pidfile /run/redis.pid --enable-debug-command yes >/dev/null
+(in_group $unit numactl -N 0 redis-server --port 0 --unixsocket /run/redis.sock --save '' --daemonize yes \
+    --pidfile /run/redis.pid --enable-debug-command yes) >/dev/null
 until redis-cli -s /run/redis.sock debug populate 4000 key 10000 >/dev/null 2>&1; do sleep 0.2; done
 redis=$(cat /run/redis.pid)
 taskset -acp 0-3 "$redis" >/dev/null
