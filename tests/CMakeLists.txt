@@ -51,6 +51,7 @@ add_executable(make_fleet tools/make_fleet.c)
 target_link_libraries(make_fleet PRIVATE test_support)
 
 add_executable(refuse tools/refuse.c)
+add_executable(workers tools/workers.c)
 add_executable(subject tools/subject.c)
 target_link_libraries(subject PRIVATE Threads::Threads)
 add_executable(pipeline ../examples/pipeline.c)
