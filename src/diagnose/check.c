@@ -150,6 +150,11 @@ const char *nml_check_keep(struct nml_check *check, struct nml_text *text)
     return check->out_of_memory ? "" : check->kept.items[check->kept.count - 1];
 }
 
+const char *nml_check_sudo(const struct nml_check *check)
+{
+    return check->snapshot->host.as_root == NML_YES ? "" : "sudo ";
+}
+
 const char *nml_check_id_list(struct nml_check *check, const struct nml_idset *set)
 {
     struct nml_text list = {0};

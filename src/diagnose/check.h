@@ -67,6 +67,9 @@ void nml_check_say(struct nml_check *check, enum nml_part part, const char *form
  */
 void nml_check_add_command(struct nml_check *check, const char *format, ...) NML_PRINTF(2);
 
+/* "sudo ", unless numalens ran as root. */
+const char *nml_check_sudo(const struct nml_check *check);
+
 /* Arguments of any length for those two. Each lasts until the rule returns. */
 const char *nml_check_id_list(struct nml_check *check, const struct nml_idset *set);
 const char *nml_check_shell_word(struct nml_check *check, const char *word);

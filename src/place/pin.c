@@ -84,8 +84,12 @@ static int record_thread(struct pinning *pinning, const struct nml_service_membe
     }
     wanted = choose_cpus(pinning, &old);
     pinning->changed |= !nml_idset_equals(&old, &wanted);
-    /* It may have inherited what its parent had just been given. */
     if (pinning->made > 0 && task.start_ticks >= moves->since_ticks) {
+        /* At once, before it starts another. The undo finds such threads without a record. */
+        if (!nml_idset_equals(&old, &wanted) && nml_process_lives(pinning->root, move.process)) {
+            nml_affinity_set(thread, &wanted);
+        }
+        /* It may have inherited what its parent had just been given. */
         parent = nml_move_passed_on(moves, member->pid, &old);
         parent = parent ? parent : nml_move_passed_on(moves, task.parent, &old);
         parent = parent ? parent : nml_move_passed_on(moves, 0, &old);
@@ -102,8 +106,10 @@ static int record_member(struct pinning *pinning, const struct nml_service_membe
     const size_t count = pinning->moves->threads.count;
     int rc = nml_list_tasks(pinning->root, member->pid, &threads) == -ENOMEM ? -ENOMEM : 0;
 
-    NML_FOR_EACH (thread, threads) {
-        rc = rc < 0 ? rc : record_thread(pinning, member, *thread);
+    /* Later passes take the newest first, or a chain of new threads could stay ahead of them. */
+    for (size_t i = 0; rc == 0 && i < threads.count; i++) {
+        rc = record_thread(pinning, member,
+                           threads.items[pinning->made > 0 ? threads.count - 1 - i : i]);
     }
     /* Checked last, so that all those threads are known to be its own. */
     if (!nml_process_lives(pinning->root, nml_hold(member))) {
@@ -218,17 +224,21 @@ int nml_pin(const struct nml_root *root, const struct nml_pin_request *request,
 {
     struct pinning pinning = {root, request, cpus, moves, .last_cpu = NML_UNKNOWN};
     int rc = begin_record(&service->selector, moves);
+    bool settled;
 
     if (request->before_moving) {
         request->before_moving();
     }
     rc = rc < 0 ? rc : make_pass(&pinning, service, error);
-    /* Once a pass changes nothing, every thread that could start another is in place. */
-    for (int pass = 1; rc == 0 && pinning.changed && !request->dry_run && pass < NML_MOST_PASSES;
-         pass++) {
-        nml_sleep_ns(service->selector.kind == NML_SELECT_PID ? 0 : NML_FORK_NS);
+    settled = request->dry_run || !pinning.changed;
+    /* When a pass changes nothing, only threads that were still being started can be left. */
+    for (int pass = 1; rc == 0 && !settled && pass < NML_MOST_PASSES; pass++) {
+        const bool waits = !pinning.changed;
+
+        nml_sleep_ns(waits ? NML_FORK_NS : 0);
         rc = nml_refresh_service(root, service, error);
         rc = rc < 0 ? rc : make_pass(&pinning, service, error);
+        settled = waits && !pinning.changed;
     }
     if (rc == 0 && moves->threads.count == 0) {
         rc = NML_FAIL(error, -ESRCH, "process %d has ended", service->members.items->pid);

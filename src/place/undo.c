@@ -187,8 +187,9 @@ static int make_pass(struct undoing *undoing)
 
     NML_FOR_EACH (relative, undoing->family) {
         nml_list_tasks(undoing->root, relative->member.pid, &threads);
-        NML_FOR_EACH (thread, threads) {
-            rc = rc < 0 ? rc : visit_thread(undoing, relative, *thread);
+        /* The newest first, before it starts another. */
+        for (size_t i = threads.count; rc == 0 && i > 0; i--) {
+            rc = visit_thread(undoing, relative, threads.items[i - 1]);
         }
     }
     free(threads.items);

@@ -131,6 +131,10 @@ holds '.services[0].process_count == 5 and (.plan.instances[0].cpus | ids | leng
 kill $started
 started=
 
+launch 0 0 0 churn
+run 0 inspect "$started" --json
+holds '.processes[0] | .busy_cpus > 0.2 and .thread_count < 10'
+
 launch 200 0 0 spawn
 run 0 pin "$started" --cpus "$cpu"
 expect "every new thread on CPU $cpu, not $(masks)" [ "$(masks | cut -d ' ' -f 2-)" = "$cpu" ]

@@ -7,10 +7,10 @@ needs numactl numastat sysctl
 truncate -s 600M "$work/file"
 cat >"$work/helpers.sh" <<'END'
 look() { step "$1" numalens --no-measure --json; }
-# remedy STEP ID PATTERN [PROGRAM]: runs the finding's first command that matches.
+# remedy STEP ID PATTERN [CMD]: runs the finding's first command that matches.
 remedy() {
     command=$(jq -r "first(.findings[] | select(.id == \"$2\")).remedy" "$1.out" | tr '`' '\n' | grep -m 1 -- "$3")
-    step "$1-remedy" sh -c "$(echo "${command:-false}" | sed "s|PROGRAM|${4-}|")"
+    step "$1-remedy" sh -c "$(echo "${command:-false}" | sed "s|CMD|${4-}|")"
 }
 END
 # hold MIB: starts a process that keeps so much memory, until `release`.

@@ -27,6 +27,11 @@ kill -STOP $client
 step connected numalens inspect $server --json
 step stuck numalens pin $server --near rxe0 --migrate
 kill -KILL $client $server
+wait
+
+$(jq -r '.findings[0].remedy | scan("`(numalens run .*) CMD`")[]' connected.out) ib_write_bw -d rxe0 -F -s 4M >/dev/null 2>&1 &
+until ss -ltn | grep -q :18515; do sleep 0.2; done
+step restarted numalens inspect $! --tree --json
 END
 for step in waiting overview doctor; do
     recall $step
@@ -43,4 +48,6 @@ holds '.processes[0].devices | map([.name, .kind, .nodes]) | contains([["rxe0", 
 recall stuck
 expect 'the 8 MiB that stayed' grep -qE '^Stayed +8(.[0-9]+)? MiB' "$work/out"
 shows 'numalens run --near rxe0 -- CMD'
+recall restarted
+holds 'findings == [] and .services[0].allowed_cpus == "14-15" and any(.services[0].devices[]; .name == "rxe0")'
 finish

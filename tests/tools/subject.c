@@ -1,7 +1,7 @@
 /*
- * subject IDLE BUSY MIB [spawn]: a process to inspect and to move. It has that many idle and busy
- * threads and that much memory, and prints its id once it has. With spawn, it keeps starting
- * threads.
+ * subject IDLE BUSY MIB [spawn|churn]: a process to inspect and to move. It has that many idle and
+ * busy threads and that much memory, and prints its id once it has. With spawn, it keeps starting
+ * threads. With churn, it keeps a CPU busy with threads that soon end.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 
 #define STACK_BYTES 131072
 #define MOST_SPAWNED 2000
+#define CHURN_TURNS 2000000
 #define LIFE_SECONDS 300
 
 static void start(void *(*body)(void *), const char *name)
@@ -24,7 +25,9 @@ static void start(void *(*body)(void *), const char *name)
         fputs("subject: cannot start a thread\n", stderr);
         _exit(1);
     }
-    pthread_setname_np(thread, name);
+    if (name) {
+        pthread_setname_np(thread, name);
+    }
 }
 
 static void *idle(void *nothing)
@@ -52,13 +55,22 @@ static void *spawn(void *nothing)
     return idle(nothing);
 }
 
+static void *churn(void *nothing)
+{
+    for (volatile unsigned turns = 0; turns < CHURN_TURNS; turns++) {
+    }
+    pthread_detach(pthread_self());
+    start(churn, NULL);
+    return nothing;
+}
+
 int main(int argc, char **argv)
 {
     static char *volatile memory;
     size_t bytes;
 
     if (argc < 4) {
-        fputs("usage: subject IDLE BUSY MIB [spawn]\n", stderr);
+        fputs("usage: subject IDLE BUSY MIB [spawn|churn]\n", stderr);
         return 2;
     }
     alarm(LIFE_SECONDS);
@@ -75,7 +87,7 @@ int main(int argc, char **argv)
         start(spin, "worker");
     }
     if (argc > 4) {
-        start(spawn, "spawned");
+        start(strcmp(argv[4], "churn") == 0 ? churn : spawn, NULL);
     }
     printf("%d\n", getpid());
     fclose(stdout);

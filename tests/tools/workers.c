@@ -1,7 +1,8 @@
 /*
  * workers COUNT MIB KIND [FILE]: a service to inspect. It writes 16 MiB of its own, and forks COUNT
  * idle workers. Each touches two of COUNT parts of MIB of shared memory, whose other half stays
- * unused. KIND is anonymous, sysv, huge or file. It prints its id once all are ready, and they end with it.
+ * unused. KIND is anonymous, sysv, huge or file. It prints its id once all are ready, and they end
+ * with it.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -32,7 +33,9 @@ static char *share(size_t bytes, const char *kind, const char *path)
         return MAP_FAILED;
     }
     return mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                MAP_SHARED | (path ? 0 : MAP_ANONYMOUS) | (strcmp(kind, "huge") == 0 ? MAP_HUGETLB : 0), file, 0);
+                MAP_SHARED | (path ? 0 : MAP_ANONYMOUS) |
+                    (strcmp(kind, "huge") == 0 ? MAP_HUGETLB : 0),
+                file, 0);
 }
 
 int main(int argc, char **argv)

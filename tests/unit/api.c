@@ -476,8 +476,7 @@ TEST(binding_fails_without_naming_options)
     check_error(numalens_bind_process(plan, 0, NO_SUCH_TASK), -ESRCH, "4194304");
     check_error(numalens_bind_process(plan, 0, getpid()), -EACCES, "still has its old CPUs");
     check_error(numalens_migrate_process(plan, 0, NO_SUCH_TASK), -ESRCH, "4194304");
-    /* Which errno it is depends on the privileges. */
-    check_error(numalens_migrate_process(plan, 0, getpid()) < 0, true, "could not be moved");
+    check_error(numalens_migrate_process(plan, 0, getpid()), -EACCES, "no memory on node 1000");
     check_error(numalens_memory_new(plan, 1, 1, &memory), -EINVAL, "no instance 1");
     check_error(numalens_memory_new(plan, 0, 0, &memory), -EINVAL, "bytes");
     check_error(numalens_memory_new(plan, 0, SIZE_MAX, &memory), -ENOMEM, "cannot allocate");

@@ -24,13 +24,15 @@ static void add_task(const struct tree *tree, int pid, const char *name, int par
 }
 
 /* Its pids, or else the error. */
-static struct nml_phrase find(const struct tree *tree, enum nml_selector_kind kind, const char *name)
+static struct nml_phrase find(const struct tree *tree, enum nml_selector_kind kind,
+                              const char *name)
 {
     struct nml_phrase pids = {{0}};
     struct nml_service service;
     struct nml_error error;
 
-    if (nml_find_service(&tree->root, &(struct nml_selector){kind, 0, name}, &service, &error) < 0) {
+    if (nml_find_service(&tree->root, &(struct nml_selector){kind, 0, name}, &service, &error) <
+        0) {
         return nml_phrase_of("%s", error.message);
     }
     NML_FOR_EACH (member, service.members) {
@@ -40,8 +42,10 @@ static struct nml_phrase find(const struct tree *tree, enum nml_selector_kind ki
     return pids;
 }
 
-#define assert_finds(kind, name, pids) assert_string_equal(find(*state, NML_SELECT_##kind, name).text, pids)
-#define assert_refuses(kind, name, words) assert_non_null(strstr(find(*state, NML_SELECT_##kind, name).text, words))
+#define assert_finds(kind, name, pids) \
+    assert_string_equal(find(*state, NML_SELECT_##kind, name).text, pids)
+#define assert_refuses(kind, name, words) \
+    assert_non_null(strstr(find(*state, NML_SELECT_##kind, name).text, words))
 
 static void read_record(const struct tree *tree, enum nml_selector_kind kind, const char *name,
                         struct nml_process *record)
@@ -49,7 +53,8 @@ static void read_record(const struct tree *tree, enum nml_selector_kind kind, co
     struct nml_service service;
     struct nml_error error;
 
-    assert_ok(nml_find_service(&tree->root, &(struct nml_selector){kind, 0, name}, &service, &error));
+    assert_ok(
+        nml_find_service(&tree->root, &(struct nml_selector){kind, 0, name}, &service, &error));
     assert_ok(nml_read_service(&tree->root, &service, NULL, record));
     assert_ok(nml_read_service_pages(&tree->root, &service, &(int64_t){INT64_MAX}, record));
     free(service.members.items);
@@ -64,7 +69,9 @@ TEST(a_container_is_found_under_every_engine_and_driver)
         {"0::/system.slice/docker-" ID ".scope", NML_RUNTIME_DOCKER},
         {"0::/system.slice/docker-" ID ".scope/system.slice/inner.service", NML_RUNTIME_DOCKER},
         {"4:cpu,cpuacct:/docker/" ID "\n1:name=systemd:/docker/" ID "\n0::/", NML_RUNTIME_DOCKER},
-        {"4:cpuset:/docker/" ID "\n1:name=systemd:/docker/" ID "\n0::/system.slice/containerd.service", NML_RUNTIME_DOCKER},
+        {"4:cpuset:/docker/" ID "\n1:name=systemd:/docker/" ID
+         "\n0::/system.slice/containerd.service",
+         NML_RUNTIME_DOCKER},
         {"0::/machine.slice/libpod-" ID ".scope/container", NML_RUNTIME_PODMAN},
         {"0::/libpod_parent/libpod-" ID, NML_RUNTIME_PODMAN},
         {"0::/system.slice/db.service/libpod-payload-" ID, NML_RUNTIME_PODMAN},
@@ -72,7 +79,9 @@ TEST(a_container_is_found_under_every_engine_and_driver)
         {"0::" POD "/cri-containerd-" ID ".scope", NML_RUNTIME_KUBERNETES},
         {"0::" POD "/crio-" ID ".scope/container", NML_RUNTIME_KUBERNETES},
         {"3:cpuset:/kubepods/pod" UID "/" ID, NML_RUNTIME_KUBERNETES},
-        {"0::/system.slice/containerd.service/kubepods-pod" UID_IN_SLICE ".slice:cri-containerd:" ID, NML_RUNTIME_KUBERNETES},
+        {"0::/system.slice/containerd.service/kubepods-pod" UID_IN_SLICE
+         ".slice:cri-containerd:" ID,
+         NML_RUNTIME_KUBERNETES},
         {"0::/default/" ID, NML_RUNTIME_UNKNOWN},
     };
 
@@ -109,8 +118,10 @@ TEST(an_ambiguous_id_is_refused_with_the_choices)
 
 TEST(units_are_found_by_their_names_and_aliases)
 {
-    add_task(*state, 10, "redis-server", 1, 0, "2:cpuset:/\n1:name=systemd:/system.slice/redis-server.service");
-    add_task(*state, 11, "postgres", 1, 0, "0::/system.slice/system-postgresql.slice/postgresql@15-main.service");
+    add_task(*state, 10, "redis-server", 1, 0,
+             "2:cpuset:/\n1:name=systemd:/system.slice/redis-server.service");
+    add_task(*state, 11, "postgres", 1, 0,
+             "0::/system.slice/system-postgresql.slice/postgresql@15-main.service");
     add_task(*state, 12, "a", 1, 0, USER("1000") "/app.slice/sync.service");
     add_task(*state, 13, "a", 1, 0, USER("1000") "/app.slice/redis-server.service");
     add_task(*state, 14, "a", 1, 0, "0::/system.slice/_cpu.service/worker");
@@ -121,7 +132,8 @@ TEST(units_are_found_by_their_names_and_aliases)
     assert_finds(UNIT, "cpu", "14");
     assert_refuses(UNIT, "redis", "(did you mean redis-server.service?)");
     assert_refuses(UNIT, "postgresql", "(did you mean postgresql@15-main.service?)");
-    tree_link(*state, "/lib/systemd/system/redis-server.service", "etc/systemd/system/redis.service");
+    tree_link(*state, "/lib/systemd/system/redis-server.service",
+              "etc/systemd/system/redis.service");
     assert_finds(UNIT, "redis", "10");
     add_task(*state, 15, "a", 1, 0, USER("1001") "/app.slice/sync.service");
     assert_refuses(UNIT, "sync", "user@1001.service/app.slice/sync.service");
@@ -204,7 +216,8 @@ TEST(the_cpuset_and_the_tightest_quota_are_read_in_both_versions)
     nml_record_release(&nml_process_schema, &record);
 
     add_task(*state, 10, "db", 1, 0, "3:cpu,cpuacct:/a\n2:cpuset:/a\n0::/");
-    tree_write(*state, "none /c cgroup rw,cpu,cpuacct 0 0\nnone /s cgroup rw,cpuset 0 0", "proc/mounts");
+    tree_write(*state, "none /c cgroup rw,cpu,cpuacct 0 0\nnone /s cgroup rw,cpuset 0 0",
+               "proc/mounts");
     tree_write(*state, "2-3", "s/a/cpuset.cpus");
     tree_write(*state, "50000", "c/a/cpu.cfs_quota_us");
     tree_write(*state, "100000", "c/a/cpu.cfs_period_us");
@@ -224,11 +237,13 @@ TEST(pages_from_before_a_fork_and_huge_ones_count_once)
         tree_write(*state, "VmRSS: 4096 kB\nRssAnon: 4096 kB", "proc/%d/status", pid);
         tree_write(*state,
                    "1000 default anon=1024 mapmax=4 N0=1024 kernelpagesize_kB=4\n"
-                   "2000 default file=/anon_hugepage\\040(deleted) huge dirty=8 mapmax=4 N1=8 kernelpagesize_kB=2048\n"
+                   "2000 default file=/anon_hugepage\\040(deleted) huge dirty=8 mapmax=4 N1=8 "
+                   "kernelpagesize_kB=2048\n"
                    "3000 default file=/usr/lib/libc.so.6 mapped=300 N1=300 kernelpagesize_kB=4",
                    "proc/%d/numa_maps", pid);
         /* Each has written to a third. */
-        tree_write(*state, "1000-2000 rw-p 0 00:00 0\nRss: 4096 kB\nPss: 2048 kB", "proc/%d/smaps", pid);
+        tree_write(*state, "1000-2000 rw-p 0 00:00 0\nRss: 4096 kB\nPss: 2048 kB", "proc/%d/smaps",
+                   pid);
     }
     read_record(*state, NML_SELECT_NAME, "db", &record);
     assert_int_equal(record.pages.count, 2);

@@ -74,7 +74,7 @@ const struct command top_command = {
     .name = "top",
     .summary = TR_LATER("Watch the nodes, the L3 groups and the busiest services."),
     .examples = "  numalens top\n"
-                "  numalens top --unit postgresql --interval 5s\n"
+                "  numalens top --unit postgresql@15-main --interval 5s\n"
                 "  numalens top --once --json\n",
     COMMAND_OPTIONS(defaults),
     .groups = {{.group = &group},

@@ -41,7 +41,7 @@ static void tell_of_checks(const struct nml_snapshot *snapshot, const struct nml
         terminal_say(
             "%s",
             all_made
-                ? "nothing to change: no finding is about the governor, boost or interrupts"
+                ? "nothing to change: no finding is about the governor, boost, IRQs or zone reclaim"
                 : "no setting is changed; that does not mean that the unchecked ones are right");
     }
 }
@@ -66,8 +66,7 @@ static int run(struct session *session)
 
 const struct command tune_command = {
     .name = "tune",
-    .summary =
-        TR_LATER("Print a script that sets the governor, boost and IRQs, and can be undone."),
+    .summary = TR_LATER("Print an undoable script for the governor, boost, IRQs and zone reclaim."),
     .examples = "  numalens tune -o tune.sh         # read it, then: sudo sh tune.sh\n"
                 "  numalens tune --as tuned --ignore boost-off\n",
     COMMAND_OPTIONS(defaults),

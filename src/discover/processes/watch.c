@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "import/scan.h"
 #include "os/cpu.h"
+#include "os/tasks.h"
 
 /* Some kernels count in ticks of 10 ms. */
 #define WATCH_NS (200 * NML_MS)
@@ -19,6 +20,7 @@ struct start {
     struct nml_process record;
     int64_t at_ns;
     int64_t disk_bytes;
+    int64_t clock_ns;
 };
 
 /* The host at both ends of it. */
@@ -39,6 +41,30 @@ static int64_t read_disk_bytes(const struct nml_root *root, const struct nml_ser
     }
     nml_text_release(&io);
     return bytes;
+}
+
+static int64_t read_clock_ns(const struct nml_root *root, const struct nml_service *service)
+{
+    int64_t sum_ns = 0;
+
+    NML_FOR_EACH (member, service->members) {
+        const int64_t clock_ns = root->live ? nml_task_clock_ns(member->pid) : 0;
+
+        sum_ns += NML_MAX(clock_ns, 0);
+    }
+    return sum_ns;
+}
+
+/* Threads that came and went within the window show only on the clock of their process. */
+static void count_ended_threads(const struct nml_root *root, const struct nml_service *service,
+                                struct start *start)
+{
+    const int64_t ran_ns = read_clock_ns(root, service) - start->clock_ns;
+    const double busy_cpus = (double)ran_ns / (double)(nml_now_ns() - start->at_ns);
+
+    if (busy_cpus > start->record.busy_cpus) {
+        start->record.busy_cpus = round(100 * busy_cpus) / 100;
+    }
 }
 
 static double interface_bytes(const struct nml_text *table, const char *name)
@@ -172,6 +198,7 @@ int nml_watch(const struct nml_root *root, const struct nml_watched *watched, si
     nml_records_clear(&nml_process_schema, &snapshot->processes);
     for (size_t i = 0; rc != -ENOMEM && i < count; i++) {
         starts[i].at_ns = nml_now_ns();
+        starts[i].clock_ns = read_clock_ns(root, &watched[i].service);
         starts[i].disk_bytes = read_disk_bytes(root, &watched[i].service);
         rc = nml_read_service(root, &watched[i].service, NULL, &starts[i].record);
     }
@@ -181,6 +208,7 @@ int nml_watch(const struct nml_root *root, const struct nml_watched *watched, si
         struct nml_process before = starts[i].record;
 
         rc = nml_read_service(root, &watched[i].service, &before, &starts[i].record);
+        count_ended_threads(root, &watched[i].service, &starts[i]);
         rc = rc < 0
                  ? rc
                  : read_devices(root, window, &watched[i].service, &starts[i], &starts[i].record);

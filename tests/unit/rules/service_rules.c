@@ -68,7 +68,8 @@ static void start(int workers, const char *allowed, const char *on, int memory_n
 
 static void set_cpuset(const char *directory, const char *cpus, const char *nodes)
 {
-    struct nml_cpuset_limit *limit = nml_record_add(&nml_cpuset_limit_schema, &service->cgroup.limits);
+    struct nml_cpuset_limit *limit =
+        nml_record_add(&nml_cpuset_limit_schema, &service->cgroup.limits);
 
     service->cgroup.cpus = limit->cpus = ids(cpus);
     service->cgroup.memory_nodes = limit->memory_nodes = ids(nodes);
@@ -107,7 +108,8 @@ TEST(workers_that_each_get_little_of_one_cpu_are_crowded)
     start(6, "0", "0", 1);
     expect_only(CROWDED, "`numalens pin --unit db.service --nodes 1`", "--migrate");
     start(6, "0", "0", 1);
-    expect_only(CROWDED, "CPUAffinity= CPUAffinity=8-15 | tee -a /etc/systemd/system/db.service.d/", NULL);
+    expect_only(CROWDED, "CPUAffinity= CPUAffinity=8-15 | tee -a /etc/systemd/system/db.service.d/",
+                NULL);
     start(40, "0", "0", 0);
     expect_only(CROWDED, "NUMAPolicy=interleave NUMAMask= NUMAMask=0-1", NULL);
     start(9, "0-7", "0-7", 0);
@@ -117,7 +119,8 @@ TEST(workers_that_each_get_little_of_one_cpu_are_crowded)
     expect_only(NULL, NULL, NULL);
     start(6, "0", "0", 0);
     for (int cpu = 0; cpu < 16; cpu++) {
-        *(struct nml_cpu_load *)nml_record_add(&nml_cpu_load_schema, &server->load.cpus) = (struct nml_cpu_load){cpu, 1, NULL};
+        *(struct nml_cpu_load *)nml_record_add(&nml_cpu_load_schema, &server->load.cpus) =
+            (struct nml_cpu_load){cpu, 1, NULL};
     }
     expect_only(NULL, NULL, NULL);
 }
@@ -131,7 +134,9 @@ TEST(a_pod_keeps_the_cpus_that_it_was_given)
     start(6, "0", "0", 0);
     contain(NML_RUNTIME_PODMAN);
     set_cpuset("/c/" ID, "0", "0-1");
-    expect_only(CROWDED, "`podman update --cpuset-cpus 0-7 --cpuset-mems 0-1 3f4ab02c9d11` `numalens pin", NULL);
+    expect_only(CROWDED,
+                "`podman update --cpuset-cpus 0-7 --cpuset-mems 0-1 3f4ab02c9d11` `numalens pin",
+                NULL);
 }
 
 TEST(of_two_services_on_the_same_cpus_one_moves)
@@ -162,7 +167,8 @@ TEST(a_cpuset_is_widened_where_it_was_set)
     start(2, "0-7", "0-1", 1);
     set_cpuset("/c/it's.slice", "0-7", "1");
     server->host.as_root = NML_NO;
-    expect_only(CPUSET, "`echo 0-1 | sudo tee '/c/it'\\''s.slice'/cpuset.mems` `sudo numalens pin", NULL);
+    expect_only(CPUSET, "`echo 0-1 | sudo tee '/c/it'\\''s.slice'/cpuset.mems` `sudo numalens pin",
+                NULL);
     start(2, "0-7", "0-1", 1);
     contain(NML_RUNTIME_KUBERNETES);
     set_cpuset("/c/" ID, "0-7", "1");

@@ -86,12 +86,12 @@ static bool advise_evening_out(struct nml_check *check, const struct pools *pool
     shrink = nml_check_keep(check, &shrinking);
     if (safe) {
         nml_check_say(check, NML_REMEDY,
-                      TR("Unless the programs that use them are bound to match, even the pools "
+                      TR("Unless the programs that use them need it this way, even the pools "
                          "out; none shrinks unless the others could grow:"));
         nml_check_add_command(check,
                               "echo %lld | %stee%s && ! grep -vx %lld%s && echo %lld | %stee%s",
-                              (long long)pages, nml_sudo(check), grow, (long long)pages, grow,
-                              (long long)pages, nml_sudo(check), shrink);
+                              (long long)pages, nml_check_sudo(check), grow, (long long)pages, grow,
+                              (long long)pages, nml_check_sudo(check), shrink);
     }
     return safe;
 }
@@ -111,7 +111,7 @@ static void report(struct nml_check *check, const struct pools *pools)
                                  "comes out short on a node whose memory is fragmented.")
                             : TR("The nodes are of the same size, so this was probably chosen."));
     if (pools->page_bytes > 0) {
-        nml_check_say(check, NML_EVIDENCE, TR("These are the pages of %s."),
+        nml_check_say(check, NML_EVIDENCE, TR("The page size is %s."),
                       nml_size_phrase(pools->page_bytes).text);
     }
     nml_check_say(
@@ -120,7 +120,7 @@ static void report(struct nml_check *check, const struct pools *pools)
            "they are bound to it."));
     if (pools->page_bytes <= 0 || !advise_evening_out(check, pools)) {
         nml_check_say(check, NML_REMEDY,
-                      TR("Unless the programs that use them are bound to match, reserve the pages "
+                      TR("Unless the programs that use them need it this way, reserve the pages "
                          "at boot with the kernel option hugepages=, which spreads them evenly."));
     }
 }

@@ -106,7 +106,7 @@ static void give_remedy(struct nml_check *check, enum filling filling,
         nml_check_say(check, NML_REMEDY,
                       TR("Drop the cache at a quiet time, since every node's files will have to be "
                          "read from disk again:"));
-        nml_check_add_command(check, "sync && %ssysctl vm.drop_caches=%d", nml_sudo(check),
+        nml_check_add_command(check, "sync && %ssysctl vm.drop_caches=%d", nml_check_sudo(check),
                               slab ? 3 : 1);
         nml_advise_spreading(
             check, TR("To keep it even, spread the memory of whatever reads or writes the most:"));

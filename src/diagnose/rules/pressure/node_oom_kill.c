@@ -70,7 +70,7 @@ static void advise_on_cpuset(struct nml_check *check, const struct nml_oom_kill 
                       TR("With cgroup v2, if the group still exists, this does so until it is made "
                          "again:"));
         nml_check_add_command(check, "echo %s | %stee %s", nml_check_id_list(check, &nodes),
-                              nml_sudo(check),
+                              nml_check_sudo(check),
                               nml_check_shell_word(check, nml_check_keep(check, &path)));
     }
 }
@@ -81,8 +81,7 @@ static void advise_on_policy(struct nml_check *check, const struct nml_oom_kill 
         nml_check_say(check, NML_REMEDY,
                       TR("In place of --membind, only prefer the node, so that what does not fit "
                          "goes to others:"));
-        nml_check_add_command(check, "numactl --preferred=%d PROGRAM",
-                              nml_idset_first(&kill->nodes));
+        nml_check_add_command(check, "numactl --preferred=%d CMD", nml_idset_first(&kill->nodes));
     }
     nml_advise_spreading(check, TR("If the program needs more memory than that, spread it out:"));
 }

@@ -35,11 +35,6 @@ void nml_skip_for_output(struct nml_check *check, const char *reason, const char
     nml_check_add_command(check, "%s", command);
 }
 
-const char *nml_sudo(const struct nml_check *check)
-{
-    return check->snapshot->host.as_root == NML_YES ? "" : "sudo ";
-}
-
 /* "all" would take in the nodes of GPUs and of CXL memory. */
 void nml_advise_spreading(struct nml_check *check, const char *sentence)
 {
@@ -51,7 +46,7 @@ void nml_advise_spreading(struct nml_check *check, const char *sentence)
         all &= nml_node_is_for_all(node) || node->memory_bytes == 0;
     }
     nml_check_say(check, NML_REMEDY, "%s", sentence);
-    nml_check_add_command(check, "numactl --interleave=%s PROGRAM",
+    nml_check_add_command(check, "numactl --interleave=%s CMD",
                           all || nml_idset_count(&nodes) < 2 ? "all"
                                                              : nml_check_id_list(check, &nodes));
 }

@@ -15,8 +15,5 @@ bool nml_may_spill(const struct nml_machine *machine);
 /* Skips the check. The reason ends in a colon, and the command gives what the input lacks. */
 void nml_skip_for_output(struct nml_check *check, const char *reason, const char *command);
 
-/* "sudo ", unless numalens ran as root. */
-const char *nml_sudo(const struct nml_check *check);
-
 /* Adds to the remedy a sentence and the command that starts a program on all nodes' memory. */
 void nml_advise_spreading(struct nml_check *check, const char *sentence);

@@ -48,7 +48,7 @@ static void give_remedy(struct nml_check *check, bool usage_known)
     nml_advise_spreading(check, TR("Start some of the programs on other nodes, or restart the "
                                    "largest with its memory spread out:"));
     nml_check_say(check, NML_REMEDY, TR("The counters never fall. To count afresh from now on:"));
-    nml_check_add_command(check, "%ssysctl vm.numa_stat=0 vm.numa_stat=1", nml_sudo(check));
+    nml_check_add_command(check, "%ssysctl vm.numa_stat=0 vm.numa_stat=1", nml_check_sudo(check));
 }
 
 static void report(struct nml_check *check, const struct nml_idset *nodes)

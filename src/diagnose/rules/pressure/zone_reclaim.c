@@ -28,7 +28,7 @@ static void run(struct nml_check *check)
         nml_check_say(check, NML_COST, TR("With this value it also writes pages out to disk."));
     }
     nml_check_say(check, NML_REMEDY, TR("Unless it was chosen for such jobs, turn it off:"));
-    nml_check_add_command(check, "%ssysctl vm.zone_reclaim_mode=0", nml_sudo(check));
+    nml_check_add_command(check, "%ssysctl vm.zone_reclaim_mode=0", nml_check_sudo(check));
     nml_check_say(check, NML_REMEDY,
                   TR("To keep it off, change it in /etc/sysctl.d or in the tuned profile too."));
 }

@@ -35,11 +35,6 @@ static enum keeper keeper_of(const struct nml_process *process)
     return type && strcmp(type, ".service") == 0 ? SYSTEMD : NOBODY;
 }
 
-static const char *sudo(const struct nml_check *check)
-{
-    return check->snapshot->host.as_root == NML_NO ? "sudo " : "";
-}
-
 /* An empty value first, since systemd would add the new one to those before it. */
 static void add_setting(struct nml_text *lines, const char *key, const struct nml_idset *set)
 {
@@ -52,7 +47,7 @@ static void add_drop_in(struct nml_check *check, const struct nml_cgroup *cgroup
                         struct nml_text *lines)
 {
     const bool of_user = cgroup->user_unit == NML_YES;
-    const char *as = of_user ? "" : sudo(check);
+    const char *as = of_user ? "" : nml_check_sudo(check);
     const char *directory = of_user ? "~/.config/systemd/user/" : "/etc/systemd/system/";
     const char *name = nml_check_shell_word(check, nml_phrase_of("%s.d", cgroup->unit).text);
 
@@ -70,7 +65,7 @@ static void add_update(struct nml_check *check, const struct nml_cgroup *cgroup,
 {
     nml_check_add_command(
         check, "%s%s update --cpuset-cpus %s%s%s %s",
-        cgroup->user_unit == NML_YES ? "" : sudo(check),
+        cgroup->user_unit == NML_YES ? "" : nml_check_sudo(check),
         cgroup->runtime == NML_RUNTIME_PODMAN ? "podman" : "docker", nml_check_id_list(check, cpus),
         nodes ? " --cpuset-mems " : "", nodes ? nml_check_id_list(check, nodes) : "",
         nml_check_shell_word(check, nml_phrase_of("%.12s", cgroup->container).text));
@@ -83,7 +78,8 @@ static void add_write(struct nml_check *check, const struct nml_cpuset_limit *li
 
     if (!set->unknown && !nml_idset_equals(&wider, set)) {
         nml_check_add_command(check, "echo %s | %stee %s/%s", nml_check_id_list(check, &wider),
-                              sudo(check), nml_check_shell_word(check, limit->directory), name);
+                              nml_check_sudo(check), nml_check_shell_word(check, limit->directory),
+                              name);
     }
 }
 
@@ -151,10 +147,11 @@ static void add_pin(struct nml_check *check, const struct nml_process *process,
                         nml_check_id_list(check, home->by_cpus ? &home->cpus : &nodes));
     }
     /* Only root may move pages that several processes have. */
-    nml_check_add_command(
-        check, "%snumalens pin %s%s",
-        (home->migrate && process->process_count > 1) || process->pages.unknown ? sudo(check) : "",
-        nml_check_keep(check, &words), home->migrate ? " --migrate" : "");
+    nml_check_add_command(check, "%snumalens pin %s%s",
+                          (home->migrate && process->process_count > 1) || process->pages.unknown
+                              ? nml_check_sudo(check)
+                              : "",
+                          nml_check_keep(check, &words), home->migrate ? " --migrate" : "");
 }
 
 void nml_advise_interleaving(struct nml_check *check, const struct nml_process *process,

@@ -143,13 +143,12 @@ static void describe(struct nml_check *check, const struct nml_process *process,
     nml_report_process(check, process, NML_PROBLEM, NML_CERTAIN);
     nml_check_say(check, NML_SUMMARY, TR("%s waits for %s while other CPUs are idle"),
                   nml_process_title(process).text, nml_idset_told("CPU", &crowd->cpus).text);
-    nml_check_say(
-        check, NML_EVIDENCE,
-        TRN("%d thread of it may run only there. It was ready for %.1f CPUs of work, and got %.1f.",
-            "%d threads of it may run only there. They were ready for %.1f CPUs of work, and got "
-            "%.1f.",
-            crowd->own.threads),
-        crowd->own.threads, crowd->own.wanted_cpus, crowd->own.used_cpus);
+    nml_check_say(check, NML_EVIDENCE,
+                  TRN("%d thread of it may run only there. It needed %.1f CPUs, and got %.1f.",
+                      "%d threads of it may run only there. They needed %.1f CPUs, and got "
+                      "%.1f.",
+                      crowd->own.threads),
+                  crowd->own.threads, crowd->own.wanted_cpus, crowd->own.used_cpus);
     if (crowd->rival) {
         nml_check_say(check, NML_EVIDENCE, TR("%s is pinned there too."),
                       nml_process_title(crowd->rival).text);

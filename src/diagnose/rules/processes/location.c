@@ -121,13 +121,13 @@ double nml_wanted_cpus(const struct nml_process *process)
         wanted += nml_thread_demand(thread);
     }
     /* Threads also wait while they are throttled. */
-    return fmin(wanted, process->cgroup.quota_cpus);
+    return fmin(fmax(wanted, process->busy_cpus), process->cgroup.quota_cpus);
 }
 
 static void skip_hidden(struct nml_check *check)
 {
     const bool as_root = check->snapshot->host.as_root == NML_YES;
-    const char *sudo = as_root ? "" : "sudo ";
+    const char *sudo = nml_check_sudo(check);
 
     if (check->snapshot->hidden_processes == NML_ALL_HIDDEN) {
         nml_check_skip(check, TR("/proc is not mounted, so no process is visible; run:"));

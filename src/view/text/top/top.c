@@ -36,9 +36,10 @@ static const char *gap_remark(const struct nml_snapshot *snapshot)
         return TR("/proc hides other users' processes.");
     }
     NML_FOR_EACH (service, snapshot->services) {
-        if (service->pages.unknown && service->too_large != NML_YES &&
-            snapshot->host.as_root == NML_NO) {
-            return TR("? is unknown. Only root may read the pages of other users.");
+        if (service->pages.unknown && service->too_large != NML_YES) {
+            return snapshot->host.as_root == NML_NO
+                       ? TR("? is unknown. Only root may read the pages of other users.")
+                       : TR("? is unknown.");
         }
     }
     NML_FOR_EACH (service, snapshot->services) {
