@@ -44,18 +44,26 @@ time_plans() {
     record_ms 'plan for 2,048 instances' "$(time_us "$numalens" plan --from "$work/big.json" --instances 2048)"
 }
 
-section_placing() {
-    time_plans
-    target limit 'run, time added to a launch' 20 ms
-    record_ms 'run, time added to a launch' $(($(time_us "$numalens" run --threads 1 -- /bin/true) - $(time_us /bin/true)))
-    target limit 'inspect of 10,000 threads' 1000 ms
+# time_inspect WHAT OPTION TOOL ARGUMENT...
+time_inspect() {
+    what=$1 option=$2 tool=$3
+    shift 3
+    target limit "inspect of $what" 1000 ms
     mkfifo "$work/ready"
-    "$(dirname "$numalens")/tests/subject" 10000 0 0 >"$work/ready" &
+    "$(dirname "$numalens")/tests/$tool" "$@" >"$work/ready" &
     spinner=$!
-    read -r _ <"$work/ready" || fail "cannot start 10,000 threads"
-    record_ms 'inspect of 10,000 threads' "$(time_us "$numalens" inspect "$spinner")"
+    read -r _ <"$work/ready" || fail "cannot start $what"
+    record_ms "inspect of $what" "$(time_us "$numalens" inspect "$spinner" ${option:+"$option"})"
     kill "$spinner"
     wait "$spinner" 2>/dev/null || :
     spinner=
     rm "$work/ready"
+}
+
+section_placing() {
+    time_plans
+    target limit 'run, time added to a launch' 20 ms
+    record_ms 'run, time added to a launch' $(($(time_us "$numalens" run --threads 1 -- /bin/true) - $(time_us /bin/true)))
+    time_inspect '10,000 threads' '' subject 10000 0 0
+    time_inspect '1,000 processes that share 1 GiB' --tree workers 1000 1024 anonymous
 }

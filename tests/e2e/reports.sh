@@ -19,6 +19,8 @@ awk '$1 == "passed" || $1 == "skipped" { print $2 } $1 == "PROBLEM" { print $NF 
     sort >"$work/rules"
 expect 'docs/findings.md to explain exactly the rules' \
     [ "$(sed -n 's/^## \(.*-.*\)$/\1/p' "$tests/../docs/findings.md" | sort)" = "$(cat "$work/rules")" ]
+expect "docs/testing.md to say how each rule's remedy is tested" \
+    [ "$(sed -n '/^## Remedies/,/^## The lab/p' "$tests/../docs/testing.md" | grep -Fowf "$work/rules" | sort)" = "$(cat "$work/rules")" ]
 
 run 3 --from "$uneven" --fail-on problem --json
 holds 'problems == ["node-without-memory", "node-memory-uneven", "node-bandwidth-uneven"]'

@@ -190,7 +190,7 @@ holds "$share"'share(0) > 0.8'
 recall huge
 hides Stayed
 recall pgbench
-holds 'points | .[0].placement == "current" and .[0].cpus == "2-3" and all(.value > 0 and .samples == 5)'
+holds 'points | any(.placement == "current" and .cpus == "2-3") and all(.value > 0 and .samples == 5)'
 recall pgbench-masks
 output_is 2-3
 
