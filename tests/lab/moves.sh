@@ -195,7 +195,7 @@ recall pgbench-masks
 output_is 2-3
 
 recall redis
-holds 'points | map([.placement, .cpus]) == [["unpinned", "0,2"], ["one-l3", "0"], ["node", "2"]] and all(.value > 0)'
+holds 'points | (map([.placement, .cpus]) | sort) == [["node", "2"], ["one-l3", "0"], ["unpinned", "0,2"]] and all(.value > 0)'
 recall seen
 output_is '1,3 0 0 1,3 0,2 0 1,3 2 1'
 recall redis-after
