@@ -28,6 +28,7 @@ enum stat_field {
     SYSTEM_TICKS = 15,
     THREADS = 20,
     START_TICKS = 22,
+    VIRTUAL_BYTES = 23,
     RESIDENT_PAGES = 24,
     PROCESSOR = 39,
 };
@@ -179,6 +180,7 @@ static int parse_stat(const char *line, struct nml_task *task)
     task->cpu = (int)fields[PROCESSOR];
     task->cpu_ns =
         (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * (NML_SECOND / sysconf(_SC_CLK_TCK));
+    task->virtual_bytes = fields[VIRTUAL_BYTES];
     task->resident_bytes = fields[RESIDENT_PAGES] * sysconf(_SC_PAGESIZE);
     return 0;
 }

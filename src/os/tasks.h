@@ -45,6 +45,7 @@ struct nml_task {
     int64_t cpu_ns;
     /* Since boot. With the id, which the kernel reuses, it names one task for good. */
     int64_t start_ticks;
+    int64_t virtual_bytes;
     int64_t resident_bytes;
 };
 

@@ -210,7 +210,7 @@ static int read_pages(struct nml_monitor *monitor, const struct nml_service *ser
     history->pages_at_ns = record->too_large == NML_YES ? 0 : history->pages.at_ns;
     nml_records_clear(&nml_use_schema, &record->devices);
     record->devices.unknown = true;
-    rc = rc < 0 ? rc : nml_read_uses(&monitor->root, record->pid, false, record);
+    rc = rc < 0 ? rc : nml_read_uses(&monitor->root, &record->pid, 1, false, record);
     history->pages.cost_ns += nml_thread_cpu_ns();
     return rc;
 }

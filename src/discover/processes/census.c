@@ -11,6 +11,8 @@
 
 /* A sleeping process can change its parent or cgroup, so each is read once in this many updates. */
 #define UPDATES_PER_ROUND 32
+/* A process that has used less of a CPU than this is treated alike, but for its time. */
+#define MOST_QUIET_SHARE 0.005
 #define SHORT_ID_DIGITS 12
 #define LEAST_LISTED_BUSY_CPUS 0.05
 
@@ -100,6 +102,7 @@ static int refresh(const struct nml_root *root, const struct nml_census *census,
     struct nml_service_member *member = &entry->member;
     const struct nml_task before = member->task;
     const bool is_due = ((unsigned)member->pid + census->updates) % UPDATES_PER_ROUND == 0;
+    const double window_ns = (double)(now_ns - census->at_ns);
     bool is_new = !entry->membership;
     int64_t clock_ns = root->live ? nml_task_clock_ns(member->pid) : NML_UNKNOWN;
 
@@ -109,7 +112,10 @@ static int refresh(const struct nml_root *root, const struct nml_census *census,
     } else if (member->idle_since_ns == 0) {
         member->idle_since_ns = census->at_ns;
     }
-    if (member->idle_since_ns > 0 && !is_due) {
+    if (!is_new && !is_due && !before.runnable && clock_ns >= entry->clock_ns &&
+        (double)(clock_ns - entry->clock_ns) < MOST_QUIET_SHARE * window_ns) {
+        member->busy_cpus = (double)(clock_ns - entry->clock_ns) / window_ns;
+        entry->clock_ns = clock_ns;
         return 0;
     }
     if (nml_read_task(root, member->pid, 0, &member->task) < 0 || member->task.inert) {
@@ -118,8 +124,8 @@ static int refresh(const struct nml_root *root, const struct nml_census *census,
     is_new |= member->task.start_ticks != before.start_ticks;
     clock_ns = clock_ns < 0 ? member->task.cpu_ns : clock_ns;
     if (census->updates > 0) {
-        member->busy_cpus = (double)NML_MAX(clock_ns - (is_new ? 0 : entry->clock_ns), 0) /
-                            (double)(now_ns - census->at_ns);
+        member->busy_cpus =
+            (double)NML_MAX(clock_ns - (is_new ? 0 : entry->clock_ns), 0) / window_ns;
     }
     entry->clock_ns = clock_ns;
     if (!is_new && !is_due && strcmp(before.name, member->task.name) == 0) {

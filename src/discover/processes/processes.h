@@ -11,8 +11,9 @@ int nml_read_process(const struct nml_root *root, int pid, struct nml_process *p
 /* Replaces its pages, memory policy and pinned bytes. They stay unknown without permission. */
 int nml_read_pages(const struct nml_root *root, struct nml_process *process);
 
-/* Adds the devices behind the files and sockets of pid. direct_only: only RDMA devices and GPUs. */
-int nml_read_uses(const struct nml_root *root, int pid, bool direct_only,
+/* Adds the devices behind the files and sockets of pids. direct_only: only RDMA devices and GPUs.
+ */
+int nml_read_uses(const struct nml_root *root, const int *pids, size_t count, bool direct_only,
                   struct nml_process *process);
 
 /*

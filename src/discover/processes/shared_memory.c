@@ -4,12 +4,17 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/units.h"
 #include "os/pages.h"
 
 /* A page that nobody has touched is looked up in every process, so many processes get fewer. */
 #define MOST_LOOKUPS 500000
 #define LEAST_SAMPLES 512
 #define MOST_SAMPLES 8000
+/* After so many forked workers in a row with the same mappings, siblings of their size have them.
+ */
+#define LEAST_ALIKE 32
+#define MOST_SIZE_GAP_BYTES (16 * NML_MIB)
 
 struct mapping {
     /* The same in each process that maps this memory. */
@@ -82,6 +87,60 @@ static int read_mappings(const struct nml_root *root, int pid, struct search *se
     }
     nml_text_release(&maps);
     return rc == -ENOMEM ? rc : 0;
+}
+
+static bool is_like(const struct nml_task *a, const struct nml_task *b)
+{
+    return a->forked && b->forked && a->parent == b->parent &&
+           llabs(a->virtual_bytes - b->virtual_bytes) <= MOST_SIZE_GAP_BYTES;
+}
+
+/* Gives pid the last `count` mappings too. */
+static int repeat_mappings(int pid, size_t count, struct search *search)
+{
+    search->shared->estimated |= count > 0;
+    for (size_t i = 0; i < count; i++) {
+        struct mapping *copy = NML_LIST_ADD(&search->mappings);
+
+        if (!copy) {
+            return -ENOMEM;
+        }
+        *copy = *(copy - count);
+        copy->pid = pid;
+    }
+    return 0;
+}
+
+/* Reading a map takes half a millisecond, so those of a large pool of workers are inferred. */
+static int gather_mappings(const struct nml_root *root, const struct nml_service *service,
+                           struct search *search)
+{
+    const struct nml_task *model = &service->members.items->task;
+    uint64_t model_hash = 0;
+    size_t count = 0;
+    int alike = 0;
+    int rc = 0;
+
+    NML_FOR_EACH (member, service->members) {
+        const size_t first = search->mappings.count;
+        uint64_t hash = 0;
+
+        if (rc < 0 || (alike >= LEAST_ALIKE && is_like(model, &member->task))) {
+            rc = rc < 0 ? rc : repeat_mappings(member->pid, count, search);
+            continue;
+        }
+        rc = read_mappings(root, member->pid, search);
+        count = search->mappings.count - first;
+        for (size_t i = first; i < first + count; i++) {
+            const struct mapping *at = &search->mappings.items[i];
+
+            hash = nml_hash(nml_hash(nml_hash(hash + at->object) + at->address) + at->bytes);
+        }
+        alike = hash == model_hash ? alike + 1 : 0;
+        model = &member->task;
+        model_hash = hash;
+    }
+    return rc;
 }
 
 static int compare_mappings(const void *left, const void *right)
@@ -166,16 +225,14 @@ int nml_locate_shared_memory(const struct nml_root *root, const struct nml_servi
                              struct nml_shared_memory *shared)
 {
     struct search *search = calloc(1, sizeof(*search));
-    int rc = 0;
+    int rc;
 
     if (!search) {
         return -ENOMEM;
     }
     search->shared = shared;
     shared->estimated = !root->live;
-    NML_FOR_EACH (member, service->members) {
-        rc = rc < 0 || !root->live ? rc : read_mappings(root, member->pid, search);
-    }
+    rc = root->live ? gather_mappings(root, service, search) : 0;
     if (rc == 0 && search->mappings.count > 0) {
         NML_LIST_SORT(&search->mappings, compare_mappings);
         sample_ranges(search, service->members.count);

@@ -101,7 +101,7 @@ static bool is_pinned_device_user(const struct choice *choice, int pid)
     nml_record_init(&nml_process_schema, &process);
     waits = nml_affinity_of(pid, &process.allowed_cpus) == 0 &&
             nml_is_confined(choice->machine, &process) &&
-            nml_read_uses(choice->root, pid, true, &process) == 0 && process.devices.count > 0;
+            nml_read_uses(choice->root, &pid, 1, true, &process) == 0 && process.devices.count > 0;
     nml_record_release(&nml_process_schema, &process);
     return waits;
 }
@@ -197,7 +197,7 @@ static int add_unwatched(const struct nml_root *root, int pid, struct nml_snapsh
     const int rc = process ? nml_read_process(root, pid, process, &error) : -ENOMEM;
 
     if (rc == 0) {
-        return nml_read_uses(root, pid, true, process);
+        return nml_read_uses(root, &pid, 1, true, process);
     }
     if (process) {
         nml_record_release(&nml_process_schema, process);

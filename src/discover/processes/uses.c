@@ -189,23 +189,28 @@ static int read_sockets(struct scan *scan)
     return rc;
 }
 
-int nml_read_uses(const struct nml_root *root, int pid, bool direct_only,
+int nml_read_uses(const struct nml_root *root, const int *pids, size_t count, bool direct_only,
                   struct nml_process *process)
 {
-    struct scan scan = {.root = root, .pid = pid, .process = process};
+    struct scan scan = {.root = root, .process = process};
     struct nml_task_ids descriptors = {0};
-    int rc =
-        nml_list_numbers(root, nml_process_file(pid, "fd").text, MOST_DESCRIPTORS, &descriptors);
+    int rc = 0;
 
-    process->devices.unknown &= rc < 0;
-    NML_FOR_EACH (descriptor, descriptors) {
-        rc = rc < 0 ? rc : read_descriptor(&scan, *descriptor, direct_only);
+    /* The first comes last, and lends its tables of sockets, which are slow to read, to all. */
+    for (size_t i = count; rc != -ENOMEM && i > 0; i--) {
+        scan.pid = pids[i - 1];
+        rc = nml_list_numbers(root, nml_process_file(scan.pid, "fd").text, MOST_DESCRIPTORS,
+                              &descriptors);
+        process->devices.unknown &= rc < 0;
+        NML_FOR_EACH (descriptor, descriptors) {
+            rc = rc < 0 ? rc : read_descriptor(&scan, *descriptor, direct_only);
+        }
+        nml_text_release(&scan.mountinfo);
     }
-    if (rc == 0 && scan.sockets.count > 0) {
+    if (rc != -ENOMEM && scan.sockets.count > 0) {
         rc = read_sockets(&scan);
     }
     free(descriptors.items);
     free(scan.sockets.items);
-    nml_text_release(&scan.mountinfo);
     return rc == -ENOMEM ? rc : 0;
 }

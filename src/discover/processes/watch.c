@@ -117,18 +117,17 @@ static int read_devices(const struct nml_root *root, const struct window *window
 {
     const int64_t disk_bytes = read_disk_bytes(root, service) - start->disk_bytes;
     const double disk_gbs = (double)disk_bytes / (double)(nml_now_ns() - start->at_ns);
-    int rc = nml_read_uses(root, record->pid, false, record);
-    int last_pid = record->pid;
-    int asked = 1;
+    int pids[MOST_MEMBERS_ASKED] = {record->pid};
+    size_t asked = 1;
+    int rc;
 
     NML_FOR_EACH (thread, record->threads) {
-        if (rc == 0 && thread->pid != last_pid && asked < MOST_MEMBERS_ASKED &&
+        if (thread->pid != pids[asked - 1] && asked < MOST_MEMBERS_ASKED &&
             (thread->busy > 0 || service->members.count <= MOST_MEMBERS_ASKED)) {
-            rc = nml_read_uses(root, thread->pid, false, record);
-            last_pid = thread->pid;
-            asked++;
+            pids[asked++] = thread->pid;
         }
     }
+    rc = nml_read_uses(root, pids, asked, false, record);
     NML_FOR_EACH (use, record->devices) {
         if (use->kind == NML_USE_SOCKET) {
             use->traffic_gbs =
