@@ -28,4 +28,6 @@ section_top() {
     watch_top "$busy_row"
     # shellcheck disable=SC2086 # several ids
     kill $subjects
+    # Until they are reaped, they would slow the next section.
+    sleep 5
 }

@@ -61,6 +61,7 @@ static void start(int workers, const char *allowed, const char *on, int memory_n
 {
     server = server_new((struct server_shape){2, 2, 2, 16, false});
     server->processes.unknown = false;
+    server->host.as_root = NML_YES;
     add_service("db.service");
     add_workers(workers, allowed, on);
     add_pages(memory_node, 8, true);
