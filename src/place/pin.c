@@ -179,16 +179,16 @@ int nml_refresh_service(const struct nml_root *root, struct nml_service *service
     int rc = service->selector.kind == NML_SELECT_PID
                  ? 0
                  : nml_find_service(root, &service->selector, &now, error);
+    struct nml_service_member *unused = now.members.items;
 
     if (service->selector.kind <= NML_SELECT_TREE && !nml_process_lives(root, leader)) {
         rc = NML_FAIL(error, -ESRCH, "process %d has ended", leader.id);
     }
     if (rc == 0 && now.members.count > 0) {
-        free(service->members.items);
+        unused = service->members.items;
         *service = now;
-    } else {
-        free(now.members.items);
     }
+    free(unused);
     return rc;
 }
 

@@ -1,12 +1,7 @@
 #include "place/undo.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "load/load.h"
 #include "os/binding.h"
@@ -263,55 +258,25 @@ int nml_undo(const struct nml_root *root, struct nml_moves *moves, struct nml_un
     return rc;
 }
 
-/* Its own session and name keep it out of a kill of our process group, or of every numalens. */
-static _Noreturn void stand_guard(const struct nml_root *root, const char *path, int pipe)
+struct saved_record {
+    const struct nml_root *root;
+    const char *path;
+};
+
+static void undo_saved(const void *context)
 {
+    const struct saved_record *saved = context;
     struct nml_moves moves = {0};
     struct nml_undone undone = {0};
     struct nml_error ignored;
-    char nothing;
 
-    setsid();
-    prctl(PR_SET_NAME, "undo-guard");
-    while (read(pipe, &nothing, 1) < 0 && errno == EINTR) {
+    if (nml_moves_load(saved->root, saved->path, &moves, &ignored) == 0) {
+        nml_undo(saved->root, &moves, &undone, &ignored);
     }
-    if (nml_moves_load(root, path, &moves, &ignored) == 0) {
-        nml_undo(root, &moves, &undone, &ignored);
-    }
-    _exit(EXIT_SUCCESS);
 }
 
-int nml_guard_start(const struct nml_root *root, const struct nml_moves *moves,
+int nml_guard_moves(const struct nml_root *root, const struct nml_moves *moves,
                     struct nml_guard *guard, struct nml_error *error)
 {
-    int ends[2];
-    sigset_t all;
-    sigset_t before;
-    int rc = pipe2(ends, O_CLOEXEC) < 0 ? nml_errno() : 0;
-
-    if (rc == 0) {
-        sigfillset(&all);
-        sigprocmask(SIG_BLOCK, &all, &before);
-        *guard = (struct nml_guard){fork(), ends[1]};
-        if (guard->pid == 0) {
-            close(ends[1]);
-            stand_guard(root, moves->path, ends[0]);
-        }
-        rc = guard->pid < 0 ? nml_errno() : 0;
-        sigprocmask(SIG_SETMASK, &before, NULL);
-        close(ends[0]);
-    }
-    return rc < 0 ? NML_FAIL(error, -EIO, "cannot start a process (%s); check ulimit -u and -n",
-                             strerror(-rc))
-                  : 0;
-}
-
-void nml_guard_stop(struct nml_guard *guard)
-{
-    if (guard->pid != 0) {
-        close(guard->pipe);
-    }
-    while (guard->pid > 0 && waitpid(guard->pid, NULL, 0) < 0 && errno == EINTR) {
-    }
-    *guard = (struct nml_guard){0};
+    return nml_guard_start(guard, undo_saved, &(struct saved_record){root, moves->path}, error);
 }

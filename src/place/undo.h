@@ -1,6 +1,7 @@
 /* Takes a move back. */
 #pragma once
 
+#include "os/spawn/guard.h"
 #include "place/moves.h"
 
 /* Starts as {0}. */
@@ -23,15 +24,9 @@ int nml_undo_threads(const struct nml_root *root, struct nml_moves *moves,
 int nml_undo(const struct nml_root *root, struct nml_moves *moves, struct nml_undone *undone,
              struct nml_error *error);
 
-/* A process that undoes a saved record if we end without having done so, even by SIGKILL. */
-struct nml_guard {
-    int pid;
-    int pipe;
-};
-
-/* For a program with one thread. The record may be saved again afterwards. */
-int nml_guard_start(const struct nml_root *root, const struct nml_moves *moves,
+/*
+ * Starts a guard that undoes the saved record, unless that has been forgotten by then. The record
+ * may be saved again afterwards.
+ */
+int nml_guard_moves(const struct nml_root *root, const struct nml_moves *moves,
                     struct nml_guard *guard, struct nml_error *error);
-
-/* It undoes the record unless that was forgotten. Harmless on a zeroed guard. */
-void nml_guard_stop(struct nml_guard *guard);

@@ -186,7 +186,7 @@ int nml_server_open(struct nml_server *server, struct nml_snapshot *snapshot,
         nml_warn_of_children(&server->root, server->target.pid, request);
     }
     rc = nml_moves_save(&server->root, &server->moves, error);
-    return rc < 0 ? rc : nml_guard_start(&server->root, &server->moves, &server->guard, error);
+    return rc < 0 ? rc : nml_guard_moves(&server->root, &server->moves, &server->guard, error);
 }
 
 static int check_alive(const struct nml_server *server, struct nml_error *error)

@@ -15,6 +15,7 @@ owner=$(id -u)
 as_owner=
 [ "$owner" -ne 0 ] || owner=65534 as_owner='setpriv --reuid 65534 --regid 65534 --clear-groups'
 chown "$owner" "$tools" && chmod 755 "$tools" && cp "$NUMALENS" "$tools/own-numalens"
+# shellcheck disable=SC2086 # a command, or nothing
 attempt $as_owner env -C "$tools" initdb --no-sync -A trust -U lab -D data
 exits 0
 truncate -s 300M "$tools/holes"

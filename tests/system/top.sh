@@ -1,5 +1,6 @@
 #!/bin/sh
 # The live screen in a real terminal: keys, resizing, and the state that it leaves behind.
+# shellcheck disable=SC2016,SC2317 # some text is for the shell in tmux, and expect calls functions
 . "$(dirname "$0")/../support/harness.sh"
 needs tmux
 

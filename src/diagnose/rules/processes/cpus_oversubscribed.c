@@ -58,15 +58,15 @@ static struct crowd crowd_on(const struct nml_check *check, const struct nml_pro
 static bool is_to_move(const struct nml_process *process, const struct crowd *crowd)
 {
     const int count = nml_idset_count(&crowd->cpus);
-    const struct nml_demand rival =
-        crowd->rival ? nml_demand_within(crowd->rival, &crowd->cpus) : (struct nml_demand){0};
+    const struct nml_demand rival = crowd->rival && crowd->rival->neighbour != NML_YES
+                                        ? nml_demand_within(crowd->rival, &crowd->cpus)
+                                        : (struct nml_demand){0};
 
     return overloads(&crowd->all, &crowd->cpus) &&
            crowd->all.used_cpus >= LEAST_USED_SHARE * count &&
            crowd->own.wanted_cpus >= LEAST_OWN_CPUS &&
            !(crowd->own.used_cpus >= QUOTA_SPENT_SHARE * process->cgroup.quota_cpus) &&
-           (overloads(&crowd->own, &crowd->cpus) || !overloads(&rival, &crowd->cpus) ||
-            crowd->rival->neighbour == NML_YES);
+           (overloads(&crowd->own, &crowd->cpus) || !overloads(&rival, &crowd->cpus));
 }
 
 static struct nml_idset idle_cpus(const struct nml_snapshot *snapshot, const struct crowd *crowd)

@@ -144,8 +144,8 @@ static void put_cells(const struct nml_page *page, const struct grid *grid, size
 static void put_grid(const struct nml_page *page, const struct grid *grid, size_t count,
                      size_t most_rows)
 {
-    const size_t most_across = NML_MAX(grid->most_across, 1);
-    const size_t across = NML_MIN((count - 1) / most_rows + 1, most_across);
+    const size_t fitting = NML_MIN((count - 1) / most_rows + 1, grid->most_across);
+    const size_t across = fitting > 1 ? fitting : 1;
     const size_t needed = (count - 1) / across + 1;
     const size_t rows = needed > most_rows ? most_rows - 1 : needed;
 
