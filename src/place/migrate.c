@@ -86,47 +86,50 @@ static int weigh(const struct nml_root *root, int pid, const struct nml_idset *f
     return rc;
 }
 
-static int64_t free_pool_bytes(const struct nml_node *node)
+/* What the node would have left, as far as the scarcer of its pool and its other memory goes. */
+static int64_t room_after(const struct nml_node *node, const struct cargo *arrived,
+                          const struct cargo *cargo, int source)
 {
-    int64_t bytes = 0;
+    const int64_t huge_bytes = arrived->huge_bytes[node->id] + cargo->huge_bytes[source];
+    const int64_t other_bytes = arrived->bytes[node->id] + cargo->bytes[source] - huge_bytes;
 
-    NML_FOR_EACH (pool, node->huge_pools) {
-        bytes += NML_MAX(pool->free_bytes, 0);
-    }
-    return bytes;
+    return huge_bytes > nml_node_free_pool_bytes(node)
+               ? INT64_MIN
+               : NML_MAX(nml_node_room_bytes(node), 0) - other_bytes;
 }
 
 static int refuse_for_room(const struct cargo *cargo, int source, const struct nml_node *node,
-                           int64_t room_bytes, struct nml_error *error)
+                           int64_t left_bytes, struct nml_error *error)
 {
-    nml_error_set(error,
-                  "node %d has room for %s, counting the cache that it can drop, but %s would "
-                  "arrive from node %d",
-                  node->id, nml_size_phrase(room_bytes).text,
-                  nml_size_phrase(cargo->bytes[source]).text, source);
-    if (cargo->huge_bytes[source] > 0) {
-        nml_error_set(error, "%s (%s in huge pages, for which its pool has %s free)",
-                      error->message, nml_size_phrase(cargo->huge_bytes[source]).text,
-                      nml_size_phrase(free_pool_bytes(node)).text);
+    const int64_t other_bytes = cargo->bytes[source] - cargo->huge_bytes[source];
+
+    if (left_bytes == INT64_MIN) {
+        return NML_FAIL(error, -ENOSPC,
+                        "%s of huge pages would arrive from node %d, but the pool of node %d has "
+                        "%s free, so the kernel would shrink the one pool and grow the other",
+                        nml_size_phrase(cargo->huge_bytes[source]).text, source, node->id,
+                        nml_size_phrase(nml_node_free_pool_bytes(node)).text);
     }
-    return NML_FAIL(error, -ENOSPC, "%s, and a full node can get a process killed", error->message);
+    return NML_FAIL(error, -ENOSPC,
+                    "node %d has room for %s, counting the cache that it can drop, but %s would "
+                    "arrive from node %d, and a full node can get a process killed",
+                    node->id, nml_size_phrase(left_bytes + other_bytes).text,
+                    nml_size_phrase(other_bytes).text, source);
 }
 
 /*
  * Sends each node's pages to the one with the most room left. The kernel's own pairing of two sets
- * of nodes ignores room. Huge pages that a pool cannot take are made from ordinary memory.
+ * of nodes ignores room.
  */
 static int route(const struct nml_root *root, struct nml_machine *machine,
                  const struct cargo *cargo, const struct nml_idset *nodes,
                  int destinations[NML_MAX_NODES], struct nml_error *error)
 {
-    int64_t taken[NML_MAX_NODES] = {0};
-    int64_t pooled[NML_MAX_NODES] = {0};
+    struct cargo arrived = {0};
 
     for (int source = 0, fresh = false; source < NML_MAX_NODES; source++) {
         const struct nml_node *best = NULL;
         int64_t best_left = 0;
-        int64_t best_pooled = 0;
 
         if (cargo->bytes[source] == 0) {
             continue;
@@ -138,26 +141,21 @@ static int route(const struct nml_root *root, struct nml_machine *machine,
             }
         }
         NML_FOR_EACH (node, machine->nodes) {
-            const int64_t in_pool =
-                NML_MIN(cargo->huge_bytes[source], free_pool_bytes(node) - pooled[node->id]);
-            const int64_t left = NML_MAX(nml_node_room_bytes(node), 0) - taken[node->id] -
-                                 (cargo->bytes[source] - in_pool);
+            const int64_t left = room_after(node, &arrived, cargo, source);
 
             if (nml_idset_has(nodes, node->id) && (!best || left > best_left)) {
                 best = node;
                 best_left = left;
-                best_pooled = in_pool;
             }
         }
         if (!best) {
             return NML_FAIL(error, -EACCES, "there is no node to move the pages to");
         }
         if (best_left < 0) {
-            return refuse_for_room(cargo, source, best,
-                                   best_left + cargo->bytes[source] - best_pooled, error);
+            return refuse_for_room(cargo, source, best, best_left, error);
         }
-        taken[best->id] += cargo->bytes[source] - best_pooled;
-        pooled[best->id] += best_pooled;
+        arrived.bytes[best->id] += cargo->bytes[source];
+        arrived.huge_bytes[best->id] += cargo->huge_bytes[source];
         destinations[source] = best->id;
     }
     return 0;
@@ -267,6 +265,62 @@ static int migrate_process(const struct nml_root *root, struct nml_machine *mach
     return rc < 0 && !nml_process_lives(root, process) ? 0 : rc;
 }
 
+struct transport {
+    const struct nml_root *root;
+    struct nml_machine *machine;
+    int pid;
+    const struct nml_idset *from;
+    const struct nml_idset *nodes;
+    struct nml_error *error;
+};
+
+static int migrate_batch(const struct transport *transport, uintptr_t *addresses, size_t count)
+{
+    int nodes[NML_SEGMENT_BATCH];
+    int destinations[NML_MAX_NODES] = {0};
+    struct cargo cargo = {0};
+    size_t leaving = 0;
+    int rc;
+
+    if (nml_segment_reach(addresses, count) < 0 ||
+        nml_nodes_of_pages(0, addresses, count, nodes) < 0) {
+        return 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i] >= 0 && nml_idset_has(transport->from, nodes[i])) {
+            cargo.bytes[nodes[i]] += (int64_t)nml_page_bytes();
+            addresses[leaving] = addresses[i];
+            nodes[leaving++] = nodes[i];
+        }
+    }
+    rc = route(transport->root, transport->machine, &cargo, transport->nodes, destinations,
+               transport->error);
+    for (size_t i = 0; i < leaving; i++) {
+        nodes[i] = destinations[nodes[i]];
+    }
+    return rc < 0 || leaving == 0 ? rc
+                                  : explain(nml_segment_move(addresses, leaving, nodes),
+                                            transport->pid, transport->nodes, transport->error);
+}
+
+/* migrate_pages moves only what a process has touched, and leaves the work of ended workers. */
+static int migrate_segment(const struct nml_segment *segment, void *transport)
+{
+    const size_t page_bytes = nml_page_bytes();
+    int rc = 0;
+
+    for (size_t at = 0; rc == 0 && at < segment->bytes;) {
+        uintptr_t addresses[NML_SEGMENT_BATCH];
+        size_t count = 0;
+
+        for (; count < NML_SEGMENT_BATCH && at < segment->bytes; at += page_bytes) {
+            addresses[count++] = (uintptr_t)segment->data + at;
+        }
+        rc = migrate_batch(transport, addresses, count);
+    }
+    return rc;
+}
+
 int nml_migrate(const struct nml_root *root, struct nml_machine *machine,
                 const struct nml_service *service, const struct nml_idset *from,
                 const struct nml_idset *nodes, struct nml_error *error)
@@ -281,7 +335,12 @@ int nml_migrate(const struct nml_root *root, struct nml_machine *machine,
                  ? rc
                  : migrate_process(root, machine, nml_hold(member), &sources, nodes, error);
     }
-    return rc;
+    return rc < 0 || service->members.count < 2 || nml_idset_is_empty(&sources) ||
+                   !may_move_shared_pages(root)
+               ? rc
+               : nml_visit_segments(root, service, migrate_segment,
+                                    &(struct transport){root, machine, service->members.items->pid,
+                                                        &sources, nodes, error});
 }
 
 int nml_home_node(const struct nml_process *record)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "discover/sysfs/node_memory.h"
 #include "model/host/topology.h"
 #include "os/binding.h"
 #include "os/cgroup.h"
@@ -222,6 +223,10 @@ static int check_pages(struct job *job, const struct nml_instance *instance)
     if (!job->move->migrate) {
         return 0;
     }
+    if (result->before.pages.unknown && job->move->pin.dry_run) {
+        nml_place_warn(&job->request, "its pages cannot be read, so the room for them was not "
+                                      "checked; another user's process needs root");
+    }
     if (home >= 0 && !nml_idset_has(&instance->memory_nodes, home)) {
         result->moves.home_node = home;
         result->moves.page_nodes = instance->memory_nodes;
@@ -229,9 +234,9 @@ static int check_pages(struct job *job, const struct nml_instance *instance)
     rc = nml_check_migration(&job->root, machine, &job->service, &result->before,
                              &instance->memory_nodes, &result->obstacles, job->error);
     if (rc < 0 && rc != -ENOMEM) {
-        nml_error_set(
-            job->error, "the pages cannot be moved: %s; nothing was changed%s", job->error->message,
-            rc == -ENOSPC ? "; free some memory there, or choose other nodes with --nodes" : "");
+        nml_error_set(job->error, "the pages cannot be moved: %s; nothing was changed%s",
+                      job->error->message,
+                      rc == -ENOSPC ? "; make room there, or choose other nodes with --nodes" : "");
     }
     return rc;
 }
@@ -258,6 +263,44 @@ static int move_threads(struct job *job)
     return rc;
 }
 
+static int64_t pool_bytes(const struct job *job)
+{
+    const struct nml_idset *nodes = &job->snapshot->plan.instances.items->memory_nodes;
+    int64_t bytes = 0;
+
+    nml_read_huge_pools(&job->root, &job->snapshot->machine);
+    NML_FOR_EACH (node, job->snapshot->machine.nodes) {
+        NML_FOR_EACH (pool, node->huge_pools) {
+            bytes += nml_idset_has(nodes, node->id) ? pool->total_bytes : 0;
+        }
+    }
+    return bytes;
+}
+
+static void move_pages(struct job *job)
+{
+    const struct nml_idset *nodes = &job->snapshot->plan.instances.items->memory_nodes;
+    const int64_t before_bytes = pool_bytes(job);
+    int64_t grown_bytes;
+
+    if (nml_migrate(&job->root, &job->snapshot->machine, &job->service, NULL, nodes, job->error) <
+        0) {
+        nml_error_set(job->error, "the threads were moved, but %s", job->error->message);
+        nml_place_warn(&job->request, job->error->message);
+        job->result->migration_failed = true;
+    }
+    /* alloc_hugetlb_folio_nodemask() leaves the pools alone only if a free page is unreserved. */
+    grown_bytes = pool_bytes(job) - before_bytes;
+    if (job->result->obstacles.huge_pages && grown_bytes > 0) {
+        nml_place_warn(&job->request,
+                       nml_phrase_of("every free huge page was reserved, so the kernel moved %s "
+                                     "from the pools of the old nodes to that of %s",
+                                     nml_size_phrase(grown_bytes).text,
+                                     nml_idset_named("node", nodes).text)
+                           .text);
+    }
+}
+
 static int finish(struct job *job)
 {
     struct nml_snapshot *snapshot = job->snapshot;
@@ -266,11 +309,8 @@ static int finish(struct job *job)
                                     ? nml_record_add(&nml_process_schema, &snapshot->processes)
                                     : nml_record_add(&nml_process_schema, &snapshot->services);
 
-    if (migrates && nml_migrate(&job->root, &snapshot->machine, &job->service, NULL,
-                                &snapshot->plan.instances.items->memory_nodes, job->error) < 0) {
-        nml_error_set(job->error, "the threads were moved, but %s", job->error->message);
-        nml_place_warn(&job->request, job->error->message);
-        job->result->migration_failed = true;
+    if (migrates) {
+        move_pages(job);
     }
     job->result->after = after;
     return after ? read_record(&job->root, &job->service, migrates || job->move->count_pages, after,

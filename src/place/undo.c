@@ -156,7 +156,7 @@ static void restore_thread(struct undoing *undoing, const struct relative *relat
         undoing->undone->stuck_threads++;
         nml_error_set(undoing->error, "thread %d cannot be put back on %s: %s", thread,
                       nml_idset_named("CPU", &moves->sets.items[move->old_cpus]).text,
-                      rc == -EINVAL ? "its cpuset no longer has them" : strerror(-rc));
+                      rc == -EINVAL ? "offline, or no longer in its cpuset" : strerror(-rc));
     }
 }
 

@@ -106,9 +106,13 @@ $as_owner env -C / pg_ctl -D "$tools/data" -s -m fast stop
 wait
 
 # Huge pages come from the new node's pool, however little else is free there.
-for node in 0 1; do echo 45 >/sys/devices/system/node/node$node/hugepages/hugepages-2048kB/nr_hugepages; done
+pool() { echo "$2" >"/sys/devices/system/node/node$1/hugepages/hugepages-2048kB/nr_hugepages"; }
+pool 0 45
 start_postgres -c huge_pages=on
+step no-pool numalens pin --unit postgresql --nodes 1 --migrate
+pool 1 45
 step huge numalens pin --unit postgresql --nodes 1 --migrate
+step pools sh -c 'cat /sys/devices/system/node/node*/hugepages/hugepages-2048kB/nr_hugepages'
 step pgbench numalens trial --unit postgresql --nodes 0 --rounds 5 --metric 'tps = ([0-9.]+)' --higher-is-better \
     --json -- pgbench -n -t 2 -f /tmp/query
 step pgbench-masks masks $unit
@@ -188,8 +192,12 @@ recall undone-masks
 output_is 0-3
 recall undone
 holds "$share"'share(0) > 0.8'
+recall no-pool 1
+says 'the pool of node 1 has 0'
 recall huge
 hides Stayed
+recall pools
+output_is '45 45'
 recall pgbench
 holds 'points | any(.placement == "current" and .cpus == "2-3") and all(.value > 0 and .samples == 5)'
 recall pgbench-masks

@@ -77,6 +77,15 @@ spin
 spin
 cure crowded
 
+# The backend that filled the buffers has ended, so no process maps them.
+systemctl restart postgresql@15-main
+confine 0-1
+sql -c "select pg_prewarm('t')" >/dev/null
+confine 2-3
+cure unmapped $pg
+load_buffers
+step remapped numalens inspect $pg --json
+
 systemctl restart postgresql@15-main
 load_buffers
 confine 0
@@ -145,6 +154,12 @@ step collision-target numalens inspect "$other" --json
 cure collision
 kill "$one" "$other"
 
+one=$(taskset -c 0-1 subject 0 0 80 &)
+other=$(taskset -c 2-3 subject 0 0 48 &)
+taskset -acp 0-1 "$other" >/dev/null
+cure outweighed --name subject
+kill "$one" "$other"
+
 mount -t tmpfs tmpfs /etc/systemd/system
 mkdir -m 777 /run/lab
 unit() {
@@ -190,6 +205,7 @@ shows 'No problems'
 recall collision-target
 holds '[.findings[] | [.id, .subject]] == [["cpus-oversubscribed", "pid:\(.processes[0].pid)"]]'
 cured collision cpus-oversubscribed
+cured outweighed process-memory-remote '--cpus 0-1 --migrate'
 
 # Two backends have 40 MiB of the buffers each, of which 16 MiB are the same.
 recall healthy
@@ -204,6 +220,11 @@ cured remote process-memory-remote 'CPUAffinity=2-3'
 recall restarted
 holds '.findings == [] and .services[0].allowed_cpus == "2-3"'
 cured crowded cpus-oversubscribed 'numalens pin --unit postgresql@15-main.service --nodes 1'
+cured unmapped process-memory-remote '--cpus 2-3 --migrate'
+for step in unmapped-after remapped; do
+    recall $step
+    holds '.findings == [] and (.services[0].pages | map(select(.node == 1).shared_bytes) | add / 1048576 | . > 62 and . < 76)'
+done
 cured spread process-memory-remote '--nodes 1'
 recall big
 holds '[.findings[].id] == ["process-memory-remote"] and (.findings[0].remedy | contains("NUMAPolicy=interleave"))'

@@ -11,6 +11,8 @@
 #define MOST_LOOKUPS 500000
 #define LEAST_SAMPLES 512
 #define MOST_SAMPLES 8000
+/* As a pid for move_pages. */
+#define OURS 0
 /* After so many forked workers in a row with the same mappings, siblings of their size have them.
  */
 #define LEAST_ALIKE 32
@@ -89,6 +91,15 @@ static int read_mappings(const struct nml_root *root, int pid, struct search *se
     return rc == -ENOMEM ? rc : 0;
 }
 
+static int compare_mappings(const void *left, const void *right)
+{
+    const struct mapping *a = left;
+    const struct mapping *b = right;
+
+    return a->object != b->object ? (a->object > b->object) - (a->object < b->object)
+                                  : (a->offset > b->offset) - (a->offset < b->offset);
+}
+
 static bool is_like(const struct nml_task *a, const struct nml_task *b)
 {
     return a->forked && b->forked && a->parent == b->parent &&
@@ -140,16 +151,8 @@ static int gather_mappings(const struct nml_root *root, const struct nml_service
         model = &member->task;
         model_hash = hash;
     }
+    NML_LIST_SORT(&search->mappings, compare_mappings);
     return rc;
-}
-
-static int compare_mappings(const void *left, const void *right)
-{
-    const struct mapping *a = left;
-    const struct mapping *b = right;
-
-    return a->object != b->object ? (a->object > b->object) - (a->object < b->object)
-                                  : (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 /* The mappings from `first` on that overlap in one object. Returns the one after them. */
@@ -166,13 +169,21 @@ static const struct mapping *take_range(const struct search *search, const struc
     return at;
 }
 
+static int open_range(const struct mapping *first, uint64_t bytes, struct nml_segment *segment)
+{
+    return nml_segment_open(first->pid, first->address, first->address + first->bytes,
+                            first->offset, bytes, segment);
+}
+
 /* Looks up the samples of the range at `start` that no other process has touched. */
-static void look_up(struct search *search, const struct mapping *mapping, uint64_t start,
+static bool look_up(struct search *search, const struct mapping *mapping, uint64_t start,
                     struct nml_idset *found)
 {
     const uint64_t stride = search->stride_bytes;
     const uint64_t from = mapping->offset - start;
+    const uint64_t page_bytes = nml_page_bytes();
     size_t count = 0;
+    int rc = 0;
 
     for (uint64_t sample = from / stride; sample * stride < from + mapping->bytes; sample++) {
         /* At even steps, every sample of interleaved memory could be on the same node. */
@@ -180,13 +191,16 @@ static void look_up(struct search *search, const struct mapping *mapping, uint64
 
         if (!nml_idset_has(found, (int)sample) && at >= from && at < from + mapping->bytes) {
             search->samples[count] = (int)sample;
-            search->addresses[count++] = mapping->address + at - from;
+            search->addresses[count++] = (mapping->address + at - from) & ~(page_bytes - 1);
         }
     }
-    if (count > 0 &&
-        nml_nodes_of_pages(mapping->pid, search->addresses, count, search->nodes) < 0) {
-        search->shared->estimated = true;
-        return;
+    for (size_t done = 0; rc == 0 && mapping->pid == OURS && done < count;
+         done += NML_SEGMENT_BATCH) {
+        rc = nml_segment_reach(search->addresses + done, NML_MIN(count - done, NML_SEGMENT_BATCH));
+    }
+    if (rc < 0 || (count > 0 &&
+                   nml_nodes_of_pages(mapping->pid, search->addresses, count, search->nodes) < 0)) {
+        return false;
     }
     for (size_t i = 0; i < count; i++) {
         if (search->nodes[i] >= 0 && search->nodes[i] < NML_MAX_NODES) {
@@ -194,6 +208,23 @@ static void look_up(struct search *search, const struct mapping *mapping, uint64
             search->shared->bytes[search->nodes[i]] += (int64_t)stride;
         }
     }
+    return true;
+}
+
+static bool look_up_ourselves(struct search *search, const struct mapping *first, uint64_t bytes,
+                              struct nml_idset *found)
+{
+    struct nml_segment segment;
+    bool done = open_range(first, bytes, &segment) == 0;
+
+    if (done) {
+        done = look_up(
+            search,
+            &(struct mapping){first->object, OURS, (uintptr_t)segment.data, first->offset, bytes},
+            first->offset, found);
+        nml_segment_close(&segment);
+    }
+    return done;
 }
 
 static void sample_ranges(struct search *search, size_t processes)
@@ -215,8 +246,9 @@ static void sample_ranges(struct search *search, size_t processes)
         const uint64_t start = at->offset;
         struct nml_idset found = {0};
 
+        at = look_up_ourselves(search, at, bytes, &found) ? next : at;
         for (; at < next; at++) {
-            look_up(search, at, start, &found);
+            search->shared->estimated |= !look_up(search, at, start, &found);
         }
     }
 }
@@ -234,8 +266,35 @@ int nml_locate_shared_memory(const struct nml_root *root, const struct nml_servi
     shared->estimated = !root->live;
     rc = root->live ? gather_mappings(root, service, search) : 0;
     if (rc == 0 && search->mappings.count > 0) {
-        NML_LIST_SORT(&search->mappings, compare_mappings);
         sample_ranges(search, service->members.count);
+    }
+    free(search->mappings.items);
+    free(search);
+    return rc;
+}
+
+int nml_visit_segments(const struct nml_root *root, const struct nml_service *service,
+                       nml_segment_visitor *visit, void *context)
+{
+    struct search *search = calloc(1, sizeof(*search));
+    struct nml_shared_memory unused = {0};
+    int rc;
+
+    if (!search) {
+        return -ENOMEM;
+    }
+    search->shared = &unused;
+    rc = gather_mappings(root, service, search);
+    for (size_t i = 0; rc == 0 && i < search->mappings.count;) {
+        const struct mapping *first = &search->mappings.items[i];
+        struct nml_segment segment;
+        uint64_t bytes;
+
+        i += (size_t)(take_range(search, first, &bytes) - first);
+        if (open_range(first, bytes, &segment) == 0) {
+            rc = visit(&segment, context);
+            nml_segment_close(&segment);
+        }
     }
     free(search->mappings.items);
     free(search);

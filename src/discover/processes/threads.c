@@ -92,7 +92,10 @@ static int add_thread(const struct reading *reading, const struct nml_thread *se
     reading->record->allowed_cpus = nml_idset_or(&reading->record->allowed_cpus, &cpus);
     thread->id = seen->id;
     thread->pid = seen->pid;
-    thread->cpu = seen->cpu;
+    /* A thread that was moved in its sleep still names its old CPU. */
+    thread->cpu = nml_idset_is_empty(&cpus) || nml_idset_has(&cpus, seen->cpu)
+                      ? seen->cpu
+                      : nml_idset_first(&cpus);
     thread->allowed_cpus = cpus;
     thread->sample = seen->sample;
     thread->sample.at_ns = nml_now_ns();

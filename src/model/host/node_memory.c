@@ -128,6 +128,16 @@ static int64_t margin_bytes(const struct nml_node *node)
     return NML_MAX(node->memory_bytes / MARGIN_DIVISOR, LEAST_MARGIN_BYTES);
 }
 
+int64_t nml_node_free_pool_bytes(const struct nml_node *node)
+{
+    int64_t bytes = 0;
+
+    NML_FOR_EACH (pool, node->huge_pools) {
+        bytes += NML_MAX(pool->free_bytes, 0);
+    }
+    return bytes;
+}
+
 int64_t nml_node_room_bytes(const struct nml_node *node)
 {
     const struct nml_node_usage *usage = &node->usage;

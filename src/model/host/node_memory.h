@@ -69,6 +69,9 @@ int64_t nml_node_droppable_bytes(const struct nml_node *node);
  */
 int64_t nml_node_room_bytes(const struct nml_node *node);
 
+/* In its pools of reserved huge pages. */
+int64_t nml_node_free_pool_bytes(const struct nml_node *node);
+
 /* Whether so little is free that new pages come from other nodes, even if cache could be dropped.
  */
 bool nml_node_is_full(const struct nml_node *node);

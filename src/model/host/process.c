@@ -219,6 +219,15 @@ bool nml_shares_memory(const struct nml_process *process)
            2 * nml_shared_bytes(process) > nml_process_bytes(process, NULL);
 }
 
+/* The sum would pass as local, but one of its processes may have all that is remote. */
+static bool is_partly_remote(const struct nml_machine *machine, const struct nml_process *process)
+{
+    const double share = nml_remote_share(machine, process);
+
+    return process->process_count > 1 && share <= 0.5 &&
+           share * (double)nml_process_bytes(process, NULL) >= NML_LEAST_REMOTE_BYTES;
+}
+
 bool nml_acts_as_one(const struct nml_machine *machine, const struct nml_process *process)
 {
     int busy_pid = 0;
@@ -231,7 +240,7 @@ bool nml_acts_as_one(const struct nml_machine *machine, const struct nml_process
         }
     }
     return process->pages.unknown || nml_shares_memory(process) ||
-           (nml_is_placed_alike(process) &&
+           (nml_is_placed_alike(process) && !is_partly_remote(machine, process) &&
             (!several_are_busy || nml_is_confined(machine, process)));
 }
 

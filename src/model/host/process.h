@@ -1,12 +1,15 @@
 /* Running programs: where their threads and pages are, and what they have open. */
 #pragma once
 
+#include "base/units.h"
 #include "model/host/machine.h"
 #include "model/host/selector.h"
 #include "model/plan.h"
 
 /* A thread that works this share of the time counts as busy. */
 #define NML_BUSY_SHARE 0.25
+/* Less remote memory than this is not worth a finding. */
+#define NML_LEAST_REMOTE_BYTES (32 * NML_MIB)
 #define NML_ACTIVE_SHARE 0.01
 
 /* The kernel's counters, from which the next reading works out the shares. They are not saved. */

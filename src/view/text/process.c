@@ -261,8 +261,12 @@ static void describe_threads(const struct nml_machine *machine, const struct nml
     line->failed |= nml_text_release(&list) < 0;
 }
 
-static void describe_memory(const struct nml_process *process, struct nml_text *line)
+static void describe_memory(const struct nml_machine *machine, const struct nml_process *process,
+                            struct nml_text *line)
 {
+    const struct nml_idset with_cpus = nml_nodes_with_cpus(machine);
+    const int64_t beyond_bytes =
+        nml_process_bytes(process, NULL) - nml_process_bytes(process, &with_cpus);
     const char *policy = nml_names_get(&nml_policy_names, process->memory_policy);
 
     nml_describe_pages(process, line);
@@ -270,6 +274,11 @@ static void describe_memory(const struct nml_process *process, struct nml_text *
         nml_start_item(line, TR("; "));
         nml_text_printf(line, TR("%s of that is shared, and counted once"),
                         nml_size_phrase(nml_shared_bytes(process)).text);
+    }
+    if (beyond_bytes >= NML_LEAST_REMOTE_BYTES && !nml_idset_is_empty(&with_cpus)) {
+        nml_start_item(line, TR("; "));
+        nml_text_printf(line, TR("%s is on nodes without CPUs, which is taken to be intended"),
+                        nml_size_phrase(beyond_bytes).text);
     }
     if (process->pages_estimated == NML_YES) {
         nml_start_item(line, TR("; "));
@@ -313,7 +322,7 @@ void nml_view_process(const struct nml_page *page, const struct nml_machine *mac
     put_if_any(page, TR("Affinity"), &line);
     describe_limits(machine, &process->cgroup, &line);
     put_if_any(page, TR("Limits"), &line);
-    describe_memory(process, &line);
+    describe_memory(machine, process, &line);
     nml_put_labelled_text(page, TR("Memory"), LABEL_COLUMN, &line);
     /* A paste has neither threads nor devices. */
     if (process->thread_count < 0) {

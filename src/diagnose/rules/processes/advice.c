@@ -163,7 +163,7 @@ void nml_advise_interleaving(struct nml_check *check, const struct nml_process *
     if (keeper_of(process) == SYSTEMD) {
         nml_check_say(
             check, NML_REMEDY,
-            TR("It is too big for one node, so interleave its memory from its next start on:"));
+            TR("It needs more than one node, so interleave its memory from its next start on:"));
         add_setting(&lines, "CPUAffinity", &home->cpus);
         nml_text_puts(&lines, " NUMAPolicy=interleave");
         add_setting(&lines, "NUMAMask", &home->memory_nodes);
@@ -173,9 +173,9 @@ void nml_advise_interleaving(struct nml_check *check, const struct nml_process *
     nml_check_say(
         check, NML_REMEDY,
         process->cgroup.container
-            ? TR("It is too big for one node. Give the container the capability SYS_NICE, "
+            ? TR("It needs more than one node. Give the container the capability SYS_NICE, "
                  "and start the program in it with its memory interleaved:")
-            : TR("It is too big for one node, so start it again with its memory interleaved:"));
+            : TR("It needs more than one node, so start it again with its memory interleaved:"));
     nml_check_add_command(check, "numactl --interleave=%s CMD", nodes);
 }
 
@@ -189,6 +189,12 @@ void nml_advise_home(struct nml_check *check, const struct nml_process *process,
     struct nml_text lines = {0};
 
     add_pin(check, process, home);
+    if (!nml_is_placed_alike(process)) {
+        nml_check_say(
+            check, NML_REMEDY,
+            TR("Its processes have CPUs of their own. If the program sets those, as nginx does "
+               "with worker_cpu_affinity, change that too, or a reload will undo the move."));
+    }
     if (widens && !kept) {
         nml_check_say(check, NML_REMEDY,
                       TR("Also change whatever sets that cpuset, or it will come back."));
@@ -224,6 +230,16 @@ void nml_advise_cpuset(struct nml_check *check, const struct nml_process *proces
 void nml_advise_making_room(struct nml_check *check, const struct nml_process *process,
                             const struct nml_home *home)
 {
+    const int64_t lacking_bytes = nml_lacking_huge_bytes(check->machine, process, home);
+
+    if (lacking_bytes > 0) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("Its huge pages belong on %s, whose pool lacks %s of free ones. Enlarge "
+                         "that pool, and inspect it again."),
+                      nml_idset_told("node", &home->memory_nodes).text,
+                      nml_size_phrase(lacking_bytes).text);
+        return;
+    }
     nml_check_say(
         check, NML_REMEDY,
         TR("Its pages belong on %s, which has no room for another %s. Free some memory there, "

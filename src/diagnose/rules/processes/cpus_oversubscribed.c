@@ -133,7 +133,7 @@ static bool find_home(const struct nml_check *check, const struct nml_process *p
     if (search.may_widen_cpuset && nml_find_home(check->snapshot, process, &search, home)) {
         return true;
     }
-    *home = nml_home_everywhere(check->machine, process, search.may_widen_cpuset);
+    *home = nml_home_of_many_nodes(check->snapshot, process, &search);
     return !nml_idset_includes(&crowd->cpus, &home->cpus);
 }
 

@@ -42,17 +42,32 @@ struct nml_home nml_home_on(const struct nml_machine *machine, const struct nml_
     return home;
 }
 
+int64_t nml_lacking_huge_bytes(const struct nml_machine *machine, const struct nml_process *process,
+                               const struct nml_home *home)
+{
+    int64_t bytes = 0;
+
+    NML_FOR_EACH (pages, process->pages) {
+        bytes +=
+            nml_idset_has(&home->memory_nodes, pages->node) ? 0 : NML_MAX(pages->huge_bytes, 0);
+    }
+    NML_FOR_EACH (node, machine->nodes) {
+        if (nml_idset_has(&home->memory_nodes, node->id)) {
+            bytes -= node->huge_pools.unknown ? bytes : nml_node_free_pool_bytes(node);
+        }
+    }
+    return NML_MAX(bytes, 0);
+}
+
 bool nml_has_room(const struct nml_machine *machine, const struct nml_process *process,
                   const struct nml_home *home)
 {
     int64_t coming_bytes = 0;
-    int64_t huge_bytes = 0;
     int64_t room_bytes = 0;
 
     NML_FOR_EACH (pages, process->pages) {
         if (!nml_idset_has(&home->memory_nodes, pages->node)) {
-            coming_bytes += pages->bytes;
-            huge_bytes += NML_MAX(pages->huge_bytes, 0);
+            coming_bytes += pages->bytes - NML_MAX(pages->huge_bytes, 0);
         }
     }
     NML_FOR_EACH (node, machine->nodes) {
@@ -64,14 +79,8 @@ bool nml_has_room(const struct nml_machine *machine, const struct nml_process *p
                                      nml_process_bytes(process, NULL));
         }
         room_bytes += nml_node_room_bytes(node);
-        NML_FOR_EACH (pool, node->huge_pools) {
-            const int64_t taken_bytes = NML_MIN(huge_bytes, NML_MAX(pool->free_bytes, 0));
-
-            room_bytes += taken_bytes;
-            huge_bytes -= taken_bytes;
-        }
     }
-    return coming_bytes <= room_bytes;
+    return coming_bytes <= room_bytes && nml_lacking_huge_bytes(machine, process, home) == 0;
 }
 
 bool nml_pages_can_move(const struct nml_process *process)
@@ -167,14 +176,36 @@ bool nml_find_home(const struct nml_snapshot *snapshot, const struct nml_process
     return most_bytes >= 0;
 }
 
-struct nml_home nml_home_everywhere(const struct nml_machine *machine,
-                                    const struct nml_process *process, bool may_widen_cpuset)
+/* The socket of most of its pages if that has CPUs enough, and else all that it may use. */
+static struct nml_idset many_cpus(const struct nml_snapshot *snapshot,
+                                  const struct nml_process *process,
+                                  const struct nml_home_search *search)
 {
-    const struct nml_idset cpus =
-        may_widen_cpuset ? machine->cpus : within(&machine->cpus, &process->cgroup.cpus);
+    const struct nml_machine *machine = &snapshot->machine;
+    const struct nml_idset all =
+        search->may_widen_cpuset ? machine->cpus : within(&machine->cpus, &process->cgroup.cpus);
+
+    NML_FOR_EACH (package, machine->packages) {
+        const struct nml_idset cpus = nml_idset_and(&package->cpus, &all);
+        struct nml_home tried = nml_home_on(machine, process, &cpus);
+
+        tried.migrate = false;
+        if (nml_process_bytes(process, NULL) > 0 && suits(snapshot, process, search, &tried)) {
+            return cpus;
+        }
+    }
+    return all;
+}
+
+struct nml_home nml_home_of_many_nodes(const struct nml_snapshot *snapshot,
+                                       const struct nml_process *process,
+                                       const struct nml_home_search *search)
+{
+    const struct nml_machine *machine = &snapshot->machine;
+    const struct nml_idset cpus = many_cpus(snapshot, process, search);
     struct nml_home home = nml_home_on(machine, process, &cpus);
 
-    if (!may_widen_cpuset) {
+    if (!search->may_widen_cpuset) {
         home.memory_nodes = within(&home.memory_nodes, &process->cgroup.memory_nodes);
     }
     home.migrate = false;

@@ -23,6 +23,10 @@ struct nml_home nml_home_on(const struct nml_machine *machine, const struct nml_
 bool nml_has_room(const struct nml_machine *machine, const struct nml_process *process,
                   const struct nml_home *home);
 
+/* How much the pools there are too small. Moving such pages all the same would resize the pools. */
+int64_t nml_lacking_huge_bytes(const struct nml_machine *machine, const struct nml_process *process,
+                               const struct nml_home *home);
+
 /* False if a memory policy or a device keeps them where they are. */
 bool nml_pages_can_move(const struct nml_process *process);
 
@@ -44,9 +48,10 @@ struct nml_home_search {
 bool nml_find_home(const struct nml_snapshot *snapshot, const struct nml_process *process,
                    const struct nml_home_search *search, struct nml_home *home);
 
-/* All the nodes that it may use, with its pages interleaved if they are shared. */
-struct nml_home nml_home_everywhere(const struct nml_machine *machine,
-                                    const struct nml_process *process, bool may_widen_cpuset);
+/* A socket or all the nodes that it may use, with its pages interleaved if they are shared. */
+struct nml_home nml_home_of_many_nodes(const struct nml_snapshot *snapshot,
+                                       const struct nml_process *process,
+                                       const struct nml_home_search *search);
 
 /* The home's least loaded L3 group, if one process would needlessly spread over several. */
 struct nml_home nml_narrow_home(const struct nml_snapshot *snapshot,

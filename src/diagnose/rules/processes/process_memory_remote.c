@@ -1,9 +1,7 @@
 /* Processes and services with their memory on nodes where they do not run. */
-#include "base/units.h"
 #include "diagnose/rules/processes/home.h"
 #include "model/host/topology.h"
 
-#define LEAST_REMOTE_BYTES (32 * NML_MIB)
 /* Workers on two sockets find half of their shared memory remote, wherever it is. */
 #define LEAST_SPREAD_SHARE 0.35
 /* A service is bound only where it could be this much busier, as it may be at another hour. */
@@ -88,7 +86,7 @@ static void judge_spread(struct nml_check *check, const struct nml_process *proc
 
     if (!nml_shares_memory(process) || !nml_is_placed_alike(process) ||
         !(process->busy_cpus >= NML_BUSY_SHARE) || !(share >= LEAST_SPREAD_SHARE) ||
-        total_bytes < LEAST_REMOTE_BYTES) {
+        total_bytes < NML_LEAST_REMOTE_BYTES) {
         return;
     }
     fits = nml_find_home(check->snapshot, process,
@@ -129,7 +127,7 @@ static enum nml_judgement judge(struct nml_check *check, const struct nml_proces
     if (process->pages.unknown || process->memory_policy == NML_POLICY_INTERLEAVE) {
         return process->pages.unknown ? NML_UNREAD : NML_JUDGED;
     }
-    if (!most || remote_bytes < LEAST_REMOTE_BYTES || 2 * remote_bytes <= total_bytes ||
+    if (!most || remote_bytes < NML_LEAST_REMOTE_BYTES || 2 * remote_bytes <= total_bytes ||
         (nml_shares_memory(process) && !place.confined) ||
         !nml_fits_in_nodes(check->machine, &near, total_bytes)) {
         judge_spread(check, process, &place);
