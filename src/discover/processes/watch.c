@@ -12,6 +12,8 @@
 
 /* Some kernels count in ticks of 10 ms. */
 #define WATCH_NS (200 * NML_MS)
+/* The clock of a process lags by up to a tick for each running thread. */
+#define CLOCK_MARGIN 1.25
 /* Workers are alike, so a few show the devices of all. */
 #define MOST_MEMBERS_ASKED 8
 
@@ -62,7 +64,7 @@ static void count_ended_threads(const struct nml_root *root, const struct nml_se
     const int64_t ran_ns = read_clock_ns(root, service) - start->clock_ns;
     const double busy_cpus = (double)ran_ns / (double)(nml_now_ns() - start->at_ns);
 
-    if (busy_cpus > start->record.busy_cpus) {
+    if (busy_cpus > CLOCK_MARGIN * start->record.busy_cpus) {
         start->record.busy_cpus = round(100 * busy_cpus) / 100;
     }
 }

@@ -126,6 +126,43 @@ TEST(workers_that_each_get_little_of_one_cpu_are_crowded)
     expect_only(NULL, NULL, NULL);
 }
 
+TEST(a_crowded_service_gets_a_socket_before_the_whole_machine)
+{
+    server = server_new((struct server_shape){2, 4, 4, 16, false});
+    server->processes.unknown = false;
+    add_service("db.service");
+    add_workers(8, "0", "0");
+    add_pages(2, 8, false);
+    expect_only(CROWDED, "--unit db.service --nodes 2-3`", NULL);
+}
+
+TEST(huge_pages_go_only_into_a_pool)
+{
+    for (int free_gib = 7; free_gib <= 8; free_gib++) {
+        start(40, "0-7", "0-7", 1);
+        NML_FOR_EACH (thread, service->threads) {
+            thread->waiting = 0;
+        }
+        service->pages.items->huge_bytes = 8 * NML_GIB;
+        set_cpuset("/c/db.service", "0-7", "0-1");
+        fill_node(0);
+        assert_ok(nml_node_add_huge_pool(&server->machine.nodes.items[0], 2 * NML_MIB, 8 * NML_GIB,
+                                         free_gib * NML_GIB));
+        server->machine.nodes.items[0].huge_pools.unknown = false;
+        expect_only(REMOTE, free_gib < 8 ? "whose pool lacks 1 GiB" : "--cpus 0-7 --migrate", NULL);
+    }
+}
+
+TEST(a_program_that_pins_its_workers_is_told_so)
+{
+    start(1, "0-15", "8", 0);
+    service->threads.items->busy = 0;
+    add_workers(4, "0", "0");
+    expect_only(CROWDED, "worker_cpu_affinity", NULL);
+    start(4, "0", "0", 0);
+    expect_only(CROWDED, "numalens pin", "worker_cpu_affinity");
+}
+
 TEST(a_pod_keeps_the_cpus_that_it_was_given)
 {
     start(6, "0", "0", 0);
@@ -246,6 +283,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(workers_that_each_get_little_of_one_cpu_are_crowded),
+        cmocka_unit_test(a_crowded_service_gets_a_socket_before_the_whole_machine),
+        cmocka_unit_test(huge_pages_go_only_into_a_pool),
+        cmocka_unit_test(a_program_that_pins_its_workers_is_told_so),
         cmocka_unit_test(a_pod_keeps_the_cpus_that_it_was_given),
         cmocka_unit_test(of_two_services_on_the_same_cpus_one_moves),
         cmocka_unit_test(workers_with_cpus_of_their_own_keep_them),
