@@ -8,6 +8,7 @@
 #include "load/load.h"
 #include "place/bind.h"
 #include "place/former_cpus.h"
+#include "place/members.h"
 #include "place/running.h"
 
 static int check_instance(const struct numalens_plan *plan, unsigned instance,

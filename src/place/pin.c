@@ -1,4 +1,5 @@
 #include "place/pin.h"
+#include "place/members.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -151,44 +152,6 @@ static int make_pass(struct pinning *pinning, const struct nml_service *service,
     for (; rc == 0 && pinning->made < moves->threads.count; pinning->made++) {
         rc = make_move(pinning, &moves->threads.items[pinning->made], error);
     }
-    return rc;
-}
-
-int nml_find_members(const struct nml_root *root, const struct nml_selector *target,
-                     struct nml_service *service, struct nml_error *error)
-{
-    struct nml_service_member member = {.pid = target->pid};
-
-    if (target->kind != NML_SELECT_PID || nml_read_task(root, member.pid, 0, &member.task) < 0 ||
-        member.task.inert) {
-        return nml_find_service(root, target, service, error);
-    }
-    *service = (struct nml_service){.selector = *target};
-    if (!NML_LIST_ADD(&service->members)) {
-        return -ENOMEM;
-    }
-    *service->members.items = member;
-    return 0;
-}
-
-int nml_refresh_service(const struct nml_root *root, struct nml_service *service,
-                        struct nml_error *error)
-{
-    const struct nml_held leader = nml_hold(service->members.items);
-    struct nml_service now = {0};
-    int rc = service->selector.kind == NML_SELECT_PID
-                 ? 0
-                 : nml_find_service(root, &service->selector, &now, error);
-    struct nml_service_member *unused = now.members.items;
-
-    if (service->selector.kind <= NML_SELECT_TREE && !nml_process_lives(root, leader)) {
-        rc = NML_FAIL(error, -ESRCH, "process %d has ended", leader.id);
-    }
-    if (rc == 0 && now.members.count > 0) {
-        unused = service->members.items;
-        *service = now;
-    }
-    free(unused);
     return rc;
 }
 

@@ -27,11 +27,3 @@ bool nml_thread_matches(const struct nml_pin_request *request, const char *name)
 int nml_pin(const struct nml_root *root, const struct nml_pin_request *request,
             struct nml_service *service, const struct nml_idset *cpus, struct nml_moves *moves,
             struct nml_error *error);
-
-/* As nml_find_service, but an id alone may be our own, or a thread's, and needs no census. */
-int nml_find_members(const struct nml_root *root, const struct nml_selector *target,
-                     struct nml_service *service, struct nml_error *error);
-
-/* Looks for the members again. -ESRCH if none is left, or the process that the target names. */
-int nml_refresh_service(const struct nml_root *root, struct nml_service *service,
-                        struct nml_error *error);

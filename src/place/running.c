@@ -1,4 +1,5 @@
 #include "place/running.h"
+#include "place/members.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/host/topology.h"
+#include "place/members.h"
 
 /* The load gets one core in so many. */
 #define LOAD_DIVISOR 4
