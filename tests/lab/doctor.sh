@@ -43,7 +43,10 @@ for when in far again; do
     recall $when
     holds '[.findings[] | select(.id == "irqs-far-from-device").subject] == ["device:eth0"]'
 done
-for step in script apply undo; do
+recall script
+says 'could not check cpu-frequency-scaling'
+expect 'only the checks that the guest lacks' [ "$(grep -vc 'could not check' "$work/err")" -eq 0 ]
+for step in apply undo; do
     recall $step
     says_nothing
 done
