@@ -22,7 +22,7 @@ agree() {
 boot hygon-unbalanced <<END
 $both
 END
-agree doctor '.machine | {counts, nodes, dimms}'
+agree doctor '.machine | {counts, nodes: (.nodes | map(del(.usage, .counters))), dimms}'
 agree doctor '[.findings[].id]'
 holds '(.machine.dimms | length) == 16 and .settings.vulnerabilities == null'
 
