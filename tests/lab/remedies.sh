@@ -42,7 +42,8 @@ export NUMA_GUEST_QEMU='-device intel-iommu -drive if=none,id=disk,driver=null-c
 look two-socket
 holds '.settings.iommu == "translating"'
 reboot two-socket numa-off mitigations-off kernel-option-ignored iommu-translating
-holds "[.findings[].id] - $others == [] and .machine.counts.nodes == 2 and .settings.iommu == \"passthrough\""
+# This firmware gives the drive no node, which did not show while there was only one.
+holds "[.findings[].id] - $others == [\"device-node-unknown\"] and .machine.counts.nodes == 2 and .settings.iommu == \"passthrough\""
 unset NUMA_GUEST_APPEND NUMA_GUEST_QEMU
 
 # These findings are about the machine, so they stay. A program started as advised must be spared.
