@@ -3,7 +3,7 @@
 
 #include "model/host/machine.h"
 
-/* The machine's own count, or one that its processor's design leaves in no doubt; or NML_UNKNOWN. */
+/* The machine's own count, or one that its processor's design makes certain; or NML_UNKNOWN. */
 int nml_l3_group_count(const struct nml_machine *machine);
 
 /* The fewest groups that can hold the machine's cores. 0 if that is unknown. */

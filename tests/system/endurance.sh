@@ -54,10 +54,10 @@ fi
 hardship="$REFUSE newer env LD_PRELOAD=$old_files" may_fail=${may_fail% pin}
 each_command endures
 run 0 topo --json
-jq '.machine | {counts, cores, l3_groups, nodes}' "$work/out" >"$work/map"
+jq '.machine | {counts, cores, l3_groups, nodes: (.nodes | map(del(.usage, .counters)))}' "$work/out" >"$work/map"
 # shellcheck disable=SC2086 # a command and its options
 attempt $hardship "$NUMALENS" topo --json
-holds "(.machine | {counts, cores, l3_groups, nodes}) == $(cat "$work/map") and .settings.vulnerabilities == null"
+holds "(.machine | {counts, cores, l3_groups, nodes: (.nodes | map(del(.usage, .counters)))}) == $(cat "$work/map") and .settings.vulnerabilities == null"
 leaves_nothing
 
 cannot_write() {

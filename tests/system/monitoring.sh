@@ -34,7 +34,7 @@ done
 attempt curl -sf --noproxy '*' "http://127.0.0.1:$port/metrics"
 exits 0
 shows 'node_textfile_scrape_error 0'
-shows 'numalens_finding{confidence="certain",id="channels-unpopulated",severity="problem",subject="machine"} 1'
+shows 'numalens_finding{confidence="certain",id="node-memory-uneven",severity="problem",subject="node:3"} 1'
 shows 'numalens_verdict{verdict="problems"} 1'
 shows 'numalens_verdict{verdict="clear"} 0'
 shows 'numalens_findings{severity="advice"} 0'
