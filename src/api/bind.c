@@ -91,7 +91,7 @@ static int move_threads(const struct nml_root *root, struct nml_service *service
                         const struct nml_instance *instance, struct nml_error *error)
 {
     struct nml_moves moves = {0};
-    struct nml_task_ids threads = {0};
+    struct nml_ids threads = {0};
     int rc;
 
     nml_list_tasks(root, service->selector.pid, &threads);

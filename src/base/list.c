@@ -57,6 +57,26 @@ void nml_list_sort(void *list, size_t item_bytes, int (*compare)(const void *, c
     }
 }
 
+int nml_ids_add(struct nml_ids *ids, int id)
+{
+    int *slot = NML_LIST_ADD(ids);
+
+    if (slot) {
+        *slot = id;
+    }
+    return slot ? 0 : -ENOMEM;
+}
+
+bool nml_ids_have(const struct nml_ids *ids, int id)
+{
+    NML_FOR_EACH (known, *ids) {
+        if (*known == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int nml_strings_add(struct nml_strings *strings, const char *value)
 {
     char *copy = NULL;

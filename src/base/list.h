@@ -34,6 +34,16 @@ void *nml_list_add(void *list, size_t item_bytes);
 void nml_list_sort(void *list, size_t item_bytes, int (*compare)(const void *, const void *));
 #define NML_LIST_SORT(list, compare) nml_list_sort((list), sizeof(*(list)->items), (compare))
 
+/* Of processes, threads or descriptors, which are too large for an nml_idset. */
+struct nml_ids {
+    int *items;
+    size_t count;
+    bool unknown;
+};
+
+int nml_ids_add(struct nml_ids *ids, int id);
+bool nml_ids_have(const struct nml_ids *ids, int id);
+
 struct nml_strings {
     char **items;
     size_t count;

@@ -14,6 +14,7 @@ extern const struct command run_command;
 extern const struct command pin_command;
 extern const struct command inspect_command;
 extern const struct command top_command;
+extern const struct command optimize_command;
 extern const struct command queue_command;
 extern const struct command trial_command;
 extern const struct command stat_command;
@@ -28,11 +29,12 @@ extern const struct command manual_command;
 const struct command *command_at(size_t index)
 {
     static const struct command *const commands[] = {
-        &doctor_command, &topo_command,  &latency_command, &bandwidth_command, &c2c_command,
-        &tune_command,   &plan_command,  &run_command,     &pin_command,       &inspect_command,
-        &top_command,    &queue_command, &trial_command,   &stat_command,      &rdma_command,
-        &report_command, &diff_command,  &fleet_command,   &mlc_command,       &lat_mem_rd_command,
-        &manual_command,
+        &doctor_command,     &topo_command,     &latency_command, &bandwidth_command,
+        &c2c_command,        &tune_command,     &plan_command,    &run_command,
+        &pin_command,        &inspect_command,  &top_command,     &queue_command,
+        &trial_command,      &optimize_command, &stat_command,    &rdma_command,
+        &report_command,     &diff_command,     &fleet_command,   &mlc_command,
+        &lat_mem_rd_command, &manual_command,
     };
 
     return index < NML_COUNT(commands) ? commands[index] : NULL;

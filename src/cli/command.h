@@ -39,6 +39,8 @@ struct operands {
     const char *usage;
     /* Completes "COMMAND needs ..."; NULL if the operands may be left out. */
     const char *required;
+    /* A program may follow "--" too. */
+    bool then_program;
 };
 
 #define PROGRAM_USAGE "-- PROGRAM [ARGUMENT]..."

@@ -162,16 +162,22 @@ void terminal_finish_undisturbed(void)
     sigprocmask(SIG_BLOCK, &all, NULL);
 }
 
-int terminal_offer_undo(const char *path, char **command)
+void terminal_name_program(struct nml_text *command)
 {
     char *program = strchr(program_invocation_name, '/') ? realpath("/proc/self/exe", NULL) : NULL;
+
+    nml_text_add_shell_word(command, program ? program : program_invocation_name);
+    free(program);
+}
+
+int terminal_offer_undo(const char *path, char **command)
+{
     struct nml_text text = {0};
     int rc;
 
-    nml_text_add_shell_word(&text, program ? program : program_invocation_name);
+    terminal_name_program(&text);
     nml_text_puts(&text, " pin --undo ");
     nml_text_add_shell_word(&text, path);
     rc = nml_string_set(command, nml_text_string(&text));
-    free(program);
     return nml_text_release(&text) < 0 ? -ENOMEM : rc;
 }

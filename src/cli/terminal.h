@@ -34,5 +34,8 @@ bool terminal_end_measuring(void);
 /* From here on only SIGKILL ends the program, so that it can report what it changes. */
 void terminal_finish_undisturbed(void);
 
-/* Sets *command to the one that undoes a saved move. It works even if we are not on the PATH. */
+/* Starts a command to paste. It works even if we are not on the PATH. */
+void terminal_name_program(struct nml_text *command);
+
+/* Sets *command to the one that undoes a saved move. */
 int terminal_offer_undo(const char *path, char **command);

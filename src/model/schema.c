@@ -17,6 +17,7 @@ static size_t field_bytes(const struct nml_field *field)
         [NML_FIELD_STRING] = sizeof(char *),
         [NML_FIELD_IDSET] = sizeof(struct nml_idset),
         [NML_FIELD_STRINGS] = sizeof(struct nml_any_list),
+        [NML_FIELD_IDS] = sizeof(struct nml_any_list),
         [NML_FIELD_DISTANCES] = sizeof(struct nml_any_list),
         [NML_FIELD_ENUM] = sizeof(unsigned),
         [NML_FIELD_RECORDS] = sizeof(struct nml_any_list),
@@ -44,6 +45,7 @@ static void init_field(const struct nml_field *field, void *record)
         ((struct nml_idset *)value)->unknown = true;
         break;
     case NML_FIELD_STRINGS:
+    case NML_FIELD_IDS:
     case NML_FIELD_DISTANCES:
     case NML_FIELD_RECORDS:
         nml_list_store(value, (struct nml_any_list){.unknown = true});
@@ -79,7 +81,7 @@ void nml_record_discard(const struct nml_schema *schema, void *record)
             free(*(char **)value);
         } else if (field->type == NML_FIELD_STRINGS) {
             nml_strings_release(value);
-        } else if (field->type == NML_FIELD_DISTANCES) {
+        } else if (field->type == NML_FIELD_IDS || field->type == NML_FIELD_DISTANCES) {
             free(nml_list_load(value).items);
         } else if (field->type == NML_FIELD_RECORD) {
             nml_record_discard(field->schema, value);
@@ -212,6 +214,7 @@ bool nml_field_is_unknown(const struct nml_field *field, const void *record)
     case NML_FIELD_IDSET:
         return ((const struct nml_idset *)value)->unknown;
     case NML_FIELD_STRINGS:
+    case NML_FIELD_IDS:
     case NML_FIELD_DISTANCES:
     case NML_FIELD_RECORDS:
         return nml_list_load(value).unknown;

@@ -19,6 +19,7 @@ enum nml_field_type {
     NML_FIELD_STRING,
     NML_FIELD_IDSET,
     NML_FIELD_STRINGS,
+    NML_FIELD_IDS,
     NML_FIELD_DISTANCES,
     NML_FIELD_ENUM,
     NML_FIELD_RECORD,
@@ -84,6 +85,7 @@ struct nml_distances {
               char *: NML_FIELD_STRING, \
               struct nml_idset: NML_FIELD_IDSET, \
               struct nml_strings: NML_FIELD_STRINGS, \
+              struct nml_ids: NML_FIELD_IDS, \
               struct nml_distances: NML_FIELD_DISTANCES)}
 #define NML_ENUM_MEMBER(record, member, when, table) \
     NML_MEMBER(record, member), .type = NML_FIELD_ENUM, .presence = (when), .names = &(table)

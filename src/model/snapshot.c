@@ -69,6 +69,8 @@ static const struct nml_field snapshot_fields[] = {
     NML_FIELD(nml_snapshot, passed_checks, NML_OPTIONAL),
     NML_FIELD(nml_snapshot, ignored_findings, NML_OPTIONAL),
     NML_RECORD_FIELD(nml_snapshot, plan, NML_OPTIONAL, nml_plan_schema),
+    NML_RECORD_FIELD(nml_snapshot, sharing, NML_OPTIONAL, nml_sharing_schema),
+    NML_RECORD_FIELD(nml_snapshot, optimization, NML_OPTIONAL, nml_optimization_schema),
     NML_RECORD_FIELD(nml_snapshot, diff, NML_OPTIONAL, nml_diff_schema),
     NML_RECORD_FIELD(nml_snapshot, fleet, NML_OPTIONAL, nml_fleet_schema),
     NML_FIELD(nml_snapshot, warnings, NML_NULLABLE),

@@ -7,6 +7,7 @@
 #include "model/host/machine.h"
 #include "model/host/process.h"
 #include "model/host/settings.h"
+#include "model/host/sharing.h"
 #include "model/measurement.h"
 
 struct nml_host {
@@ -75,6 +76,8 @@ struct nml_snapshot {
     enum nml_hidden_processes hidden_processes;
     NML_LIST(struct nml_measurement) measurements;
     struct nml_plan plan;
+    struct nml_sharing sharing;
+    struct nml_optimization optimization;
     struct nml_diff diff;
     struct nml_fleet fleet;
     /* These six are unknown until the snapshot has been diagnosed. */

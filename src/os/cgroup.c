@@ -205,6 +205,27 @@ void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_ids
     }
 }
 
+const struct nml_idset *nml_cpuset_of_thread(const struct nml_root *root, int thread,
+                                             struct nml_cpuset_cache *cache)
+{
+    struct nml_phrase name = {"none"};
+
+    if (nml_root_read_word(root, nml_process_file(thread, "cpuset").text, &name) < 0) {
+        nml_root_read_word(root, nml_process_file(thread, "cgroup").text, &name);
+    }
+    if (strcmp(name.text, cache->name.text) != 0) {
+        struct nml_idset online = {0};
+        struct nml_idset nodes;
+
+        nml_root_read_list(root, "sys/devices/system/cpu/online", &online);
+        cache->cpus = online;
+        nml_cgroup_read_cpuset(root, thread, &cache->cpus, &nodes);
+        cache->cpus = nml_idset_and(&cache->cpus, &online);
+        cache->name = name;
+    }
+    return &cache->cpus;
+}
+
 int nml_cgroup_cpuset_version(const struct nml_root *root, int pid)
 {
     struct group group;

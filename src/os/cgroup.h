@@ -7,6 +7,16 @@
 void nml_cgroup_read_cpuset(const struct nml_root *root, int pid, struct nml_idset *cpus,
                             struct nml_idset *memory_nodes);
 
+/* Finding a cpuset takes several files, and most threads have that of the one before. */
+struct nml_cpuset_cache {
+    struct nml_phrase name;
+    struct nml_idset cpus;
+};
+
+/* The online CPUs of its cpuset: what it has unless it is pinned. The cache starts as {0}. */
+const struct nml_idset *nml_cpuset_of_thread(const struct nml_root *root, int thread,
+                                             struct nml_cpuset_cache *cache);
+
 /* 1 or 2: the version that a cpuset for the process has, or would have. NML_UNKNOWN with neither.
  */
 int nml_cgroup_cpuset_version(const struct nml_root *root, int pid);

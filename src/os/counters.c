@@ -10,6 +10,28 @@
 
 #include "base/error.h"
 
+void nml_allow_all_descriptors(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int nml_event_open(struct perf_event_attr *attributes, int thread, int cpu)
+{
+    /* No PERF_FLAG_FD_CLOEXEC, which Linux 3.10 refuses. */
+    const int descriptor = (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1, 0UL);
+
+    if (descriptor < 0) {
+        return nml_errno();
+    }
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    return descriptor;
+}
+
 static int open_one(const struct nml_event *event, int thread, bool at_exec)
 {
     struct perf_event_attr attributes = {
@@ -23,31 +45,14 @@ static int open_one(const struct nml_event *event, int thread, bool at_exec)
         .exclude_kernel = !event->in_kernel_too,
         .exclude_hv = !event->in_kernel_too,
     };
-    /* No PERF_FLAG_FD_CLOEXEC, which Linux 3.10 refuses. */
-    const int descriptor = (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, 0UL);
 
-    if (descriptor < 0) {
-        return nml_errno();
-    }
-    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    return descriptor;
-}
-
-/* Every event takes a descriptor for every thread. */
-static void allow_all_descriptors(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    return nml_event_open(&attributes, thread, NML_UNKNOWN);
 }
 
 int nml_counter_open(struct nml_counter *counter, const struct nml_event *event,
-                     const struct nml_task_ids *threads, bool at_exec)
+                     const struct nml_ids *threads, bool at_exec)
 {
-    allow_all_descriptors();
+    nml_allow_all_descriptors();
     NML_FOR_EACH (thread, *threads) {
         const int descriptor = open_one(event, *thread, at_exec);
         int *slot = descriptor < 0 ? NULL : NML_LIST_ADD(&counter->descriptors);

@@ -22,9 +22,17 @@ struct nml_reading {
     uint64_t running_ns;
 };
 
+struct perf_event_attr;
+
+/* Every event takes a descriptor for every thread. */
+void nml_allow_all_descriptors(void);
+
+/* Returns a descriptor. Either the thread or the CPU is NML_UNKNOWN, for any. */
+int nml_event_open(struct perf_event_attr *attributes, int thread, int cpu);
+
 /* Threads that have gone are skipped. With at_exec, counting begins when they exec. */
 int nml_counter_open(struct nml_counter *counter, const struct nml_event *event,
-                     const struct nml_task_ids *threads, bool at_exec);
+                     const struct nml_ids *threads, bool at_exec);
 
 struct nml_reading nml_counter_read(const struct nml_counter *counter);
 

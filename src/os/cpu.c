@@ -28,6 +28,14 @@ int64_t nml_now_ns(void)
     return read_clock_ns(CLOCK_MONOTONIC);
 }
 
+int64_t nml_now_ticks(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (now.tv_sec * NML_SECOND + now.tv_nsec) / (NML_SECOND / sysconf(_SC_CLK_TCK));
+}
+
 int64_t nml_thread_cpu_ns(void)
 {
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);

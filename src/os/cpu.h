@@ -7,6 +7,9 @@
 
 int64_t nml_now_ns(void);
 
+/* Since boot, as a task's start time is. */
+int64_t nml_now_ticks(void);
+
 /* How long the calling thread has had a CPU. */
 int64_t nml_thread_cpu_ns(void);
 

@@ -48,26 +48,15 @@ static int compare_ids(const void *left, const void *right)
     return *(const int *)left - *(const int *)right;
 }
 
-static int add_id(struct nml_task_ids *ids, int64_t id)
-{
-    int *slot = NML_LIST_ADD(ids);
-
-    if (!slot) {
-        return -ENOMEM;
-    }
-    *slot = (int)id;
-    return 0;
-}
-
 int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
-                     struct nml_task_ids *ids)
+                     struct nml_ids *ids)
 {
     const int descriptor = openat(root->directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
     int rc = directory ? 0 : gone_or(nml_errno());
 
     free(ids->items);
-    *ids = (struct nml_task_ids){0};
+    *ids = (struct nml_ids){0};
     if (!directory) {
         if (descriptor >= 0) {
             close(descriptor);
@@ -80,7 +69,7 @@ int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
         int64_t id;
 
         if (nml_string_take_number(&digits, &id) == 0 && id <= INT_MAX) {
-            rc = add_id(ids, id);
+            rc = nml_ids_add(ids, (int)id);
         }
     }
     closedir(directory);
@@ -88,13 +77,13 @@ int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
     return rc;
 }
 
-int nml_list_tasks(const struct nml_root *root, int pid, struct nml_task_ids *ids)
+int nml_list_tasks(const struct nml_root *root, int pid, struct nml_ids *ids)
 {
     return nml_list_numbers(root, pid < 0 ? "proc" : nml_process_file(pid, "task").text, SIZE_MAX,
                             ids);
 }
 
-int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *ids)
+int nml_list_kernel_threads(const struct nml_root *root, struct nml_ids *ids)
 {
     struct nml_text children = {0};
     struct nml_task parent;
@@ -108,34 +97,34 @@ int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *id
     }
     for (cursor = nml_text_string(&children); rc == 0 && nml_string_take_number(&cursor, &id) == 0;
          cursor += *cursor == ' ') {
-        rc = add_id(ids, id);
+        rc = nml_ids_add(ids, (int)id);
     }
     nml_text_release(&children);
     NML_LIST_SORT(ids, compare_ids);
     return rc;
 }
 
-int nml_list_family(const struct nml_root *root, int pid, struct nml_task_ids *ids)
+int nml_list_family(const struct nml_root *root, int pid, struct nml_ids *ids)
 {
-    struct nml_task_ids all = {0};
-    struct nml_task_ids parents = {0};
+    struct nml_ids all = {0};
+    struct nml_ids parents = {0};
     int rc = nml_list_tasks(root, NML_UNKNOWN, &all);
 
     /* Not every kernel lists a process's children, but each names its parent. */
     NML_FOR_EACH (id, all) {
         struct nml_task task;
 
-        rc = rc < 0
-                 ? rc
-                 : add_id(&parents,
-                          *id != pid && nml_read_task(root, *id, 0, &task) == 0 ? task.parent : 0);
+        rc = rc < 0 ? rc
+                    : nml_ids_add(&parents, *id != pid && nml_read_task(root, *id, 0, &task) == 0
+                                                ? task.parent
+                                                : 0);
     }
     free(ids->items);
-    *ids = (struct nml_task_ids){0};
-    rc = rc < 0 ? rc : add_id(ids, pid);
+    *ids = (struct nml_ids){0};
+    rc = rc < 0 ? rc : nml_ids_add(ids, pid);
     for (size_t done = 0; rc == 0 && done < ids->count; done++) {
         for (size_t i = 0; rc == 0 && i < parents.count; i++) {
-            rc = parents.items[i] == ids->items[done] ? add_id(ids, all.items[i]) : 0;
+            rc = parents.items[i] == ids->items[done] ? nml_ids_add(ids, all.items[i]) : 0;
         }
     }
     free(parents.items);
@@ -143,7 +132,7 @@ int nml_list_family(const struct nml_root *root, int pid, struct nml_task_ids *i
     return rc;
 }
 
-bool nml_has_task(const struct nml_task_ids *ids, int id)
+bool nml_has_task(const struct nml_ids *ids, int id)
 {
     return ids->count > 0 && bsearch(&id, ids->items, ids->count, sizeof(id), compare_ids);
 }
@@ -219,19 +208,22 @@ int64_t nml_task_clock_ns(int pid)
                : NML_UNKNOWN;
 }
 
-void nml_read_schedule(const struct nml_root *root, int pid, int thread, int64_t *ran_ns,
-                       int64_t *waited_ns)
+bool nml_read_schedule(const struct nml_root *root, int pid, int thread,
+                       struct nml_schedule *schedule)
 {
     char line[LONGEST_STAT] = "";
     const char *cursor = line;
-    int64_t ran;
+    struct nml_schedule found;
 
     /* A kernel that keeps no such figures prints zeros. */
-    if (read_line(root, nml_phrase_of("proc/%d/task/%d/schedstat", pid, thread).text, line) == 0 &&
-        nml_string_take_number(&cursor, &ran) == 0 && ran > 0 && *cursor++ == ' ' &&
-        nml_string_take_number(&cursor, waited_ns) == 0) {
-        *ran_ns = ran;
+    if (read_line(root, nml_phrase_of("proc/%d/task/%d/schedstat", pid, thread).text, line) < 0 ||
+        nml_string_take_number(&cursor, &found.ran_ns) < 0 || found.ran_ns == 0 ||
+        *cursor++ != ' ' || nml_string_take_number(&cursor, &found.waited_ns) < 0 ||
+        *cursor++ != ' ' || nml_string_take_number(&cursor, &found.turns) < 0) {
+        return false;
     }
+    *schedule = found;
+    return true;
 }
 
 int nml_nodes_of_pages(int pid, const uintptr_t *addresses, size_t count, int *nodes)

@@ -7,26 +7,20 @@
 /* "proc/PID/name"; pid 0 is this process. */
 struct nml_phrase nml_process_file(int pid, const char *name);
 
-struct nml_task_ids {
-    int *items;
-    size_t count;
-    bool unknown;
-};
-
 /* Replaces ids by up to `most` of the numbers that a directory has as entries; sorted. */
 int nml_list_numbers(const struct nml_root *root, const char *path, size_t most,
-                     struct nml_task_ids *ids);
+                     struct nml_ids *ids);
 
 /* The same for a process's threads or, with pid NML_UNKNOWN, for all processes. */
-int nml_list_tasks(const struct nml_root *root, int pid, struct nml_task_ids *ids);
+int nml_list_tasks(const struct nml_root *root, int pid, struct nml_ids *ids);
 
 /* The kernel threads that kthreadd lists, which saves reading thousands. There may be more. */
-int nml_list_kernel_threads(const struct nml_root *root, struct nml_task_ids *ids);
+int nml_list_kernel_threads(const struct nml_root *root, struct nml_ids *ids);
 
 /* Replaces ids by a process and all its descendants, each after its parent. */
-int nml_list_family(const struct nml_root *root, int pid, struct nml_task_ids *ids);
+int nml_list_family(const struct nml_root *root, int pid, struct nml_ids *ids);
 
-bool nml_has_task(const struct nml_task_ids *ids, int id);
+bool nml_has_task(const struct nml_ids *ids, int id);
 
 struct nml_task {
     /* It may contain any byte. */
@@ -55,9 +49,16 @@ int nml_read_task(const struct nml_root *root, int pid, int thread, struct nml_t
 /* The CPU time of any user's process, or NML_UNKNOWN. Far cheaper than reading /proc. */
 int64_t nml_task_clock_ns(int pid);
 
-/* How long a thread has had a CPU, and has waited for one. Unchanged if the kernel does not say. */
-void nml_read_schedule(const struct nml_root *root, int pid, int thread, int64_t *ran_ns,
-                       int64_t *waited_ns);
+/* How long a thread has had a CPU, how long it has waited for one, and how often it got one. */
+struct nml_schedule {
+    int64_t ran_ns;
+    int64_t waited_ns;
+    int64_t turns;
+};
+
+/* False, with schedule unchanged, if the kernel does not say. */
+bool nml_read_schedule(const struct nml_root *root, int pid, int thread,
+                       struct nml_schedule *schedule);
 
 /* The node of the page at each address; negative where the process has touched none. */
 int nml_nodes_of_pages(int pid, const uintptr_t *addresses, size_t count, int *nodes);

@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include "import/scan.h"
+#include "place/bind.h"
 
 #define FIRST_LINE "numalens undo 1"
 #define FILE_PREFIX "undo-"
+#define OPTIMIZE_PREFIX FILE_PREFIX "optimize-"
+#define DIRECTORY_COUNT 4
 #define LARGEST_FILE_BYTES (256 * NML_MIB)
 
 bool nml_thread_lives(const struct nml_root *root, int pid, struct nml_held thread)
@@ -48,6 +51,18 @@ int nml_moves_add(struct nml_moves *moves, struct nml_move move, const struct nm
     }
     moves->threads.items[moves->threads.count - 1] = move;
     return 0;
+}
+
+int nml_make_move(const struct nml_root *root, const struct nml_moves *moves,
+                  const struct nml_move *move, struct nml_error *error)
+{
+    const int rc = nml_thread_lives(root, move->process.id, move->thread)
+                       ? nml_bind_cpus(move->thread.id, &moves->sets.items[move->new_cpus], error)
+                       : 0;
+
+    return rc == 0 || rc == -ESRCH
+               ? 0
+               : NML_FAIL(error, rc, "thread %d: %s", move->thread.id, error->message);
 }
 
 const struct nml_move *nml_move_of(const struct nml_moves *moves, struct nml_held thread)
@@ -93,6 +108,7 @@ static void write_record(const struct nml_root *root, const struct nml_moves *mo
 {
     nml_text_printf(out, FIRST_LINE "\n%s\nsince %" PRId64 "\n", host_line(root).text,
                     moves->since_ticks);
+    nml_text_puts(out, moves->mover == NML_BY_PIN ? "" : "optimize\n");
     if (moves->group) {
         nml_text_printf(out, "group %s %s\n",
                         nml_names_get(&nml_selector_kind_names, moves->group_kind), moves->group);
@@ -145,6 +161,10 @@ static int read_line(const char *line, struct nml_moves *moves)
     int64_t node;
 
     if (nml_scan(line, "since %d", &moves->since_ticks)) {
+        return 0;
+    }
+    if (strcmp(line, "optimize") == 0) {
+        moves->mover = NML_BY_OPTIMIZE;
         return 0;
     }
     if ((rest = nml_scan(line, "group %w ", &kind))) {
@@ -224,17 +244,23 @@ static void remove_if_spent(const struct nml_root *root, const char *path)
     nml_moves_release(&moves);
 }
 
-/* Others can write to its parent, so it must be ours alone. */
+/* Others can write to its parent. */
+static bool is_ours_alone(const char *directory)
+{
+    struct stat status;
+
+    return lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) &&
+           status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 static int prepare_directory(const struct nml_root *root, const char *directory)
 {
     struct nml_strings names = {0};
-    struct stat status;
 
-    if ((mkdir(directory, S_IRWXU) < 0 && errno != EEXIST) || lstat(directory, &status) < 0) {
+    if (mkdir(directory, S_IRWXU) < 0 && errno != EEXIST) {
         return nml_errno();
     }
-    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-        status.st_mode & (S_IWGRP | S_IWOTH)) {
+    if (!is_ours_alone(directory)) {
         return -EACCES;
     }
     nml_root_list(root, directory + 1, &names);
@@ -265,26 +291,72 @@ static int write_new(struct nml_phrase *path, const struct nml_text *text)
     return rc;
 }
 
+/* Each place for the records in turn; empty for one that is not set. */
+static struct nml_phrase directory_at(size_t index)
+{
+    const char *const parents[DIRECTORY_COUNT] = {secure_getenv("TMPDIR"), "/run", "/tmp",
+                                                  "/dev/shm"};
+
+    return parents[index] && parents[index][0] == '/'
+               ? nml_phrase_of("%s/numalens-%u", parents[index], (unsigned)geteuid())
+               : (struct nml_phrase){{0}};
+}
+
+static struct nml_phrase name_of(enum nml_mover mover, int pid)
+{
+    if (mover == NML_BY_PIN) {
+        return nml_phrase_of(FILE_PREFIX "%d-", pid);
+    }
+    return nml_phrase_of(mover == NML_BY_OPTIMIZE ? OPTIMIZE_PREFIX "%d-" : OPTIMIZE_PREFIX "by%d-",
+                         pid);
+}
+
 static int create(const struct nml_root *root, struct nml_moves *moves, const struct nml_text *text)
 {
-    const char *const parents[] = {secure_getenv("TMPDIR"), "/run", "/tmp", "/dev/shm"};
     const int pid = moves->threads.count > 0 ? moves->threads.items->process.id : 0;
+    const struct nml_phrase name =
+        name_of(moves->mover, moves->mover == NML_WHILE_OPTIMIZING ? getpid() : pid);
     int rc = -ENOENT;
 
-    for (size_t i = 0; i < NML_COUNT(parents); i++) {
-        if (parents[i] && parents[i][0] == '/') {
-            const struct nml_phrase directory =
-                nml_phrase_of("%s/numalens-%u", parents[i], (unsigned)geteuid());
-            struct nml_phrase path =
-                nml_phrase_of("%s/" FILE_PREFIX "%d-XXXXXX", directory.text, pid);
+    for (size_t i = 0; i < DIRECTORY_COUNT; i++) {
+        const struct nml_phrase directory = directory_at(i);
+        struct nml_phrase path = nml_phrase_of("%s/%sXXXXXX", directory.text, name.text);
 
+        if (directory.text[0]) {
             rc = prepare_directory(root, directory.text);
             rc = rc < 0 ? rc : write_new(&path, text);
-            if (rc == 0) {
-                moves->path = strdup(path.text);
-                return moves->path ? 0 : -ENOMEM;
+        }
+        if (rc == 0) {
+            moves->path = strdup(path.text);
+            return moves->path ? 0 : -ENOMEM;
+        }
+    }
+    return rc;
+}
+
+int nml_moves_list(const struct nml_root *root, int optimizer, struct nml_strings *paths)
+{
+    const struct nml_phrase prefix =
+        optimizer ? name_of(NML_WHILE_OPTIMIZING, optimizer) : nml_phrase_of(OPTIMIZE_PREFIX);
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < DIRECTORY_COUNT; i++) {
+        const struct nml_phrase directory = directory_at(i);
+        struct nml_strings names = {0};
+
+        if (is_ours_alone(directory.text)) {
+            nml_root_list(root, directory.text + 1, &names);
+        }
+        NML_FOR_EACH (name, names) {
+            const struct nml_phrase path = nml_phrase_of("%s/%s", directory.text, *name);
+
+            /* A name with a dot is a replacement that is still being written. */
+            if (rc == 0 && nml_string_starts_with(*name, prefix.text) && !strchr(*name, '.') &&
+                !nml_strings_contain(paths, path.text)) {
+                rc = nml_strings_add(paths, path.text);
             }
         }
+        nml_strings_release(&names);
     }
     return rc;
 }

@@ -25,8 +25,17 @@ struct nml_move {
     bool was_unpinned;
 };
 
+enum nml_mover {
+    NML_BY_PIN,
+    /* The undo of these two leaves alone a thread that someone else has moved since. */
+    NML_BY_OPTIMIZE,
+    /* It is to last only as long as this process. */
+    NML_WHILE_OPTIMIZING,
+};
+
 /* Starts as {0}. */
 struct nml_moves {
+    enum nml_mover mover;
     NML_LIST(struct nml_move) threads;
     NML_LIST(struct nml_idset) sets;
     /* A task that started from then on may have inherited the new CPUs. */
@@ -56,6 +65,10 @@ int nml_moves_index(struct nml_moves *moves, const struct nml_idset *cpus, size_
 /* Adds a move, with these as its new CPUs. */
 int nml_moves_add(struct nml_moves *moves, struct nml_move move, const struct nml_idset *cpus);
 
+/* Gives the thread the move's new CPUs, unless it has ended. */
+int nml_make_move(const struct nml_root *root, const struct nml_moves *moves,
+                  const struct nml_move *move, struct nml_error *error);
+
 /* NULL if that thread is not in the record. */
 const struct nml_move *nml_move_of(const struct nml_moves *moves, struct nml_held thread);
 
@@ -75,6 +88,9 @@ int nml_moves_save(const struct nml_root *root, struct nml_moves *moves, struct 
 /* -EINVAL unless it is a record of this host since its last boot. Release moves in any case. */
 int nml_moves_load(const struct nml_root *root, const char *path, struct nml_moves *moves,
                    struct nml_error *error);
+
+/* Adds this user's records of optimize: all, or with a pid those that last as long as that one. */
+int nml_moves_list(const struct nml_root *root, int optimizer, struct nml_strings *paths);
 
 /* Removes the file, once there is nothing to undo. */
 void nml_moves_forget(struct nml_moves *moves);

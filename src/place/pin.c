@@ -3,14 +3,11 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/units.h"
 #include "os/binding.h"
 #include "os/cgroup.h"
 #include "os/cpu.h"
-#include "place/bind.h"
 #include "place/undo.h"
 
 struct pinning {
@@ -23,34 +20,12 @@ struct pinning {
     /* The moves before this one are of earlier passes. */
     size_t made;
     bool changed;
-    /* Finding a cpuset takes several files, and most threads have that of the one before. */
-    struct nml_phrase cpuset_name;
-    struct nml_idset cpuset;
+    struct nml_cpuset_cache cpusets;
 };
 
 bool nml_thread_matches(const struct nml_pin_request *request, const char *name)
 {
     return !request->match || fnmatch(request->match, name, 0) == 0;
-}
-
-static bool has_whole_cpuset(struct pinning *pinning, int thread, const struct nml_idset *cpus)
-{
-    struct nml_phrase name = {"none"};
-
-    if (nml_root_read_word(pinning->root, nml_process_file(thread, "cpuset").text, &name) < 0) {
-        nml_root_read_word(pinning->root, nml_process_file(thread, "cgroup").text, &name);
-    }
-    if (nml_string_compare(name.text, pinning->cpuset_name.text) != 0) {
-        struct nml_idset online = {0};
-        struct nml_idset nodes;
-
-        nml_root_read_list(pinning->root, "sys/devices/system/cpu/online", &online);
-        pinning->cpuset = online;
-        nml_cgroup_read_cpuset(pinning->root, thread, &pinning->cpuset, &nodes);
-        pinning->cpuset = nml_idset_and(&pinning->cpuset, &online);
-        pinning->cpuset_name = name;
-    }
-    return nml_idset_equals(cpus, &pinning->cpuset);
 }
 
 static struct nml_idset choose_cpus(struct pinning *pinning, const struct nml_idset *old)
@@ -95,7 +70,9 @@ static int record_thread(struct pinning *pinning, const struct nml_service_membe
         parent = parent ? parent : nml_move_passed_on(moves, task.parent, &old);
         parent = parent ? parent : nml_move_passed_on(moves, 0, &old);
     }
-    move.was_unpinned = parent ? parent->was_unpinned : has_whole_cpuset(pinning, thread, &old);
+    move.was_unpinned = parent ? parent->was_unpinned
+                               : nml_idset_equals(&old, nml_cpuset_of_thread(pinning->root, thread,
+                                                                             &pinning->cpusets));
     old = parent ? moves->sets.items[parent->old_cpus] : old;
     return nml_moves_index(moves, &old, &move.old_cpus) < 0 ? -ENOMEM
                                                             : nml_moves_add(moves, move, &wanted);
@@ -103,7 +80,7 @@ static int record_thread(struct pinning *pinning, const struct nml_service_membe
 
 static int record_member(struct pinning *pinning, const struct nml_service_member *member)
 {
-    struct nml_task_ids threads = {0};
+    struct nml_ids threads = {0};
     const size_t count = pinning->moves->threads.count;
     int rc = nml_list_tasks(pinning->root, member->pid, &threads) == -ENOMEM ? -ENOMEM : 0;
 
@@ -118,19 +95,6 @@ static int record_member(struct pinning *pinning, const struct nml_service_membe
     }
     free(threads.items);
     return rc;
-}
-
-static int make_move(const struct pinning *pinning, const struct nml_move *move,
-                     struct nml_error *error)
-{
-    const int rc =
-        nml_thread_lives(pinning->root, move->process.id, move->thread)
-            ? nml_bind_cpus(move->thread.id, &pinning->moves->sets.items[move->new_cpus], error)
-            : 0;
-
-    return rc == 0 || rc == -ESRCH
-               ? 0
-               : NML_FAIL(error, rc, "thread %d: %s", move->thread.id, error->message);
 }
 
 /* Records the threads that are new, saves the record, and only then moves them. */
@@ -150,18 +114,14 @@ static int make_pass(struct pinning *pinning, const struct nml_service *service,
     }
     rc = request->unsaved ? 0 : nml_moves_save(pinning->root, moves, error);
     for (; rc == 0 && pinning->made < moves->threads.count; pinning->made++) {
-        rc = make_move(pinning, &moves->threads.items[pinning->made], error);
+        rc = nml_make_move(pinning->root, moves, &moves->threads.items[pinning->made], error);
     }
     return rc;
 }
 
 static int begin_record(const struct nml_selector *target, struct nml_moves *moves)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    moves->since_ticks =
-        (now.tv_sec * NML_SECOND + now.tv_nsec) / (NML_SECOND / sysconf(_SC_CLK_TCK));
+    moves->since_ticks = nml_now_ticks();
     moves->threads.count = 0;
     moves->group_kind = target->kind;
     return nml_string_set(&moves->group, target->kind >= NML_SELECT_UNIT ? target->name : NULL);

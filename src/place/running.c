@@ -172,7 +172,7 @@ static int plan_move(struct job *job)
 void nml_warn_of_children(const struct nml_root *root, int parent,
                           const struct nml_place_request *request)
 {
-    struct nml_task_ids family = {0};
+    struct nml_ids family = {0};
     int children = 0;
 
     nml_list_family(root, parent, &family);

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "load/load.h"
 #include "os/binding.h"
+#include "os/cgroup.h"
 #include "os/cpu.h"
 #include "place/migrate.h"
 
@@ -22,7 +24,8 @@ struct undoing {
     struct nml_error *error;
     NML_LIST(struct relative) family;
     /* The threads that an earlier pass has seen. */
-    struct nml_task_ids seen;
+    struct nml_ids seen;
+    struct nml_cpuset_cache cpusets;
 };
 
 static const struct relative *find_relative(const struct undoing *undoing, int pid)
@@ -76,7 +79,7 @@ static int find_family(struct undoing *undoing)
 {
     const struct nml_moves *moves = undoing->moves;
     struct nml_service group = {0};
-    struct nml_task_ids all = {0};
+    struct nml_ids all = {0};
     struct nml_error ignored;
     int rc = 0;
 
@@ -123,12 +126,41 @@ static int add_later_moves(const struct nml_root *root, struct nml_moves *moves)
     return rc;
 }
 
+int nml_take_back_move(const struct nml_moves *moves, const struct nml_move *move, int thread)
+{
+    struct nml_idset mask = moves->sets.items[move->old_cpus];
+
+    /* Newer kernels keep a thread to the mask that was asked for, even if its cpuset grows. */
+    if (move->was_unpinned) {
+        nml_idset_add_range(&mask, 0, NML_MAX_CPUS - 1);
+    }
+    return nml_affinity_set(thread, &mask);
+}
+
+/* Whether the thread's CPUs come from the record, and at most its cpuset has changed since. */
+static bool has_our_cpus(struct undoing *undoing, struct nml_held thread,
+                         const struct nml_idset *cpus)
+{
+    const struct nml_moves *moves = undoing->moves;
+    const struct nml_idset *cpuset =
+        nml_cpuset_of_thread(undoing->root, thread.id, &undoing->cpusets);
+    bool found = nml_idset_equals(cpus, cpuset);
+
+    NML_FOR_EACH (move, moves->threads) {
+        if (!found && move->thread.id == thread.id) {
+            const struct nml_idset left = nml_idset_and(&moves->sets.items[move->new_cpus], cpuset);
+
+            found = nml_idset_equals(cpus, &left);
+        }
+    }
+    return found;
+}
+
 /* One thread's failure does not stop the others from going back. */
 static void restore_thread(struct undoing *undoing, const struct relative *relative, int thread)
 {
     const struct nml_moves *moves = undoing->moves;
     const struct nml_move *move;
-    struct nml_idset mask;
     struct nml_idset cpus;
     struct nml_task task;
     int rc;
@@ -138,18 +170,18 @@ static void restore_thread(struct undoing *undoing, const struct relative *relat
         return;
     }
     move = nml_move_of(moves, (struct nml_held){thread, task.start_ticks});
+    if (move && moves->mover != NML_BY_PIN && !has_our_cpus(undoing, move->thread, &cpus)) {
+        undoing->undone->yielded_threads +=
+            !nml_idset_equals(&cpus, &moves->sets.items[move->old_cpus]);
+        return;
+    }
     if (!move && task.start_ticks >= moves->since_ticks) {
         move = nml_move_passed_on(moves, relative->origin, &cpus);
     }
     if (!move) {
         return;
     }
-    mask = moves->sets.items[move->old_cpus];
-    /* Newer kernels keep a thread to the mask that was asked for, even if its cpuset grows. */
-    if (move->was_unpinned) {
-        nml_idset_add_range(&mask, 0, NML_MAX_CPUS - 1);
-    }
-    rc = nml_affinity_set(thread, &mask);
+    rc = nml_take_back_move(moves, move, thread);
     if (rc == 0) {
         undoing->undone->threads++;
     } else if (rc != -ESRCH && !nml_idset_equals(&cpus, &moves->sets.items[move->old_cpus])) {
@@ -162,22 +194,16 @@ static void restore_thread(struct undoing *undoing, const struct relative *relat
 
 static int visit_thread(struct undoing *undoing, const struct relative *relative, int thread)
 {
-    NML_FOR_EACH (seen, undoing->seen) {
-        if (*seen == thread) {
-            return 0;
-        }
+    if (nml_ids_have(&undoing->seen, thread)) {
+        return 0;
     }
     restore_thread(undoing, relative, thread);
-    if (!NML_LIST_ADD(&undoing->seen)) {
-        return -ENOMEM;
-    }
-    undoing->seen.items[undoing->seen.count - 1] = thread;
-    return 0;
+    return nml_ids_add(&undoing->seen, thread);
 }
 
 static int make_pass(struct undoing *undoing)
 {
-    struct nml_task_ids threads = {0};
+    struct nml_ids threads = {0};
     int rc = find_family(undoing);
 
     NML_FOR_EACH (relative, undoing->family) {
@@ -195,7 +221,8 @@ static int restore_threads(struct undoing *undoing)
 {
     struct nml_undone *undone = undoing->undone;
     size_t before = SIZE_MAX;
-    int rc = add_later_moves(undoing->root, undoing->moves);
+    int rc =
+        undoing->moves->mover == NML_BY_PIN ? add_later_moves(undoing->root, undoing->moves) : 0;
 
     for (int pass = 0; rc == 0 && undone->threads != before && pass < NML_MOST_PASSES; pass++) {
         before = undone->threads;
@@ -273,10 +300,34 @@ static void undo_saved(const void *context)
     if (nml_moves_load(saved->root, saved->path, &moves, &ignored) == 0) {
         nml_undo(saved->root, &moves, &undone, &ignored);
     }
+    nml_moves_release(&moves);
 }
 
 int nml_guard_moves(const struct nml_root *root, const struct nml_moves *moves,
                     struct nml_guard *guard, struct nml_error *error)
 {
     return nml_guard_start(guard, undo_saved, &(struct saved_record){root, moves->path}, error);
+}
+
+struct optimizer {
+    const struct nml_root *root;
+    int pid;
+};
+
+static void undo_all_of(const void *context)
+{
+    const struct optimizer *optimizer = context;
+    struct nml_strings paths = {0};
+
+    nml_moves_list(optimizer->root, optimizer->pid, &paths);
+    NML_FOR_EACH (path, paths) {
+        undo_saved(&(struct saved_record){optimizer->root, *path});
+    }
+    nml_strings_release(&paths);
+}
+
+int nml_guard_optimizer(const struct nml_root *root, struct nml_guard *guard,
+                        struct nml_error *error)
+{
+    return nml_guard_start(guard, undo_all_of, &(struct optimizer){root, getpid()}, error);
 }

@@ -9,9 +9,14 @@ struct nml_undone {
     size_t threads;
     /* Threads that could not be put back. */
     size_t stuck_threads;
+    /* Threads that someone else has moved since, and that were left so. */
+    size_t yielded_threads;
     /* The pages were sent to moves->home_node. */
     bool pages;
 };
+
+/* Gives a thread, which may be an heir, the old CPUs of one move. It checks nothing. */
+int nml_take_back_move(const struct nml_moves *moves, const struct nml_move *move, int thread);
 
 /*
  * Gives each thread its old CPUs; also those that have inherited the new ones since, in the same
@@ -30,3 +35,7 @@ int nml_undo(const struct nml_root *root, struct nml_moves *moves, struct nml_un
  */
 int nml_guard_moves(const struct nml_root *root, const struct nml_moves *moves,
                     struct nml_guard *guard, struct nml_error *error);
+
+/* The same for all records that this process will save as NML_WHILE_OPTIMIZING. */
+int nml_guard_optimizer(const struct nml_root *root, struct nml_guard *guard,
+                        struct nml_error *error);

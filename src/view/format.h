@@ -14,6 +14,8 @@ enum nml_content {
     NML_CONTENT_REPORT = 1 << 4,
     NML_CONTENT_DIFF = 1 << 5,
     NML_CONTENT_FLEET = 1 << 6,
+    /* Which threads talk to each other. */
+    NML_CONTENT_SHARING = 1 << 7,
 };
 
 struct nml_result {
@@ -43,3 +45,7 @@ struct nml_format {
 
 /* Each format in turn, then NULL: text, json, csv, prometheus, html. */
 const struct nml_format *nml_format_at(size_t index);
+
+/* In Prometheus's format. No name is also in a snapshot's metrics, so both files can be collected.
+ */
+void nml_write_watch_metrics(struct nml_text *out, const struct nml_watch_counts *counts);

@@ -56,6 +56,9 @@ void nml_view_findings(const struct nml_page *page, const struct nml_snapshot *s
 /* Names the firmware tables that only root could have read, if any. */
 void nml_view_unread(const struct nml_page *page, const struct nml_settings *settings);
 
+/* The groups with their evidence, the placements, and the verdict. */
+void nml_view_optimization(const struct nml_page *page, const struct nml_snapshot *snapshot);
+
 void nml_view_diff(const struct nml_page *page, const struct nml_diff *diff);
 void nml_view_diff_csv(struct nml_text *out, const struct nml_diff *diff);
 

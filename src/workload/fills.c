@@ -34,7 +34,7 @@ struct watch {
     struct nml_snapshot *snapshot;
     const struct nml_fills_request *request;
     struct nml_root root;
-    struct nml_task_ids threads;
+    struct nml_ids threads;
     struct nml_counter software[SOFTWARE_EVENT_COUNT];
     struct nml_counter hardware[NML_MOST_FILL_EVENTS];
     struct nml_footprint footprint;
@@ -43,7 +43,7 @@ struct watch {
 
 static int list_threads(struct watch *watch)
 {
-    struct nml_task_ids threads = {0};
+    struct nml_ids threads = {0};
     int rc = 0;
 
     NML_FOR_EACH (member, watch->footprint.service.members) {

@@ -18,7 +18,7 @@ static int compare_threads(const void *left, const void *right)
 static int count_migrations(struct nml_footprint *footprint, const struct nml_root *root, int pid)
 {
     const size_t sorted = footprint->moves.count;
-    struct nml_task_ids threads = {0};
+    struct nml_ids threads = {0};
     struct nml_text text = {0};
     int rc = 0;
 

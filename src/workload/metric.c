@@ -272,3 +272,22 @@ int nml_metric_take(struct nml_metric *metric, double *figure, struct nml_error 
     metric->known_unit = metric->unit;
     return 0;
 }
+
+int nml_metric_of_run(struct nml_metric *metric, const struct nml_phrase *last_words,
+                      double *figure, struct nml_error *error)
+{
+    /* The largest value that a snapshot accepts, less room for a confidence interval. */
+    const double largest = 1e13;
+
+    if (nml_metric_take(metric, figure, error) < 0) {
+        return -EDOM;
+    }
+    if (isnan(*figure)) {
+        return NML_FAIL(error, -ECHILD, "--metric found no number in the program's output%s%s",
+                        last_words->text[0] ? "; the last line was: " : "", last_words->text);
+    }
+    return *figure >= 0 && *figure <= largest
+               ? 0
+               : NML_FAIL(error, -ECHILD, "--metric found %g, but the value must be from 0 to %g",
+                          *figure, largest);
+}

@@ -34,3 +34,7 @@ void nml_metric_read_line(void *metric, const char *raw);
  * unit than in an earlier run.
  */
 int nml_metric_take(struct nml_metric *metric, double *figure, struct nml_error *error);
+
+/* The same, but -ECHILD if there is no usable figure. last_words are the program's, or empty. */
+int nml_metric_of_run(struct nml_metric *metric, const struct nml_phrase *last_words,
+                      double *figure, struct nml_error *error);

@@ -7,6 +7,7 @@
 #include "base/stats.h"
 #include "base/units.h"
 #include "discover/processes/processes.h"
+#include "discover/processes/watch.h"
 #include "discover/sysfs/node_memory.h"
 #include "os/cpu.h"
 
@@ -56,19 +57,13 @@ static int update_cpus(struct nml_monitor *monitor)
     struct nml_load *load = &monitor->snapshot->load;
     const struct nml_cpu_times before = monitor->times;
     int rc = nml_cpu_times_read(&monitor->root, &monitor->times);
-    const struct nml_idset both = nml_idset_and(&before.listed, &monitor->times.listed);
 
-    nml_records_clear(&nml_cpu_load_schema, &load->cpus);
+    if (nml_record_cpu_load(&before, &monitor->times, load) < 0) {
+        return -ENOMEM;
+    }
     load->watched_seconds = round((double)(monitor->times.at_ns - before.at_ns) / NML_MS) / 1000;
     load->busy_cpus = rc == 0 ? 0 : NAN;
-    NML_FOR_EACH_ID (id, &both) {
-        struct nml_cpu_load *cpu = nml_record_add(&nml_cpu_load_schema, &load->cpus);
-
-        if (!cpu) {
-            return -ENOMEM;
-        }
-        cpu->cpu = id;
-        cpu->busy = round(1000 * nml_cpu_busy_share(&before, &monitor->times, id)) / 1000;
+    NML_FOR_EACH (cpu, load->cpus) {
         load->busy_cpus += cpu->busy;
     }
     load->busy_cpus = round(100 * load->busy_cpus) / 100;

@@ -24,9 +24,6 @@
 #define LEAST_TIMEOUT_NS (60 * NML_SECOND)
 #define TIMEOUT_MULTIPLE 50
 
-/* The largest value that a snapshot accepts, less room for a confidence interval. */
-#define LARGEST_FIGURE 1e13
-
 struct entry {
     const struct nml_candidate *candidate;
     int64_t last_run_ns;
@@ -58,23 +55,7 @@ static int take_figure(struct trial *trial, const struct nml_child *child, doubl
         *figure = (double)(child->outcome.end_ns - child->outcome.start_ns) / NML_SECOND;
         return 0;
     }
-    if (nml_metric_take(&trial->metric, figure, trial->error) < 0) {
-        return -EDOM;
-    }
-    if (isnan(*figure)) {
-        return child->last_words.text[0]
-                   ? NML_FAIL(
-                         trial->error, -ECHILD,
-                         "--metric found no number in the program's output; the last line was: %s",
-                         child->last_words.text)
-                   : NML_FAIL(trial->error, -ECHILD,
-                              "--metric found no number in the program's output");
-    }
-    return *figure >= 0 && *figure <= LARGEST_FIGURE
-               ? 0
-               : NML_FAIL(trial->error, -ECHILD,
-                          "--metric found %g, but the value must be from 0 to %g", *figure,
-                          LARGEST_FIGURE);
+    return nml_metric_of_run(&trial->metric, &child->last_words, figure, trial->error);
 }
 
 /* place is NULL to leave it unbound. */

@@ -60,7 +60,7 @@ TEST(threads_and_children_are_counted_and_events_of_one_origin_added)
     struct nml_fills_request request = {.release = open_gate,
                                         .events = {.items = events, .assumed = true},
                                         .limits.deadline_ns = INT64_MAX};
-    struct nml_task_ids self = {(int[]){0}, 1, false};
+    struct nml_ids self = {(int[]){0}, 1, false};
     struct nml_counter probe = {0};
     struct nml_snapshot *server;
     struct nml_text text = {0};

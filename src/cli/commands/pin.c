@@ -123,7 +123,7 @@ const struct command pin_command = {
                  "and a PID alone one CPU for each thread that it has now)")},
             {0},
         },
-    .operands = {OPERAND_PID, "[PID]", NULL},
+    .operands = {.kind = OPERAND_PID, .usage = "[PID]"},
     .discovery = DISCOVER_CPUS,
     .contents = PLAIN_CONTENTS,
     .check = check,

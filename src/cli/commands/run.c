@@ -38,7 +38,9 @@ const struct command run_command = {
     .groups = {PLACING_OPTIONS(options, request, NULL), SOME_OUTPUT_OPTIONS("verbose")},
     .option_help =
         (const struct option_help[]){{"verbose", TR_LATER("say where the program is placed")}, {0}},
-    .operands = {OPERAND_PROGRAM, PROGRAM_USAGE, "a program, after --"},
+    .operands = {.kind = OPERAND_PROGRAM,
+                 .usage = PROGRAM_USAGE,
+                 .required = "a program, after --"},
     .discovery = DISCOVER_CPUS,
     .contents = NML_CONTENT_TEXT,
     .passes_status = true,

@@ -147,7 +147,8 @@ static int split_words(int argc, char **argv, struct invocation *invocation,
         const char *word = argv[optind];
         const bool is_option = !options_ended && word[0] == '-' && word[1];
 
-        if (!is_option && invocation->command->operands.kind == OPERAND_PROGRAM) {
+        if ((!is_option && invocation->command->operands.kind == OPERAND_PROGRAM) ||
+            (options_ended && invocation->command->operands.then_program)) {
             invocation->program = argv + optind;
         } else if (!is_option) {
             rc = add_word(invocation, argv[optind++], error);

@@ -147,8 +147,8 @@ static int read_entries(const struct nml_root *root, struct nml_census *census,
                         struct nml_census *next)
 {
     const int self = root->live ? getpid() : 0;
-    struct nml_task_ids pids = {0};
-    struct nml_task_ids kernel = {0};
+    struct nml_ids pids = {0};
+    struct nml_ids kernel = {0};
     size_t old = 0;
     int rc = nml_list_tasks(root, NML_UNKNOWN, &pids);
 

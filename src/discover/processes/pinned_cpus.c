@@ -8,7 +8,7 @@
 
 /* The CPUs of a process's threads that cannot run on all of our CPUs. */
 static struct nml_idset pinned_cpus(const struct nml_root *root, int pid,
-                                    const struct nml_idset *ours, struct nml_task_ids *threads)
+                                    const struct nml_idset *ours, struct nml_ids *threads)
 {
     struct nml_idset pinned = {0};
 
@@ -61,9 +61,9 @@ int nml_read_pinned_cpus(const struct nml_root *root, int except, struct nml_sna
 {
     const struct nml_idset ours =
         nml_idset_minus(&snapshot->machine.allowed.cpus, &snapshot->settings.isolated_cpus);
-    struct nml_task_ids processes = {0};
-    struct nml_task_ids threads = {0};
-    struct nml_task_ids kernel = {0};
+    struct nml_ids processes = {0};
+    struct nml_ids threads = {0};
+    struct nml_ids kernel = {0};
     int rc;
 
     nml_records_clear(&nml_pinned_cpus_schema, &snapshot->load.pinned_cpus);

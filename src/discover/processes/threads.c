@@ -110,6 +110,7 @@ static int read_thread(const struct reading *reading, int pid, int id,
                        const struct nml_thread *earlier)
 {
     struct nml_thread seen = {.id = id, .pid = pid};
+    struct nml_schedule schedule;
     struct nml_task task;
 
     if (nml_read_task(reading->root, pid, id, &task) < 0) {
@@ -117,16 +118,17 @@ static int read_thread(const struct reading *reading, int pid, int id,
     }
     seen.name = task.name;
     seen.cpu = task.cpu;
+    schedule = (struct nml_schedule){.ran_ns = task.cpu_ns, .waited_ns = NML_UNKNOWN};
+    nml_read_schedule(reading->root, pid, id, &schedule);
     seen.sample = (struct nml_thread_sample){
-        .ran_ns = task.cpu_ns, .waited_ns = NML_UNKNOWN, .runnable = task.runnable};
-    nml_read_schedule(reading->root, pid, id, &seen.sample.ran_ns, &seen.sample.waited_ns);
+        .ran_ns = schedule.ran_ns, .waited_ns = schedule.waited_ns, .runnable = task.runnable};
     return add_thread(reading, &seen, earlier);
 }
 
 static int read_member(const struct reading *reading, const struct nml_service_member *member)
 {
     const struct nml_thread *earlier = first_thread_of(reading->before, member->pid);
-    struct nml_task_ids ids = {0};
+    struct nml_ids ids = {0};
     int rc = 0;
 
     if (earlier && member->idle_since_ns > 0 && earlier->sample.at_ns > member->idle_since_ns) {

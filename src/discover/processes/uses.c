@@ -193,7 +193,7 @@ int nml_read_uses(const struct nml_root *root, const int *pids, size_t count, bo
                   struct nml_process *process)
 {
     struct scan scan = {.root = root, .process = process};
-    struct nml_task_ids descriptors = {0};
+    struct nml_ids descriptors = {0};
     int rc = 0;
 
     /* The first comes last, and lends its tables of sockets, which are slow to read, to all. */

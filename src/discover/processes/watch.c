@@ -90,16 +90,12 @@ static double interface_bytes(const struct nml_text *table, const char *name)
     return numbers[0] + numbers[8];
 }
 
-static int wait_a_moment(const struct nml_root *root, struct window *window, struct nml_load *load)
+int nml_record_cpu_load(const struct nml_cpu_times *before, const struct nml_cpu_times *after,
+                        struct nml_load *load)
 {
-    struct nml_idset listed;
+    const struct nml_idset listed = nml_idset_and(&before->listed, &after->listed);
 
-    for (int end = 0; end <= 1; end++) {
-        nml_sleep_ns(end * WATCH_NS);
-        nml_root_read(root, "proc/net/dev", &window->network[end]);
-        nml_cpu_times_read(root, &window->cpus[end]);
-    }
-    listed = nml_idset_and(&window->cpus[0].listed, &window->cpus[1].listed);
+    nml_records_clear(&nml_cpu_load_schema, &load->cpus);
     NML_FOR_EACH_ID (cpu, &listed) {
         struct nml_cpu_load *entry = nml_record_add(&nml_cpu_load_schema, &load->cpus);
 
@@ -107,10 +103,19 @@ static int wait_a_moment(const struct nml_root *root, struct window *window, str
             return -ENOMEM;
         }
         entry->cpu = cpu;
-        entry->busy =
-            round(100 * nml_cpu_busy_share(&window->cpus[0], &window->cpus[1], cpu)) / 100;
+        entry->busy = round(1000 * nml_cpu_busy_share(before, after, cpu)) / 1000;
     }
     return 0;
+}
+
+static int wait_a_moment(const struct nml_root *root, struct window *window, struct nml_load *load)
+{
+    for (int end = 0; end <= 1; end++) {
+        nml_sleep_ns(end * WATCH_NS);
+        nml_root_read(root, "proc/net/dev", &window->network[end]);
+        nml_cpu_times_read(root, &window->cpus[end]);
+    }
+    return nml_record_cpu_load(&window->cpus[0], &window->cpus[1], load);
 }
 
 static int read_devices(const struct nml_root *root, const struct window *window,

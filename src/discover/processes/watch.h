@@ -2,6 +2,7 @@
 #pragma once
 
 #include "discover/processes/processes.h"
+#include "os/cpu.h"
 
 enum nml_role {
     /* These two go into the snapshot's services, and must come first. */
@@ -26,3 +27,7 @@ struct nml_watched {
  */
 int nml_watch(const struct nml_root *root, const struct nml_watched *watched, size_t count,
               int64_t budget_bytes, struct nml_snapshot *snapshot);
+
+/* Replaces load->cpus by how busy each CPU was between the two readings. */
+int nml_record_cpu_load(const struct nml_cpu_times *before, const struct nml_cpu_times *after,
+                        struct nml_load *load);

@@ -57,6 +57,22 @@ static int read_strings(const json_t *json, const char *path, struct nml_strings
     return valid ? rc : expected(error, path, "a list of strings");
 }
 
+static int read_ids(const json_t *json, const char *path, struct nml_ids *ids,
+                    struct nml_error *error)
+{
+    bool valid = json_is_array(json);
+    int rc = 0;
+
+    ids->unknown = false;
+    for (size_t i = 0; valid && rc == 0 && i < json_array_size(json); i++) {
+        const json_t *item = json_array_get(json, i);
+
+        valid = is_whole_number(item, INT_MAX);
+        rc = valid ? nml_ids_add(ids, (int)json_number_value(item)) : 0;
+    }
+    return valid ? rc : expected(error, path, "a list of ids");
+}
+
 static int read_distances(json_t *json, const char *path, struct nml_distances *distances,
                           struct nml_error *error)
 {
@@ -212,6 +228,8 @@ static int read_field(struct reader *reader, const struct nml_schema *schema,
         return read_enum(reader, schema, field, json, path, record);
     case NML_FIELD_STRINGS:
         return read_strings(json, path, value, reader->error);
+    case NML_FIELD_IDS:
+        return read_ids(json, path, value, reader->error);
     case NML_FIELD_DISTANCES:
         return read_distances(json, path, value, reader->error);
     case NML_FIELD_RECORD:

@@ -127,10 +127,14 @@ static bool scan_item(struct scanner *scanner, const struct nml_field *field, vo
 {
     const char *string;
     void *record;
+    double id;
 
     switch (field->type) {
     case NML_FIELD_DISTANCES:
         return scan_distance(scanner, list);
+    case NML_FIELD_IDS:
+        id = take_number(scanner, true);
+        return id >= 0 && id <= INT_MAX && nml_ids_add(list, (int)id) == 0;
     case NML_FIELD_STRINGS:
         string = take_string(scanner);
         return string && nml_strings_add(list, string) == 0;

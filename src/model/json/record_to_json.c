@@ -138,6 +138,16 @@ static void put_strings(struct writer *writer, const struct nml_strings *strings
     close_with(writer, "]");
 }
 
+static void put_ids(struct writer *writer, const struct nml_ids *ids)
+{
+    open_with(writer, "[");
+    NML_FOR_EACH (id, *ids) {
+        begin_member(writer);
+        put_decimal(writer, *id, 0);
+    }
+    close_with(writer, "]");
+}
+
 /* A key must not repeat, so a node that is listed twice has its first place and its last value. */
 static void put_distances(struct writer *writer, const struct nml_distances *distances)
 {
@@ -232,6 +242,9 @@ static void put_value(struct writer *writer, const struct nml_schema *schema,
         break;
     case NML_FIELD_STRINGS:
         put_strings(writer, value);
+        break;
+    case NML_FIELD_IDS:
+        put_ids(writer, value);
         break;
     case NML_FIELD_DISTANCES:
         put_distances(writer, value);

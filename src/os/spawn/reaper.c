@@ -81,7 +81,7 @@ static void await_program(int program, struct nml_outcome *outcome)
 /* Only its own children, whose ids cannot be reused yet. It then inherits their children. */
 static int kill_children(const struct nml_root *root, struct nml_phrase *killed)
 {
-    struct nml_task_ids pids = {0};
+    struct nml_ids pids = {0};
     int count = 0;
 
     nml_list_tasks(root, NML_UNKNOWN, &pids);

@@ -286,6 +286,28 @@ static void write_metrics(struct nml_text *out, const struct nml_result *result)
     put_measurements(&family, result->snapshot);
 }
 
+void nml_write_watch_metrics(struct nml_text *out, const struct nml_watch_counts *counts)
+{
+    struct family family = {.out = out};
+
+    put_single(&family, "optimize_timestamp_seconds", "When this file was written.",
+               (double)counts->at_seconds);
+    put_single(&family, "optimize_looks_total", "Looks that were taken.", (double)counts->looks);
+    for (enum nml_effect verdict = NML_FASTER; verdict <= NML_EFFECT_UNKNOWN; verdict++) {
+        add_label(&family, "verdict", nml_names_get(&nml_effect_names, verdict));
+        add_sample(&family, (double)counts->decisions[verdict]);
+    }
+    put_family(&family, "optimize_decisions_total", "Decisions with each verdict.");
+    put_single(&family, "optimize_undone_total", "Placements that were kept, and later undone.",
+               (double)counts->undone);
+    put_single(&family, "optimize_groups", "Groups of threads that the last look found.",
+               (double)counts->groups);
+    put_single(&family, "optimize_placed_threads", "Threads that are placed now.",
+               (double)counts->placed_threads);
+    put_single(&family, "optimize_cpu_seconds_total", "CPU time that the watch has used.",
+               counts->cpu_seconds);
+}
+
 const struct nml_format nml_prometheus_format = {
     .name = "prometheus",
     .suffix = ".prom",

@@ -17,6 +17,7 @@ typedef struct nml_phrase nml_page_writer(struct nml_text *out, const struct nml
 nml_page_writer nml_html_report;
 nml_page_writer nml_html_diff;
 nml_page_writer nml_html_fleet;
+nml_page_writer nml_html_optimization;
 
 /* Opens the box of a verdict; the caller adds paragraphs, and closes the <div>. */
 void nml_html_open_verdict(struct nml_text *out, enum nml_verdict verdict, const char *headline);
@@ -45,6 +46,9 @@ void nml_html_close_finding(struct nml_text *out);
 struct nml_page nml_html_text_page(struct nml_text *out);
 
 void nml_html_machine(struct nml_text *out, const struct nml_snapshot *snapshot);
+
+/* The graph over the L3 groups, and the verdict; nothing if the snapshot has no sharing. */
+void nml_html_sharing(struct nml_text *out, const struct nml_snapshot *snapshot);
 
 /* The table of a fleet's hosts. It links to the groups and findings by their numbers. */
 void nml_html_hosts(struct nml_text *out, const struct nml_fleet *fleet);

@@ -34,6 +34,9 @@ static nml_page_writer *writer_for(unsigned contents)
     if (contents & NML_CONTENT_DIFF) {
         return nml_html_diff;
     }
+    if (contents & NML_CONTENT_SHARING) {
+        return nml_html_optimization;
+    }
     return contents & NML_CONTENT_FLEET ? nml_html_fleet : nml_html_report;
 }
 
@@ -53,7 +56,7 @@ static void write_page(struct nml_text *out, const struct nml_result *result)
 const struct nml_format nml_html_format = {
     .name = "html",
     .suffix = ".html",
-    .contents = NML_CONTENT_REPORT | NML_CONTENT_DIFF | NML_CONTENT_FLEET,
+    .contents = NML_CONTENT_REPORT | NML_CONTENT_DIFF | NML_CONTENT_FLEET | NML_CONTENT_SHARING,
     .for_people = true,
     .write = write_page,
 };

@@ -3,6 +3,7 @@
 #include "diagnose/commands.h"
 #include "fleet/facts.h"
 #include "view/kinds.h"
+#include "view/notes/sharing.h"
 
 /* A map with more rows than this takes the page's whole width. */
 #define MOST_NARROW_ROWS 16
@@ -158,10 +159,23 @@ struct nml_phrase nml_html_report(struct nml_text *out, const struct nml_result 
     put_verdict(out, snapshot);
     put_findings(out, snapshot);
     nml_html_machine(out, snapshot);
+    nml_html_sharing(out, snapshot);
     put_measurements(out, snapshot);
     put_settings(out, snapshot);
     nml_html(out, "<footer>%s</footer>\n",
              TR("Point at a cell, a dot or a part to see its values."));
     return snapshot->host.name ? nml_phrase_of(TR("NUMA report for %s"), snapshot->host.name)
                                : nml_phrase_of("%s", TR("NUMA report"));
+}
+
+struct nml_phrase nml_html_optimization(struct nml_text *out, const struct nml_result *result)
+{
+    put_origin(out, result->snapshot);
+    nml_html_sharing(out, result->snapshot);
+    NML_FOR_EACH (warning, result->snapshot->warnings) {
+        nml_html(out, "<p class=\"caution\">%s</p>\n", *warning);
+    }
+    nml_html(out, "<footer>%s</footer>\n",
+             TR("Point at a cell, a dot or a part to see its values."));
+    return nml_sharing_title(&result->snapshot->sharing);
 }

@@ -49,3 +49,27 @@ void nml_put_with_commands(const struct nml_page *page, const char *label, size_
     }
     page->out->failed |= nml_text_release(&piece.text) < 0;
 }
+
+void nml_put_notes(const struct nml_page *page, struct nml_notes notes, size_t indent)
+{
+    size_t label_width = 0;
+
+    NML_FOR_EACH (note, notes.list) {
+        label_width = NML_MAX(label_width, nml_string_width(note->label.text));
+    }
+    NML_FOR_EACH (note, notes.list) {
+        const char *text = nml_text_string(&note->text);
+        const struct nml_phrase label = nml_phrase_of("%*s%s", (int)indent, "", note->label.text);
+
+        if (!note->label.text[0] && note->is_command) {
+            nml_put_command(page, indent, text);
+        } else if (!note->label.text[0]) {
+            nml_put_labelled(page, "", indent, text);
+        } else if (note->is_command) {
+            nml_text_printf(page->out, "%s %s\n", label.text, text);
+        } else {
+            nml_put_labelled(page, label.text, indent + label_width + 1, text);
+        }
+    }
+    page->out->failed |= nml_notes_release(&notes) < 0;
+}

@@ -1,6 +1,7 @@
 /* Titles, and labelled lines of any length, for the views of machines, processes and fleets. */
 #pragma once
 
+#include "view/notes/notes.h"
 #include "view/text/layout.h"
 
 /* An empty line and a title in bold. The remark follows in parentheses, unless it is NULL. */
@@ -21,3 +22,6 @@ void nml_put_with_commands(const struct nml_page *page, const char *label, size_
 
 /* The cpulist form, never shortened. It is stored in storage, which the caller releases. */
 const char *nml_whole_list(const struct nml_idset *set, struct nml_text *storage);
+
+/* Labelled notes line up. Releases the notes. */
+void nml_put_notes(const struct nml_page *page, struct nml_notes notes, size_t indent);

@@ -235,6 +235,14 @@ void nml_view_moves(const struct nml_page *page, const struct nml_pin_report *re
     }
 }
 
+static void put_restored(const struct nml_page *page, size_t count)
+{
+    nml_text_printf(page->out,
+                    TRN("%zu thread has its old CPUs again.\n",
+                        "%zu threads have their old CPUs again.\n", count),
+                    count);
+}
+
 void nml_view_undone(const struct nml_page *page, const struct nml_moves *moves,
                      const struct nml_undone *undone)
 {
@@ -242,11 +250,29 @@ void nml_view_undone(const struct nml_page *page, const struct nml_moves *moves,
         nml_text_puts(page->out, TR("The threads that were moved have all ended.\n"));
         return;
     }
-    nml_text_printf(page->out,
-                    TRN("%zu thread has its old CPUs again.\n",
-                        "%zu threads have their old CPUs again.\n", undone->threads),
-                    undone->threads);
+    put_restored(page, undone->threads);
     if (undone->pages) {
         nml_text_printf(page->out, TR("The pages were sent back to node %d.\n"), moves->home_node);
+    }
+}
+
+void nml_view_unoptimized(const struct nml_page *page, const struct nml_undone *undone)
+{
+    if (undone->threads > 0) {
+        put_restored(page, undone->threads);
+    } else if (undone->yielded_threads == 0) {
+        nml_text_puts(page->out, TR("There is nothing to undo: no thread is placed by this user's "
+                                    "optimize.\n"));
+    }
+    if (undone->yielded_threads > 0) {
+        nml_text_printf(
+            page->out,
+            TRN("%zu thread has been pinned by someone else since, and is left so.\n",
+                "%zu threads have been pinned by someone else since, and are left so.\n",
+                undone->yielded_threads),
+            undone->yielded_threads);
+    }
+    if (undone->pages) {
+        nml_text_puts(page->out, TR("The pages were sent back.\n"));
     }
 }

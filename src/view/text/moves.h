@@ -16,3 +16,6 @@ void nml_view_moves(const struct nml_page *page, const struct nml_pin_report *re
 
 void nml_view_undone(const struct nml_page *page, const struct nml_moves *moves,
                      const struct nml_undone *undone);
+
+/* The same for optimize --undo. */
+void nml_view_unoptimized(const struct nml_page *page, const struct nml_undone *undone);

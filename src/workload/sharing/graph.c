@@ -1,0 +1,207 @@
+#include "workload/sharing/graph.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* A pointer counts if anything changed in so many lines from it on. */
+#define NEAR_LINES 4
+/* Shares are multiplied by these. A weight is the root of a share. */
+#define UNWRITTEN_WORTH 0.005F
+#define UNREADABLE_WORTH 0.5F
+#define CROWD_WORTH 0.5F
+#define SAME_LINE_WORTH 0.25F
+
+/* Fewer holders than this are no crowd, even if they are the whole program. */
+#define LEAST_CROWD 4
+#define MOST_IN_ONE_LINE 8
+/* A thread with a pair of this weight has found its partner. */
+#define PARTNER_WEIGHT 0.3
+#define LEAST_SAVED_WEIGHT 0.05
+
+/* One object that two threads have. The first has the lower index. */
+struct tie {
+    uint32_t threads[2];
+    float shares[2];
+    enum nml_via via;
+};
+
+struct graph {
+    const struct nml_evidence *evidence;
+    const struct nml_windows *windows;
+    NML_LIST(struct tie) ties;
+    /* Each thread's heaviest pair. */
+    double *best;
+    bool failed;
+};
+
+static void add_tie(struct graph *graph, const struct nml_clue *a, const struct nml_clue *b,
+                    float worth)
+{
+    const struct nml_clue *low = a->thread < b->thread ? a : b;
+    const struct nml_clue *high = a->thread < b->thread ? b : a;
+    struct tie *tie = a->thread != b->thread ? NML_LIST_ADD(&graph->ties) : NULL;
+
+    if (tie) {
+        *tie = (struct tie){{low->thread, high->thread},
+                            {worth * low->share, worth * high->share},
+                            NML_MAX(a->via, b->via)};
+    }
+    graph->failed |= !tie && a->thread != b->thread;
+}
+
+static bool is_sure(const struct nml_clue *clue)
+{
+    return clue->tripped || clue->via >= NML_VIA_FUTEX;
+}
+
+static float worth_of(const struct graph *graph, const struct nml_clue *a, const struct nml_clue *b)
+{
+    const struct nml_evidence *evidence = graph->evidence;
+
+    if (a->via >= NML_VIA_PIPE) {
+        /* Two that write to one log do not talk, and two that only wait may have nothing to say. */
+        return (a->ends | b->ends) == NML_BOTH_ENDS &&
+               !(evidence->saw_calls && a->passive && b->passive);
+    }
+    if ((is_sure(a) && is_sure(b)) ||
+        nml_changed_word(nml_window_of(graph->windows, a->object), 0, NEAR_LINES) >= 0) {
+        return 1;
+    }
+    return evidence->threads.items[a->thread].space->memory_refused ? UNREADABLE_WORTH
+                                                                    : UNWRITTEN_WORTH;
+}
+
+static bool is_crowd(const struct graph *graph, const struct nml_holders *holders)
+{
+    return holders->count >= LEAST_CROWD && nml_is_widely_held(graph->evidence, holders);
+}
+
+static void tie_close_holders(struct graph *graph, const struct nml_holders *holders)
+{
+    NML_FOR_EACH (a, *holders) {
+        for (const struct nml_clue *b = holders->items; b < a; b++) {
+            add_tie(graph, a, b, worth_of(graph, a, b));
+        }
+    }
+}
+
+static bool has_partner(const struct graph *graph, const struct nml_clue *clue)
+{
+    return graph->best[clue->thread] >= PARTNER_WEIGHT;
+}
+
+/* What a crowd shares is a pool's queue if they have nothing closer, and else a mere global. */
+static void tie_crowd(struct graph *graph, const struct nml_holders *holders)
+{
+    const struct nml_clue *hub = NULL;
+    size_t with_partner = 0;
+
+    NML_FOR_EACH (clue, *holders) {
+        with_partner += has_partner(graph, clue);
+        hub = is_sure(clue) && (!hub || clue->share > hub->share) ? clue : hub;
+    }
+    NML_FOR_EACH (clue, *holders) {
+        if (hub && is_sure(clue) && 2 * with_partner <= holders->count) {
+            add_tie(graph, hub, clue, CROWD_WORTH * worth_of(graph, hub, clue));
+        }
+    }
+}
+
+/* Neighbouring fields may be one queue's, or strangers'. So they tie only those with no partner. */
+static void tie_line(struct graph *graph, const struct nml_holders *line)
+{
+    if (line->count > MOST_IN_ONE_LINE ||
+        nml_changed_word(nml_window_of(graph->windows, line->items->object), 0, 1) < 0) {
+        return;
+    }
+    NML_FOR_EACH (a, *line) {
+        for (const struct nml_clue *b = line->items; b < a; b++) {
+            if (a->object != b->object && !has_partner(graph, a) && !has_partner(graph, b)) {
+                add_tie(graph, a, b, SAME_LINE_WORTH);
+            }
+        }
+    }
+}
+
+static int compare_ties(const void *left, const void *right)
+{
+    const uint32_t *a = ((const struct tie *)left)->threads;
+    const uint32_t *b = ((const struct tie *)right)->threads;
+
+    return a[0] != b[0] ? (a[0] > b[0]) - (a[0] < b[0]) : (a[1] > b[1]) - (a[1] < b[1]);
+}
+
+/* Sums first and takes the lesser afterwards, so that many brief ties add up, as of connections. */
+static const struct tie *sum_ties(const struct graph *graph, const struct tie *first,
+                                  struct nml_pair *pair)
+{
+    const struct tie *end = graph->ties.items + graph->ties.count;
+    const struct tie *tie = first;
+    double by_via[NML_VIA_IP_SOCKET + 1] = {0};
+    double sums[2] = {0};
+
+    pair->via = first->via;
+    for (; tie < end && compare_ties(tie, first) == 0; tie++) {
+        sums[0] += (double)tie->shares[0];
+        sums[1] += (double)tie->shares[1];
+        by_via[tie->via] += (double)fminf(tie->shares[0], tie->shares[1]);
+        pair->via = by_via[tie->via] > by_via[pair->via] ? tie->via : pair->via;
+    }
+    pair->a = graph->evidence->threads.items[first->threads[0]].id;
+    pair->b = graph->evidence->threads.items[first->threads[1]].id;
+    pair->weight = round(100 * sqrt(fmin(fmin(sums[0], sums[1]), 1))) / 100;
+    return tie;
+}
+
+static void list_pairs(struct graph *graph, struct nml_sharing *sharing)
+{
+    nml_records_clear(&nml_pair_schema, &sharing->pairs);
+    NML_LIST_SORT(&graph->ties, compare_ties);
+    for (size_t i = 0; i < graph->ties.count;) {
+        const struct tie *tie = &graph->ties.items[i];
+        struct nml_pair pair = {0};
+
+        i = (size_t)(sum_ties(graph, tie, &pair) - graph->ties.items);
+        for (int side = 0; side < 2; side++) {
+            graph->best[tie->threads[side]] = fmax(graph->best[tie->threads[side]], pair.weight);
+        }
+        if (pair.weight >= LEAST_SAVED_WEIGHT && NML_LIST_ADD(&sharing->pairs)) {
+            sharing->pairs.items[sharing->pairs.count - 1] = pair;
+        } else {
+            graph->failed |= pair.weight >= LEAST_SAVED_WEIGHT;
+        }
+    }
+}
+
+int nml_weigh_pairs(const struct nml_evidence *evidence, const struct nml_windows *windows,
+                    struct nml_sharing *sharing)
+{
+    struct graph graph = {.evidence = evidence,
+                          .windows = windows,
+                          .best = calloc(evidence->threads.count, sizeof(*graph.best))};
+
+    if (!graph.best) {
+        return -ENOMEM;
+    }
+    for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
+        if (!is_crowd(&graph, &holders)) {
+            tie_close_holders(&graph, &holders);
+        }
+    }
+    list_pairs(&graph, sharing);
+    for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
+        if (is_crowd(&graph, &holders)) {
+            tie_crowd(&graph, &holders);
+        }
+    }
+    list_pairs(&graph, sharing);
+    for (struct nml_holders line = {0}; nml_next_holders(evidence, NML_LINE_MASK, &line);) {
+        tie_line(&graph, &line);
+    }
+    list_pairs(&graph, sharing);
+    free(graph.ties.items);
+    free(graph.best);
+    return graph.failed ? -ENOMEM : 0;
+}

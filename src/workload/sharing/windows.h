@@ -1,0 +1,54 @@
+/* The memory behind the pointers that threads have in common, read a few times to see it change. */
+#pragma once
+
+#include "workload/sharing/evidence.h"
+
+/* A queue's indices may be some lines beyond the pointer to it. */
+#define NML_WINDOW_WORDS 128
+#define NML_LINE_WORDS (NML_LINE_BYTES / sizeof(uint32_t))
+
+/* The low half of a wider counter rises as the whole does. */
+struct nml_word {
+    uint32_t first;
+    uint32_t last;
+    uint8_t rises;
+    bool fell;
+};
+
+struct nml_window {
+    /* The line at which it starts. */
+    uint64_t object;
+    /* Where one of the holders has that. */
+    uint64_t address;
+    uint32_t thread;
+    /* The share of its second keenest holder. */
+    float rank;
+    int64_t first_ns;
+    int64_t last_ns;
+    struct nml_word *words;
+};
+
+/* By object. Starts as {0}. */
+struct nml_windows {
+    struct nml_window *items;
+    size_t count;
+    bool unknown;
+};
+
+/* Picks the lines that are held most. */
+int nml_windows_open(const struct nml_evidence *evidence, struct nml_windows *windows);
+
+/* Marks the processes that refuse. */
+void nml_windows_read(const struct nml_evidence *evidence, struct nml_windows *windows);
+
+/* The window that starts at this object's line, or NULL. */
+const struct nml_window *nml_window_of(const struct nml_windows *windows, uint64_t object);
+
+/* The last one that starts there or before, if it reaches the object; or NULL. */
+const struct nml_window *nml_window_around(const struct nml_windows *windows, uint64_t object);
+
+/* The first word that changed in so many lines from `line` on, or NML_UNKNOWN. window may be NULL.
+ */
+int nml_changed_word(const struct nml_window *window, size_t line, size_t lines);
+
+void nml_windows_close(struct nml_windows *windows);
