@@ -7,12 +7,12 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing top rings trials stand_ins fleet pastes'
+all_sections='memory pairs caches latency trust times placing top groups looks gains watch rings trials stand_ins fleet pastes'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
 spinner=
-trap '[ -z "$spinner" ] || kill "$spinner"; rm -rf "$work"' EXIT
+trap '[ -z "$spinner" ] || kill $spinner; rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 export LC_ALL=C
 
@@ -55,6 +55,8 @@ in_turn() {
 . "$here/top.sh"
 # shellcheck source=proof.sh
 . "$here/proof.sh"
+# shellcheck source=optimize.sh
+. "$here/optimize.sh"
 # shellcheck source=fleet.sh
 . "$here/fleet.sh"
 # shellcheck source=pastes.sh

@@ -30,6 +30,7 @@ endforeach()
 add_custom_target(numalens_manual ALL DEPENDS ${manual_files})
 
 install(FILES packaging/numalens-metrics.service packaging/numalens-metrics.timer
+              packaging/numalens-optimize.service
         DESTINATION lib/systemd/system)
 install(FILES packaging/numalens.rules.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/numalens)
 install(FILES README.md README.zh-CN.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})

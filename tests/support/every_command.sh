@@ -21,6 +21,7 @@ inspect --json
 top --interval 100ms --json
 queue --items 20000 --budget 5s --json
 trial --rounds 5 --json -- true
+optimize $pid --json
 stat --json -o /dev/stdout -- true
 rdma absent0
 report $quick --budget 2s

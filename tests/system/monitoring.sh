@@ -16,7 +16,7 @@ done
 attempt promtool test rules "$tests/fixtures/alerts.yml"
 exits 0
 if command -v systemd-analyze >/dev/null; then
-    attempt systemd-analyze verify "$tests"/../packaging/numalens-metrics.*
+    attempt systemd-analyze verify "$tests"/../packaging/numalens-*.service "$tests"/../packaging/*.timer
     exits 0
     says_nothing
 fi

@@ -42,7 +42,8 @@ done
 has_its_files() {
     for file in bin/numalens libexec/numalens/mlc libexec/numalens/lat_mem_rd share/man/man1/numalens.1 \
         share/bash-completion/completions/numalens share/zsh/site-functions/_numalens \
-        share/fish/vendor_completions.d/numalens.fish lib/systemd/system/numalens-metrics.timer; do
+        share/fish/vendor_completions.d/numalens.fish lib/systemd/system/numalens-metrics.timer \
+        lib/systemd/system/numalens-optimize.service; do
         shows "/usr/$file"
     done
 }

@@ -26,6 +26,7 @@ static const struct {
     {"move_pages", SYS_move_pages, BPF_JEQ, EPERM},
     {"migrate_pages", SYS_migrate_pages, BPF_JEQ, EPERM},
     {"perf_event_open", SYS_perf_event_open, BPF_JEQ, EPERM},
+    {"process_vm_readv", SYS_process_vm_readv, BPF_JEQ, EPERM},
     /* Numbers are given out in order, and this one was the last until 3.14. */
     {"newer", SYS_finit_module, BPF_JGT, ENOSYS},
 };

@@ -28,6 +28,13 @@
 
 #define MOST_CLOSE_HOLDERS 8
 
+/* A thread's own state is what it alone holds for at least this share. */
+#define LEAST_OWN_SHARE 0.1F
+#define OWN_WORDS 32
+#define MOST_GUESSES 16384
+/* For the first word. Later ones get less, since they may be the next thread's. */
+#define GUESS_SHARE 0.08F
+
 static int compare_subject(const void *id, const void *subject)
 {
     return *(const int *)id - ((const struct nml_subject *)subject)->id;
@@ -122,15 +129,18 @@ static struct nml_clue *note(struct nml_evidence *evidence, struct nml_subject *
     return clue;
 }
 
+static const struct nml_region *region_of(const struct nml_space *space, uint64_t address)
+{
+    return address >= LEAST_ADDRESS && space->regions.count > 0
+               ? bsearch(&address, space->regions.items, space->regions.count,
+                         sizeof(*space->regions.items), compare_region)
+               : NULL;
+}
+
 static struct nml_clue *note_address(struct nml_evidence *evidence, struct nml_subject *thread,
                                      uint64_t address, float worth)
 {
-    const struct nml_space *space = thread->space;
-    const struct nml_region *region =
-        address >= LEAST_ADDRESS && space->regions.count > 0
-            ? bsearch(&address, space->regions.items, space->regions.count, sizeof(*region),
-                      compare_region)
-            : NULL;
+    const struct nml_region *region = region_of(thread->space, address);
     struct nml_clue *clue = region ? note(evidence, thread, address, worth) : NULL;
 
     if (clue && !clue->via) {
@@ -255,13 +265,60 @@ int nml_settle_clues(struct nml_evidence *evidence)
     return rc;
 }
 
+static int guess_from(struct nml_evidence *evidence, struct nml_clue own)
+{
+    const struct nml_subject *thread = &evidence->threads.items[own.thread];
+    uint64_t words[OWN_WORDS];
+    const int64_t bytes = nml_peek(thread->id, own.value, words, sizeof(words));
+    int rc = 0;
+
+    for (int64_t i = 0; rc == 0 && i < bytes / (int64_t)sizeof(*words); i++) {
+        const struct nml_region *region = region_of(thread->space, words[i]);
+
+        if (region) {
+            rc = nml_add_clue(
+                evidence,
+                (struct nml_clue){.value = words[i],
+                                  .object = region->object + (words[i] - region->start),
+                                  .thread = own.thread,
+                                  .share = GUESS_SHARE * OWN_WORDS / (float)(OWN_WORDS + 4 * i),
+                                  .via = NML_VIA_MEMORY,
+                                  .in_shared_memory = region->shared,
+                                  .guess = true});
+        }
+    }
+    return rc;
+}
+
+int nml_guess_clues(struct nml_evidence *evidence)
+{
+    const size_t count = evidence->clues.count;
+    int rc = 0;
+
+    for (size_t i = 0; rc == 0 && i < count && evidence->clues.count < count + MOST_GUESSES; i++) {
+        const struct nml_clue *clue = &evidence->clues.items[i];
+
+        if (clue->via == NML_VIA_MEMORY && clue->share >= LEAST_OWN_SHARE &&
+            clue->value % sizeof(uint64_t) == 0 && (i == 0 || clue[-1].object != clue->object) &&
+            (i + 1 == count || clue[1].object != clue->object) &&
+            !evidence->threads.items[clue->thread].space->memory_refused) {
+            rc = guess_from(evidence, *clue);
+        }
+    }
+    nml_sort_clues(evidence);
+    return rc;
+}
+
 static int compare_clues(const void *left, const void *right)
 {
     const struct nml_clue *a = left;
     const struct nml_clue *b = right;
 
-    return a->object != b->object ? (a->object > b->object) - (a->object < b->object)
-                                  : (a->thread > b->thread) - (a->thread < b->thread);
+    if (a->object != b->object) {
+        return (a->object > b->object) - (a->object < b->object);
+    }
+    return a->thread != b->thread ? (a->thread > b->thread) - (a->thread < b->thread)
+                                  : a->guess - b->guess;
 }
 
 void nml_sort_clues(struct nml_evidence *evidence)
@@ -272,8 +329,10 @@ void nml_sort_clues(struct nml_evidence *evidence)
     NML_FOR_EACH (clue, evidence->clues) {
         struct nml_clue *last = kept > 0 ? &evidence->clues.items[kept - 1] : NULL;
 
-        if (last && compare_clues(last, clue) == 0) {
-            last->share += clue->share;
+        if (last && last->object == clue->object && last->thread == clue->thread) {
+            last->share =
+                clue->guess ? NML_MAX(last->share, clue->share) : last->share + clue->share;
+            last->everyones |= clue->everyones;
             last->ends |= clue->ends;
             last->passive &= clue->passive;
             last->tripped |= clue->tripped;

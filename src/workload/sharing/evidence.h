@@ -33,6 +33,7 @@ struct nml_subject {
     bool active;
     uint32_t samples;
     uint32_t clue_count;
+    int tripwires;
     /* For each second that it has a CPU. */
     double turns_per_cpu_second;
 };
@@ -63,6 +64,10 @@ struct nml_clue {
     bool passive;
     /* A tripwire saw it touch this very word. */
     bool tripped;
+    /* So did a thread that was picked at random. */
+    bool everyones;
+    /* The pointer was only found in something that the thread held, so it needs a tripwire. */
+    bool guess;
 };
 
 struct nml_evidence {
@@ -95,6 +100,9 @@ int nml_note_sample(struct nml_evidence *evidence, const struct nml_glimpse *sam
 int nml_settle_clues(struct nml_evidence *evidence);
 
 int nml_add_clue(struct nml_evidence *evidence, struct nml_clue clue);
+
+/* A thread may fetch its queues from its own state at each use. Adds what that points to. */
+int nml_guess_clues(struct nml_evidence *evidence);
 
 /* Drops the clues without an object, and joins those of one thread to one object. */
 void nml_sort_clues(struct nml_evidence *evidence);

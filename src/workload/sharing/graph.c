@@ -7,6 +7,7 @@
 
 /* A pointer counts if anything changed in so many lines from it on. */
 #define NEAR_LINES 4
+#define NEAR_BYTES ((uint64_t)NEAR_LINES * NML_LINE_BYTES)
 /* Shares are multiplied by these. A weight is the root of a share. */
 #define UNWRITTEN_WORTH 0.005F
 #define UNREADABLE_WORTH 0.5F
@@ -14,7 +15,7 @@
 #define SAME_LINE_WORTH 0.25F
 
 /* Fewer holders than this are no crowd, even if they are the whole program. */
-#define LEAST_CROWD 4
+#define LEAST_CROWD 3
 #define MOST_IN_ONE_LINE 8
 /* A thread with a pair of this weight has found its partner. */
 #define PARTNER_WEIGHT 0.3
@@ -31,6 +32,8 @@ struct graph {
     const struct nml_evidence *evidence;
     const struct nml_windows *windows;
     NML_LIST(struct tie) ties;
+    /* The objects that a crowd is known to use. */
+    NML_LIST(uint64_t) crowded;
     /* Each thread's heaviest pair. */
     double *best;
     bool failed;
@@ -75,7 +78,40 @@ static float worth_of(const struct graph *graph, const struct nml_clue *a, const
 
 static bool is_crowd(const struct graph *graph, const struct nml_holders *holders)
 {
-    return holders->count >= LEAST_CROWD && nml_is_widely_held(graph->evidence, holders);
+    return holders->items->everyones ||
+           (holders->count >= LEAST_CROWD && nml_is_widely_held(graph->evidence, holders));
+}
+
+/* Many can hold a pointer that few use. */
+static bool is_in_crowd(const struct nml_holders *holders, const struct nml_clue *clue)
+{
+    return is_sure(clue) || holders->count == LEAST_CROWD;
+}
+
+/* Those who put into a pool's queue have parts of it in common, which makes them no partners. */
+static bool is_part_of_crowds(const struct graph *graph, uint64_t object)
+{
+    NML_FOR_EACH (crowded, graph->crowded) {
+        if (object + NEAR_BYTES - *crowded <= 2 * NEAR_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_crowded(struct graph *graph)
+{
+    for (struct nml_holders holders = {0};
+         nml_next_holders(graph->evidence, UINT64_MAX, &holders);) {
+        if (is_crowd(graph, &holders) && is_sure(holders.items)) {
+            uint64_t *object = NML_LIST_ADD(&graph->crowded);
+
+            graph->failed |= !object;
+            if (object) {
+                *object = holders.items->object;
+            }
+        }
+    }
 }
 
 static void tie_close_holders(struct graph *graph, const struct nml_holders *holders)
@@ -100,10 +136,11 @@ static void tie_crowd(struct graph *graph, const struct nml_holders *holders)
 
     NML_FOR_EACH (clue, *holders) {
         with_partner += has_partner(graph, clue);
-        hub = is_sure(clue) && (!hub || clue->share > hub->share) ? clue : hub;
+        hub = is_in_crowd(holders, clue) && (!hub || clue->share > hub->share) ? clue : hub;
     }
     NML_FOR_EACH (clue, *holders) {
-        if (hub && is_sure(clue) && 2 * with_partner <= holders->count) {
+        if (hub && is_in_crowd(holders, clue) &&
+            with_partner <= NML_MAX(holders->count / 2, holders->items->everyones ? 0U : 2U)) {
             add_tie(graph, hub, clue, CROWD_WORTH * worth_of(graph, hub, clue));
         }
     }
@@ -185,8 +222,9 @@ int nml_weigh_pairs(const struct nml_evidence *evidence, const struct nml_window
     if (!graph.best) {
         return -ENOMEM;
     }
+    list_crowded(&graph);
     for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
-        if (!is_crowd(&graph, &holders)) {
+        if (!is_crowd(&graph, &holders) && !is_part_of_crowds(&graph, holders.items->object)) {
             tie_close_holders(&graph, &holders);
         }
     }
@@ -194,6 +232,8 @@ int nml_weigh_pairs(const struct nml_evidence *evidence, const struct nml_window
     for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
         if (is_crowd(&graph, &holders)) {
             tie_crowd(&graph, &holders);
+        } else if (is_part_of_crowds(&graph, holders.items->object)) {
+            tie_close_holders(&graph, &holders);
         }
     }
     list_pairs(&graph, sharing);
@@ -202,6 +242,7 @@ int nml_weigh_pairs(const struct nml_evidence *evidence, const struct nml_window
     }
     list_pairs(&graph, sharing);
     free(graph.ties.items);
+    free(graph.crowded.items);
     free(graph.best);
     return graph.failed ? -ENOMEM : 0;
 }

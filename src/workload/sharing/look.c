@@ -99,7 +99,7 @@ static int warn_of_refusals(const struct look *look, struct nml_snapshot *snapsh
                : rc;
 }
 
-static int find_channels(struct look *look)
+static int complete_clues(struct look *look)
 {
     struct nml_evidence *evidence = &look->evidence;
     int rc = 0;
@@ -112,7 +112,7 @@ static int find_channels(struct look *look)
     }
     rc = rc < 0 ? rc : nml_find_channels(evidence, &look->missed_peers);
     nml_sort_clues(evidence);
-    return rc;
+    return rc < 0 ? rc : nml_guess_clues(evidence);
 }
 
 static int watch_memory(struct look *look, const struct nml_pause *pause)
@@ -137,7 +137,7 @@ static int study(struct look *look, const struct nml_pause *pause, struct nml_sh
 {
     const struct nml_evidence *evidence = &look->evidence;
     struct nml_io *io = calloc(evidence->threads.count, sizeof(*io));
-    int rc = io ? find_channels(look) : -ENOMEM;
+    int rc = io ? complete_clues(look) : -ENOMEM;
 
     for (size_t i = 0; rc == 0 && i < evidence->threads.count; i++) {
         if (evidence->threads.items[i].active) {

@@ -9,7 +9,7 @@
 #define WINDOWS_PER_THREAD 4
 #define MOST_WINDOWS 4096
 
-static float second_share(const struct nml_holders *holders)
+float nml_second_share(const struct nml_holders *holders)
 {
     const struct nml_clue *first = holders->items;
     float second = 0;
@@ -57,7 +57,7 @@ int nml_windows_open(const struct nml_evidence *evidence, struct nml_windows *wi
             *window = (struct nml_window){.object = clue->object & NML_LINE_MASK,
                                           .address = clue->value & NML_LINE_MASK,
                                           .thread = clue->thread,
-                                          .rank = second_share(&line)};
+                                          .rank = nml_second_share(&line)};
         }
     }
     NML_LIST_SORT(windows, compare_ranks);

@@ -21,7 +21,6 @@ struct nml_window {
     /* Where one of the holders has that. */
     uint64_t address;
     uint32_t thread;
-    /* The share of its second keenest holder. */
     float rank;
     int64_t first_ns;
     int64_t last_ns;
@@ -34,6 +33,9 @@ struct nml_windows {
     size_t count;
     bool unknown;
 };
+
+/* That of the second keenest holder: two are needed to share. */
+float nml_second_share(const struct nml_holders *holders);
 
 /* Picks the lines that are held most. */
 int nml_windows_open(const struct nml_evidence *evidence, struct nml_windows *windows);
