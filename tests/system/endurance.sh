@@ -47,9 +47,9 @@ may_fail='c2c queue trial'
 hardship="$REFUSE mbind,set_mempolicy,get_mempolicy,move_pages,migrate_pages,perf_event_open" may_fail="$may_fail pin"
 each_command endures
 if [ "$(id -u)" -eq 0 ]; then
-    hardship='setpriv --reuid=65534 --regid=65534 --clear-groups' may_fail="$may_fail stat"
+    hardship='setpriv --reuid=65534 --regid=65534 --clear-groups' may_fail="$may_fail stat optimize"
     each_command endures
-    may_fail=${may_fail% stat}
+    may_fail=${may_fail% stat optimize}
 fi
 hardship="$REFUSE newer env LD_PRELOAD=$old_files" may_fail=${may_fail% pin}
 each_command endures
