@@ -3,7 +3,7 @@
 
 #include "model/schema.h"
 
-/* A look keeps the busiest threads, up to this many. */
+/* A look keeps this many active threads at most. */
 #define NML_MOST_SHARERS 2048
 
 enum nml_via {

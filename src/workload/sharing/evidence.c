@@ -32,7 +32,7 @@
 #define LEAST_OWN_SHARE 0.1F
 #define OWN_WORDS 32
 #define MOST_GUESSES 16384
-/* For the first word. Later ones get less, since they may be the next thread's. */
+#define NEAR_WORDS 8
 #define GUESS_SHARE 0.08F
 
 static int compare_subject(const void *id, const void *subject)
@@ -281,10 +281,10 @@ static int guess_from(struct nml_evidence *evidence, struct nml_clue own)
                 (struct nml_clue){.value = words[i],
                                   .object = region->object + (words[i] - region->start),
                                   .thread = own.thread,
-                                  .share = GUESS_SHARE * OWN_WORDS / (float)(OWN_WORDS + 4 * i),
+                                  .share = i < NEAR_WORDS ? GUESS_SHARE : GUESS_SHARE / 4,
                                   .via = NML_VIA_MEMORY,
                                   .in_shared_memory = region->shared,
-                                  .guess = true});
+                                  .guess = i < NEAR_WORDS ? NML_NEAR_GUESS : NML_FAR_GUESS});
         }
     }
     return rc;
@@ -318,7 +318,7 @@ static int compare_clues(const void *left, const void *right)
         return (a->object > b->object) - (a->object < b->object);
     }
     return a->thread != b->thread ? (a->thread > b->thread) - (a->thread < b->thread)
-                                  : a->guess - b->guess;
+                                  : (int)a->guess - (int)b->guess;
 }
 
 void nml_sort_clues(struct nml_evidence *evidence)
@@ -371,8 +371,12 @@ bool nml_is_widely_held(const struct nml_evidence *evidence, const struct nml_ho
         (size_t)(clue->in_shared_memory || clue->via >= NML_VIA_PIPE
                      ? evidence->active_threads
                      : evidence->threads.items[clue->thread].space->active_threads);
+    size_t likely = 0;
 
-    return holders->count > MOST_CLOSE_HOLDERS || holders->count >= could ||
+    NML_FOR_EACH (holder, *holders) {
+        likely += holder->guess != NML_FAR_GUESS;
+    }
+    return likely > MOST_CLOSE_HOLDERS || holders->count >= could ||
            (holders->count > 2 && 2 * holders->count > could);
 }
 

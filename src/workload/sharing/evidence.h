@@ -34,6 +34,9 @@ struct nml_subject {
     uint32_t samples;
     uint32_t clue_count;
     int tripwires;
+    /* One of them showed that it keeps a pointer that it does not use. */
+    bool has_leftovers;
+    double busy;
     /* For each second that it has a CPU. */
     double turns_per_cpu_second;
 };
@@ -42,6 +45,14 @@ enum nml_end {
     NML_ONE_END = 1 << 0,
     NML_OTHER_END = 1 << 1,
     NML_BOTH_ENDS = NML_ONE_END | NML_OTHER_END,
+};
+
+/* A pointer that was only found in something that the thread held needs a tripwire. */
+enum nml_guess {
+    NML_NO_GUESS,
+    NML_NEAR_GUESS,
+    /* So far in, it may well be the next thread's. */
+    NML_FAR_GUESS,
 };
 
 /* A thread had hold of an address or a descriptor. */
@@ -66,8 +77,7 @@ struct nml_clue {
     bool tripped;
     /* So did a thread that was picked at random. */
     bool everyones;
-    /* The pointer was only found in something that the thread held, so it needs a tripwire. */
-    bool guess;
+    enum nml_guess guess;
 };
 
 struct nml_evidence {

@@ -28,7 +28,7 @@
 
 /* A thread is active if it works this share of the time, or wakes this often. */
 #define LEAST_BUSY 0.002
-#define LEAST_TURNS_PER_SECOND 200
+#define LEAST_TURNS_PER_SECOND 30
 
 struct tally {
     /* When it was first seen to run, and last visited. Sleeps are counted from the former. */
@@ -40,7 +40,6 @@ struct tally {
     /* 0 until it has had a sampler. */
     double hz;
     double cost_ns;
-    double busy;
 };
 
 struct gathering {
@@ -165,7 +164,7 @@ static void start_sampler(struct gathering *gathering, const struct nml_subject 
         fmin(fmax(thread->turns_per_cpu_second * TURN_COST_NS / SAMPLE_COST_NS, USUAL_HZ), MOST_HZ);
     rc = nml_sampler_open(&tally->sampler, thread->id, NML_UNKNOWN,
                           (int64_t)(NML_SECOND / tally->hz),
-                          backlog_of(USUAL_HZ, fmax(tally->busy, 0.1)));
+                          backlog_of(USUAL_HZ, fmax(thread->busy, 0.1)));
     gathering->refusals->clock = rc < 0 && rc != -ESRCH ? rc : gathering->refusals->clock;
 }
 
@@ -181,7 +180,7 @@ static int tend_sampler(struct gathering *gathering, const struct nml_subject *t
     tally->cost_ns +=
         TURN_COST_NS * (double)(now.turns - tally->last.turns) +
         SAMPLE_COST_NS * tally->hz * (double)(now.ran_ns - tally->last.ran_ns) / NML_SECOND;
-    if (tally->cost_ns > ALLOWED_SLOWDOWN * tally->busy * GATHER_NS) {
+    if (tally->cost_ns > ALLOWED_SLOWDOWN * thread->busy * GATHER_NS) {
         nml_sampler_close(&tally->sampler);
     }
     return rc;
@@ -207,7 +206,7 @@ static int visit(struct gathering *gathering, size_t index)
         tally->awake_at_ns = nml_now_ns();
         tally->sleeps = read_sleeps(evidence->root, thread);
     }
-    tally->busy = ran_ns / (double)(nml_now_ns() - gathering->start_ns);
+    thread->busy = ran_ns / (double)(nml_now_ns() - gathering->start_ns);
     thread->turns_per_cpu_second = (double)(now.turns - tally->start.turns) * NML_SECOND / ran_ns;
     rc = nml_sample_sleeper(evidence->root, thread->space->pid, thread->id, &sample);
     if (rc == -EPERM || rc == -EACCES) {
@@ -298,10 +297,9 @@ static int list_sharers(const struct gathering *gathering, struct nml_sharing *s
         struct nml_task task;
 
         thread->active =
-            rc == 0 && thread->active && sharing->threads.count < NML_MOST_SHARERS &&
-            (share_of(tally->last.ran_ns - tally->start.ran_ns, sharing->seconds) >= LEAST_BUSY ||
-             (double)(tally->last.turns - tally->start.turns) >=
-                 LEAST_TURNS_PER_SECOND * sharing->seconds) &&
+            rc == 0 && sharing->threads.count < NML_MOST_SHARERS &&
+            (thread->busy >= LEAST_BUSY || (double)(tally->last.turns - tally->start.turns) >=
+                                               LEAST_TURNS_PER_SECOND * sharing->seconds) &&
             nml_read_task(evidence->root, thread->space->pid, thread->id, &task) == 0;
         thread->space->active_threads += thread->active;
         rc = thread->active ? add_sharer(gathering, thread, &task, sharing) : rc;

@@ -13,6 +13,8 @@
 #define UNREADABLE_WORTH 0.5F
 #define CROWD_WORTH 0.5F
 #define SAME_LINE_WORTH 0.25F
+/* A thread that works far less than another may only be reading its figures. */
+#define MOST_IMBALANCE 10
 
 /* Fewer holders than this are no crowd, even if they are the whole program. */
 #define LEAST_CROWD 3
@@ -62,15 +64,20 @@ static bool is_sure(const struct nml_clue *clue)
 static float worth_of(const struct graph *graph, const struct nml_clue *a, const struct nml_clue *b)
 {
     const struct nml_evidence *evidence = graph->evidence;
+    const double busy_a = evidence->threads.items[a->thread].busy;
+    const double busy_b = evidence->threads.items[b->thread].busy;
 
     if (a->via >= NML_VIA_PIPE) {
         /* Two that write to one log do not talk, and two that only wait may have nothing to say. */
         return (a->ends | b->ends) == NML_BOTH_ENDS &&
                !(evidence->saw_calls && a->passive && b->passive);
     }
+    if (a->via == NML_VIA_FUTEX && b->via == NML_VIA_FUTEX) {
+        return 1;
+    }
     if ((is_sure(a) && is_sure(b)) ||
         nml_changed_word(nml_window_of(graph->windows, a->object), 0, NEAR_LINES) >= 0) {
-        return 1;
+        return (float)fmin(MOST_IMBALANCE * fmin(busy_a, busy_b) / fmax(busy_a, busy_b), 1);
     }
     return evidence->threads.items[a->thread].space->memory_refused ? UNREADABLE_WORTH
                                                                     : UNWRITTEN_WORTH;

@@ -8,9 +8,9 @@
 #define SLOTS 4
 #define MOST_TRIPWIRES 1024
 #define MOST_SUSPECTS 512
-/* A pointer that two threads hold this often needs no test. */
-#define CLEAR_SHARE 0.2F
-#define WORDS_FOR_A_RARE_POINTER 2
+/* A pointer that a thread holds this often needs no test, unless most threads do. */
+#define CLEAR_SHARE 0.3F
+#define LEFTOVER_WORTH 0.1F
 
 #define MOST_HITS 8
 /* A global counter may be touched now and then by anyone. */
@@ -18,14 +18,29 @@
 #define FULL_SHARE 0.5F
 #define MOST_TURNS_PER_CPU_SECOND 5000
 
+enum test {
+    /* Of what most threads hold. */
+    TEST_ALL,
+    TEST_RARE,
+    TEST_FAR_GUESS,
+    /* What few were seen to hold may still be a global. A thread with no pointer to it tells. */
+    TEST_CONTROL,
+};
+
+/* The slots go to the tests in this order. A word is the first that changed in its line. */
+static const struct turn {
+    enum test test;
+    int nth_word;
+} turns[] = {{TEST_ALL, 0},       {TEST_RARE, 0}, {TEST_CONTROL, 0}, {TEST_ALL, 1},
+             {TEST_FAR_GUESS, 0}, {TEST_RARE, 1}, {TEST_ALL, 2},     {TEST_ALL, 3}};
+
 struct nml_suspect {
     struct nml_holders holders;
     const struct nml_window *window;
     float rank;
     bool widely_held;
-    /* The first line that has no tripwire yet. */
-    size_t line;
-    /* A thread that does not hold it has touched it too. */
+    bool has_clear_holder;
+    bool has_wire;
     bool everyones;
 };
 
@@ -33,10 +48,18 @@ struct nml_tripwire {
     int descriptor;
     int64_t hits;
     struct nml_suspect *suspect;
-    /* NULL for a thread that is no holder. */
+    /* NULL for a control. */
     struct nml_clue *tested;
-    /* What a hit will mean. */
-    struct nml_clue clue;
+    uint32_t thread;
+    /* From the start of the suspect's line. */
+    uint64_t offset;
+};
+
+struct setter {
+    struct nml_evidence *evidence;
+    struct nml_tripwires *tripwires;
+    /* Controls take turns. */
+    uint32_t last_control;
 };
 
 static int compare_suspects(const void *left, const void *right)
@@ -51,16 +74,15 @@ static int list_suspects(const struct nml_evidence *evidence, const struct nml_w
                          struct nml_tripwires *tripwires)
 {
     for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
-        const struct nml_suspect suspect = {.holders = holders,
-                                            .window = nml_window_of(windows, holders.items->object),
-                                            .rank = nml_second_share(&holders),
-                                            .widely_held = nml_is_widely_held(evidence, &holders)};
-        bool is_clear = !suspect.widely_held;
+        struct nml_suspect suspect = {.holders = holders,
+                                      .window = nml_window_of(windows, holders.items->object),
+                                      .rank = nml_second_share(&holders),
+                                      .widely_held = nml_is_widely_held(evidence, &holders)};
 
         NML_FOR_EACH (holder, holders) {
-            is_clear &= holder->share >= CLEAR_SHARE;
+            suspect.has_clear_holder |= holder->share >= CLEAR_SHARE;
         }
-        if (!is_clear && nml_changed_word(suspect.window, 0, NML_WINDOW_WORDS) >= 0) {
+        if (nml_changed_word(suspect.window, 0, NML_WINDOW_WORDS) >= 0) {
             if (!NML_LIST_ADD(&tripwires->suspects)) {
                 return -ENOMEM;
             }
@@ -72,107 +94,93 @@ static int list_suspects(const struct nml_evidence *evidence, const struct nml_w
     return 0;
 }
 
-static bool is_set(const struct nml_tripwires *tripwires, uint32_t thread, uint64_t object)
+static bool has_slot(const struct setter *setter, uint32_t thread)
 {
-    NML_FOR_EACH (wire, tripwires->wires) {
-        if (wire->clue.thread == thread && wire->clue.object == object) {
-            return true;
-        }
-    }
-    return false;
+    return setter->evidence->threads.items[thread].tripwires < SLOTS &&
+           setter->tripwires->wires.count < MOST_TRIPWIRES;
 }
 
-static bool has_slot(const struct nml_evidence *evidence, uint32_t thread)
+/* `holder` has the suspect at the address that the thread does. */
+static int set_wire(struct setter *setter, const struct nml_clue *holder, struct nml_tripwire wire)
 {
-    return evidence->threads.items[thread].tripwires < SLOTS;
-}
+    struct nml_subject *thread = &setter->evidence->threads.items[wire.thread];
+    struct nml_tripwire *slot;
 
-static int set_wire(struct nml_evidence *evidence, struct nml_tripwires *tripwires,
-                    struct nml_tripwire wire)
-{
-    struct nml_subject *thread = &evidence->threads.items[wire.clue.thread];
-
-    if (tripwires->wires.count == MOST_TRIPWIRES) {
+    if (!has_slot(setter, wire.thread)) {
         return 0;
     }
-    if (!NML_LIST_ADD(&tripwires->wires)) {
+    slot = NML_LIST_ADD(&setter->tripwires->wires);
+    if (!slot) {
         return -ENOMEM;
     }
-    wire.descriptor = nml_tripwire_open(thread->id, wire.clue.value, MOST_HITS);
-    thread->tripwires = wire.descriptor < 0 ? SLOTS : thread->tripwires + 1;
-    tripwires->wires.items[tripwires->wires.count - 1] = wire;
-    tripwires->wires.count -= wire.descriptor < 0;
+    *slot = wire;
+    slot->descriptor =
+        nml_tripwire_open(thread->id, (holder->value & NML_LINE_MASK) + wire.offset, MOST_HITS);
+    thread->tripwires = slot->descriptor < 0 ? SLOTS : thread->tripwires + 1;
+    wire.suspect->has_wire |= slot->descriptor >= 0;
+    setter->tripwires->wires.count -= slot->descriptor < 0;
     return 0;
 }
 
-/* On the word that changed in the suspect's next line with a change, if two holders have room. */
-static int set_next_word(struct nml_evidence *evidence, struct nml_suspect *suspect,
-                         struct nml_tripwires *tripwires)
+static int set_control(struct setter *setter, struct nml_tripwire wire)
 {
-    const int word = nml_changed_word(suspect->window, suspect->line, NML_WINDOW_WORDS);
-    const uint64_t offset = (uint64_t)word * sizeof(uint32_t);
-    const uint64_t object = suspect->window->object + offset;
-    size_t with_slot = 0;
+    const struct nml_evidence *evidence = setter->evidence;
+    const struct nml_clue *first = wire.suspect->holders.items;
+
+    for (size_t tried = 0; tried < evidence->threads.count; tried++) {
+        const struct nml_subject *thread;
+        bool fits;
+
+        wire.thread = setter->last_control =
+            (setter->last_control + 1) % (uint32_t)evidence->threads.count;
+        thread = &evidence->threads.items[wire.thread];
+        fits = thread->active && thread->space == evidence->threads.items[first->thread].space &&
+               has_slot(setter, wire.thread);
+        NML_FOR_EACH (holder, wire.suspect->holders) {
+            fits &= holder->thread != wire.thread;
+        }
+        if (fits) {
+            return set_wire(setter, first, wire);
+        }
+    }
+    return 0;
+}
+
+static bool is_tested(const struct nml_suspect *suspect, const struct nml_clue *holder,
+                      struct turn turn)
+{
+    if (suspect->widely_held || turn.test == TEST_ALL) {
+        return suspect->widely_held && turn.test == TEST_ALL;
+    }
+    /* Two that each touch a word of their own have nothing in common. */
+    return holder->share < CLEAR_SHARE && (turn.nth_word == 0 || suspect->has_clear_holder) &&
+           turn.test == (holder->guess == NML_FAR_GUESS ? TEST_FAR_GUESS : TEST_RARE);
+}
+
+static int take_turn(struct setter *setter, struct nml_suspect *suspect, struct turn turn)
+{
+    int word = nml_changed_word(suspect->window, 0, NML_WINDOW_WORDS);
+    struct nml_tripwire wire = {.suspect = suspect};
+    bool fits = true;
     int rc = 0;
 
-    NML_FOR_EACH (holder, suspect->holders) {
-        with_slot += has_slot(evidence, holder->thread);
+    for (int i = 0; word >= 0 && i < turn.nth_word; i++) {
+        word =
+            nml_changed_word(suspect->window, (size_t)word / NML_LINE_WORDS + 1, NML_WINDOW_WORDS);
     }
-    suspect->line = word < 0 ? NML_WINDOW_WORDS : (size_t)word / NML_LINE_WORDS + 1;
+    wire.offset = (uint64_t)word * sizeof(uint32_t);
+    if (turn.test == TEST_CONTROL) {
+        return suspect->has_wire && !suspect->widely_held ? set_control(setter, wire) : 0;
+    }
     /* Of what many hold, a test of some would make it look like a thing of few. */
-    if (word < 0 || with_slot < (suspect->widely_held ? suspect->holders.count : 2)) {
-        return 0;
+    NML_FOR_EACH (holder, suspect->holders) {
+        fits &= !suspect->widely_held || has_slot(setter, holder->thread);
     }
     NML_FOR_EACH (holder, suspect->holders) {
-        const struct nml_clue clue = {.value = (holder->value & NML_LINE_MASK) + offset,
-                                      .object = object,
-                                      .thread = holder->thread,
-                                      .via = NML_VIA_MEMORY,
-                                      .in_shared_memory = holder->in_shared_memory,
-                                      .tripped = true};
-
-        if (rc == 0 && has_slot(evidence, clue.thread) && !is_set(tripwires, clue.thread, object)) {
-            rc =
-                set_wire(evidence, tripwires,
-                         (struct nml_tripwire){.suspect = suspect, .tested = holder, .clue = clue});
-        }
-    }
-    return rc;
-}
-
-static bool is_holder(const struct nml_suspect *suspect, uint32_t thread)
-{
-    NML_FOR_EACH (holder, suspect->holders) {
-        if (holder->thread == thread) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* What few were seen to hold may still be a global. A thread that has no pointer to it tells. */
-static int set_controls(struct nml_evidence *evidence, struct nml_tripwires *tripwires)
-{
-    const size_t count = tripwires->wires.count;
-    uint32_t next = 0;
-    int rc = 0;
-
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        struct nml_tripwire wire = tripwires->wires.items[i];
-        const struct nml_space *space = evidence->threads.items[wire.clue.thread].space;
-        bool wanted = !wire.suspect->widely_held &&
-                      (i == 0 || tripwires->wires.items[i - 1].suspect != wire.suspect);
-
-        for (size_t tried = 0; wanted && tried < evidence->threads.count; tried++) {
-            next = (next + 1) % (uint32_t)evidence->threads.count;
-            if (evidence->threads.items[next].active &&
-                evidence->threads.items[next].space == space && has_slot(evidence, next) &&
-                !is_holder(wire.suspect, next)) {
-                wire.tested = NULL;
-                wire.clue.thread = next;
-                rc = set_wire(evidence, tripwires, wire);
-                wanted = false;
-            }
+        wire.tested = holder;
+        wire.thread = holder->thread;
+        if (rc == 0 && word >= 0 && fits && is_tested(suspect, holder, turn)) {
+            rc = set_wire(setter, holder, wire);
         }
     }
     return rc;
@@ -181,15 +189,13 @@ static int set_controls(struct nml_evidence *evidence, struct nml_tripwires *tri
 int nml_tripwires_set(struct nml_evidence *evidence, const struct nml_windows *windows,
                       struct nml_tripwires *tripwires)
 {
+    struct setter setter = {evidence, tripwires, 0};
     int rc = list_suspects(evidence, windows, tripwires);
 
-    for (int turn = 0; turn < SLOTS; turn++) {
+    for (size_t i = 0; i < NML_COUNT(turns); i++) {
         NML_FOR_EACH (suspect, tripwires->suspects) {
-            if (rc == 0 && (suspect->widely_held || turn < WORDS_FOR_A_RARE_POINTER)) {
-                rc = set_next_word(evidence, suspect, tripwires);
-            }
+            rc = rc < 0 ? rc : take_turn(&setter, suspect, turns[i]);
         }
-        rc = rc < 0 || turn > 0 ? rc : set_controls(evidence, tripwires);
     }
     return rc;
 }
@@ -205,35 +211,88 @@ static void lift(struct nml_tripwire *wire)
 void nml_tripwires_spare(const struct nml_evidence *evidence, struct nml_tripwires *tripwires)
 {
     NML_FOR_EACH (wire, tripwires->wires) {
-        if (evidence->threads.items[wire->clue.thread].turns_per_cpu_second >
+        if (evidence->threads.items[wire->thread].turns_per_cpu_second >
             MOST_TURNS_PER_CPU_SECOND) {
             lift(wire);
         }
     }
 }
 
+/* A rare pointer is confirmed as it is. One that most hold gives way to the words behind it. */
+static struct nml_clue clue_from(const struct nml_tripwire *wire)
+{
+    struct nml_clue clue = *wire->tested;
+
+    clue.share = FULL_SHARE * (float)NML_MAX(NML_MIN(wire->hits, MOST_HITS) - CHANCE_HITS, 0) /
+                 (MOST_HITS - CHANCE_HITS);
+    clue.tripped = true;
+    clue.guess = NML_NO_GUESS;
+    if (wire->suspect->widely_held) {
+        clue.object = wire->suspect->window->object + wire->offset;
+        clue.awaited = false;
+    }
+    return clue;
+}
+
+static bool was_hit(const struct nml_tripwires *tripwires, const struct nml_clue *tested)
+{
+    NML_FOR_EACH (wire, tripwires->wires) {
+        if (wire->tested == tested && wire->hits > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A main thread may have every queue on its stack, which is more than it has slots for. */
+static void drop_leftovers(struct nml_evidence *evidence, const struct nml_tripwires *tripwires)
+{
+    NML_FOR_EACH (wire, tripwires->wires) {
+        struct nml_clue *tested = wire->tested;
+
+        /* A futex in a system call is no leftover. */
+        if (tested && tested->via != NML_VIA_FUTEX && wire->suspect->widely_held) {
+            tested->object = 0;
+        } else if (tested && tested->via != NML_VIA_FUTEX && !tested->guess) {
+            evidence->threads.items[wire->thread].has_leftovers |= !was_hit(tripwires, tested);
+        }
+    }
+    NML_FOR_EACH (clue, evidence->clues) {
+        clue->object = clue->guess ? 0 : clue->object;
+        if (clue->via == NML_VIA_MEMORY && clue->share < CLEAR_SHARE &&
+            evidence->threads.items[clue->thread].has_leftovers) {
+            clue->share *= LEFTOVER_WORTH;
+        }
+    }
+}
+
 int nml_tripwires_finish(struct nml_evidence *evidence, struct nml_tripwires *tripwires)
 {
+    NML_LIST(struct nml_clue) found = {0};
     int rc = 0;
 
     NML_FOR_EACH (wire, tripwires->wires) {
         lift(wire);
         wire->suspect->everyones |= !wire->tested && wire->hits > 0;
-        /* A futex in a system call is no leftover. */
-        if (wire->tested && wire->suspect->widely_held && wire->tested->via != NML_VIA_FUTEX) {
-            wire->tested->object = 0;
+    }
+    NML_FOR_EACH (suspect, tripwires->suspects) {
+        NML_FOR_EACH (holder, suspect->holders) {
+            holder->everyones = suspect->everyones;
         }
     }
-    NML_FOR_EACH (clue, evidence->clues) {
-        clue->object = clue->guess ? 0 : clue->object;
-    }
     NML_FOR_EACH (wire, tripwires->wires) {
-        wire->clue.everyones = wire->suspect->everyones;
-        wire->clue.share = FULL_SHARE *
-                           (float)NML_MAX(NML_MIN(wire->hits, MOST_HITS) - CHANCE_HITS, 0) /
-                           (MOST_HITS - CHANCE_HITS);
-        rc = rc < 0 || wire->hits == 0 ? rc : nml_add_clue(evidence, wire->clue);
+        if (rc == 0 && wire->tested && wire->hits > 0) {
+            rc = NML_LIST_ADD(&found) ? 0 : -ENOMEM;
+            if (rc == 0) {
+                found.items[found.count - 1] = clue_from(wire);
+            }
+        }
     }
+    drop_leftovers(evidence, tripwires);
+    NML_FOR_EACH (clue, found) {
+        rc = rc < 0 ? rc : nml_add_clue(evidence, *clue);
+    }
+    free(found.items);
     free(tripwires->suspects.items);
     free(tripwires->wires.items);
     *tripwires = (struct nml_tripwires){0};
