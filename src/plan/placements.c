@@ -475,25 +475,20 @@ int nml_plan_placements(struct nml_snapshot *snapshot, const bool *chosen)
 
 int nml_plan_as_found(const struct nml_snapshot *snapshot, struct nml_proposal *placement)
 {
-    struct seats seats = {0};
-    int rc = list_groups(&snapshot->machine, &snapshot->machine.cpus, &seats);
+    int rc = 0;
 
     nml_record_init(&nml_proposal_schema, placement);
     NML_FOR_EACH (thread, snapshot->sharing.threads) {
+        const struct nml_idset cpu = nml_idset_of(thread->cpu);
         bool is_moved = false;
         int id = thread->id;
 
         NML_FOR_EACH (other, snapshot->optimization.placements) {
             is_moved |= nml_assignment_of(other, id) != NULL;
         }
-        NML_FOR_EACH (seat, seats) {
-            const struct nml_idset cpus = nml_idset_and(&seat->cpus, &thread->allowed_cpus);
-
-            if (rc == 0 && is_moved && nml_idset_has(&cpus, thread->cpu)) {
-                rc = add_part(placement, &(struct nml_ids){&id, 1, false}, &cpus);
-            }
+        if (rc == 0 && is_moved && nml_idset_has(&thread->allowed_cpus, thread->cpu)) {
+            rc = add_part(placement, &(struct nml_ids){&id, 1, false}, &cpu);
         }
     }
-    free(seats.items);
     return rc;
 }

@@ -9,6 +9,6 @@
  */
 int nml_plan_placements(struct nml_snapshot *snapshot, const bool *chosen);
 
-/* Each thread that the placements move, in the L3 group where it last ran. Release the placement.
+/* Each thread that the placements move, on the CPU where it last ran. Release the placement.
  */
 int nml_plan_as_found(const struct nml_snapshot *snapshot, struct nml_proposal *placement);

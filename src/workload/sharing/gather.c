@@ -11,20 +11,26 @@
 #define FIRST_ROUND_NS (50 * NML_MS)
 /* A visit costs us about 30 us, so these keep us to a few percent of one CPU. */
 #define ROUND_NS_PER_THREAD (800 * NML_MS / 1000)
-#define LEAST_ROUND_NS (20 * NML_MS)
+#define LEAST_ROUND_NS (25 * NML_MS)
 #define MOST_VISITS 128
 #define IDLE_VISITS 8
+#define ENOUGH_SAMPLES 48
 
 /* Primes, so that the samples do not keep step with a program's timers. */
-#define USUAL_HZ 997
 #define LEAST_HZ 97
+#define FEW_THREADS_HZ 251
+#define USUAL_HZ 997
+/* A thread's own clock misses its time in the kernel. */
+#define OWN_CLOCK_HZ 1499
 #define MOST_HZ 9973
+#define MANY_CPUS 64
 #define HOST_SAMPLES_PER_SECOND 16000
+#define THREAD_SAMPLES_PER_SECOND 61
 
 /* As measured in a guest, where timers are dear: a thread's own clock costs at every switch. */
-#define SAMPLE_COST_NS 15000.0
-#define TURN_COST_NS 11000.0
-#define ALLOWED_SLOWDOWN 0.04
+#define SAMPLE_COST_SECONDS 20e-6
+#define TURN_COST_SECONDS 25e-6
+#define ALLOWED_SLOWDOWN 0.035
 
 /* A thread is active if it works this share of the time, or wakes this often. */
 #define LEAST_BUSY 0.002
@@ -39,7 +45,6 @@ struct tally {
     struct nml_sampler sampler;
     /* 0 until it has had a sampler. */
     double hz;
-    double cost_ns;
 };
 
 struct gathering {
@@ -49,6 +54,7 @@ struct gathering {
     struct tally *tallies;
     NML_LIST(struct nml_sampler) cpu_samplers;
     int64_t start_ns;
+    int64_t round_ns;
     /* Where the visits go on, among the idle threads and among the others. */
     size_t next[2];
 };
@@ -127,8 +133,11 @@ static int open_cpu_samplers(struct gathering *gathering)
         nml_affinity_of(thread->id, &own);
         cpus = nml_idset_or(&cpus, &own);
     }
-    hz = NML_MAX(NML_MIN(HOST_SAMPLES_PER_SECOND / NML_MAX(nml_idset_count(&cpus), 1), USUAL_HZ),
-                 LEAST_HZ);
+    hz = (int)NML_MIN(THREAD_SAMPLES_PER_SECOND * gathering->evidence->threads.count,
+                      HOST_SAMPLES_PER_SECOND) /
+         NML_MAX(nml_idset_count(&cpus), 1);
+    hz = NML_MAX(NML_MIN(hz, USUAL_HZ),
+                 nml_idset_count(&cpus) > MANY_CPUS ? LEAST_HZ : FEW_THREADS_HZ);
     for (int cpu = nml_idset_first(&cpus); cpu >= 0 && (rc == 0 || rc == -ENODEV);
          cpu = nml_idset_next(&cpus, cpu)) {
         struct nml_sampler *sampler = NML_LIST_ADD(&gathering->cpu_samplers);
@@ -160,27 +169,27 @@ static void start_sampler(struct gathering *gathering, const struct nml_subject 
 {
     int rc;
 
-    tally->hz =
-        fmin(fmax(thread->turns_per_cpu_second * TURN_COST_NS / SAMPLE_COST_NS, USUAL_HZ), MOST_HZ);
+    tally->hz = fmin(
+        fmax(thread->turns_per_cpu_second * TURN_COST_SECONDS / SAMPLE_COST_SECONDS, OWN_CLOCK_HZ),
+        MOST_HZ);
     rc = nml_sampler_open(&tally->sampler, thread->id, NML_UNKNOWN,
                           (int64_t)(NML_SECOND / tally->hz),
-                          backlog_of(USUAL_HZ, fmax(thread->busy, 0.1)));
+                          backlog_of(OWN_CLOCK_HZ, fmax(thread->busy, 0.1)));
     gathering->refusals->clock = rc < 0 && rc != -ESRCH ? rc : gathering->refusals->clock;
 }
 
 static int tend_sampler(struct gathering *gathering, const struct nml_subject *thread,
-                        struct tally *tally, struct nml_schedule now)
+                        struct tally *tally)
 {
     const int rc = drain(gathering, &tally->sampler);
+    const double overhead =
+        TURN_COST_SECONDS * thread->turns_per_cpu_second + SAMPLE_COST_SECONDS * tally->hz;
+    /* The next visit may be too late. */
+    const int64_t sampled_ns = nml_now_ns() + gathering->round_ns / 2 - tally->awake_at_ns;
 
     if (tally->hz <= 0) {
         start_sampler(gathering, thread, tally);
-        return rc;
-    }
-    tally->cost_ns +=
-        TURN_COST_NS * (double)(now.turns - tally->last.turns) +
-        SAMPLE_COST_NS * tally->hz * (double)(now.ran_ns - tally->last.ran_ns) / NML_SECOND;
-    if (tally->cost_ns > ALLOWED_SLOWDOWN * thread->busy * GATHER_NS) {
+    } else if (overhead / (1 + overhead) * (double)sampled_ns > ALLOWED_SLOWDOWN * GATHER_NS) {
         nml_sampler_close(&tally->sampler);
     }
     return rc;
@@ -192,7 +201,10 @@ static int visit(struct gathering *gathering, size_t index)
     struct nml_evidence *evidence = gathering->evidence;
     struct nml_subject *thread = &evidence->threads.items[index];
     struct tally *tally = &gathering->tallies[index];
-    const struct nml_schedule now = read_schedule(evidence->root, thread, tally->last);
+    const bool is_known =
+        thread->active && thread->samples >= ENOUGH_SAMPLES && !tally->sampler.ring;
+    const struct nml_schedule now =
+        is_known ? tally->last : read_schedule(evidence->root, thread, tally->last);
     const double ran_ns = (double)(now.ran_ns - tally->start.ran_ns);
     struct nml_glimpse sample;
     int rc;
@@ -214,7 +226,7 @@ static int visit(struct gathering *gathering, size_t index)
         thread->space->memory_refused = true;
     }
     rc = rc < 0 ? 0 : nml_note_sample(evidence, &sample);
-    rc = rc < 0 || evidence->saw_calls ? rc : tend_sampler(gathering, thread, tally, now);
+    rc = rc < 0 || evidence->saw_calls ? rc : tend_sampler(gathering, thread, tally);
     tally->last = now;
     return rc;
 }
@@ -238,11 +250,10 @@ static int visit_some(struct gathering *gathering, bool active, size_t most)
 static int run_rounds(struct gathering *gathering, const struct nml_pause *pause)
 {
     const int64_t end_ns = gathering->start_ns + GATHER_NS;
-    int64_t round_ns = FIRST_ROUND_NS;
     int rc = 0;
 
     for (int round = 0; rc == 0 && nml_now_ns() < end_ns; round++) {
-        rc = pause->until(pause->context, NML_MIN(nml_now_ns() + round_ns, end_ns));
+        rc = pause->until(pause->context, NML_MIN(nml_now_ns() + gathering->round_ns, end_ns));
         rc = rc < 0 ? rc : visit_some(gathering, true, MOST_VISITS);
         /* Where threads outnumber the CPUs, a busy one may have waited through the first round. */
         rc = rc < 0
@@ -251,7 +262,7 @@ static int run_rounds(struct gathering *gathering, const struct nml_pause *pause
         NML_FOR_EACH (sampler, gathering->cpu_samplers) {
             rc = rc < 0 ? rc : drain(gathering, sampler);
         }
-        round_ns =
+        gathering->round_ns =
             NML_MAX(NML_MIN(gathering->evidence->active_threads, MOST_VISITS) * ROUND_NS_PER_THREAD,
                     LEAST_ROUND_NS);
     }
@@ -313,7 +324,8 @@ int nml_gather(const struct nml_service *service, const struct nml_pause *pause,
                struct nml_evidence *evidence, struct nml_sharing *sharing,
                struct nml_refusals *refusals)
 {
-    struct gathering gathering = {.evidence = evidence, .refusals = refusals};
+    struct gathering gathering = {
+        .evidence = evidence, .refusals = refusals, .round_ns = FIRST_ROUND_NS};
     int rc = list_threads(service, evidence);
 
     gathering.tallies = rc < 0 ? NULL : calloc(evidence->threads.count, sizeof(struct tally));
