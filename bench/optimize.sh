@@ -90,13 +90,11 @@ section_groups() {
     record 'longest look' numalens "$(awk "BEGIN { print $longest_ns / 1e9 }")"
 }
 
-# Each true group on one CPU; or, with "apart", each thread on the next.
+# Each true group on one CPU.
 pin_by_hand() {
-    jq -r --arg how "${1-}" '.groups | if $how == "apart" then flatten | map([.]) else . end
-        | to_entries[] | "\(.key % 2) \(.value[])"' "$work/truth" |
+    jq -r '.groups | to_entries[] | "\(.key % 2) \(.value[])"' "$work/truth" |
         while read -r cpu thread; do taskset -cp $((first_cpu + cpu)) "$thread"; done >/dev/null
 }
-unpin() { taskset -acp "$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" $spinner >/dev/null; }
 
 # slowdown ROW: the median of seven looks, each beside as long a time without one.
 slowdown() {
@@ -114,7 +112,8 @@ section_looks() {
     # The scheduler's own choices would change the rate by far more than a look does.
     pin_by_hand
     slowdown 'many sleeps'
-    target shown 'its sleeps a second' - ''
+    target least 'its sleeps a second' 1 ''
+    record 'its sleeps a second' needed 100000
     record 'its sleeps a second' numalens "$("$numalens" optimize $spinner --dry-run --json |
         jq '[.sharing.threads[].sleeps_per_second] | add')"
     hush
@@ -123,23 +122,23 @@ section_looks() {
 section_gains() {
     talk 2 $four_chains
     free=$(rate_during sleep 4)
-    pin_by_hand
-    by_hand=$(rate_during sleep 4)
-    unpin
-    sleep 1
     start_ns=$(now_ns)
     "$numalens" optimize $spinner --json >"$work/look"
     target limit 'four chains, time to keep' 15 s
     record 'four chains, time to keep' numalens "$(awk "BEGIN { print ($(now_ns) - $start_ns) / 1e9 }")"
     target least 'four chains, gain' 0.8 %
-    record 'four chains, gain' numalens "$(awk "BEGIN { print 100 * ($(rate_during sleep 4) / $free - 1) }")"
+    placed=$(rate_during sleep 4)
+    pin_by_hand
+    by_hand=$(rate_during sleep 4)
+    record 'four chains, gain' numalens "$(awk "BEGIN { print 100 * ($placed / $free - 1) }")"
     record 'four chains, gain' 'by hand' "$(awk "BEGIN { print 100 * ($by_hand / $free - 1) }")"
-    target shown 'four chains, gain reported' - %
-    record 'four chains, gain reported' numalens "$(jq '100 * (.optimization.gain - 1)' "$work/look")"
+    target shown 'four chains, gain reported' - times
+    record 'four chains, gain reported' numalens "$(jq .optimization.gain "$work/look")"
+    record 'four chains, gain reported' 'by hand' "$(awk "BEGIN { print $by_hand / $free }")"
     hush
 
     # With so much work for each item, both CPUs are full wherever the threads are.
-    talk 2 -w 100000 $four_chains
+    talk 2 -w 10000 $four_chains
     kept=0
     for _ in $(seq 20); do
         "$numalens" optimize $spinner --json | jq -e '.optimization | .gain and (.kept | not)' >/dev/null ||

@@ -18,7 +18,7 @@
 /* A placement that surely does worse than this gets no more windows. */
 #define HARMFUL 0.9
 /* No gain makes up for one group that surely does worse than this. */
-#define UNFAIR 0.95
+#define UNFAIR 0.9
 
 /* The old placement comes first, and then one for each kind. */
 #define MOST_STATES (1 + NML_BY_CORE)

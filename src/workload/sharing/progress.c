@@ -14,8 +14,8 @@
 #define LEAST_RISES 3
 #define MOST_CANDIDATES 512
 #define MOST_WORDS_PER_GROUP 8
-/* An item takes a write and a read, at each of a few stages. */
-#define CALLS_PER_ITEM 4
+/* At most, for each thread that an item passes. */
+#define CALLS_PER_ITEM 4.0
 /* In glibc, the futex of a condition variable comes this far after its counts of waits. */
 #define CONDITION_BYTES 44
 
@@ -201,9 +201,10 @@ static int add_gauge(struct search *search, const struct nml_ids *group)
     int rc = gauge ? add_io_signs(search, group, &calls_per_second) : -ENOMEM;
 
     find_candidates(search, group);
-    if (rc < 0 || (calls_per_second >= LEAST_PER_SECOND &&
-                   !(search->candidate_count > 0 && words->has_twin &&
-                     CALLS_PER_ITEM * words->per_second >= calls_per_second))) {
+    if (rc < 0 ||
+        (calls_per_second >= LEAST_PER_SECOND &&
+         !(search->candidate_count > 0 && words->has_twin &&
+           CALLS_PER_ITEM * (double)group->count * words->per_second >= calls_per_second))) {
         return rc;
     }
     progress->signs.count = first_sign;
