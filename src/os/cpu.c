@@ -4,12 +4,15 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/string.h"
 #include "base/units.h"
+
+#define RAISED_NICENESS (-10)
 
 /* The default of 8 MiB a thread would exhaust a tight ulimit -v. */
 #define STACK_BYTES ((size_t)(256 * NML_KIB))
@@ -151,4 +154,12 @@ int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
     }
     free(times);
     return rc;
+}
+
+void nml_raise_priority(void)
+{
+    if (getpriority(PRIO_PROCESS, 0) == 0 && sched_getscheduler(0) == SCHED_OTHER &&
+        sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0}) == 0) {
+        setpriority(PRIO_PROCESS, 0, RAISED_NICENESS);
+    }
 }

@@ -44,3 +44,9 @@ struct nml_activity {
 /* Sleeps for window_ns and reports what everyone else did meanwhile. */
 int nml_activity_watch(const struct nml_root *root, int64_t window_ns,
                        struct nml_activity *activity);
+
+/*
+ * Puts the calling thread ahead of ordinary ones, so that it keeps time among many that spin. What
+ * it starts does not inherit that. Nothing happens without the right to, or if it was made nice.
+ */
+void nml_raise_priority(void);

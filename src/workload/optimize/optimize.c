@@ -141,6 +141,7 @@ int nml_optimize(struct nml_snapshot *snapshot, const struct nml_selector *targe
     if (rc < 0) {
         return rc;
     }
+    nml_raise_priority();
     rc = nml_find_service(&root, target, &service, error);
     rc = rc < 0 ? rc : look_at(&root, &service, snapshot, meter, error);
     rc = rc < 0 ? rc : decide_all(&root, snapshot, meter, resolve, error);

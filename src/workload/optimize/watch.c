@@ -358,6 +358,7 @@ int nml_watch_and_optimize(const struct nml_watch_request *request,
     if (rc < 0) {
         return rc;
     }
+    nml_raise_priority();
     rc = nml_guard_optimizer(&watch.root, &guard, error);
     rc = rc < 0 ? rc : keep_looking(&watch);
     while (watch.decisions.list.count > 0) {
