@@ -32,7 +32,7 @@ for kind in spin mutex; do
 done
 
 echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
-mkdir /sys/fs/cgroup/app && echo 6-11 >/sys/fs/cgroup/app/cpuset.cpus
+mkdir /sys/fs/cgroup/app && echo 5-10 >/sys/fs/cgroup/app/cpuset.cpus
 talk mutex:2 mutex:2
 echo \$pid >/sys/fs/cgroup/app/cgroup.procs
 step keep-cpuset numalens optimize --cgroup /app --keep
@@ -63,7 +63,7 @@ for kind in spin mutex; do
     masks_are kept-$kind "$own_groups"
     masks_are undone-$kind "$unpinned"
 done
-masks_are kept-cpuset '6-7;8-11'
+masks_are kept-cpuset '5-7;8-10'
 masks_are grown '0-15;0-15'
 home='.processes[0].pages | max_by(.bytes).node'
 recall prove-100
