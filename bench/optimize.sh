@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC2086 # run.sh sets the variables; lists are several words
+# shellcheck shell=sh disable=SC2154,SC2086,SC2046 # run.sh sets the variables; lists are several words
 # optimize: whether it finds the groups, what looking costs, and whether it keeps what it should.
 
 talkers=$(dirname "$numalens")/tests/talkers_O

@@ -34,7 +34,7 @@ cores=$("$NUMALENS" topo --json | jq .machine.counts.cores)
 chains=$(yes mutex:3 | head -n "$cores" | xargs)
 # shellcheck disable=SC2034 # for the caller
 threads=$((3 * cores))
-[ "${all%%[-,]*}" != "$all" ] && [ "$cores" -ge 2 ] && [ "$cores" -le 16 ] || skip 'it needs 2 to 16 cores'
+if [ "${all%%[-,]*}" = "$all" ] || [ "$cores" -lt 2 ] || [ "$cores" -gt 16 ]; then skip 'it needs 2 to 16 cores'; fi
 
 # shellcheck disable=SC2086 # several words
 talk_in_chains() { talk 2 "$@" $chains; }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # optimize with each kind of sharing, with less than it asks of the kernel, when killed, and as a watch.
-# shellcheck disable=SC2016 # expanded by the inner shells
+# shellcheck disable=SC2016,SC2317 # inner shells expand the quoted dollars; eventually calls the functions
 . "$(dirname "$0")/../support/harness.sh"
 . "$(dirname "$0")/../support/talkers.sh"
 
@@ -12,9 +12,9 @@ learns() {
     finds_the_groups
 }
 for level in 0 2; do
-    learns $level -l 2 spin:2 mutex:4 pool:6 eventfd:3
-    learns $level -p -l 1 spin:3 spin:2 mutex:3
-    learns $level -g -l 2 spin:3 spin:3
+    learns "$level" -l 2 spin:2 mutex:4 pool:6 eventfd:3
+    learns "$level" -p -l 1 spin:3 spin:2 mutex:3
+    learns "$level" -g -l 2 spin:3 spin:3
 done
 learns 2 pool:6
 learns 2 -l 4

@@ -44,6 +44,7 @@ enum kind {
 };
 static const char *const kinds[KINDS] = {"spin", "mutex", "pool", "pipe", "eventfd", "unix", "tcp"};
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each index has a line of its own. */
 struct link {
     alignas(64) _Atomic uint64_t head;
     alignas(64) _Atomic uint64_t tail;

@@ -168,15 +168,18 @@ static int put_ties(const struct drawing *drawing)
         if (first && second && group && nml_ids_have(&group->threads, pair->b)) {
             const struct dot *a = &drawing->dots[first - sharing->threads.items];
             const struct dot *b = &drawing->dots[second - sharing->threads.items];
+            /* A straight line to another box would run through the dots between. */
+            const double bend = a->box != b->box ? fmin(fabs(a->x - b->x) / 5, 2 * MARGIN) : 0;
 
             apart += a->box != b->box;
             if (count++ < MOST_TIES) {
                 nml_html(drawing->out,
-                         "<path class=\"tie%s\" stroke-width=\"%.1f\" d=\"M%.0f %.0fL%.0f %.0f\">"
+                         "<path class=\"tie%s\" stroke-width=\"%.1f\" "
+                         "d=\"M%.0f %.0fQ%.0f %.0f %.0f %.0f\">"
                          "<title>%d-%d %s %.2f</title></path>\n",
                          a->box != b->box ? " apart" : "", 0.5 + 2.5 * fmin(pair->weight, 1), a->x,
-                         a->y, b->x, b->y, pair->a, pair->b, nml_via_label(pair->via),
-                         pair->weight);
+                         a->y, (a->x + b->x) / 2, (a->y + b->y) / 2 + bend, b->x, b->y, pair->a,
+                         pair->b, nml_via_label(pair->via), pair->weight);
             }
         }
     }

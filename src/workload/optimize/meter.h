@@ -29,8 +29,8 @@ void nml_meter_close(struct nml_meter *meter);
 /* -EINTR once the observer says stop. */
 int nml_sleep_until(const struct nml_observer *observer, int64_t deadline_ns);
 
-/* An nml_pause for the look. The command may be the target's only load, so it is kept running. */
-int nml_meter_pause(void *meter, int64_t deadline_ns);
+/* An nml_pause, given the meter. The command may be the only load, so it is kept running. */
+int nml_meter_pause(void *context, int64_t deadline_ns);
 
 /* After the look: waits for the command's last run, and sets window_ns. */
 int nml_meter_settle(struct nml_meter *meter);

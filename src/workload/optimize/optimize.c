@@ -112,7 +112,7 @@ static int decide_all(const struct nml_root *root, struct nml_snapshot *snapshot
                       struct nml_meter *meter, enum nml_resolve resolve, struct nml_error *error)
 {
     const size_t count = snapshot->sharing.groups.count;
-    bool *chosen = malloc(count + 1);
+    bool *chosen = calloc(count + 1, sizeof(*chosen));
     struct nml_moves kept = {.mover = NML_BY_OPTIMIZE};
     struct nml_guard guard = {0};
     int rc = chosen ? 0 : -ENOMEM;

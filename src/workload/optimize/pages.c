@@ -170,7 +170,8 @@ int nml_bring_pages(const struct nml_root *root, struct nml_snapshot *snapshot,
     }
     nodes = nodes_in_use(snapshot, &service);
     nodes = nml_idset_and(&nodes, &with_memory);
-    if (rc == 0 && !nml_idset_is_empty(&nodes) && !nml_idset_equals(&nodes, &with_memory)) {
+    if (rc == 0 && service.members.count > 0 && !nml_idset_is_empty(&nodes) &&
+        !nml_idset_equals(&nodes, &with_memory)) {
         rc = read_pages(root, &service, &record);
         /* Pages that are spread could not be put back, and a policy is someone's choice. */
         if (rc == 0 && nml_home_node(&record) >= 0 && memory_node_of(&record) >= 0 &&

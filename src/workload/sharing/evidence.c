@@ -11,7 +11,7 @@
 #include "discover/processes/shared_memory.h"
 
 #define TABLE_SLOTS (UINT32_C(1) << 16)
-#define MOST_CLUES (TABLE_SLOTS / 4 * 3)
+#define MOST_CLUES (TABLE_SLOTS - TABLE_SLOTS / 4)
 /* What a thread holds all the time shows in its first samples, so later finds can be dropped. */
 #define LEAST_CLUES_PER_THREAD 48
 

@@ -10,7 +10,7 @@
 #define GATHER_NS (1300 * NML_MS)
 #define FIRST_ROUND_NS (50 * NML_MS)
 /* A visit costs us about 30 us, so these keep us to a few percent of one CPU. */
-#define ROUND_NS_PER_THREAD (800 * NML_MS / 1000)
+#define ROUND_NS_PER_THREAD INT64_C(800000)
 #define LEAST_ROUND_NS (25 * NML_MS)
 #define MOST_VISITS 128
 #define IDLE_VISITS 8
@@ -320,9 +320,9 @@ static int list_sharers(const struct gathering *gathering, struct nml_sharing *s
     return rc;
 }
 
-int nml_gather(const struct nml_service *service, const struct nml_pause *pause,
-               struct nml_evidence *evidence, struct nml_sharing *sharing,
-               struct nml_refusals *refusals)
+int nml_gather_clues(const struct nml_service *service, const struct nml_pause *pause,
+                     struct nml_evidence *evidence, struct nml_sharing *sharing,
+                     struct nml_refusals *refusals)
 {
     struct gathering gathering = {
         .evidence = evidence, .refusals = refusals, .round_ns = FIRST_ROUND_NS};

@@ -13,6 +13,6 @@ struct nml_refusals {
  * Fills the evidence with threads and settled clues, and sharing with the active threads.
  * -ESRCH if the processes have all ended.
  */
-int nml_gather(const struct nml_service *service, const struct nml_pause *pause,
-               struct nml_evidence *evidence, struct nml_sharing *sharing,
-               struct nml_refusals *refusals);
+int nml_gather_clues(const struct nml_service *service, const struct nml_pause *pause,
+                     struct nml_evidence *evidence, struct nml_sharing *sharing,
+                     struct nml_refusals *refusals);

@@ -69,8 +69,10 @@ static float worth_of(const struct graph *graph, const struct nml_clue *a, const
 
     if (a->via >= NML_VIA_PIPE) {
         /* Two that write to one log do not talk, and two that only wait may have nothing to say. */
-        return (a->ends | b->ends) == NML_BOTH_ENDS &&
-               !(evidence->saw_calls && a->passive && b->passive);
+        return (a->ends | b->ends) != NML_BOTH_ENDS ||
+                       (evidence->saw_calls && a->passive && b->passive)
+                   ? 0.0F
+                   : 1.0F;
     }
     if (a->via == NML_VIA_FUTEX && b->via == NML_VIA_FUTEX) {
         return 1;

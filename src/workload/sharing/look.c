@@ -189,7 +189,7 @@ int nml_look(const struct nml_root *root, const struct nml_service *service,
     nml_record_release(&nml_sharing_schema, sharing);
     nml_cpu_times_read(root, &look->cpu_times[0]);
     rc = check_access(root, service, snapshot, error);
-    rc = rc < 0 ? rc : nml_gather(service, pause, &look->evidence, sharing, &look->refusals);
+    rc = rc < 0 ? rc : nml_gather_clues(service, pause, &look->evidence, sharing, &look->refusals);
     nml_cpu_times_read(root, &look->cpu_times[1]);
     rc = rc < 0 ? rc
                 : nml_record_cpu_load(&look->cpu_times[0], &look->cpu_times[1], &snapshot->load);
