@@ -301,6 +301,10 @@ static int take_look(struct watch *watch)
             rc = rc == -ESRCH ? 0 : say_once(watch, "warning: only root can watch the whole host");
         }
     }
+    if (rc == 0 && watch->counts.looks == 0) {
+        say(watch, nml_phrase_of("watching; active threads: %zu, groups: %zu",
+                                 snapshot->sharing.threads.count, snapshot->sharing.groups.count));
+    }
     rc = rc < 0 ? rc : act(watch, snapshot, &meter);
     watch->counts.looks++;
     watch->counts.groups = snapshot ? (int64_t)snapshot->sharing.groups.count : 0;
