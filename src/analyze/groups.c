@@ -6,8 +6,10 @@
 #include "base/error.h"
 
 #define LEAST_WEIGHT 0.15
-/* A pair that is far lighter than a thread's heaviest is incidental, as a shared allocator is. */
+/* Of a thread's heaviest pair. */
 #define LEAST_RATIO 0.25
+/* An allocator or a collector hands one address to strangers in turn. */
+#define LEAST_RATIO_FOR_BOTH 0.55
 
 struct vertex {
     double best;
@@ -33,17 +35,25 @@ static size_t index_of(const struct nml_sharing *sharing, int id)
     return thread ? (size_t)(thread - sharing->threads.items) : sharing->threads.count;
 }
 
+static bool is_incidental(const struct nml_pair *pair, double best_a, double best_b)
+{
+    const double lesser = fmin(best_a, best_b);
+
+    /* A descriptor is never held by chance, so a hub may serve each of its many partners rarely. */
+    return pair->weight < LEAST_WEIGHT ||
+           pair->weight <
+               LEAST_RATIO * (pair->via >= NML_VIA_PIPE ? lesser : fmax(best_a, best_b)) ||
+           (pair->via == NML_VIA_MEMORY && pair->weight < LEAST_RATIO_FOR_BOTH * lesser);
+}
+
 static void join(const struct nml_sharing *sharing, const struct nml_pair *pair,
                  struct vertex *vertices)
 {
     size_t a = index_of(sharing, pair->a);
     size_t b = index_of(sharing, pair->b);
-    /* A descriptor is never held by chance, so a hub may serve each of its many partners rarely. */
-    const double rival = pair->via >= NML_VIA_PIPE ? fmin(vertices[a].best, vertices[b].best)
-                                                   : fmax(vertices[a].best, vertices[b].best);
 
     if (NML_MAX(a, b) == sharing->threads.count ||
-        pair->weight < fmax(LEAST_WEIGHT, LEAST_RATIO * rival)) {
+        is_incidental(pair, vertices[a].best, vertices[b].best)) {
         return;
     }
     a = root_of(vertices, a);

@@ -14,6 +14,7 @@
 #define LEAST_SLEEPS_PER_SECOND 50
 /* A group that keeps more CPUs busy would lose more on one core than it could gain. */
 #define MOST_BUSY_FOR_ONE_CORE 2.5
+#define MOST_THREADS_ON_ONE_CORE 12
 
 /* Costs are in CPUs of load for each core. These three are for another socket; less if nearer. */
 #define FAR_FROM_PAGES 0.5
@@ -190,7 +191,8 @@ static bool hands_over_by_sleeping(const struct nml_cut_member *members, size_t 
         sleepers += members[i].thread->sleeps_per_second >= LEAST_SLEEPS_PER_SECOND;
         busy += members[i].thread->busy;
     }
-    return 2 * sleepers >= count && busy <= MOST_BUSY_FOR_ONE_CORE;
+    return 2 * sleepers >= count && busy <= MOST_BUSY_FOR_ONE_CORE &&
+           count <= MOST_THREADS_ON_ONE_CORE;
 }
 
 static int add_pieces(struct planner *planner, const struct nml_thread_group *group,

@@ -96,7 +96,7 @@ static const char *const doubts[] = {
 };
 
 static const char *const signs[] = {
-    [NML_SIGN_INDICES] = TR_LATER("the rise of its queues' indices"),
+    [NML_SIGN_INDICES] = TR_LATER("queue indices or counters that rise in its memory"),
     [NML_SIGN_IO] = TR_LATER("the bytes that its threads read and wrote"),
     [NML_SIGN_COMMAND] = TR_LATER("your command"),
 };
@@ -135,7 +135,8 @@ struct nml_notes nml_conclude_optimization(const struct nml_snapshot *snapshot)
 
     if (placement && placement->verdict) {
         nml_notes_add(&notes, TR("Verdict:"), "%s", nml_effect_phrase(placement).text);
-    } else if (optimization->doubt != NML_DOUBT_DRY_RUN) {
+    } else if (optimization->doubt != NML_DOUBT_DRY_RUN &&
+               optimization->doubt != NML_DOUBT_UNPROVEN) {
         nml_notes_add(&notes, TR("Verdict:"), "%s", verdict_word(optimization->verdict));
     }
     if (optimization->measured_by && optimization->gain > 0) {
@@ -147,7 +148,7 @@ struct nml_notes nml_conclude_optimization(const struct nml_snapshot *snapshot)
     if (optimization->verdict == NML_NO_DIFFERENT &&
         optimization->measured_by != NML_SIGN_COMMAND) {
         nml_notes_add(&notes, "", "%s",
-                      TR("Under a fixed load the rate cannot rise. To compare latency instead, "
+                      TR("If its load is fixed, the rate cannot rise. To compare latency instead, "
                          "give a command and --metric."));
     }
     tell_what_was_done(optimization, placement, &notes);

@@ -75,7 +75,7 @@ static void put_others(const struct nml_page *page, const struct nml_sharing *sh
     struct nml_ids ids = {0};
 
     NML_FOR_EACH (thread, sharing->threads) {
-        if (pinned ? thread->pinned : !nml_group_of(sharing, thread->id)) {
+        if (pinned ? thread->pinned : !thread->pinned && !nml_group_of(sharing, thread->id)) {
             line.failed |= nml_ids_add(&ids, thread->id) < 0;
         }
     }

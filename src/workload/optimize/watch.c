@@ -165,7 +165,13 @@ static bool review(struct watch *watch, const struct nml_sharing *sharing)
     for (size_t i = watch->decisions.list.count; i > 0; i--) {
         struct nml_decision *decision = &watch->decisions.list.items[i - 1];
 
-        if (nml_is_outdated(decision, sharing)) {
+        if (decision->moves.path && !nml_root_has(&watch->root, decision->moves.path + 1)) {
+            nml_moves_release(&decision->moves);
+            decision->looks_left = decision->back_off_looks = NML_MOST_LOOKS;
+            watch->counts.undone++;
+            say(watch, nml_phrase_of("%s: undone by someone else; next try after %d looks",
+                                     decision->label.text, NML_MOST_LOOKS));
+        } else if (nml_is_outdated(decision, sharing)) {
             undo_decision(watch, i - 1, "the groups have changed or ended");
         } else if (decision->moves.path && decision->looks_left == 0) {
             undo_decision(watch, i - 1, "the placement is due to be tried again");

@@ -19,6 +19,10 @@
 #define MOST_DESCRIPTORS (UINT64_C(1) << 20)
 #define MOST_POLLED 64
 
+/* glibc's other arenas head heaps of this alignment. Threads get them in turn, by no design. */
+#define ARENA_ALIGNMENT (UINT64_C(64) << 20)
+#define ARENA_BYTES 0x8c0
+
 /* A stack also has what earlier calls left there. */
 #define STACK_WORTH 0.25F
 /* A descriptor in a system call is never a leftover, but shows in few samples. */
@@ -28,8 +32,6 @@
 
 #define MOST_CLOSE_HOLDERS 8
 
-/* A thread's own state is what it alone holds for at least this share. */
-#define LEAST_OWN_SHARE 0.1F
 #define OWN_WORDS 32
 #define MOST_GUESSES 16384
 #define NEAR_WORDS 8
@@ -56,13 +58,16 @@ static bool parse_region(const char *line, int pid, struct nml_region *region)
 
     region->start = strtoull(line, &at, 16);
     region->end = strtoull(at + (*at == '-'), &at, 16);
-    /* Reading a device's memory could have effects. */
-    if (strnlen(at, 6) < 6 || at[2] != 'w' ||
+    /* Reading a device's memory could have effects, and libc's own data has the main arena. */
+    if (strnlen(at, 6) < 6 || at[2] != 'w' || (path && strstr(path, "/libc.so")) ||
         (path && nml_string_starts_with(path, "/dev/") && !nml_is_memory_file(path) &&
          !nml_string_starts_with(path, "/dev/hugepages"))) {
         return false;
     }
     region->shared = at[4] == 's';
+    if (!path && region->start % ARENA_ALIGNMENT == 0) {
+        region->start += ARENA_BYTES;
+    }
     offset = strtoull(at + 5, &at, 16);
     file = nml_hash(strtoull(at, &at, 16));
     file = nml_hash(file + strtoull(at + (*at == ':'), &at, 16));
@@ -255,8 +260,8 @@ int nml_settle_clues(struct nml_evidence *evidence)
 
         /* Two threads that walk one large array hold some address once each, by chance. */
         clue.share -= clue.via == NML_VIA_MEMORY ? 0.5F : 0;
+        clue.share /= (float)(thread->samples + DOUBT_SAMPLES);
         if (clue.share > 0 && thread->active) {
-            clue.share /= (float)(thread->samples + DOUBT_SAMPLES);
             rc = nml_add_clue(evidence, clue);
         }
     }
@@ -298,7 +303,7 @@ int nml_guess_clues(struct nml_evidence *evidence)
     for (size_t i = 0; rc == 0 && i < count && evidence->clues.count < count + MOST_GUESSES; i++) {
         const struct nml_clue *clue = &evidence->clues.items[i];
 
-        if (clue->via == NML_VIA_MEMORY && clue->share >= LEAST_OWN_SHARE &&
+        if (clue->via == NML_VIA_MEMORY && clue->share >= NML_LEAST_OWN_SHARE &&
             clue->value % sizeof(uint64_t) == 0 && (i == 0 || clue[-1].object != clue->object) &&
             (i + 1 == count || clue[1].object != clue->object) &&
             !evidence->threads.items[clue->thread].space->memory_refused) {
@@ -343,21 +348,25 @@ void nml_sort_clues(struct nml_evidence *evidence)
     evidence->clues.count = kept;
 }
 
-bool nml_next_holders(const struct nml_evidence *evidence, uint64_t mask,
-                      struct nml_holders *holders)
+bool nml_next_clues(const struct nml_evidence *evidence, uint64_t mask, struct nml_holders *holders)
 {
     struct nml_clue *clues = evidence->clues.items;
-    size_t end = holders->items ? (size_t)(holders->items - clues) + holders->count : 0;
+    const size_t start = holders->items ? (size_t)(holders->items - clues) + holders->count : 0;
+    size_t end = start;
 
-    for (size_t start = end; start < evidence->clues.count; start = end) {
-        bool several = false;
+    while (end < evidence->clues.count && !((clues[end].object ^ clues[start].object) & mask)) {
+        end++;
+    }
+    if (end > start) {
+        *holders = (struct nml_holders){clues + start, end - start};
+    }
+    return end > start;
+}
 
-        for (; end < evidence->clues.count && !((clues[end].object ^ clues[start].object) & mask);
-             end++) {
-            several |= clues[end].thread != clues[start].thread;
-        }
-        if (several) {
-            *holders = (struct nml_holders){clues + start, end - start};
+bool nml_next_holders(const struct nml_evidence *evidence, struct nml_holders *holders)
+{
+    while (nml_next_clues(evidence, UINT64_MAX, holders)) {
+        if (holders->count > 1) {
             return true;
         }
     }

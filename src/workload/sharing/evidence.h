@@ -7,6 +7,9 @@
 #include "model/host/sharing.h"
 #include "os/sampling.h"
 
+/* A thread's own state is what it alone holds for at least this share. */
+#define NML_LEAST_OWN_SHARE 0.1F
+
 #define NML_LINE_BYTES 64
 #define NML_LINE_MASK (~(uint64_t)(NML_LINE_BYTES - 1))
 
@@ -117,9 +120,12 @@ int nml_guess_clues(struct nml_evidence *evidence);
 /* Drops the clues without an object, and joins those of one thread to one object. */
 void nml_sort_clues(struct nml_evidence *evidence);
 
-/* Steps to the next clues whose objects agree in the bits of mask, if several threads have them. */
-bool nml_next_holders(const struct nml_evidence *evidence, uint64_t mask,
-                      struct nml_holders *holders);
+/* Steps to the next clues whose objects agree in the bits of mask. */
+bool nml_next_clues(const struct nml_evidence *evidence, uint64_t mask,
+                    struct nml_holders *holders);
+
+/* Steps to the next object that several threads have. */
+bool nml_next_holders(const struct nml_evidence *evidence, struct nml_holders *holders);
 
 /* Whether so many have it that this says little of any two: most of those who could, or many. */
 bool nml_is_widely_held(const struct nml_evidence *evidence, const struct nml_holders *holders);

@@ -5,20 +5,17 @@
 
 #include "base/error.h"
 
-/* A pointer counts if anything changed in so many lines from it on. */
-#define NEAR_LINES 4
-#define NEAR_BYTES ((uint64_t)NEAR_LINES * NML_LINE_BYTES)
+/* A pointer counts if anything changed within so many bytes of it. */
+#define NEAR_BYTES UINT64_C(256)
 /* Shares are multiplied by these. A weight is the root of a share. */
 #define UNWRITTEN_WORTH 0.005F
 #define UNREADABLE_WORTH 0.5F
 #define CROWD_WORTH 0.5F
-#define SAME_LINE_WORTH 0.25F
 /* A thread that works far less than another may only be reading its figures. */
 #define MOST_IMBALANCE 10
 
 /* Fewer holders than this are no crowd, even if they are the whole program. */
 #define LEAST_CROWD 3
-#define MOST_IN_ONE_LINE 8
 /* A thread with a pair of this weight has found its partner. */
 #define PARTNER_WEIGHT 0.3
 #define LEAST_SAVED_WEIGHT 0.05
@@ -61,6 +58,13 @@ static bool is_sure(const struct nml_clue *clue)
     return clue->tripped || clue->via >= NML_VIA_FUTEX;
 }
 
+static bool is_written(const struct graph *graph, uint64_t object)
+{
+    const int word = nml_changed_word(nml_window_of(graph->windows, object), nml_word_of(object));
+
+    return word >= 0 && (size_t)word * sizeof(uint32_t) < NEAR_BYTES;
+}
+
 static float worth_of(const struct graph *graph, const struct nml_clue *a, const struct nml_clue *b)
 {
     const struct nml_evidence *evidence = graph->evidence;
@@ -77,8 +81,7 @@ static float worth_of(const struct graph *graph, const struct nml_clue *a, const
     if (a->via == NML_VIA_FUTEX && b->via == NML_VIA_FUTEX) {
         return 1;
     }
-    if ((is_sure(a) && is_sure(b)) ||
-        nml_changed_word(nml_window_of(graph->windows, a->object), 0, NEAR_LINES) >= 0) {
+    if ((is_sure(a) && is_sure(b)) || is_written(graph, a->object)) {
         return (float)fmin(MOST_IMBALANCE * fmin(busy_a, busy_b) / fmax(busy_a, busy_b), 1);
     }
     return evidence->threads.items[a->thread].space->memory_refused ? UNREADABLE_WORTH
@@ -110,8 +113,7 @@ static bool is_part_of_crowds(const struct graph *graph, uint64_t object)
 
 static void list_crowded(struct graph *graph)
 {
-    for (struct nml_holders holders = {0};
-         nml_next_holders(graph->evidence, UINT64_MAX, &holders);) {
+    for (struct nml_holders holders = {0}; nml_next_holders(graph->evidence, &holders);) {
         if (is_crowd(graph, &holders) && is_sure(holders.items)) {
             uint64_t *object = NML_LIST_ADD(&graph->crowded);
 
@@ -151,22 +153,6 @@ static void tie_crowd(struct graph *graph, const struct nml_holders *holders)
         if (hub && is_in_crowd(holders, clue) &&
             with_partner <= NML_MAX(holders->count / 2, holders->items->everyones ? 0U : 2U)) {
             add_tie(graph, hub, clue, CROWD_WORTH * worth_of(graph, hub, clue));
-        }
-    }
-}
-
-/* Neighbouring fields may be one queue's, or strangers'. So they tie only those with no partner. */
-static void tie_line(struct graph *graph, const struct nml_holders *line)
-{
-    if (line->count > MOST_IN_ONE_LINE ||
-        nml_changed_word(nml_window_of(graph->windows, line->items->object), 0, 1) < 0) {
-        return;
-    }
-    NML_FOR_EACH (a, *line) {
-        for (const struct nml_clue *b = line->items; b < a; b++) {
-            if (a->object != b->object && !has_partner(graph, a) && !has_partner(graph, b)) {
-                add_tie(graph, a, b, SAME_LINE_WORTH);
-            }
         }
     }
 }
@@ -232,22 +218,18 @@ int nml_weigh_pairs(const struct nml_evidence *evidence, const struct nml_window
         return -ENOMEM;
     }
     list_crowded(&graph);
-    for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
+    for (struct nml_holders holders = {0}; nml_next_holders(evidence, &holders);) {
         if (!is_crowd(&graph, &holders) && !is_part_of_crowds(&graph, holders.items->object)) {
             tie_close_holders(&graph, &holders);
         }
     }
     list_pairs(&graph, sharing);
-    for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
+    for (struct nml_holders holders = {0}; nml_next_holders(evidence, &holders);) {
         if (is_crowd(&graph, &holders)) {
             tie_crowd(&graph, &holders);
         } else if (is_part_of_crowds(&graph, holders.items->object)) {
             tie_close_holders(&graph, &holders);
         }
-    }
-    list_pairs(&graph, sharing);
-    for (struct nml_holders line = {0}; nml_next_holders(evidence, NML_LINE_MASK, &line);) {
-        tie_line(&graph, &line);
     }
     list_pairs(&graph, sharing);
     free(graph.ties.items);

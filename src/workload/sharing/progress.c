@@ -33,6 +33,7 @@ struct search {
     const struct nml_evidence *evidence;
     const struct nml_windows *windows;
     const struct nml_io *io_before;
+    const struct nml_sharing *sharing;
     struct nml_progress *progress;
     size_t candidate_count;
     struct candidate candidates[MOST_CANDIDATES];
@@ -140,14 +141,15 @@ static void rank_candidates(struct search *search)
     qsort(all, search->candidate_count, sizeof(*all), compare_candidates);
 }
 
-static void find_candidates(struct search *search, const struct nml_ids *group)
+/* In the lines that several of its threads hold or, with `own`, that one does. */
+static void find_candidates(struct search *search, const struct nml_ids *group, bool own)
 {
     const struct nml_evidence *evidence = search->evidence;
 
     search->candidate_count = 0;
-    for (struct nml_holders line = {0}; nml_next_holders(evidence, NML_LINE_MASK, &line);) {
+    for (struct nml_holders line = {0}; nml_next_clues(evidence, NML_LINE_MASK, &line);) {
         const struct nml_window *window =
-            is_held_within(evidence, &line, group)
+            (own || nml_second_share(&line) > 0) && is_held_within(evidence, &line, group)
                 ? nml_window_around(search->windows, line.items->object)
                 : NULL;
 
@@ -156,6 +158,17 @@ static void find_candidates(struct search *search, const struct nml_ids *group)
         }
     }
     rank_candidates(search);
+}
+
+/* Then none of its counters is one of idle polls. */
+static bool all_sleep(const struct nml_sharing *sharing, const struct nml_ids *group)
+{
+    NML_FOR_EACH (id, *group) {
+        if (nml_sharer_of(sharing, *id)->sleeps_per_second < LEAST_PER_SECOND) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static int add_sign(struct nml_progress *progress, int thread, uint64_t address, double per_second)
@@ -200,12 +213,16 @@ static int add_gauge(struct search *search, const struct nml_ids *group)
     double calls_per_second = 0;
     int rc = gauge ? add_io_signs(search, group, &calls_per_second) : -ENOMEM;
 
-    find_candidates(search, group);
+    find_candidates(search, group, false);
     if (rc < 0 ||
         (calls_per_second >= LEAST_PER_SECOND &&
          !(search->candidate_count > 0 && words->has_twin &&
            CALLS_PER_ITEM * (double)group->count * words->per_second >= calls_per_second))) {
         return rc;
+    }
+    /* Indices that wrap do not rise, but its threads may count their items. */
+    if (!(search->candidate_count > 0 && words->has_twin) && all_sleep(search->sharing, group)) {
+        find_candidates(search, group, true);
     }
     progress->signs.count = first_sign;
     *gauge = (struct nml_group_gauge){0};
@@ -222,8 +239,11 @@ int nml_find_signs(const struct nml_evidence *evidence, const struct nml_windows
                    const struct nml_io *io_before, const struct nml_sharing *sharing,
                    struct nml_progress *progress)
 {
-    struct search search = {
-        .evidence = evidence, .windows = windows, .io_before = io_before, .progress = progress};
+    struct search search = {.evidence = evidence,
+                            .windows = windows,
+                            .io_before = io_before,
+                            .sharing = sharing,
+                            .progress = progress};
     int rc = 0;
 
     NML_FOR_EACH (group, sharing->groups) {

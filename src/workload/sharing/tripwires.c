@@ -73,7 +73,7 @@ static int compare_suspects(const void *left, const void *right)
 static int list_suspects(const struct nml_evidence *evidence, const struct nml_windows *windows,
                          struct nml_tripwires *tripwires)
 {
-    for (struct nml_holders holders = {0}; nml_next_holders(evidence, UINT64_MAX, &holders);) {
+    for (struct nml_holders holders = {0}; nml_next_holders(evidence, &holders);) {
         struct nml_suspect suspect = {.holders = holders,
                                       .window = nml_window_of(windows, holders.items->object),
                                       .rank = nml_second_share(&holders),
@@ -82,7 +82,7 @@ static int list_suspects(const struct nml_evidence *evidence, const struct nml_w
         NML_FOR_EACH (holder, holders) {
             suspect.has_clear_holder |= holder->share >= CLEAR_SHARE;
         }
-        if (nml_changed_word(suspect.window, 0, NML_WINDOW_WORDS) >= 0) {
+        if (nml_changed_word(suspect.window, nml_word_of(holders.items->object)) >= 0) {
             if (!NML_LIST_ADD(&tripwires->suspects)) {
                 return -ENOMEM;
             }
@@ -159,14 +159,14 @@ static bool is_tested(const struct nml_suspect *suspect, const struct nml_clue *
 
 static int take_turn(struct setter *setter, struct nml_suspect *suspect, struct turn turn)
 {
-    int word = nml_changed_word(suspect->window, 0, NML_WINDOW_WORDS);
+    int word = nml_changed_word(suspect->window, nml_word_of(suspect->holders.items->object));
     struct nml_tripwire wire = {.suspect = suspect};
     bool fits = true;
     int rc = 0;
 
     for (int i = 0; word >= 0 && i < turn.nth_word; i++) {
         word =
-            nml_changed_word(suspect->window, (size_t)word / NML_LINE_WORDS + 1, NML_WINDOW_WORDS);
+            nml_changed_word(suspect->window, ((size_t)word / NML_LINE_WORDS + 1) * NML_LINE_WORDS);
     }
     wire.offset = (uint64_t)word * sizeof(uint32_t);
     if (turn.test == TEST_CONTROL) {

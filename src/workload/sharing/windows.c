@@ -6,8 +6,10 @@
 #include "os/cpu.h"
 
 #define LEAST_WINDOWS 256
-#define WINDOWS_PER_THREAD 4
+#define WINDOWS_PER_THREAD 6
 #define MOST_WINDOWS 4096
+/* A thread's own state is read only for the counters in it. */
+#define OWN_RANK 0.02F
 
 float nml_second_share(const struct nml_holders *holders)
 {
@@ -39,25 +41,35 @@ static int compare_objects(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static int add_window(struct nml_windows *windows, const struct nml_clue *clue, float rank)
+{
+    struct nml_window *window = NML_LIST_ADD(windows);
+
+    if (window) {
+        *window = (struct nml_window){.object = clue->object & NML_LINE_MASK,
+                                      .address = clue->value & NML_LINE_MASK,
+                                      .thread = clue->thread,
+                                      .rank = rank};
+    }
+    return window ? 0 : -ENOMEM;
+}
+
 int nml_windows_open(const struct nml_evidence *evidence, struct nml_windows *windows)
 {
     const size_t most = NML_MIN(
         LEAST_WINDOWS + WINDOWS_PER_THREAD * (size_t)evidence->active_threads, MOST_WINDOWS);
     int rc = 0;
 
-    for (struct nml_holders line = {0}; nml_next_holders(evidence, NML_LINE_MASK, &line);) {
-        const struct nml_clue *clue = line.items;
+    for (struct nml_holders line = {0};
+         rc == 0 && nml_next_clues(evidence, NML_LINE_MASK, &line);) {
+        const float shared = nml_second_share(&line);
+        float own = 0;
 
-        if (clue->via < NML_VIA_PIPE) {
-            struct nml_window *window = NML_LIST_ADD(windows);
-
-            if (!window) {
-                return -ENOMEM;
-            }
-            *window = (struct nml_window){.object = clue->object & NML_LINE_MASK,
-                                          .address = clue->value & NML_LINE_MASK,
-                                          .thread = clue->thread,
-                                          .rank = nml_second_share(&line)};
+        NML_FOR_EACH (clue, line) {
+            own = clue->guess ? own : NML_MAX(own, clue->share);
+        }
+        if (line.items->via < NML_VIA_PIPE && (shared > 0 || own >= NML_LEAST_OWN_SHARE)) {
+            rc = add_window(windows, line.items, NML_MAX(shared, OWN_RANK * own));
         }
     }
     NML_LIST_SORT(windows, compare_ranks);
@@ -119,11 +131,9 @@ const struct nml_window *nml_window_around(const struct nml_windows *windows, ui
     return window;
 }
 
-int nml_changed_word(const struct nml_window *window, size_t line, size_t lines)
+int nml_changed_word(const struct nml_window *window, size_t from)
 {
-    const size_t end = NML_MIN((line + lines) * NML_LINE_WORDS, NML_WINDOW_WORDS);
-
-    for (size_t i = line * NML_LINE_WORDS; window && i < end; i++) {
+    for (size_t i = from; window && i < NML_WINDOW_WORDS; i++) {
         if (window->words[i].rises > 0 || window->words[i].fell) {
             return (int)i;
         }

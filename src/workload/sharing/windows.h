@@ -49,8 +49,15 @@ const struct nml_window *nml_window_of(const struct nml_windows *windows, uint64
 /* The last one that starts there or before, if it reaches the object; or NULL. */
 const struct nml_window *nml_window_around(const struct nml_windows *windows, uint64_t object);
 
-/* The first word that changed in so many lines from `line` on, or NML_UNKNOWN. window may be NULL.
+/*
+ * The first word from index `from` on that changed, or NML_UNKNOWN. window may be NULL. Start at
+ * the object's own word: what comes before it in the line is a neighbour's.
  */
-int nml_changed_word(const struct nml_window *window, size_t line, size_t lines);
+int nml_changed_word(const struct nml_window *window, size_t from);
+
+static inline size_t nml_word_of(uint64_t object)
+{
+    return object % NML_LINE_BYTES / sizeof(uint32_t);
+}
 
 void nml_windows_close(struct nml_windows *windows);

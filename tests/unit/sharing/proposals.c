@@ -114,7 +114,7 @@ TEST(groups_have_their_own_sizes_and_loners_are_in_none)
     add_chain(server, 1, 1);
     add_chain(server, 6, 1);
     add_chain(server, 1, 1);
-    add_pair(server, 2, 4, 0.2, NML_VIA_MEMORY);
+    add_pair(server, 2, 4, 0.5, NML_VIA_MEMORY);
     add_pair(server, 3, 10, 0.07, NML_VIA_MEMORY);
     expect_groups(server, "1-2; 4-9");
 }
@@ -188,7 +188,7 @@ TEST(a_group_that_is_too_big_is_cut_at_its_lightest_pair)
 
         /* A cut at either end would take a third L3 group. */
         add_chain(server, 6, 1);
-        server->sharing.pairs.items[light].weight = 0.4;
+        server->sharing.pairs.items[light].weight = 0.7;
         server->sharing.pairs.items[3].weight -= 0.1;
         expect_parts(server, expected[light]);
     }
