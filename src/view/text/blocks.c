@@ -66,7 +66,8 @@ void nml_put_notes(const struct nml_page *page, struct nml_notes notes, size_t i
         } else if (!note->label.text[0]) {
             nml_put_labelled(page, "", indent, text);
         } else if (note->is_command) {
-            nml_text_printf(page->out, "%s %s\n", label.text, text);
+            nml_text_printf(page->out, "%s %s\n", nml_padded(label.text, indent + label_width).text,
+                            text);
         } else {
             nml_put_labelled(page, label.text, indent + label_width + 1, text);
         }

@@ -8,7 +8,7 @@
 #include "os/sampling.h"
 
 /* A thread's own state is what it alone holds for at least this share. */
-#define NML_LEAST_OWN_SHARE 0.1F
+#define NML_LEAST_OWN_SHARE 0.07F
 
 #define NML_LINE_BYTES 64
 #define NML_LINE_MASK (~(uint64_t)(NML_LINE_BYTES - 1))

@@ -71,6 +71,17 @@ static int warn_of_clock(const struct nml_root *root, int refusal, struct nml_sn
                              missed, strerror(-refusal));
 }
 
+static bool has_loose_end(const struct nml_evidence *evidence, const struct nml_sharing *sharing)
+{
+    NML_FOR_EACH (clue, evidence->clues) {
+        if (clue->via >= NML_VIA_PIPE && !clue->passive &&
+            !nml_group_of(sharing, evidence->threads.items[clue->thread].id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int warn_of_refusals(const struct look *look, struct nml_snapshot *snapshot)
 {
     const struct nml_root *root = look->evidence.root;
@@ -90,6 +101,11 @@ static int warn_of_refusals(const struct look *look, struct nml_snapshot *snapsh
                                       (int)scope)
                             .text
                       : "run as root; a container needs the capability SYS_PTRACE");
+    }
+    if (rc == 0 && !look->evidence.saw_calls &&
+        has_loose_end(&look->evidence, &snapshot->sharing)) {
+        rc = nml_snapshot_warn(snapshot, "some pipes or sockets were seen at one end only; root "
+                                         "also sees the calls that do not block");
     }
     return rc == 0 && look->missed_peers
                ? nml_snapshot_warn(snapshot,

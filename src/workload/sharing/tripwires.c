@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "os/cpu.h"
 
 /* What x86 has for each thread, and most Arm cores. */
 #define SLOTS 4
@@ -17,6 +18,7 @@
 #define CHANCE_HITS 2
 #define FULL_SHARE 0.5F
 #define MOST_TURNS_PER_CPU_SECOND 5000
+#define ENOUGH_CPU_NS 4e6
 
 enum test {
     /* Of what most threads hold. */
@@ -31,15 +33,15 @@ enum test {
 static const struct turn {
     enum test test;
     int nth_word;
-} turns[] = {{TEST_ALL, 0},       {TEST_RARE, 0}, {TEST_CONTROL, 0}, {TEST_ALL, 1},
-             {TEST_FAR_GUESS, 0}, {TEST_RARE, 1}, {TEST_ALL, 2},     {TEST_ALL, 3}};
+} turns[] = {{TEST_ALL, 0},       {TEST_RARE, 0}, {TEST_CONTROL, 0}, {TEST_ALL, 1}, {TEST_RARE, 1},
+             {TEST_FAR_GUESS, 0}, {TEST_ALL, 2},  {TEST_RARE, 2},    {TEST_ALL, 3}};
 
 struct nml_suspect {
     struct nml_holders holders;
     const struct nml_window *window;
     float rank;
     bool widely_held;
-    bool has_clear_holder;
+    bool has_steady_holder;
     bool has_wire;
     bool everyones;
 };
@@ -51,6 +53,9 @@ struct nml_tripwire {
     /* NULL for a control. */
     struct nml_clue *tested;
     uint32_t thread;
+    /* The other holder that has it most, and which word this is. */
+    uint32_t partner;
+    int nth_word;
     /* From the start of the suspect's line. */
     uint64_t offset;
 };
@@ -80,7 +85,7 @@ static int list_suspects(const struct nml_evidence *evidence, const struct nml_w
                                       .widely_held = nml_is_widely_held(evidence, &holders)};
 
         NML_FOR_EACH (holder, holders) {
-            suspect.has_clear_holder |= holder->share >= CLEAR_SHARE;
+            suspect.has_steady_holder |= holder->share >= CLEAR_SHARE / 2;
         }
         if (nml_changed_word(suspect.window, nml_word_of(holders.items->object)) >= 0) {
             if (!NML_LIST_ADD(&tripwires->suspects)) {
@@ -152,15 +157,39 @@ static bool is_tested(const struct nml_suspect *suspect, const struct nml_clue *
     if (suspect->widely_held || turn.test == TEST_ALL) {
         return suspect->widely_held && turn.test == TEST_ALL;
     }
-    /* Two that each touch a word of their own have nothing in common. */
-    return holder->share < CLEAR_SHARE && (turn.nth_word == 0 || suspect->has_clear_holder) &&
+    /* An address that nobody holds for long may be one that the allocator hands to all in turn. */
+    return holder->share < CLEAR_SHARE &&
+           (suspect->has_steady_holder ||
+            (holder->guess == NML_NEAR_GUESS && turn.nth_word == 0)) &&
            turn.test == (holder->guess == NML_FAR_GUESS ? TEST_FAR_GUESS : TEST_RARE);
+}
+
+static uint32_t partner_of(const struct nml_suspect *suspect, const struct nml_clue *holder)
+{
+    const struct nml_clue *best = holder;
+
+    NML_FOR_EACH (other, suspect->holders) {
+        best = other != holder && (best == holder || other->share > best->share) ? other : best;
+    }
+    return best->thread;
+}
+
+/* A queue with a lock is held by several pointers, which would take all the slots. */
+static bool is_repeat(const struct nml_tripwires *tripwires, const struct nml_tripwire *wire)
+{
+    NML_FOR_EACH (other, tripwires->wires) {
+        if (other->tested && !other->suspect->widely_held && other->thread == wire->thread &&
+            other->partner == wire->partner && other->nth_word == wire->nth_word) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static int take_turn(struct setter *setter, struct nml_suspect *suspect, struct turn turn)
 {
     int word = nml_changed_word(suspect->window, nml_word_of(suspect->holders.items->object));
-    struct nml_tripwire wire = {.suspect = suspect};
+    struct nml_tripwire wire = {.suspect = suspect, .nth_word = turn.nth_word};
     bool fits = true;
     int rc = 0;
 
@@ -180,7 +209,10 @@ static int take_turn(struct setter *setter, struct nml_suspect *suspect, struct 
         wire.tested = holder;
         wire.thread = holder->thread;
         if (rc == 0 && word >= 0 && fits && is_tested(suspect, holder, turn)) {
-            rc = set_wire(setter, holder, wire);
+            wire.partner = partner_of(suspect, holder);
+            rc = suspect->widely_held || !is_repeat(setter->tripwires, &wire)
+                     ? set_wire(setter, holder, wire)
+                     : 0;
         }
     }
     return rc;
@@ -192,6 +224,7 @@ int nml_tripwires_set(struct nml_evidence *evidence, const struct nml_windows *w
     struct setter setter = {evidence, tripwires, 0};
     int rc = list_suspects(evidence, windows, tripwires);
 
+    tripwires->set_at_ns = nml_now_ns();
     for (size_t i = 0; i < NML_COUNT(turns); i++) {
         NML_FOR_EACH (suspect, tripwires->suspects) {
             rc = rc < 0 ? rc : take_turn(&setter, suspect, turns[i]);
@@ -210,9 +243,13 @@ static void lift(struct nml_tripwire *wire)
 
 void nml_tripwires_spare(const struct nml_evidence *evidence, struct nml_tripwires *tripwires)
 {
+    const double set_for_ns = (double)(nml_now_ns() - tripwires->set_at_ns);
+
     NML_FOR_EACH (wire, tripwires->wires) {
-        if (evidence->threads.items[wire->thread].turns_per_cpu_second >
-            MOST_TURNS_PER_CPU_SECOND) {
+        const struct nml_subject *thread = &evidence->threads.items[wire->thread];
+
+        if (thread->turns_per_cpu_second > MOST_TURNS_PER_CPU_SECOND &&
+            thread->busy * set_for_ns > ENOUGH_CPU_NS) {
             lift(wire);
         }
     }

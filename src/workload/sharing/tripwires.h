@@ -11,13 +11,14 @@
 struct nml_tripwires {
     NML_LIST(struct nml_suspect) suspects;
     NML_LIST(struct nml_tripwire) wires;
+    int64_t set_at_ns;
 };
 
 /* Until they are finished, the clues must not change. */
 int nml_tripwires_set(struct nml_evidence *evidence, const struct nml_windows *windows,
                       struct nml_tripwires *tripwires);
 
-/* Lifts those of the threads that switch so often that merely having one slows them. */
+/* Merely having one slows a thread that switches often, so those are lifted once it has run. */
 void nml_tripwires_spare(const struct nml_evidence *evidence, struct nml_tripwires *tripwires);
 
 /* Lifts and frees all, adds what they saw to the clues, and drops the guesses and what was refuted.
