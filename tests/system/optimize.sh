@@ -98,6 +98,14 @@ expect 'no placed threads in the metrics' [ "$(metric placed_threads)" -eq 0 ]
 
 "$NUMALENS" optimize "$started" --watch --keep --interval 1s >"$work/out" 2>"$work/err" &
 eventually 'a decision' logged 1 ': kept'
+"$NUMALENS" optimize "$started" --undo >/dev/null
+eventually 'the undo to be noticed' logged 1 'undone by someone else'
+has_pinned 0
+kill $!
+wait $!
+
+"$NUMALENS" optimize "$started" --watch --keep --interval 1s >"$work/out" 2>"$work/err" &
+eventually 'a decision' logged 1 ': kept'
 kill -s KILL $!
 eventually 'the guard to undo it' is_pinned 0
 finish

@@ -61,7 +61,8 @@ struct counter {
 };
 
 struct worker {
-    alignas(64) struct link *in;
+    /* Not padded, so that neighbours have a line in common. */
+    struct link *in;
     struct link *out;
     struct counter *done;
     /* -1 for a loner, and -2 for an idle one. */

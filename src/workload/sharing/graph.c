@@ -7,6 +7,8 @@
 
 /* A pointer counts if anything changed within so many bytes of it. */
 #define NEAR_BYTES UINT64_C(256)
+/* Memory that a collector has reused changes once or twice, behind a pointer that is long dead. */
+#define LEAST_CHANGES 3
 /* Shares are multiplied by these. A weight is the root of a share. */
 #define UNWRITTEN_WORTH 0.005F
 #define UNREADABLE_WORTH 0.5F
@@ -60,9 +62,14 @@ static bool is_sure(const struct nml_clue *clue)
 
 static bool is_written(const struct graph *graph, uint64_t object)
 {
-    const int word = nml_changed_word(nml_window_of(graph->windows, object), nml_word_of(object));
+    const struct nml_window *window = nml_window_of(graph->windows, object);
 
-    return word >= 0 && (size_t)word * sizeof(uint32_t) < NEAR_BYTES;
+    for (size_t i = nml_word_of(object); window && i < NEAR_BYTES / sizeof(uint32_t); i++) {
+        if (window->words[i].rises + window->words[i].falls >= LEAST_CHANGES) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static float worth_of(const struct graph *graph, const struct nml_clue *a, const struct nml_clue *b)

@@ -96,8 +96,9 @@ static void add_candidates(struct search *search, const struct nml_window *windo
                                             .rise = word->last - word->first,
                                             .per_second = (word->last - word->first) / seconds};
 
-        if (word->rises >= LEAST_RISES && !word->fell && candidate.per_second >= LEAST_PER_SECOND &&
-            !is_like_clock(candidate.per_second) && !is_listed(search, candidate.object) &&
+        if (word->rises >= LEAST_RISES && word->falls == 0 &&
+            candidate.per_second >= LEAST_PER_SECOND && !is_like_clock(candidate.per_second) &&
+            !is_listed(search, candidate.object) &&
             !counts_waits(search->evidence, candidate.object)) {
             search->candidates[search->candidate_count++] = candidate;
         }

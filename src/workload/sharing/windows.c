@@ -96,7 +96,7 @@ static void read_window(const struct nml_subject *thread, struct nml_window *win
         word->first = window->first_ns ? word->first : values[i];
         word->last = values[i];
         word->rises = (uint8_t)(word->rises + (step > 0));
-        word->fell |= step < 0;
+        word->falls = (uint8_t)(word->falls + (step < 0));
     }
     window->first_ns = window->first_ns ? window->first_ns : window->last_ns;
 }
@@ -134,7 +134,7 @@ const struct nml_window *nml_window_around(const struct nml_windows *windows, ui
 int nml_changed_word(const struct nml_window *window, size_t from)
 {
     for (size_t i = from; window && i < NML_WINDOW_WORDS; i++) {
-        if (window->words[i].rises > 0 || window->words[i].fell) {
+        if (window->words[i].rises > 0 || window->words[i].falls > 0) {
             return (int)i;
         }
     }

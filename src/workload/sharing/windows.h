@@ -12,7 +12,7 @@ struct nml_word {
     uint32_t first;
     uint32_t last;
     uint8_t rises;
-    bool fell;
+    uint8_t falls;
 };
 
 struct nml_window {
