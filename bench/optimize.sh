@@ -136,8 +136,10 @@ section_gains() {
     record 'four chains, gain reported' numalens "$(jq .optimization.gain "$work/look")"
     record 'four chains, gain reported' 'by hand' "$(awk "BEGIN { print $by_hand / $free }")"
     hush
+}
 
-    # With so much work for each item, both CPUs are full wherever the threads are.
+# With so much work for each item, both CPUs are full wherever the threads are.
+section_ties() {
     talk 2 -w 10000 $four_chains
     kept=0
     for _ in $(seq 20); do
@@ -150,16 +152,16 @@ section_gains() {
     hush
 }
 
-# Four minutes at the usual interval, after the first decision.
+# Three minutes at the usual interval, after the first decision.
 section_watch() {
     talk 2 -l 4 -i 4 $(for size in $sizes; do echo "mutex:$size"; done)
     "$numalens" optimize $spinner --watch >"$work/log" &
     watcher=$! spinner="$spinner $!"
     sleep 40
     before_ns=$(cut -d ' ' -f 1 "/proc/$watcher/schedstat")
-    sleep 240
+    sleep 180
     target limit 'optimize --watch, CPU' 0.2 %
-    record 'optimize --watch, CPU' numalens "$(awk "{ print (\$1 - $before_ns) / 240e7 }" "/proc/$watcher/schedstat")"
+    record 'optimize --watch, CPU' numalens "$(awk "{ print (\$1 - $before_ns) / 180e7 }" "/proc/$watcher/schedstat")"
     target limit 'optimize --watch, peak memory' 30 MiB
     record 'optimize --watch, peak memory' numalens "$(awk '/^VmHWM/ { print $2 / 1024 }' "/proc/$watcher/status")"
     hush

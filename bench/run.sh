@@ -7,7 +7,7 @@ set -eu
 numalens=$1
 rounds=${2:-5}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing top groups looks gains watch rings trials stand_ins fleet pastes'
+all_sections='memory pairs caches latency trust times placing top groups looks gains ties watch rings trials stand_ins fleet pastes'
 sections=${*:-$all_sections}
 here=$(dirname "$0")
 work=$(mktemp -d)
