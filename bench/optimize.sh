@@ -26,9 +26,8 @@ rate_during() {
 
 # Adds the true groups, and those of them that a look gets wrong, to $groups and $wrong.
 judge_look() {
-    start_ns=$(now_ns)
-    "$numalens" optimize "$(jq .pid "$work/truth")" --tree --dry-run --json >"$work/look"
-    longest_ns=$(($(now_ns) - start_ns > longest_ns ? $(now_ns) - start_ns : longest_ns))
+    /usr/bin/time -f %e -a -o "$work/seconds" \
+        "$numalens" optimize "$(jq .pid "$work/truth")" --tree --dry-run --json >"$work/look"
     groups=$((groups + $(jq '.groups | length' "$work/truth")))
     wrong=$((wrong + $(jq -s '(.[0].groups | map(sort)) - (.[1].sharing.groups | map(.threads)) | length' \
         "$work/truth" "$work/look")))
@@ -52,7 +51,8 @@ start_redis() {
 }
 
 section_groups() {
-    groups=0 wrong=0 longest_ns=0
+    groups=0 wrong=0
+    : >"$work/seconds"
     for kind in spin mutex pool eventfd pipe unix tcp; do
         target limit "groups wrong among 60 threads, $kind" 5 %
         for level in 0 2; do
@@ -87,7 +87,7 @@ section_groups() {
         record_wrong 'groups wrong, Redis'
     fi
     target limit 'longest look' 3 s
-    record 'longest look' numalens "$(awk "BEGIN { print $longest_ns / 1e9 }")"
+    record 'longest look' numalens "$(sort -n "$work/seconds" | tail -n 1)"
 }
 
 # Each true group on one CPU.

@@ -7,7 +7,7 @@
 #include "os/counters.h"
 #include "os/cpu.h"
 
-#define GATHER_NS (1300 * NML_MS)
+#define GATHER_NS (1250 * NML_MS)
 #define FIRST_ROUND_NS (50 * NML_MS)
 /* A visit costs us about 30 us, so these keep us to a few percent of one CPU. */
 #define ROUND_NS_PER_THREAD INT64_C(800000)

@@ -16,9 +16,9 @@
 
 /* Not a round time, which could keep step with the program. */
 #define READ_EVERY_NS (53 * NML_MS)
-#define READS 13
+#define READS 16
 /* By then it shows which words change. */
-#define READS_BEFORE_TRIPWIRES 4
+#define READS_BEFORE_TRIPWIRES 6
 
 struct look {
     struct nml_evidence evidence;

@@ -33,8 +33,11 @@ enum test {
 static const struct turn {
     enum test test;
     int nth_word;
-} turns[] = {{TEST_ALL, 0},       {TEST_RARE, 0}, {TEST_CONTROL, 0}, {TEST_ALL, 1}, {TEST_RARE, 1},
-             {TEST_FAR_GUESS, 0}, {TEST_ALL, 2},  {TEST_RARE, 2},    {TEST_ALL, 3}};
+    /* For later turns: a forked process has many pointers that all its siblings have too. */
+    int slots_kept;
+} turns[] = {{TEST_ALL, 0, 2},  {TEST_RARE, 0, 0}, {TEST_ALL, 0, 0},       {TEST_CONTROL, 0, 0},
+             {TEST_ALL, 1, 0},  {TEST_RARE, 1, 0}, {TEST_FAR_GUESS, 0, 0}, {TEST_ALL, 2, 0},
+             {TEST_RARE, 2, 0}, {TEST_ALL, 3, 0}};
 
 struct nml_suspect {
     struct nml_holders holders;
@@ -190,7 +193,7 @@ static int take_turn(struct setter *setter, struct nml_suspect *suspect, struct 
 {
     int word = nml_changed_word(suspect->window, nml_word_of(suspect->holders.items->object));
     struct nml_tripwire wire = {.suspect = suspect, .nth_word = turn.nth_word};
-    bool fits = true;
+    bool fits = turn.test != TEST_ALL || turn.nth_word > 0 || !suspect->has_wire;
     int rc = 0;
 
     for (int i = 0; word >= 0 && i < turn.nth_word; i++) {
@@ -203,7 +206,8 @@ static int take_turn(struct setter *setter, struct nml_suspect *suspect, struct 
     }
     /* Of what many hold, a test of some would make it look like a thing of few. */
     NML_FOR_EACH (holder, suspect->holders) {
-        fits &= !suspect->widely_held || has_slot(setter, holder->thread);
+        fits &= !suspect->widely_held ||
+                setter->evidence->threads.items[holder->thread].tripwires + turn.slots_kept < SLOTS;
     }
     NML_FOR_EACH (holder, suspect->holders) {
         wire.tested = holder;
