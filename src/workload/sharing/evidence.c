@@ -35,6 +35,7 @@
 #define OWN_WORDS 32
 #define MOST_GUESSES 16384
 #define NEAR_WORDS 8
+/* For the first word; later ones get less. */
 #define GUESS_SHARE 0.08F
 
 static int compare_subject(const void *id, const void *subject)
@@ -286,7 +287,7 @@ static int guess_from(struct nml_evidence *evidence, struct nml_clue own)
                 (struct nml_clue){.value = words[i],
                                   .object = region->object + (words[i] - region->start),
                                   .thread = own.thread,
-                                  .share = i < NEAR_WORDS ? GUESS_SHARE : GUESS_SHARE / 4,
+                                  .share = 2 * GUESS_SHARE / (float)(i + 2),
                                   .via = NML_VIA_MEMORY,
                                   .in_shared_memory = region->shared,
                                   .guess = i < NEAR_WORDS ? NML_NEAR_GUESS : NML_FAR_GUESS});

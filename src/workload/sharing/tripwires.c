@@ -24,7 +24,6 @@ enum test {
     /* Of what most threads hold. */
     TEST_ALL,
     TEST_RARE,
-    TEST_FAR_GUESS,
     /* What few were seen to hold may still be a global. A thread with no pointer to it tells. */
     TEST_CONTROL,
 };
@@ -35,9 +34,14 @@ static const struct turn {
     int nth_word;
     /* For later turns: a forked process has many pointers that all its siblings have too. */
     int slots_kept;
-} turns[] = {{TEST_ALL, 0, 2},  {TEST_RARE, 0, 0}, {TEST_ALL, 0, 0},       {TEST_CONTROL, 0, 0},
-             {TEST_ALL, 1, 0},  {TEST_RARE, 1, 0}, {TEST_FAR_GUESS, 0, 0}, {TEST_ALL, 2, 0},
-             {TEST_RARE, 2, 0}, {TEST_ALL, 3, 0}};
+    /* The likeliest pointers go first: those seen most, or found nearest the start of own state. */
+    float least_share;
+} turns[] = {
+    {TEST_ALL, 0, 2, 0},       {TEST_RARE, 0, 0, 0.039F}, {TEST_ALL, 0, 0, 0},
+    {TEST_RARE, 0, 0, 0.017F}, {TEST_CONTROL, 0, 0, 0},   {TEST_ALL, 1, 0, 0},
+    {TEST_RARE, 1, 0, 0.039F}, {TEST_RARE, 0, 0, 0},      {TEST_ALL, 2, 0, 0},
+    {TEST_RARE, 2, 0, 0.039F}, {TEST_ALL, 3, 0, 0},
+};
 
 struct nml_suspect {
     struct nml_holders holders;
@@ -164,7 +168,7 @@ static bool is_tested(const struct nml_suspect *suspect, const struct nml_clue *
     return holder->share < CLEAR_SHARE &&
            (suspect->has_steady_holder ||
             (holder->guess == NML_NEAR_GUESS && turn.nth_word == 0)) &&
-           turn.test == (holder->guess == NML_FAR_GUESS ? TEST_FAR_GUESS : TEST_RARE);
+           holder->share >= turn.least_share;
 }
 
 static uint32_t partner_of(const struct nml_suspect *suspect, const struct nml_clue *holder)
