@@ -5,8 +5,10 @@
 #include "base/stats.h"
 
 #define BEYOND_INTERVAL 0.05
-/* A smaller gain is not worth a pinned thread, even if it is certain. */
-#define LEAST_GAIN 1.02
+/* Less may only be the luck of where the threads were found, which no number of rounds evens out.
+ */
+#define LEAST_GAIN 1.05
+#define LEAST_BOUND 1.02
 /* A wider interval does not show a tie. */
 #define WIDEST_TIE 1.5
 /* For a window without any progress. */
@@ -45,9 +47,9 @@ void nml_judge_gains(const struct nml_gains *gains, size_t rivals, struct nml_pr
     placement->low = rounded(estimate.mean - margin);
     placement->high = rounded(estimate.mean + margin);
     placement->doubt = NML_NO_DOUBT;
-    if (placement->low > 1 && placement->gain >= LEAST_GAIN) {
+    if (placement->low > LEAST_BOUND && placement->gain >= LEAST_GAIN) {
         placement->verdict = NML_FASTER;
-    } else if (placement->high < 1 && placement->gain <= 1 / LEAST_GAIN) {
+    } else if (placement->high < 1 / LEAST_BOUND && placement->gain <= 1 / LEAST_GAIN) {
         placement->verdict = NML_SLOWER;
     } else if (placement->high <= WIDEST_TIE * placement->low) {
         placement->verdict = NML_NO_DIFFERENT;

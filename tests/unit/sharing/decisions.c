@@ -61,7 +61,7 @@ static struct nml_proposal judge(double old, double even, double odd)
 
 TEST(tiny_wild_and_missing_figures_prove_nothing)
 {
-    assert_int_equal(judge(100, 101, 101).verdict, NML_NO_DIFFERENT);
+    assert_int_equal(judge(100, 104, 104).verdict, NML_NO_DIFFERENT);
     assert_int_equal(judge(100, 20, 500).doubt, NML_DOUBT_NOISY);
     assert_int_equal(judge(0, 0, 0).doubt, NML_DOUBT_CUT_SHORT);
     assert_int_equal(judge(NAN, 5, 5).verdict, NML_EFFECT_UNKNOWN);
