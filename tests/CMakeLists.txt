@@ -69,7 +69,7 @@ if(NUMALENS_SANITIZE)
                 e2e/queue.sh e2e/trial.sh e2e/compare.sh e2e/language.sh
                 e2e/later_release.sh e2e/machines.sh e2e/archives.sh e2e/overwrite.sh
                 e2e/faults.sh e2e/dimm_faults.sh e2e/host_faults.sh
-                e2e/pressure.sh e2e/pressure_faults.sh e2e/services.sh)
+                e2e/pressure.sh e2e/pressure_faults.sh e2e/services.sh e2e/optimize.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
          e2e/*.sh system/*.sh lab/*.sh)
