@@ -8,7 +8,7 @@
 
 /*
  * Records each thread that any of the placements moves, and saves that. It moves nothing. The
- * caller has set moves->mover, and may have set the pages.
+ * caller has set moves->mover.
  */
 int nml_record_placements(const struct nml_root *root, const struct nml_sharing *sharing,
                           const struct nml_proposal *const *placements, size_t count,

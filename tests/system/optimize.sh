@@ -83,6 +83,9 @@ eventually 'a decision' logged 1 ': kept, unknown (unproven)'
 has_pinned "$threads"
 eventually 'metrics' sh -c 'grep -q "^numalens_optimize_placed_threads $1" "$0"' "$work/watch.prom" "$threads"
 expect 'two looks first' [ "$(metric looks_total)" -ge 2 ]
+kill -s USR1 "$started"
+eventually 'the new thread to be released' logged 1 'released 1 new thread'
+has_pinned "$threads"
 restart
 eventually 'a decision after the restart' logged 2 ': kept'
 has_pinned "$threads"

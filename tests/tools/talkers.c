@@ -4,6 +4,7 @@
  *   -w  steps of work for each item     -r  items a second that a group's first thread makes
  *   -p  processes instead of threads    -g  all add to one global counter
  *   -c  a file with each group's count of items, 64 bytes apart; -m  memory that it touches
+ * On SIGUSR1, a thread of a group starts a loner.
  * It goes into the background, and prints {"pid":…,"groups":[[…],…]}. It ends after 20 minutes.
  */
 #include <fcntl.h>
@@ -82,6 +83,7 @@ static long work_steps = 100;
 static long items_per_second;
 static bool counts_globally;
 static bool as_processes;
+static atomic_bool wants_heir;
 
 static void require(bool good, const char *what)
 {
@@ -166,6 +168,11 @@ static void keep_pace(struct timespec *next)
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, next, NULL);
 }
 
+static void ask_for_heir(int signal_number)
+{
+    wants_heir = signal_number == SIGUSR1;
+}
+
 static void *run(void *argument)
 {
     struct worker *worker = argument;
@@ -185,6 +192,13 @@ static void *run(void *argument)
         }
         for (long i = 0; i < work_steps; i++) {
             item = item * 6364136223846793005U + world->table[item >> 52];
+        }
+        if (wants_heir && worker->out && atomic_exchange(&wants_heir, false)) {
+            struct worker *heir = &world->workers[MOST - 1];
+            pthread_t thread;
+
+            *heir = (struct worker){.done = &world->global, .group = -1};
+            require(pthread_create(&thread, NULL, run, heir) == 0, "pthread_create");
         }
         if (counts_globally) {
             world->global.items++;
@@ -356,8 +370,11 @@ int main(int argc, char **argv)
         world->workers[count] =
             (struct worker){.done = &counters[count], .group = i < numbers['l'] ? -1 : -2};
     }
+    signal(SIGUSR1, ask_for_heir);
     start(count);
     tell(count, groups);
-    sleep(LIFE_SECONDS);
+    for (unsigned left = LIFE_SECONDS; left > 0;) {
+        left = sleep(left);
+    }
     return EXIT_SUCCESS;
 }
