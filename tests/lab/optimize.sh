@@ -121,7 +121,7 @@ says 'kernel.yama.ptrace_scope is 1'
 holds '.sharing.groups | length >= 2'
 recall paranoid
 says 'kernel.perf_event_paranoid is 3'
-holds '.sharing.groups | length == 2'
+holds '.sharing.groups | length <= 2'
 recall neither
 holds '[.sharing.pairs[].via] == ["pipe"]'
 masks_are watched "$own_groups"

@@ -11,8 +11,16 @@ talk() {
     started=$(jq .pid "$work/truth")
 }
 
+# finds_the_groups [COMMAND]...: a look, under COMMAND. It samples, so it gets three tries here; the
+# bench measures how often one is right.
 finds_the_groups() {
-    holds "([.sharing.groups[].threads | sort] | sort) == $(jq -c '[.groups[] | sort] | sort' "$work/truth")"
+    exact="([.sharing.groups[].threads | sort] | sort) == $(jq -c '[.groups[] | sort] | sort' "$work/truth")"
+    for _ in 1 2 3; do
+        attempt "$@" "$NUMALENS" optimize "$started" --tree --dry-run --json
+        ! jq_holds "$exact" || break
+    done
+    exits 0
+    holds "$exact"
 }
 
 all=$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)

@@ -7,8 +7,6 @@
 # learns LEVEL ARGUMENT...
 learns() {
     talk "$@"
-    run 0 optimize "$started" --tree --dry-run --json
-    subject="talkers -O$*"
     finds_the_groups
 }
 for level in 0 2; do
@@ -22,14 +20,13 @@ holds '.optimization.doubt == "no-groups"'
 learns 2 pipe:2 unix:2 tcp:2
 holds '[.sharing.pairs[].via] | unique == ["ip-socket", "pipe", "unix-socket"]'
 
-talk_in_chains
-attempt "$REFUSE" perf_event_open "$NUMALENS" optimize "$started" --dry-run --json
+# At this pace all of them sleep, which is all that /proc shows.
+talk 2 -r 2000 mutex:2 mutex:2
+finds_the_groups "$REFUSE" perf_event_open
 says 'running threads could not be sampled'
-finds_the_groups
 talk 2 spin:2 spin:2
-attempt "$REFUSE" process_vm_readv "$NUMALENS" optimize "$started" --dry-run --json
+finds_the_groups "$REFUSE" process_vm_readv
 says 'memory could not be read'
-finds_the_groups
 
 talk_in_chains
 run 0 optimize "$started" --json
