@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/harness.sh"
 . "$(dirname "$0")/../support/talkers.sh"
 
-finds_the_groups
+finds_the_groups env
 holds '.optimization | .verdict == "unknown" and .kept == false and .doubt == "dry-run" and (.placements | length > 0)'
 holds '.sharing | .idle_threads == 3 and all(.pairs[]; .weight > 0 and .weight <= 1 and .via != null)'
 holds '[.sharing, .optimization | .. | numbers] | max < 1e8'

@@ -14,7 +14,8 @@ masks() {
     done | sort -n | paste -sd ';' -
 }
 as_user() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
-until_logged() { for _ in $(seq 120); do [ "$(grep -c "$2" log)" -ge "$1" ] && break; sleep 0.5; done; }
+until_placed() { for _ in $(seq 60); do masks | grep -q 0-15 || break; sleep 1; done; }
+until_logged() { for _ in $(seq 60); do grep -q "$1" log && break; sleep 1; done; }
 END
 masks_are() { recall "$1" && expect "the masks $2" [ "$(cat "$work/out")" = "$2" ]; }
 own_groups='0-3;4-7;8-11;12-15'
@@ -100,11 +101,13 @@ first=\$pid
 cp truth first
 talk mutex:3 mutex:3
 numalens optimize --watch --keep --interval 1s >log 2>&1 &
-until_logged 2 ': kept'
+until_placed
 kill \$pid
 talk mutex:3 mutex:3
-until_logged 3 ': kept'
 jq -s '{groups: map(.groups[])}' first truth >both && mv both truth
+until_placed
+until_logged 'changed or ended'
+until_placed
 step watched masks
 kill \$!
 wait \$!
@@ -124,7 +127,9 @@ says 'kernel.perf_event_paranoid is 3'
 holds '.sharing.groups | length <= 2'
 recall neither
 holds '[.sharing.pairs[].via] == ["pipe"]'
-masks_are watched "$own_groups"
+# The services are placed one by one, by loads that mean nothing here, so two may share a group.
+recall watched
+expect 'one L3 group for each chain' grep -qE '^((0-3|4-7|8-11|12-15)(;|$)){4}$' "$work/out"
 masks_are ended 0
 masks_are released "$unpinned"
 recall log

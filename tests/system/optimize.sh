@@ -7,7 +7,7 @@
 # learns LEVEL ARGUMENT...
 learns() {
     talk "$@"
-    finds_the_groups
+    finds_the_groups env
 }
 for level in 0 2; do
     learns "$level" -l 2 spin:2 mutex:4 pool:6 eventfd:3
