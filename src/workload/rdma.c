@@ -16,6 +16,8 @@
 #define CONNECT_TIMEOUT_NS (10 * NML_SECOND)
 #define RETRY_NS (300 * NML_MS)
 #define LAST_PORT 65535
+/* perftest prints a bandwidth of 0 if it was interrupted while it calibrated its clock. */
+#define MOST_TRIES 3
 
 struct session {
     struct nml_snapshot *snapshot;
@@ -182,14 +184,15 @@ static int read_output(struct session *session, int node, const struct nml_insta
             session->error,
             "it transferred no data, or numalens cannot read its output; its last line was: %s",
             session->client.child.last_words.text);
-        rc = report_failure(session, "client", -EIO);
+        report_failure(session, "client", -EIO);
+        rc = -ENODATA;
     }
     nml_strings_release(&notes);
     nml_snapshot_free(run);
     return rc;
 }
 
-static int measure_node(struct session *session, int node)
+static int try_node(struct session *session, int node)
 {
     struct nml_rdma_request *request = &session->perftest.request;
     struct nml_plan_request there = nml_plan_request_default();
@@ -210,6 +213,16 @@ static int measure_node(struct session *session, int node)
     nml_perftest_close(&session->client);
     nml_perftest_close(&session->server);
     return rc;
+}
+
+static int measure_node(struct session *session, int node)
+{
+    int rc = -ENODATA;
+
+    for (int i = 0; rc == -ENODATA && i < MOST_TRIES; i++) {
+        rc = try_node(session, node);
+    }
+    return rc == -ENODATA ? -EIO : rc;
 }
 
 int nml_measure_rdma(struct nml_snapshot *snapshot, const struct nml_rdma_request *request,

@@ -49,11 +49,18 @@ done
 echo "$end $(sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status)" \
     "$(head -n 1 /proc/self/numa_maps | cut -d ' ' -f 2) ${unbound-no}" >>/run/seen
 [ ! -e /run/hang ] || exec sleep 300
+# What perftest prints when it has failed to calibrate its clock.
+if [ $end = client ] && rmdir /run/uncalibrated 2>/dev/null; then
+    /usr/bin/ib_write_bw "$@" | sed 's/^ 4096 .*/ 4096 12500 0.00 0.00 0.000000/'
+    exit
+fi
 exec /usr/bin/ib_write_bw "$@"
 EOF
+mkdir /run/uncalibrated
 chmod +x /run/bin/ib_write_bw
 step loopback env PATH="/run/bin:$PATH" numalens rdma rxe0 --nodes 0,4,7 --size 4K --timeout 2m --json
-step seen cat /run/seen
+step seen sh -c 'grep ^server /run/seen | uniq && grep ^client /run/seen | uniq'
+step retried grep -c '^client 0-1 ' /run/seen
 touch /run/hang
 step hang env PATH="/run/bin:$PATH" numalens rdma rxe0 --timeout 2s
 step left sh -c 'cat /proc/[0-9]*/comm | grep -x sleep'
@@ -70,10 +77,11 @@ recall loopback
 holds 'points | map([.cpu_node, .device, .test]) == [[0, "rxe0", "write"], [4, "rxe0", "write"], [7, "rxe0", "write"]]'
 holds '.measurements[0].conditions.loopback'
 recall seen
-for client in '0-1 prefer:0' '8-9 prefer:4' '14-15 prefer:7'; do
-    printf 'server 14-15 prefer:7 yes\nclient %s yes\n' "$client"
-done >"$work/expected"
+printf '%s yes\n' 'server 14-15 prefer:7' 'client 0-1 prefer:0' 'client 8-9 prefer:4' \
+    'client 14-15 prefer:7' >"$work/expected"
 same_as "$work/expected"
+recall retried
+expect 'a second try of the first node' test "$(cat "$work/out")" -ge 2
 recall hang 1
 says 'did not finish within 2 s'
 recall left 1
