@@ -38,7 +38,7 @@ endif()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET hwloc>=2.4 jansson libutf8proc)
+pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET hwloc>=2.4 jansson libutf8proc yaml-0.1)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)

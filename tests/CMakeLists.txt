@@ -69,7 +69,8 @@ if(NUMALENS_SANITIZE)
                 e2e/queue.sh e2e/trial.sh e2e/compare.sh e2e/language.sh
                 e2e/later_release.sh e2e/machines.sh e2e/archives.sh e2e/overwrite.sh
                 e2e/faults.sh e2e/dimm_faults.sh e2e/host_faults.sh
-                e2e/pressure.sh e2e/pressure_faults.sh e2e/services.sh e2e/optimize.sh)
+                e2e/pressure.sh e2e/pressure_faults.sh e2e/services.sh e2e/optimize.sh
+                e2e/ranks.sh e2e/kubelet.sh)
 else()
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
          e2e/*.sh system/*.sh lab/*.sh)
@@ -78,7 +79,7 @@ foreach(script ${scripts})
     string(REGEX REPLACE "[.]sh$" "" name ${script})
     add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${script})
     # A test that measures or places must find the host idle. These only read files.
-    if(NOT name MATCHES "^e2e/(archives|cases|compare|corpus|dimm_faults|faults|host_faults|imports|later_release|machines|overwrite|pastes|pressure_faults|published|reports|sources)$")
+    if(NOT name MATCHES "^e2e/(archives|cases|compare|corpus|dimm_faults|faults|host_faults|imports|kubelet|later_release|machines|overwrite|pastes|pressure_faults|published|ranks|reports|sources)$")
         set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
     endif()
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200

@@ -137,6 +137,7 @@ int numalens_request_set_near(struct numalens_request *request, const char *name
         return nml_api_result(-ENOMEM, NULL);
     }
     free(request->near);
-    request->request.near = request->near = copy;
+    request->near = copy;
+    request->request.near = nml_near_one(copy);
     return 0;
 }

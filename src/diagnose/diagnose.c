@@ -40,6 +40,7 @@
     RULE(process_far_from_device) \
     RULE(process_memory_remote) \
     RULE(process_spans_l3) \
+    RULE(kubelet_unaligned) \
     RULE(mount_unsafe) \
     RULE(iommu_translating) \
     RULE(mitigations_off) \

@@ -52,6 +52,11 @@ enum nml_device_kind nml_pci_device_kind(unsigned class_code, unsigned vendor)
     return NML_DEVICE_UNKNOWN;
 }
 
+int nml_pci_set_id(struct nml_device *device, unsigned vendor, unsigned model)
+{
+    return nml_string_set(&device->pci_id, nml_phrase_of("%04x:%04x", vendor, model).text);
+}
+
 bool nml_pci_is_address(const char *text)
 {
     /* The domain has more than four digits behind Intel's VMD. */

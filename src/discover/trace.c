@@ -10,7 +10,6 @@
 /* Deeper than any real stack; it only ends the loops that a dump may have. */
 #define DEEPEST_STACK 8
 #define MOST_ENDS 256
-#define NVIDIA_DIRECTORY "proc/driver/nvidia/gpus"
 
 typedef void tracer(const struct nml_root *root, const char *name, struct nml_trace *trace);
 
@@ -174,9 +173,9 @@ void nml_trace_gpu(const struct nml_root *root, const char *name, struct nml_tra
         nml_trace_hardware(root, nml_phrase_of("sys/class/drm/%s", name).text, trace);
         return;
     }
-    nml_root_list(root, NVIDIA_DIRECTORY, &addresses);
+    nml_root_list(root, NML_NVIDIA_DIRECTORY, &addresses);
     NML_FOR_EACH (address, addresses) {
-        nml_root_read(root, nml_phrase_of("%s/%s/information", NVIDIA_DIRECTORY, *address).text,
+        nml_root_read(root, nml_phrase_of("%s/%s/information", NML_NVIDIA_DIRECTORY, *address).text,
                       &information);
         if (nml_field_number(nml_text_string(&information), "Device Minor") == minor) {
             nml_trace_hardware(root, nml_phrase_of("%s/%s", NML_PCI_DIRECTORY, *address).text,

@@ -6,6 +6,8 @@
 #include "base/string.h"
 #include "os/root.h"
 
+#define NML_NVIDIA_DIRECTORY "proc/driver/nvidia/gpus"
+
 /* Starts as {0}. Each function adds what it finds. */
 struct nml_trace {
     /* The number of hardware devices found. */

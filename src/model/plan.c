@@ -12,6 +12,9 @@ static const struct nml_field instance_fields[] = {
     NML_FIELD(nml_instance, cpus, NML_REQUIRED),
     NML_FIELD(nml_instance, memory_nodes, NML_NULLABLE),
     NML_ENUM_FIELD(nml_instance, memory_policy, NML_NULLABLE, nml_policy_names),
+    NML_FIELD(nml_instance, device, NML_OPTIONAL),
+    NML_FIELD(nml_instance, gpu, NML_OPTIONAL),
+    NML_FIELD(nml_instance, adapter, NML_OPTIONAL),
     NML_FIELD(nml_instance, reason, NML_NULLABLE),
 };
 const struct nml_schema nml_instance_schema =

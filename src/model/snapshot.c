@@ -16,6 +16,13 @@ static const struct nml_field pinned_cpus_fields[] = {
 const struct nml_schema nml_pinned_cpus_schema =
     NML_SCHEMA(nml_pinned_cpus, pinned_cpus_fields, NML_MAX_CPUS);
 
+static const struct nml_field busy_adapter_fields[] = {
+    NML_FIELD(nml_busy_adapter, name, NML_REQUIRED),
+    NML_FIELD(nml_busy_adapter, cpus, NML_REQUIRED),
+};
+const struct nml_schema nml_busy_adapter_schema =
+    NML_SCHEMA(nml_busy_adapter, busy_adapter_fields, NML_MAX_CPUS);
+
 static const struct nml_field cpu_load_fields[] = {
     NML_FIELD(nml_cpu_load, cpu, NML_REQUIRED),
     NML_FIELD(nml_cpu_load, busy, NML_REQUIRED),
@@ -40,6 +47,7 @@ static const struct nml_field load_fields[] = {
      .type = NML_FIELD_RECORDS,
      .presence = NML_OPTIONAL,
      .schema = &nml_pinned_cpus_schema},
+    NML_RECORDS_FIELD(nml_load, busy_adapters, NML_OPTIONAL, nml_busy_adapter_schema),
     NML_FIELD(nml_load, watched_seconds, NML_OPTIONAL),
     NML_RECORDS_FIELD(nml_load, cpus, NML_OPTIONAL, nml_cpu_load_schema),
     NML_RECORDS_FIELD(nml_load, nodes, NML_OPTIONAL, nml_node_load_schema),

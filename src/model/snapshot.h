@@ -28,6 +28,13 @@ struct nml_pinned_cpus {
     struct json_t *foreign;
 };
 
+/* CPUs that take many of an adapter's interrupts. */
+struct nml_busy_adapter {
+    char *name;
+    struct nml_idset cpus;
+    struct json_t *foreign;
+};
+
 struct nml_cpu_load {
     int cpu;
     /* From 0 to 1. */
@@ -49,6 +56,7 @@ struct nml_load {
     enum nml_tristate busy;
     struct nml_idset occupied_cpus;
     NML_LIST(struct nml_pinned_cpus) pinned_cpus;
+    NML_LIST(struct nml_busy_adapter) busy_adapters;
     /* While processes were watched. Only top fills the time and the nodes. */
     double watched_seconds;
     NML_LIST(struct nml_cpu_load) cpus;
@@ -95,6 +103,7 @@ struct nml_snapshot {
 
 extern const struct nml_schema nml_snapshot_schema;
 extern const struct nml_schema nml_pinned_cpus_schema;
+extern const struct nml_schema nml_busy_adapter_schema;
 extern const struct nml_schema nml_cpu_load_schema;
 extern const struct nml_schema nml_node_load_schema;
 

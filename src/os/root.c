@@ -159,6 +159,11 @@ bool nml_root_has(const struct nml_root *root, const char *path)
     return fstatat(root->directory, path, &status, 0) == 0;
 }
 
+bool nml_root_may_use(const struct nml_root *root, const char *path)
+{
+    return faccessat(root->directory, path, R_OK | W_OK, 0) == 0;
+}
+
 bool nml_root_is_read_only(const struct nml_root *root, const char *path)
 {
     struct stat status;

@@ -38,6 +38,10 @@ int nml_root_read_mask(const struct nml_root *root, const char *path, struct nml
 int nml_root_read_link(const struct nml_root *root, const char *path, struct nml_phrase *target);
 bool nml_root_has(const struct nml_root *root, const char *path);
 
+/* Whether this process may read and write it. That takes a cgroup's list of devices into account.
+ */
+bool nml_root_may_use(const struct nml_root *root, const char *path);
+
 /* Whether its mode lets nobody write it. */
 bool nml_root_is_read_only(const struct nml_root *root, const char *path);
 

@@ -1,13 +1,19 @@
 #include "place/place.h"
 
+#include <stdlib.h>
+
 #include "base/units.h"
 #include "discover/aliases.h"
 #include "discover/processes/processes.h"
+#include "discover/sysfs/interrupts.h"
+#include "discover/sysfs/sysfs.h"
 #include "load/load.h"
 #include "model/merge.h"
 #include "os/binding.h"
+#include "os/cgroup.h"
 #include "os/cpu.h"
 #include "place/bind.h"
+#include "place/ranks/settle.h"
 
 /* Any user can take the lock, so it must not be able to block a launch for long. */
 #define LONGEST_WAIT_NS (5 * NML_SECOND)
@@ -20,7 +26,7 @@ struct nml_place_request nml_place_request_default(void)
 
 void nml_place_warn(const struct nml_place_request *request, const char *warning)
 {
-    if (request->warnings) {
+    if (request->warnings && *warning) {
         nml_strings_add(request->warnings, warning);
     }
 }
@@ -94,27 +100,41 @@ static void overlook_members(const struct nml_process *service, struct nml_load 
     load->pinned_cpus.count = kept;
 }
 
+static int sample_load(const struct nml_root *root, struct nml_load *load)
+{
+    struct nml_irq_counts before;
+    struct nml_activity activity;
+    int rc = nml_read_irq_counts(root, &before);
+
+    if (rc == 0 && nml_activity_watch(root, LOAD_SAMPLE_NS, &activity) == 0) {
+        load->occupied_cpus = activity.occupied;
+        rc = nml_read_busy_adapters(root, &before, load);
+    }
+    free(before.counts.items);
+    return rc;
+}
+
 static int read_host(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                      struct nml_error *error)
 {
-    struct nml_activity activity;
+    const struct nml_plan_request *plan = &request->plan;
     struct nml_root root;
     int rc = nml_root_open_live(&root);
 
     if (rc < 0) {
         return rc;
     }
-    if (request->plan.near) {
-        rc = nml_add_alias(&root, request->plan.near, &snapshot->machine, error);
-        if (rc == -EINVAL) {
-            nml_error_set(error, "%s: %s", request->plan.names->near, error->message);
-        }
+    for (int i = 0; rc == 0 && i < plan->near.count; i++) {
+        rc = nml_add_alias(&root, plan->near.names[i], &snapshot->machine, error);
     }
-    if (rc == 0 && request->sample_load &&
-        nml_activity_watch(&root, LOAD_SAMPLE_NS, &activity) == 0) {
-        snapshot->load.occupied_cpus = activity.occupied;
+    if (rc == -EINVAL) {
+        nml_error_set(error, "%s: %s", plan->names->near, error->message);
     }
-    if (rc == 0 && request->instance < 0) {
+    if (rc == 0 && plan->per && plan->per < NML_PER_NODE) {
+        rc = nml_sysfs_read_ports(&root, snapshot);
+    }
+    rc = rc < 0 || !request->sample_load ? rc : sample_load(&root, &snapshot->load);
+    if (rc == 0 && request->instance < 0 && !plan->per) {
         rc = nml_read_pinned_cpus(&root, request->moving ? request->moving->pid : 0, snapshot);
     }
     if (request->moving) {
@@ -145,38 +165,62 @@ static void keep_only(struct nml_plan *plan, size_t index)
     }
 }
 
-static int make_plan(struct nml_snapshot *snapshot, const struct nml_place_request *request,
-                     struct nml_plan *plan, struct nml_error *error)
+static int refuse_instance(const struct nml_settled *settled, size_t count, struct nml_error *error)
 {
-    struct nml_plan_request wishes = request->plan;
+    const char *variable = settled->rank_variable;
+
+    nml_error_set(error, "there is no instance %d%s; the last one is %zu", settled->instance,
+                  variable ? nml_phrase_of(" (from %s)", variable).text : "", count - 1);
+    if (settled->plan.per) {
+        nml_error_set(error, "%s, with one for each %s%s", error->message,
+                      nml_names_get(&nml_per_names, settled->plan.per),
+                      settled->gpu_variable
+                          ? nml_phrase_of(" that %s leaves", settled->gpu_variable).text
+                          : "");
+    }
+    if (variable) {
+        nml_error_set(error, "%s; start fewer ranks on this host, or leave out %s", error->message,
+                      settled->plan.per ? "--per" : "--instances");
+    }
+    return -EINVAL;
+}
+
+static int make_plan(struct nml_snapshot *snapshot, const struct nml_place_request *request,
+                     bool binds, struct nml_plan *plan, struct nml_error *error)
+{
+    struct nml_settled settled = {0};
     int rc = nml_place_prepare(snapshot, request, error);
 
-    /* A numbered instance must not depend on what runs, and a running one may fill its own node. */
-    wishes.prefers_room = request->instance < 0 && !request->moving;
     nml_records_clear(&nml_instance_schema, &plan->instances);
-    rc = rc < 0 ? rc : nml_make_plan(snapshot, &wishes, plan, error);
-    if (rc < 0 || request->instance < 0) {
+    rc = rc < 0 ? rc : nml_settle_request(snapshot, request, binds, &settled, error);
+    rc = rc < 0 ? rc : nml_make_plan(snapshot, &settled.plan, plan, error);
+    free(settled.gpus.items);
+    if (rc < 0) {
         return rc;
     }
-    if (request->instance >= request->plan.instances) {
-        return NML_FAIL(error, -EINVAL, "there is no instance %d; the last one is %d",
-                        request->instance, request->plan.instances - 1);
+    if (settled.instance >= (int)plan->instances.count) {
+        return refuse_instance(&settled, plan->instances.count, error);
     }
-    keep_only(plan, (size_t)request->instance);
+    if (settled.instance >= 0) {
+        keep_only(plan, (size_t)settled.instance);
+    }
+    NML_FOR_EACH (instance, plan->instances) {
+        nml_place_warn(request, nml_distance_warning(&snapshot->machine, instance).text);
+    }
     return 0;
 }
 
 int nml_place_plan(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                    struct nml_error *error)
 {
-    return make_plan(snapshot, request, &snapshot->plan, error);
+    return make_plan(snapshot, request, false, &snapshot->plan, error);
 }
 
 int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                       struct nml_plan *plan, int *reservation, struct nml_error *error)
 {
     const int descriptor = request->offline ? NML_UNKNOWN : nml_place_lock(request);
-    const int rc = make_plan(snapshot, request, plan, error);
+    const int rc = make_plan(snapshot, request, false, plan, error);
     struct nml_idset cpus = {0};
 
     NML_FOR_EACH (instance, plan->instances) {
@@ -188,22 +232,38 @@ int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_requ
     return rc;
 }
 
+static int check_cgroup(int64_t bytes, struct nml_error *error)
+{
+    int64_t room_bytes = INT64_MAX;
+    struct nml_root root;
+
+    if (nml_root_open_live(&root) == 0) {
+        room_bytes = nml_cgroup_room_bytes(&root);
+        nml_root_close(&root);
+    }
+    return bytes <= room_bytes
+               ? 0
+               : NML_FAIL(error, -ENOSPC,
+                          "%s of memory cannot be placed: the cgroup's limit leaves %s; ask for "
+                          "less, or raise the limit",
+                          nml_size_phrase(bytes).text, nml_size_phrase(room_bytes).text);
+}
+
 int nml_place_self(struct nml_snapshot *snapshot, const struct nml_place_request *request,
                    struct nml_error *error)
 {
     const int descriptor = nml_place_lock(request);
-    int rc = make_plan(snapshot, request, &snapshot->plan, error);
+    int rc = make_plan(snapshot, request, true, &snapshot->plan, error);
     const struct nml_instance *instance = snapshot->plan.instances.items;
 
+    rc = rc < 0 || request->plan.memory_bytes == 0
+             ? rc
+             : check_cgroup(request->plan.memory_bytes, error);
     rc = rc < 0 ? rc : nml_bind_cpus(0, &instance->cpus, error);
     nml_launch_unlock(descriptor);
     if (rc == 0) {
-        const struct nml_phrase full =
-            nml_room_warning(&snapshot->machine, &request->plan, instance);
-
-        if (full.text[0]) {
-            nml_place_warn(request, full.text);
-        }
+        nml_place_warn(request,
+                       nml_room_warning(&snapshot->machine, &request->plan, instance).text);
     }
     rc = rc < 0 ? rc : nml_bind_memory(instance, error);
     if (rc > 0 && snapshot->machine.counts.nodes > 1) {

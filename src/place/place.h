@@ -3,6 +3,9 @@
 
 #include "plan/plan.h"
 
+/* As a request's instance: that of the rank which a launcher has given this process. */
+#define NML_INSTANCE_OF_RANK INT_MAX
+
 struct nml_place_request {
     struct nml_plan_request plan;
     /* Keep only this instance, and plan the same whatever is running; NML_UNKNOWN keeps all. */
@@ -21,6 +24,7 @@ struct nml_place_request {
 
 struct nml_place_request nml_place_request_default(void);
 
+/* Ignores an empty warning. */
 void nml_place_warn(const struct nml_place_request *request, const char *warning);
 
 /* Returns what to give to nml_launch_unlock. A numbered instance does not wait for other launches.

@@ -109,7 +109,7 @@ static int count_threads(const struct nml_process *process, const struct nml_pin
 
 static bool gives_a_size(const struct nml_plan_request *request)
 {
-    return request->threads >= 0 || request->near || !request->cpus.unknown ||
+    return request->threads >= 0 || request->near.count > 0 || !request->cpus.unknown ||
            !request->nodes.unknown || request->instances > 1;
 }
 
@@ -157,7 +157,7 @@ static int plan_move(struct job *job)
     int rc = count_threads(&job->result->before, pin, &count, job->error);
 
     /* Near its memory, so that few pages are left behind or have to move. */
-    if (home && !plan->near && job->request.instance < 0) {
+    if (home && plan->near.count == 0 && job->request.instance < 0) {
         plan->home_node = home->node;
     }
     if (pin->each || (!gives_a_size(plan) && job->move->target.kind == NML_SELECT_PID)) {

@@ -94,7 +94,7 @@ static int add_near_and_far(const struct nml_snapshot *snapshot,
     if (rc < 0 || nml_idset_is_empty(&target.nodes)) {
         return rc;
     }
-    far.near = NULL;
+    far.near.count = 0;
     far.nodes = farthest_node(&snapshot->machine, nodes, &target.nodes);
     return offer(snapshot, &far, NML_FAR_FROM_DEVICE, candidates);
 }
@@ -111,11 +111,11 @@ int nml_list_candidates(const struct nml_snapshot *snapshot, const struct nml_pl
     int rc =
         add(candidates, &(struct nml_candidate){.arrangement = NML_UNPINNED, .node = NML_UNKNOWN});
 
-    plain.near = NULL;
+    plain.near.count = 0;
     other = plain;
     other.one_group = true;
     rc = rc < 0 ? rc : nml_plan_one(snapshot, &other, &packed.place, error);
-    if (rc == 0 && request->near) {
+    if (rc == 0 && request->near.count > 0) {
         rc = add_near_and_far(snapshot, request, &nodes, candidates, error);
     }
     if (rc < 0) {

@@ -111,17 +111,24 @@ static bool apply_clusters(const struct nml_snapshot *snapshot, struct cpu_index
     return applied;
 }
 
-static void index_cpus(const struct nml_snapshot *snapshot, struct cpu_index *cpu_index,
-                       struct nml_cpu_pool *pool)
+static void count_pressures(const struct nml_load *load, struct cpu_index *cpu_index)
 {
-    const struct nml_machine *machine = &snapshot->machine;
-
-    NML_FOR_EACH (pinned, snapshot->load.pinned_cpus) {
+    NML_FOR_EACH_ID (cpu, &load->occupied_cpus) {
+        cpu_index->pressures[cpu] = 1;
+    }
+    NML_FOR_EACH (pinned, load->pinned_cpus) {
         NML_FOR_EACH_ID (cpu, &pinned->cpus) {
             cpu_index->pressures[cpu] = NML_MIN(
                 cpu_index->pressures[cpu] + NML_MIN(pinned->processes, NML_MAX_CPUS), NML_MAX_CPUS);
         }
     }
+}
+
+static void index_cpus(const struct nml_snapshot *snapshot, struct cpu_index *cpu_index,
+                       struct nml_cpu_pool *pool)
+{
+    const struct nml_machine *machine = &snapshot->machine;
+
     for (int cpu = 0; cpu < NML_MAX_CPUS; cpu++) {
         struct nml_place *place = &cpu_index->places[cpu];
 
@@ -130,7 +137,6 @@ static void index_cpus(const struct nml_snapshot *snapshot, struct cpu_index *cp
             place->core >= 0 ? nml_idset_first(&machine->cores.items[place->core].cpus) : cpu;
         cpu_index->groups[cpu] =
             place->l3_group >= 0 ? place->l3_group : 2 * NML_MAX_CPUS + NML_MAX(place->node, 0);
-        cpu_index->pressures[cpu] += nml_idset_has(&snapshot->load.occupied_cpus, cpu);
         cpu_index->core_pressures[place->core] += cpu_index->pressures[cpu];
         cpu_index->foreign_cpus[place->core] += !nml_idset_has(&pool->usable_cpus, cpu);
     }
@@ -165,7 +171,6 @@ static int compare_slots(const void *left, const void *right)
 {
     const struct nml_slot *a = left;
     const struct nml_slot *b = right;
-    /* CPU 0 takes most of the interrupts. */
     const int differences[] = {
         a->node - b->node,
         a->group - b->group,
@@ -173,7 +178,7 @@ static int compare_slots(const void *left, const void *right)
         a->pressure - b->pressure,
         a->slow - b->slow,
         a->partial - b->partial,
-        (a->core == 0) - (b->core == 0),
+        a->last_resort - b->last_resort,
         a->core - b->core,
         a->cpu - b->cpu,
     };
@@ -189,8 +194,17 @@ static int compare_slots(const void *left, const void *right)
 static void list_slots(const struct nml_plan_request *request, struct cpu_index *cpu_index,
                        struct nml_cpu_pool *pool)
 {
+    const bool shares_out = request->per && request->threads < 0;
+    /* One instance is faster on separate cores; several instances should not share a core. */
+    const bool spread_first = request->instances == 1 && !request->per && !request->whole_cores;
+    struct nml_idset interrupted = {0};
     struct nml_idset slow = {0};
 
+    NML_FOR_EACH (adapter, pool->load->busy_adapters) {
+        NML_FOR_EACH_ID (cpu, &adapter->cpus) {
+            nml_idset_add(&interrupted, cpu_index->places[cpu].core);
+        }
+    }
     NML_FOR_EACH (core, pool->machine->cores) {
         slow = core->kind == NML_CORE_EFFICIENCY ? nml_idset_or(&slow, &core->cpus) : slow;
     }
@@ -200,8 +214,6 @@ static void list_slots(const struct nml_plan_request *request, struct cpu_index 
 
         pool->groups[cpu_index->groups[cpu]].slow &= nml_idset_has(&slow, cpu);
         if (sibling == 0 || request->smt) {
-            /* One instance is faster on separate cores; several instances should not share a core.
-             */
             pool->slots[pool->slot_count++] =
                 (struct nml_slot){.cpu = cpu,
                                   .node = cpu_index->places[cpu].node,
@@ -211,7 +223,10 @@ static void list_slots(const struct nml_plan_request *request, struct cpu_index 
                                   .pressure = cpu_index->core_pressures[core],
                                   .slow = nml_idset_has(&slow, cpu),
                                   .partial = cpu_index->foreign_cpus[core] > 0,
-                                  .spread_first = request->instances == 1};
+                                  .interrupted = nml_idset_has(&interrupted, core),
+                                  .spread_first = spread_first,
+                                  /* CPU 0 does most of the kernel's housekeeping. */
+                                  .last_resort = core == 0 && !shares_out};
         }
     }
     qsort(pool->slots, (size_t)pool->slot_count, sizeof(*pool->slots), compare_slots);
@@ -230,7 +245,7 @@ static void list_cells(const struct cpu_index *cpu_index, struct nml_cpu_pool *p
                                        .first_cell = pool->cell_count};
         }
         if (new_node || slot->group != slot[-1].group) {
-            pool->cells[pool->cell_count++] = (struct nml_pool_cell){slot->group, i, i};
+            pool->cells[pool->cell_count++] = (struct nml_pool_cell){slot->group, i, i, i};
         }
         /* From here on it counts only the nodes that have slots. */
         slot->node = pool->node_count - 1;
@@ -319,7 +334,8 @@ int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan
     int rc;
 
     *pool = (struct nml_cpu_pool){.machine = &snapshot->machine,
-                                  .isolated_cpus = &snapshot->settings.isolated_cpus};
+                                  .isolated_cpus = &snapshot->settings.isolated_cpus,
+                                  .load = &snapshot->load};
     rc = find_usable(snapshot, request, pool, error);
     if (rc < 0) {
         return rc;
@@ -337,13 +353,18 @@ int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan
         free(cpu_index);
         return -ENOMEM;
     }
+    /* Ranks that start one after another must agree, and each would see those before it. */
+    if (!request->per) {
+        count_pressures(&snapshot->load, cpu_index);
+    }
     index_cpus(snapshot, cpu_index, pool);
     weigh_groups(target, cpu_index, pool);
     list_slots(request, cpu_index, pool);
     list_cells(cpu_index, pool);
     pool->latency = find_complete_matrix(snapshot, pool);
     weigh_nodes(target, pool);
-    if (request->prefers_room && request->instances == 1 && request->memory_nodes.unknown) {
+    if (request->prefers_room && request->instances == 1 && !request->per &&
+        request->memory_nodes.unknown) {
         weigh_room(pool);
     }
     free(cpu_index->places);

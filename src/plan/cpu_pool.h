@@ -18,12 +18,17 @@ struct nml_slot {
     bool slow;
     /* Its sibling is not ours, and may be busy. */
     bool partial;
+    /* Its core takes the interrupts of a busy adapter. */
+    bool interrupted;
+    /* These two only decide the order. */
     bool spread_first;
+    bool last_resort;
 };
 
 /* The part of an L3 group in one node. The slots from next to end are free, the best first. */
 struct nml_pool_cell {
     int group;
+    int first;
     int next;
     int end;
 };
@@ -55,6 +60,8 @@ struct nml_pool_node {
     /* Both are false unless the request prefers room. A full node may have cache to drop. */
     bool lacks_room;
     bool full;
+    /* The nodes that the request's memory would take from here, and a fraction for how far. */
+    double memory_cost;
     double target_distance;
 };
 
@@ -68,6 +75,7 @@ struct nml_cpu_pool {
     bool any_pressure;
     bool any_lacks_room;
     const struct nml_idset *isolated_cpus;
+    const struct nml_load *load;
     struct nml_idset usable_cpus;
     struct nml_idset usable_memory;
     struct nml_slot *slots;

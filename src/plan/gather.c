@@ -24,6 +24,7 @@ enum criterion {
     /* Remote memory costs less than taking turns on a CPU, but more than sharing a cache. */
     TAKEN_GROUPS,
     NODES_WITHOUT_ROOM,
+    MEMORY_COST,
     PRESSURE,
     SLOW_GROUPS,
     TARGET_DISTANCE,
@@ -184,6 +185,7 @@ static void score_nodes(const struct search *search, const int *nodes, int count
         score[TARGET_DISTANCE] += node->target_distance;
         score[WEAK_NODES] += node->weak;
         score[NODES_WITHOUT_ROOM] += node->lacks_room;
+        score[MEMORY_COST] += node->memory_cost;
         score[FULL_NODES] += node->full;
     }
 }

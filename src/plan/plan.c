@@ -1,6 +1,8 @@
 #include "plan/plan.h"
 
-#include "plan/finish.h"
+#include "plan/memory.h"
+#include "plan/per/per.h"
+#include "plan/reason.h"
 #include "plan/search.h"
 
 static const char *const goals[] = {
@@ -8,6 +10,12 @@ static const char *const goals[] = {
     [NML_GOAL_BANDWIDTH] = "bandwidth",
 };
 const struct nml_names nml_goal_names = NML_NAMES(goals);
+
+static const char *const pers[] = {
+    [NML_PER_GPU] = "gpu",   [NML_PER_RDMA] = "rdma", [NML_PER_NETWORK] = "network",
+    [NML_PER_NODE] = "node", [NML_PER_L3] = "l3",
+};
+const struct nml_names nml_per_names = NML_NAMES(pers);
 
 static const struct nml_request_names flags = {
     .smt = "--smt",
@@ -104,15 +112,19 @@ static void move_to_room(const struct nml_cpu_pool *pool, struct nml_region *reg
     }
 }
 
+static bool names_no_place(const struct nml_plan_request *request)
+{
+    return request->near.count == 0 && !names_cpus_or_nodes(request) &&
+           request->goal == NML_GOAL_SHARE;
+}
+
 /* Without a number of threads: all that was named, or is near, or has memory; else one L3 group. */
 static int take_whole(struct planner *planner, struct nml_idset *cpus)
 {
     const struct nml_plan_request *request = &planner->request;
     struct nml_cpu_pool *pool = planner->pool;
     const bool near = !nml_idset_is_empty(&planner->target.nodes);
-    const bool one_group =
-        request->one_group || pool->has_target_cpus ||
-        (!request->near && !names_cpus_or_nodes(request) && request->goal == NML_GOAL_SHARE);
+    const bool one_group = request->one_group || pool->has_target_cpus || names_no_place(request);
     struct nml_region region;
     int first = NML_UNKNOWN;
 
@@ -212,7 +224,7 @@ static int take(struct planner *planner, struct nml_idset *cpus)
     return 0;
 }
 
-static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error *error)
+static int draw_instances(struct planner *planner, struct nml_plan *plan, struct nml_error *error)
 {
     struct nml_plan_request *request = &planner->request;
     int rc = 0;
@@ -230,18 +242,53 @@ static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error
         struct nml_instance *instance = nml_record_add(&nml_instance_schema, &plan->instances);
 
         rc = instance ? take(planner, &instance->cpus) : -ENOMEM;
-        rc = rc < 0 ? rc : nml_finish_instance(planner->pool, request, &planner->target, instance);
+    }
+    return rc < 0 || request->threads < 0 ? rc : nml_avoid_interrupts(planner->pool, plan);
+}
+
+/* A size alone asks for whole nodes: those that the memory has taken. */
+static void follow_memory(struct nml_cpu_pool *pool, struct nml_instance *instance)
+{
+    for (int cell = 0; cell < pool->cell_count; cell++) {
+        const int node = pool->slots[pool->cells[cell].first].node;
+
+        if (nml_idset_has(&instance->memory_nodes, pool->nodes[node].node->id)) {
+            nml_cpu_pool_draw(pool, node, cell, NML_MAX_CPUS, &instance->cpus);
+        }
+    }
+}
+
+static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error *error)
+{
+    const struct nml_plan_request *request = &planner->request;
+    const bool is_one_heap = request->memory_bytes > 0 && request->memory_nodes.unknown &&
+                             request->instances == 1 && !request->per;
+    int rc;
+
+    if (is_one_heap) {
+        nml_weigh_memory(planner->pool, request);
+    }
+    rc = request->per ? nml_draw_per(planner->pool, request, plan, error)
+                      : draw_instances(planner, plan, error);
+    rc = rc < 0 ? rc : nml_choose_memory(planner->pool, request, plan, error);
+    NML_FOR_EACH (instance, plan->instances) {
+        if (rc == 0 && is_one_heap && request->threads < 0 && names_no_place(request)) {
+            follow_memory(planner->pool, instance);
+        }
+        rc = rc < 0 ? rc : nml_give_reason(planner->pool, request, instance);
     }
     return rc;
 }
 
-int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
-                  struct nml_plan *plan, struct nml_error *error)
+static int try_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                    struct nml_plan *plan, struct nml_error *error)
 {
     const struct nml_machine *machine = &snapshot->machine;
     struct nml_cpu_pool pool = {0};
     struct planner planner = {.request = *request, .pool = &pool};
-    int rc = request->near ? nml_find_request_target(machine, request, &planner.target, error) : 0;
+    int rc = request->near.count > 0
+                 ? nml_find_request_target(machine, request, &planner.target, error)
+                 : 0;
 
     /* A whole node or L3 group includes the SMT siblings. */
     planner.request.smt |= request->threads < 0 && request->instances == 1;
@@ -256,4 +303,20 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
     rc = rc < 0 ? rc : fill(&planner, plan, error);
     nml_cpu_pool_release(&pool);
     return rc;
+}
+
+int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                  struct nml_plan *plan, struct nml_error *error)
+{
+    struct nml_plan_request alone = *request;
+    const int rc = try_plan(snapshot, request, plan, error);
+
+    /* Ranks that each see one GPU cannot know which others are in use, and so must spare all. */
+    if (rc != -ENOSPC || !request->spares_other_gpus || !request->gpus ||
+        request->gpus->count < 2) {
+        return rc;
+    }
+    alone.spares_other_gpus = false;
+    nml_records_clear(&nml_instance_schema, &plan->instances);
+    return try_plan(snapshot, &alone, plan, error);
 }

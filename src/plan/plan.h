@@ -11,6 +11,31 @@ enum nml_goal {
 
 extern const struct nml_names nml_goal_names;
 
+/* What there is one instance for. */
+enum nml_per {
+    NML_PER_NOTHING,
+    NML_PER_GPU,
+    NML_PER_RDMA,
+    NML_PER_NETWORK,
+    NML_PER_NODE,
+    NML_PER_L3,
+};
+
+extern const struct nml_names nml_per_names;
+
+#define NML_MOST_NEAR 16
+
+/* Devices, aliases or PCI addresses of the snapshot. */
+struct nml_near {
+    const char *names[NML_MOST_NEAR];
+    int count;
+};
+
+static inline struct nml_near nml_near_one(const char *name)
+{
+    return (struct nml_near){{name}, name != NULL};
+}
+
 /* What errors call the parts of a request: the program's flags, or the library's functions. */
 struct nml_request_names {
     const char *smt;
@@ -31,8 +56,15 @@ struct nml_plan_request {
     int instances;
     enum nml_goal goal;
     bool smt;
-    /* A device, an alias or a PCI address of the snapshot; or NULL. */
-    const char *near;
+    /* With smt: take both CPUs of a core before the next core, as a guest needs them. */
+    bool whole_cores;
+    struct nml_near near;
+    /* It decides the number of instances. */
+    enum nml_per per;
+    /* The numbers of the GPUs that get an instance, in order; NULL for all. */
+    const struct nml_ids *gpus;
+    /* The other GPUs keep their cores, for other jobs, unless the threads need them. */
+    bool spares_other_gpus;
     /* The node to prefer when others are no better; or NML_UNKNOWN. */
     int home_node;
     /* Avoid nodes that are full at the moment. Several instances never do: they must not move. */
@@ -43,6 +75,10 @@ struct nml_plan_request {
     struct nml_idset memory_nodes;
     struct nml_idset avoid;
     enum nml_policy memory_policy;
+    /* What each instance will allocate, or 0. */
+    int64_t memory_bytes;
+    /* The snapshot's free memory is that of this moment. Otherwise the nodes' sizes count. */
+    bool live;
     /* The flags, by default. */
     const struct nml_request_names *names;
 };
@@ -60,3 +96,7 @@ int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_req
 struct nml_phrase nml_room_warning(const struct nml_machine *machine,
                                    const struct nml_plan_request *request,
                                    const struct nml_instance *instance);
+
+/* The same if it is for a device, and is not on that device's node. */
+struct nml_phrase nml_distance_warning(const struct nml_machine *machine,
+                                       const struct nml_instance *instance);

@@ -1,4 +1,4 @@
-/* The two ways to choose an instance's CPUs. Both take them out of the pool. */
+/* The ways to choose an instance's CPUs. They take them out of the pool. */
 #pragma once
 
 #include "plan/cpu_pool.h"
@@ -18,3 +18,6 @@ int nml_gather(struct nml_cpu_pool *pool, const struct nml_region *region, int t
 /* Over all nodes and their L3 groups. With one_node, only the least used node that has room. */
 void nml_spread(struct nml_cpu_pool *pool, const struct nml_region *region, int threads,
                 bool one_node, struct nml_idset *cpus);
+
+/* Once all are drawn: exchanges interrupted cores for free ones, in as few L3 groups as before. */
+int nml_avoid_interrupts(const struct nml_cpu_pool *pool, struct nml_plan *plan);

@@ -4,30 +4,14 @@
 #include <string.h>
 
 #include "import/scan.h"
+#include "model/host/gpus.h"
 #include "model/host/topology.h"
 
-/* "gpu2": counted in PCI bus order, as nvidia-smi does. */
-static const struct nml_device *find_gpu(const struct nml_machine *machine, int64_t index)
+static const struct nml_device *find_gpu(const struct nml_machine *machine, int64_t number)
 {
-    const struct nml_device *named =
-        nml_device_by_name(machine, nml_phrase_of("GPU%lld", (long long)index).text);
+    const struct nml_gpus gpus = nml_list_gpus(machine);
 
-    /* nvidia-smi's own numbers hold, even if another tool shows only some of the GPUs. */
-    if (named || nml_device_by_name(machine, "GPU0")) {
-        return named;
-    }
-    NML_FOR_EACH (device, machine->devices) {
-        int64_t before = 0;
-
-        NML_FOR_EACH (other, machine->devices) {
-            before += other->kind == NML_DEVICE_GPU && other->pci && device->pci &&
-                      strcmp(other->pci, device->pci) < 0;
-        }
-        if (device->kind == NML_DEVICE_GPU && device->pci && before == index) {
-            return device;
-        }
-    }
-    return NULL;
+    return number < gpus.count ? gpus.items[number] : NULL;
 }
 
 static const struct nml_device *find_device(const struct nml_machine *machine, const char *name)
@@ -76,10 +60,11 @@ static bool look_up(const struct nml_machine *machine, const char *name, struct 
 static int fail_for_unknown_name(const struct nml_machine *machine, const char *name,
                                  struct nml_error *error)
 {
+    const struct nml_gpus gpus = nml_list_gpus(machine);
     struct nml_phrase names = {{0}};
 
     NML_FOR_EACH (device, machine->devices) {
-        nml_phrase_append(&names, " ", device->name);
+        nml_phrase_append(&names, " ", nml_device_label(&gpus, device).text);
     }
     NML_FOR_EACH (alias, machine->aliases) {
         nml_phrase_append(&names, " ", alias->name);
@@ -130,11 +115,10 @@ int nml_find_target(const struct nml_machine *machine, const char *name, struct 
     return 0;
 }
 
-int nml_find_request_target(const struct nml_machine *machine,
-                            const struct nml_plan_request *request, struct nml_target *target,
-                            struct nml_error *error)
+static int find_named(const struct nml_machine *machine, const struct nml_plan_request *request,
+                      const char *name, struct nml_target *target, struct nml_error *error)
 {
-    const int rc = nml_find_target(machine, request->near, target, error);
+    const int rc = nml_find_target(machine, name, target, error);
 
     if (rc == -EINVAL) {
         nml_error_set(error, "%s: %s", request->names->near, error->message);
@@ -143,4 +127,50 @@ int nml_find_request_target(const struct nml_machine *machine,
                       request->names->nodes);
     }
     return rc;
+}
+
+int nml_find_request_target(const struct nml_machine *machine,
+                            const struct nml_plan_request *request, struct nml_target *target,
+                            struct nml_error *error)
+{
+    struct nml_idset common_nodes = nml_node_ids(machine);
+    struct nml_idset common_socket = nml_cpus_of_nodes(machine, &common_nodes);
+    struct nml_idset all_nodes = {0};
+    struct nml_phrase places = {{0}};
+
+    if (request->near.count == 1) {
+        return find_named(machine, request, request->near.names[0], target, error);
+    }
+    *target = (struct nml_target){0};
+    for (int i = 0; i < request->near.count; i++) {
+        const char *name = request->near.names[i];
+        struct nml_target one;
+        const int rc = find_named(machine, request, name, &one, error);
+        const struct nml_idset cpus = nml_cpus_of_nodes(machine, &one.nodes);
+        const struct nml_idset socket = nml_cpus_of_sockets(machine, &cpus);
+
+        if (rc < 0) {
+            return rc;
+        }
+        target->cpus = nml_idset_or(&target->cpus, &one.cpus);
+        all_nodes = nml_idset_or(&all_nodes, &one.nodes);
+        common_nodes = nml_idset_and(&common_nodes, &one.nodes);
+        common_socket = nml_idset_and(&common_socket, &socket);
+        nml_phrase_append(&places, ", ",
+                          nml_phrase_of("%s is on %s", nml_string_shell_word(name).text,
+                                        nml_idset_named("node", &one.nodes).text)
+                              .text);
+    }
+    if (!nml_idset_is_empty(&common_nodes) || machine->counts.nodes == 1) {
+        target->nodes = common_nodes;
+        return 0;
+    }
+    common_nodes = nml_nodes_of_cpus(machine, &common_socket);
+    target->nodes = nml_idset_and(&all_nodes, &common_nodes);
+    return nml_idset_is_empty(&target->nodes)
+               ? NML_FAIL(error, -ENOSPC,
+                          "no CPU is near all of them, since they are not in one socket: %s; "
+                          "name only the one that matters most, or use devices of one socket",
+                          places.text)
+               : 0;
 }

@@ -16,7 +16,10 @@ struct nml_target {
 int nml_find_target(const struct nml_machine *machine, const char *name, struct nml_target *target,
                     struct nml_error *error);
 
-/* The same for request->near. Its errors also say which part of the request to change. */
+/*
+ * The same for request->near; its errors also say which part of the request to change. Several
+ * names give the nodes that they have in common, or else their nodes in the socket that they share.
+ */
 int nml_find_request_target(const struct nml_machine *machine,
                             const struct nml_plan_request *request, struct nml_target *target,
                             struct nml_error *error);

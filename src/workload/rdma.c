@@ -64,7 +64,7 @@ static int prepare(struct session *session, const struct nml_rdma_request *reque
     int rc = check_device(request->device, session->error);
 
     nml_record_init(&nml_measurement_schema, &session->result);
-    near.near = request->device;
+    near.near = nml_near_one(request->device);
     rc = rc < 0 ? rc : nml_perftest_open(&session->perftest, request, session->error);
     if (rc == 0 && nml_plan_one(session->snapshot, &near, &session->home, session->error) < 0) {
         rc = nml_snapshot_warn(

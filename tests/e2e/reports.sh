@@ -8,7 +8,7 @@ shows 'PROBLEM  Node 0 has CPUs but no memory'
 shows 'these CPUs wait 190 ns for their nearest memory'
 shows '110-120 ns'
 shows '3 problems.'
-shows '30 checks were skipped.'
+shows '31 checks were skipped.'
 hides 'stale verdict'
 hides "$(printf '\033')"
 expect 'ASCII in the C locale' [ -z "$(tr -d '\n -~' <"$work/out")" ]

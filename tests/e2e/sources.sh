@@ -9,7 +9,7 @@ holds '.machine.counts == {packages: 2, cores: 4, cpus: 4, nodes: 3, l3_groups: 
 holds '[.machine.nodes[] | [.cpus, .memory_bytes / 1073741824]] == [["0-1", 64], ["2-3", 0], ["", 128]]'
 holds '.machine.nodes[1].distances == {"0": 32, "1": 10, "2": 60}'
 holds '.machine.allowed == {cpus: "0-2", memory_nodes: "0,2"}'
-holds '.machine.devices[1] == {name: "mlx5_0", kind: "rdma", pci: "0000:c1:00.0", nodes: "1"}'
+holds '(.machine.devices[1] | del(.pci_bridges, .pcie_gbit)) == {name: "mlx5_0", kind: "rdma", pci: "0000:c1:00.0", nodes: "1"}'
 cp "$work/out" "$work/saved.json"
 cp "$xml" "$work/saved.xml"
 

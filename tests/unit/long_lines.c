@@ -1,6 +1,7 @@
 /* On a server with 1,024 CPUs, the text views print CPU lists and commands whole, on one line. */
 #include "support/check.h"
 #include "support/server.h"
+#include "view/export/syntax.h"
 #include "view/text/moves.h"
 #include "view/text/plan.h"
 #include "view/text/process.h"
@@ -81,14 +82,23 @@ static void a_plan_is_whole_in_every_syntax(void **state)
         [NML_AS_CPULIST] = {"", "\n"},
         [NML_AS_TASKSET] = {"taskset -c ", "\n"},
         [NML_AS_NUMACTL] = {"numactl --physcpubind=", " --preferred=0\n"},
-        [NML_AS_SYSTEMD] = {"\nCPUAffinity=", "\n"},
+        [NML_AS_SYSTEMD] = {"\nCPUAffinity=\nCPUAffinity=", "\n"},
         [NML_AS_DOCKER] = {"--cpuset-cpus=", "\n"},
         [NML_AS_LIBVIRT] = {"<emulatorpin cpuset='", "'/>\n"},
     };
     struct fixture *fixture = *state;
+    const struct nml_plan_request request = nml_plan_request_default();
+    struct nml_strings warnings = {0};
+    const struct nml_export export = {fixture->server, &request, &fixture->out, &warnings};
+    struct nml_error error;
 
     for (unsigned syntax = 0; syntax < NML_COUNT(around); syntax++) {
-        nml_view_plan(&fixture->page, fixture->server, syntax);
+        if (syntax == NML_AS_TEXT) {
+            nml_view_plan(&fixture->page, &fixture->server->plan);
+        } else {
+            assert_int_equal(nml_export_plan(&export, syntax, &error), 0);
+        }
+        nml_strings_release(&warnings);
         if (syntax == NML_AS_OMP) {
             assert_string_equal(strchr(fixture->out.data, '\n') - strlen(",{1022}"), ",{1022}\n");
         } else {

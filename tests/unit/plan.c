@@ -162,9 +162,9 @@ TEST(near_means_its_node_then_its_socket)
 {
     struct nml_plan_request request = ask(3, 1);
 
-    request.near = "00000000:C1:00.0";
+    request.near = nml_near_one("00000000:C1:00.0");
     expect_plan(with_adapter(epyc(), "3"), request, "24-26@3 preferred");
-    request.near = "mlx5_0";
+    request.near = nml_near_one("mlx5_0");
     expect_plan(with_adapter(allowed("0-19,24-25,28-29"), "3"), request, "16-18@2 preferred");
     expect_plan(with_adapter(pinned(epyc(), "24-31"), "3"), request, "16-18@2 preferred");
     expect_plan(with_adapter(allowed("0-17"), "3"), request, "4-6@0 preferred");
@@ -172,7 +172,7 @@ TEST(near_means_its_node_then_its_socket)
     request.threads = NML_UNKNOWN;
     expect_plan(with_adapter(epyc(), "3"), request, "24-31,56-63@3 preferred");
     expect_plan(with_adapter(half_empty(), "2"), request, "24-31,56-63@3 preferred");
-    request.near = "eth9";
+    request.near = nml_near_one("eth9");
     expect_plan(with_adapter(epyc(), "3"), request,
                 "--near: there is no device named eth9; the known devices are: mlx5_0");
 }
@@ -200,7 +200,7 @@ TEST(the_reason_explains_the_choice)
     expect_reason(
         pinned(epyc(), "4"), ask(2, 1),
         "2 cores in one L3 group on node 1; no pinned or busy thread uses the same L3 cache");
-    near.near = "mlx5_0";
+    near.near = nml_near_one("mlx5_0");
     expect_reason(with_adapter(epyc(), "3"), near,
                   "3 cores in one L3 group on node 3; mlx5_0 is on node 3 too");
     expect_reason(with_adapter(allowed("16-19"), "3"), near,
@@ -226,7 +226,7 @@ TEST(a_long_path_is_found_and_named_in_full)
     assert_ok(nml_string_set(&alias->name, path.data));
     assert_ok(nml_string_set(&alias->via, "nvme0"));
     alias->nodes = ids("3");
-    request.near = path.data;
+    request.near = nml_near_one(path.data);
     expect_reason(server, request, reason.data);
     nml_text_release(&reason);
     nml_text_release(&path);
@@ -415,7 +415,7 @@ TEST(a_node_with_room_is_preferred)
     request.threads = 4;
     expect_plan(pinned(filled("0-2"), "24-31,56-63"), request, "4-7@0 preferred");
     request.threads = NML_UNKNOWN;
-    request.near = "nic9";
+    request.near = nml_near_one("nic9");
     expect_plan(filled("3"), request, "16-23,48-55@2 preferred");
     expect_plan(filled("2-3"), request, "24-31,56-63@3 preferred");
     assert_ok(nml_node_add_huge_pool(&pooled->machine.nodes.items[3], 1 << 21, 1 << 29, 1 << 29));

@@ -248,7 +248,7 @@ static struct nml_phrase candidates_of(struct server_shape shape, int threads, i
     assert_ok(nml_string_set(&device->name, "ib0"));
     device->nodes = nml_idset_of(device_node);
     request.threads = threads;
-    request.near = device_node >= 0 ? "ib0" : NULL;
+    request.near = nml_near_one(device_node >= 0 ? "ib0" : NULL);
     assert_ok(nml_list_candidates(server, &request, &candidates, &error));
     NML_FOR_EACH (candidate, candidates) {
         nml_phrase_append(&all, "; ",

@@ -92,8 +92,9 @@ static int run(struct session *session)
     rc = rc < 0 ? rc : nml_string_set(&plan->undo, session->undo);
     if (rc == 0) {
         session->failed_partly = result.migration_failed;
-        nml_view_moves(&session->page,
-                       &(struct nml_pin_report){&own.move, plan, own.request.plan.near, &result});
+        nml_view_moves(
+            &session->page,
+            &(struct nml_pin_report){&own.move, plan, own.request.plan.near.names[0], &result});
     }
     nml_move_result_release(&result);
     return rc;

@@ -1,7 +1,8 @@
 #include "view/text/plan.h"
 
 #include "cli/placing.h"
-#include "cli/terminal.h"
+#include "model/host/topology.h"
+#include "view/export/syntax.h"
 
 struct options {
     enum nml_plan_syntax syntax;
@@ -25,30 +26,55 @@ static int check(const struct invocation *invocation, struct nml_error *error)
     return placing_check(invocation, &own->request, error);
 }
 
+/* All cores of a guest have the same number of threads. */
+static bool has_uneven_cores(const struct nml_snapshot *snapshot)
+{
+    const struct nml_idset *cpus = &snapshot->plan.instances.items->cpus;
+    const int cores = nml_count_cores(&snapshot->machine, cpus);
+
+    return cores > 0 && nml_idset_count(cpus) % cores != 0;
+}
+
+/* A guest that is told of its nodes places its own pages, which is better than interleaving. */
+static void leave_pages_to_guest(struct nml_snapshot *snapshot)
+{
+    NML_FOR_EACH (instance, snapshot->plan.instances) {
+        const struct nml_idset nodes = nml_nodes_of_cpus(&snapshot->machine, &instance->cpus);
+
+        if (nml_idset_count(&nodes) > 1 && nml_idset_equals(&nodes, &instance->memory_nodes)) {
+            instance->memory_policy = NML_POLICY_LOCAL;
+        }
+    }
+}
+
 static int run(struct session *session)
 {
     const struct options *own = session->invocation->options;
-    const enum nml_plan_syntax syntax = own->syntax;
     struct nml_place_request request = own->request;
-    const bool has_no_policy =
-        syntax == NML_AS_CPULIST || syntax == NML_AS_TASKSET || syntax == NML_AS_OMP ||
-        (syntax == NML_AS_DOCKER && request.plan.memory_policy != NML_POLICY_BIND);
     struct nml_strings warnings = {0};
+    const struct nml_export export = {session->snapshot, &request.plan, session->page.out,
+                                      &warnings};
     int rc;
 
     request.offline = !session->live;
     request.warnings = &warnings;
     rc = nml_place_plan(session->snapshot, &request, session->error);
+    if (rc == 0 && own->syntax == NML_AS_LIBVIRT && has_uneven_cores(session->snapshot)) {
+        request.plan.whole_cores = true;
+        nml_strings_release(&warnings);
+        rc = nml_place_plan(session->snapshot, &request, session->error);
+    }
+    if (rc == 0 && own->syntax == NML_AS_LIBVIRT &&
+        !first_given(session->invocation, "memory memory-nodes goal")) {
+        leave_pages_to_guest(session->snapshot);
+    }
+    if (rc == 0 && own->syntax == NML_AS_TEXT) {
+        nml_view_plan(&session->page, &session->snapshot->plan);
+    } else if (rc == 0) {
+        rc = nml_export_plan(&export, own->syntax, session->error);
+    }
     placing_say_warnings(&warnings);
-    if (rc < 0) {
-        return rc;
-    }
-    if (has_no_policy && first_given(session->invocation, "memory memory-nodes")) {
-        terminal_say("warning: %s cannot express that memory policy, so it is left out",
-                     nml_names_get(&nml_plan_syntax_names, syntax));
-    }
-    nml_view_plan(&session->page, session->snapshot, syntax);
-    return 0;
+    return rc;
 }
 
 const struct command plan_command = {
@@ -56,6 +82,7 @@ const struct command plan_command = {
     .summary = TR_LATER("Choose CPUs and memory for a program, and say why."),
     .examples = "  numalens plan --threads 3 --near mlx5_0\n"
                 "  numalens plan --instances 8 --threads 2 --as systemd\n"
+                "  numalens plan --per gpu --as slurm\n"
                 "  numalens plan --from db07.json --threads 16 --goal bandwidth --as numactl\n",
     COMMAND_OPTIONS(defaults),
     .groups = {PLACING_OPTIONS(options, request, NULL),

@@ -95,7 +95,8 @@ static int run(struct session *session)
     if (!session->live) {
         return session_show_selection(session, NULL, &(struct selection){.kinds = kinds});
     }
-    near.plan.near = own.request.device = session->invocation->operands.items[0];
+    own.request.device = session->invocation->operands.items[0];
+    near.plan.near = nml_near_one(own.request.device);
     /* For an unknown device, the measurement has the better message. */
     return nml_place_prepare(session->snapshot, &near, session->error) == -ENOMEM
                ? -ENOMEM

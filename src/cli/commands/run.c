@@ -33,7 +33,8 @@ const struct command run_command = {
     .summary = TR_LATER("Start a program in the right L3 group, or next to its device."),
     .examples = "  numalens run --threads 3 -- ./pipeline\n"
                 "  numalens run --near mlx5_0 -- ib_write_bw -a\n"
-                "  numalens run --instances 8 --instance 3 -- redis-server shard3.conf\n",
+                "  numalens run --instances 8 --instance 3 -- redis-server shard3.conf\n"
+                "  mpirun -n 8 numalens run --per gpu --instance auto -- ./train\n",
     COMMAND_OPTIONS(defaults),
     .groups = {PLACING_OPTIONS(options, request, NULL), SOME_OUTPUT_OPTIONS("verbose")},
     .option_help =

@@ -1,5 +1,7 @@
 #include "discover/sysfs/sysfs.h"
 
+#include <string.h>
+
 #include "discover/pci.h"
 #include "discover/trace.h"
 
@@ -108,6 +110,31 @@ static int read_function(const struct nml_root *root, const char *address,
                                   &nodes);
 }
 
+/* The link reads ../../../devices/pci0000:c0/0000:c0:01.1/0000:c1:00.0. */
+static int read_position(const struct nml_root *root, struct nml_device *device)
+{
+    const struct nml_phrase directory = nml_phrase_of("%s/%s", NML_PCI_DIRECTORY, device->pci);
+    struct nml_phrase link = {{0}};
+    const char *top;
+    int rc = 0;
+
+    nml_root_read_link(root, directory.text, &link);
+    top = strstr(link.text, "/pci");
+    if (top && strrchr(top, '/') > top) {
+        *strrchr(top, '/') = '\0';
+        rc = nml_string_set(&device->pci_bridges, top + 1);
+    }
+    if (rc == 0 && device->kind == NML_DEVICE_GPU) {
+        const int64_t vendor =
+            nml_root_number(root, nml_phrase_of("%s/vendor", directory.text).text);
+        const int64_t model =
+            nml_root_number(root, nml_phrase_of("%s/device", directory.text).text);
+
+        rc = vendor < 0 ? 0 : nml_pci_set_id(device, (unsigned)vendor, (unsigned)NML_MAX(model, 0));
+    }
+    return rc;
+}
+
 int nml_sysfs_read_devices(const struct nml_root *root, struct nml_snapshot *snapshot)
 {
     struct nml_machine *machine = &snapshot->machine;
@@ -122,6 +149,9 @@ int nml_sysfs_read_devices(const struct nml_root *root, struct nml_snapshot *sna
     }
     NML_FOR_EACH (address, addresses) {
         rc = rc < 0 ? rc : read_function(root, *address, machine);
+    }
+    NML_FOR_EACH (device, machine->devices) {
+        rc = rc < 0 || !device->pci ? rc : read_position(root, device);
     }
     nml_strings_release(&addresses);
     return rc;

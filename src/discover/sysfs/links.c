@@ -1,15 +1,15 @@
-/* How each device is attached: its PCIe link, its ports, its interrupts and the IOMMU. */
+/* How each device is attached: its PCIe link, its ports and the IOMMU. */
 #include "discover/sysfs/sysfs.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "discover/sysfs/interrupts.h"
 #include "import/scan.h"
 #include "model/host/topology.h"
 
 /* A sleeping device's registers read as a wider link than this. */
 #define WIDEST_LINK 32
-#define MOST_VECTORS 2048
 
 static struct nml_phrase pci_file(const struct nml_device *device, const char *name)
 {
@@ -112,59 +112,6 @@ static void read_interface(const struct nml_root *root, struct nml_device *devic
     }
 }
 
-static void read_affinity(const struct nml_root *root, int64_t irq, const char *name,
-                          struct nml_idset *cpus)
-{
-    const struct nml_phrase path = nml_phrase_of("proc/irq/%lld/%s", (long long)irq, name);
-
-    if (nml_root_read_list(root, nml_phrase_of("%s_list", path.text).text, cpus) < 0) {
-        nml_root_read_mask(root, path.text, cpus);
-    }
-}
-
-static int add_irq(const struct nml_root *root, int64_t id, struct nml_device *device)
-{
-    struct nml_idset allowed = {.unknown = true};
-    struct nml_irq *irq;
-
-    if (id > 0 && id <= INT_MAX && device->irqs.count < MOST_VECTORS) {
-        read_affinity(root, id, "smp_affinity", &allowed);
-    }
-    if (allowed.unknown) {
-        return 0;
-    }
-    irq = nml_record_add(&nml_irq_schema, &device->irqs);
-    if (!irq) {
-        return -ENOMEM;
-    }
-    irq->id = (int)id;
-    irq->allowed_cpus = allowed;
-    read_affinity(root, id, "effective_affinity", &irq->effective_cpus);
-    /* In a dump, a file's permissions are not the kernel's. */
-    irq->managed =
-        root->live &&
-        nml_root_is_read_only(root, nml_phrase_of("proc/irq/%d/smp_affinity_list", irq->id).text);
-    return 0;
-}
-
-static int read_irqs(const struct nml_root *root, struct nml_device *device)
-{
-    struct nml_strings vectors = {0};
-    int rc = 0;
-
-    nml_root_list(root, pci_file(device, "msi_irqs").text, &vectors);
-    NML_FOR_EACH (vector, vectors) {
-        int64_t id;
-
-        rc = rc == 0 && nml_scan(*vector, "%d", &id) ? add_irq(root, id, device) : rc;
-    }
-    if (vectors.count == 0) {
-        rc = add_irq(root, nml_root_number(root, pci_file(device, "irq").text), device);
-    }
-    nml_strings_release(&vectors);
-    return rc;
-}
-
 static enum nml_iommu read_iommu(const struct nml_root *root, const struct nml_device *device)
 {
     struct nml_phrase type;
@@ -180,23 +127,31 @@ static enum nml_iommu read_iommu(const struct nml_root *root, const struct nml_d
     return strcmp(type.text, "identity") == 0 ? NML_IOMMU_PASSTHROUGH : NML_IOMMU_UNKNOWN;
 }
 
-int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snapshot)
+int nml_sysfs_read_ports(const struct nml_root *root, struct nml_snapshot *snapshot)
 {
     int rc = 0;
 
     NML_FOR_EACH (device, snapshot->machine.devices) {
-        enum nml_iommu iommu;
-
         if (rc == 0 && device->kind == NML_DEVICE_RDMA) {
             rc = read_rdma_ports(root, device);
         } else if (device->kind == NML_DEVICE_NETWORK) {
             read_interface(root, device);
         }
+    }
+    return rc;
+}
+
+int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snapshot)
+{
+    int rc = nml_sysfs_read_ports(root, snapshot);
+
+    NML_FOR_EACH (device, snapshot->machine.devices) {
         if (rc == 0 && device->pci) {
+            const enum nml_iommu iommu = read_iommu(root, device);
+
             settle_node(root, &snapshot->machine, device);
             read_pcie(root, device);
-            rc = read_irqs(root, device);
-            iommu = read_iommu(root, device);
+            rc = nml_read_irqs(root, device);
             snapshot->settings.iommu = NML_MAX(snapshot->settings.iommu, iommu);
         }
     }

@@ -1,6 +1,8 @@
 #include "discover/sysfs/sysfs.h"
 
 #include "discover/finish.h"
+#include "discover/kubelet/kubelet.h"
+#include "discover/sysfs/interrupts.h"
 #include "discover/sysfs/node_memory.h"
 #include "os/binding.h"
 #include "os/cgroup.h"
@@ -24,6 +26,7 @@ int nml_sysfs_discover(const struct nml_root *root, enum nml_depth depth,
     static int (*const details[])(const struct nml_root *, struct nml_snapshot *) = {
         nml_sysfs_read_aliases,   nml_sysfs_read_links,     nml_sysfs_read_settings,
         nml_sysfs_read_frequency, nml_sysfs_read_oom_kills, nml_sysfs_read_dimms,
+        nml_read_kubelet,
     };
     int rc = nml_sysfs_read_identity(root, snapshot);
 
@@ -36,6 +39,9 @@ int nml_sysfs_discover(const struct nml_root *root, enum nml_depth depth,
     if (rc == 0) {
         nml_read_node_usage(root, &snapshot->machine);
         rc = nml_read_huge_pools(root, &snapshot->machine);
+    }
+    if (rc == 0) {
+        rc = nml_read_busy_adapters(root, &(struct nml_irq_counts){0}, &snapshot->load);
     }
     if (rc == 0 && depth >= NML_DEPTH_DEVICES) {
         rc = nml_sysfs_read_devices(root, snapshot);

@@ -20,6 +20,8 @@ int nml_sysfs_read_nodes(const struct nml_root *root, struct nml_snapshot *snaps
 int nml_sysfs_read_devices(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_aliases(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_links(const struct nml_root *root, struct nml_snapshot *snapshot);
+/* The part of the links that says which ports are up, and how fast. */
+int nml_sysfs_read_ports(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_settings(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_frequency(const struct nml_root *root, struct nml_snapshot *snapshot);
 int nml_sysfs_read_oom_kills(const struct nml_root *root, struct nml_snapshot *snapshot);

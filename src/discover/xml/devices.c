@@ -1,6 +1,7 @@
 #include "discover/xml/xml.h"
 
 #include <hwloc.h>
+#include <math.h>
 #include <string.h>
 
 #include "discover/pci.h"
@@ -63,6 +64,48 @@ static struct nml_phrase name_function(const struct hwloc_obj *function, enum nm
     return address_of(function);
 }
 
+/* As sysfs spells the path, with the function's parent last. */
+static struct nml_phrase bridges_above(const struct hwloc_obj *function)
+{
+    struct nml_phrase path = {{0}};
+
+    for (const struct hwloc_obj *at = function->parent; at->type == HWLOC_OBJ_BRIDGE;
+         at = at->parent) {
+        const struct hwloc_bridge_attr_s *bridge = &at->attr->bridge;
+        const struct nml_phrase name =
+            bridge->upstream_type == HWLOC_OBJ_BRIDGE_PCI
+                ? address_of(at)
+                : nml_phrase_of("pci%04x:%02x", (unsigned)bridge->downstream.pci.domain,
+                                bridge->downstream.pci.secondary_bus);
+
+        path = nml_phrase_of("%s%s%s", name.text, path.text[0] ? "/" : "", path.text);
+    }
+    return path;
+}
+
+/* function is NULL for a device that is not on PCI. */
+static int add_device(struct nml_machine *machine, enum nml_device_kind kind, const char *name,
+                      const struct hwloc_obj *function, const struct nml_idset *nodes)
+{
+    int rc = nml_machine_add_device(machine, kind, name,
+                                    function ? address_of(function).text : NULL, nodes);
+    struct nml_device *device;
+    struct nml_phrase bridges;
+
+    if (rc < 0 || !function) {
+        return rc;
+    }
+    device = &machine->devices.items[machine->devices.count - 1];
+    bridges = bridges_above(function);
+    if (kind == NML_DEVICE_GPU) {
+        rc = nml_pci_set_id(device, function->attr->pcidev.vendor_id,
+                            function->attr->pcidev.device_id);
+    } else if (kind != NML_DEVICE_NVME && function->attr->pcidev.linkspeed > 0) {
+        device->pcie_gbit = round((double)function->attr->pcidev.linkspeed * CHAR_BIT);
+    }
+    return rc < 0 || !bridges.text[0] ? rc : nml_string_set(&device->pci_bridges, bridges.text);
+}
+
 static int read_interface(hwloc_topology_t topology, struct hwloc_obj *device,
                           struct nml_machine *machine)
 {
@@ -73,9 +116,9 @@ static int read_interface(hwloc_topology_t topology, struct hwloc_obj *device,
     if (!device->name || (type != HWLOC_OBJ_OSDEV_OPENFABRICS && type != HWLOC_OBJ_OSDEV_NETWORK)) {
         return 0;
     }
-    return nml_machine_add_device(
-        machine, type == HWLOC_OBJ_OSDEV_NETWORK ? NML_DEVICE_NETWORK : NML_DEVICE_RDMA,
-        device->name, on_pci ? address_of(device->parent).text : NULL, &nodes);
+    return add_device(machine,
+                      type == HWLOC_OBJ_OSDEV_NETWORK ? NML_DEVICE_NETWORK : NML_DEVICE_RDMA,
+                      device->name, on_pci ? device->parent : NULL, &nodes);
 }
 
 static int read_function(hwloc_topology_t topology, struct hwloc_obj *function,
@@ -90,8 +133,7 @@ static int read_function(hwloc_topology_t topology, struct hwloc_obj *function,
     if (kind == NML_DEVICE_UNKNOWN || nml_pci_is_listed(machine, address.text)) {
         return 0;
     }
-    return nml_machine_add_device(machine, kind, name_function(function, kind).text, address.text,
-                                  &nodes);
+    return add_device(machine, kind, name_function(function, kind).text, function, &nodes);
 }
 
 int nml_xml_read_devices(hwloc_topology_t topology, struct nml_machine *machine)

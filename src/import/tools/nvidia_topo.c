@@ -1,4 +1,5 @@
 /* nvidia-smi topo -m: the GPUs' nodes and CPUs, and through them those of the RDMA adapters. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "import/tools/pasted_device.h"
@@ -15,6 +16,12 @@ enum path {
     UNTOLD,
     WITHIN_NODE,
     ACROSS_NODES,
+};
+
+/* A GPU and an adapter with only PCIe switches between them; both are columns. */
+struct switch_mates {
+    size_t gpu;
+    size_t adapter;
 };
 
 /* Source: the command's own legend. SOC is the old name of SYS. */
@@ -35,6 +42,7 @@ struct table {
     struct nml_idset missing;
     /* Adapters that seem to share a node with GPUs of different nodes, as in a virtual machine. */
     struct nml_idset ambiguous;
+    NML_LIST(struct switch_mates) mates;
 };
 
 static const char *next_word(const char *text, struct nml_phrase *word)
@@ -178,6 +186,47 @@ static void place_adapters(struct nml_machine *machine, struct table *table, con
     }
 }
 
+/* Those on the GPU's own switch (PIX) or, if there is none, those a few switches away (PXB). */
+static int note_mates(const struct nml_machine *machine, struct table *table, const char *cells,
+                      const struct nml_device *gpu)
+{
+    static const char *const ways[] = {"PIX", "PXB"};
+    const size_t before = table->mates.count;
+
+    for (size_t way = 0; way < NML_COUNT(ways) && table->mates.count == before; way++) {
+        const char *rest = cells;
+        struct nml_phrase word;
+
+        for (size_t i = 0; i < machine->devices.count; i++) {
+            rest = next_word(rest, &word);
+            if (machine->devices.items[i].kind == NML_DEVICE_RDMA &&
+                strcmp(word.text, ways[way]) == 0) {
+                struct switch_mates *mates = NML_LIST_ADD(&table->mates);
+
+                if (!mates) {
+                    return -ENOMEM;
+                }
+                *mates = (struct switch_mates){(size_t)(gpu - machine->devices.items), i};
+            }
+        }
+    }
+    return 0;
+}
+
+/* After the legend, which gives the adapters their names. */
+static int name_mates(struct nml_machine *machine, const struct table *table)
+{
+    int rc = 0;
+
+    NML_FOR_EACH (mates, table->mates) {
+        struct nml_strings *names = &machine->devices.items[mates->gpu].rdma_on_switch;
+        const char *name = machine->devices.items[mates->adapter].name;
+
+        rc = rc < 0 || nml_strings_contain(names, name) ? rc : nml_strings_add(names, name);
+    }
+    return rc;
+}
+
 static int read_row(struct nml_paste *paste, struct table *table)
 {
     struct nml_machine *machine = &paste->part->machine;
@@ -210,7 +259,7 @@ static int read_row(struct nml_paste *paste, struct table *table)
     }
     rc = read_affinity(paste, table, rest, device);
     place_adapters(machine, table, cells, device);
-    return rc;
+    return rc < 0 ? rc : note_mates(machine, table, cells, device);
 }
 
 /* "NIC0: mlx5_0" */
@@ -254,6 +303,8 @@ static int read_topology(struct nml_paste *paste)
             rc = read_row(paste, &table);
         }
     }
+    rc = rc < 0 ? rc : name_mates(&paste->part->machine, &table);
+    free(table.mates.items);
     nml_device_finder_release(&table.columns);
     return rc == 0 && !nml_idset_is_empty(&table.missing)
                ? nml_snapshot_warn(paste->part,

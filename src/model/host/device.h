@@ -41,6 +41,10 @@ struct nml_device {
     char *name;
     enum nml_device_kind kind;
     char *pci;
+    /* Of a GPU: its vendor and model, as in "10de:2330". */
+    char *pci_id;
+    /* From the root down: "pci0000:c0/0000:c0:01.1/0000:c1:00.0". */
+    char *pci_bridges;
     struct nml_idset nodes;
     /* Yes if the kernel says that it has no node; unknown if the source does not say. */
     enum nml_tristate nodeless;
@@ -48,7 +52,11 @@ struct nml_device {
     struct nml_idset cpus;
     /* Of a GPU, for a source that says this without giving every adapter's node. */
     enum nml_tristate rdma_on_node;
+    /* Of a GPU, for a source without bridges: the adapters on its nearest PCIe switch. */
+    struct nml_strings rdma_on_switch;
     struct nml_pcie_link pcie;
+    /* The data rate of an adapter's link, for a source that gives neither speed nor width. */
+    double pcie_gbit;
     /* Whether a port is up, and the signalling rate of the slowest one that is. */
     enum nml_tristate active;
     double rate_gbit;

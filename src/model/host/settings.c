@@ -74,6 +74,7 @@ static const struct nml_field settings_fields[] = {
     NML_RECORDS_FIELD(nml_settings, vulnerabilities, NML_NULLABLE, vulnerability_schema),
     NML_RECORDS_FIELD(nml_settings, mounts, NML_NULLABLE, mount_schema),
     NML_FIELD(nml_settings, mounts_partial, NML_OPTIONAL),
+    NML_RECORD_FIELD(nml_settings, kubelet, NML_OPTIONAL, nml_kubelet_schema),
     NML_FIELD(nml_settings, needs_root, NML_OPTIONAL),
 };
 const struct nml_schema nml_settings_schema = NML_SCHEMA(nml_settings, settings_fields, 0);

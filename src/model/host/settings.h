@@ -1,7 +1,7 @@
 /* The settings of firmware and the kernel. */
 #pragma once
 
-#include "model/schema.h"
+#include "model/host/kubelet.h"
 
 #define NML_MOST_MOUNTS 4096
 #define NML_MOST_VULNERABILITIES 256
@@ -86,6 +86,7 @@ struct nml_settings {
     NML_LIST(struct nml_mount) mounts;
     /* Yes if there were more than NML_MOST_MOUNTS. */
     enum nml_tristate mounts_partial;
+    struct nml_kubelet kubelet;
     /* What could not be read without root: "SRAT", "SLIT", "SMBIOS". */
     struct nml_strings needs_root;
     struct json_t *foreign;

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "diagnose/diagnose.h"
+#include "model/host/gpus.h"
 #include "view/captions.h"
 
 #define CORE_PITCH 11
@@ -186,6 +187,7 @@ static bool is_at(const struct nml_machine_drawing *drawing, const struct nml_de
 
 static void put_devices(struct nml_machine_drawing *drawing, int node)
 {
+    const struct nml_gpus gpus = nml_list_gpus(drawing->machine);
     int plain = 0;
 
     nml_html(drawing->out, "<div>");
@@ -198,7 +200,7 @@ static void put_devices(struct nml_machine_drawing *drawing, int node)
         nml_html(drawing->out,
                  "<span class=\"device %s\" title=\"%s %s\"><span class=\"faint\">%s</span> %s",
                  class, device->pci ? device->pci : "", nml_links_phrase(device).text,
-                 nml_device_kind_label(device->kind), device->name);
+                 nml_device_kind_label(device->kind), nml_device_label(&gpus, device).text);
         if (node < 0 && !nml_idset_is_empty(&device->nodes)) {
             nml_html(drawing->out, " (%s)",
                      nml_phrase_of(TRN("node %s", "nodes %s", nml_idset_count(&device->nodes)),

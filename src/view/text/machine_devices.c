@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "model/host/gpus.h"
+
 /* An adapter can have hundreds of virtual functions. */
 #define MOST_NAMES_OF_A_KIND 8
 
@@ -38,6 +40,8 @@ static bool has_only_cpus(const struct nml_device *device)
 static void describe_kind(const struct nml_machine *machine, const struct nml_device *first,
                           enum nml_device_kind kind, struct nml_text *line)
 {
+    const struct nml_gpus gpus =
+        kind == NML_DEVICE_GPU ? nml_list_gpus(machine) : (struct nml_gpus){0};
     int count = 0;
 
     NML_FOR_EACH (device, machine->devices) {
@@ -48,7 +52,7 @@ static void describe_kind(const struct nml_machine *machine, const struct nml_de
             nml_text_printf(line, "%s%s", line->length ? "; " : "", TR(kind_labels[kind]));
         }
         if (count <= MOST_NAMES_OF_A_KIND) {
-            nml_text_printf(line, " %s", device->name);
+            nml_text_printf(line, " %s", nml_device_label(&gpus, device).text);
         }
     }
     if (count > MOST_NAMES_OF_A_KIND) {
@@ -148,11 +152,12 @@ struct nml_phrase nml_links_phrase(const struct nml_device *device)
 
 static void put_each(const struct nml_page *page, const struct nml_machine *machine)
 {
+    const struct nml_gpus gpus = nml_list_gpus(machine);
     struct nml_table table = {0};
 
     NML_FOR_EACH (device, machine->devices) {
         nml_table_add(&table, NML_LEFT, NML_PLAIN, TR(kind_labels[device->kind]));
-        nml_table_add(&table, NML_LEFT, NML_PLAIN, device->name);
+        nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_device_label(&gpus, device).text);
         nml_table_add(&table, NML_LEFT, NML_PLAIN, device->pci ? device->pci : "-");
         nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_device_nodes_phrase(&device->nodes).text);
         nml_table_add(&table, NML_LEFT, NML_PLAIN, nml_links_phrase(device).text);

@@ -210,7 +210,7 @@ TEST(a_cpuset_is_widened_where_it_was_set)
     start(2, "0-7", "0-1", 1);
     contain(NML_RUNTIME_KUBERNETES);
     set_cpuset("/c/" ID, "0-7", "1");
-    expect_only(CPUSET, "single-numa-node", "`");
+    expect_only(CPUSET, "kubelet-unaligned", "`");
     start(2, "0-7", "0-1", 1);
     set_cpuset("/c/db.service", "0-7", "1");
     server->machine.nodes.items[0].memory_bytes = 0;

@@ -122,11 +122,11 @@ static bool widen_cpuset(struct nml_check *check, const struct nml_process *proc
 
 static void advise_kubelet(struct nml_check *check)
 {
-    nml_check_say(check, NML_REMEDY,
-                  TR("The kubelet decides where a pod runs. For a lasting place, set its "
-                     "cpuManagerPolicy to static, memoryManagerPolicy to Static and "
-                     "topologyManagerPolicy to single-numa-node. Then create the pod again, with "
-                     "whole CPUs, and requests equal to its limits."));
+    nml_check_say(
+        check, NML_REMEDY,
+        TR("The kubelet decides where a pod runs. For a lasting place, have it align pods, and "
+           "create this one again with whole CPUs, and requests equal to its limits. The finding "
+           "kubelet-unaligned of numalens doctor gives the settings."));
 }
 
 static void add_pin(struct nml_check *check, const struct nml_process *process,

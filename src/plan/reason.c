@@ -1,25 +1,25 @@
-#include "plan/finish.h"
+#include "plan/reason.h"
 
-#include <math.h>
-
+#include "base/units.h"
 #include "model/host/topology.h"
+#include "plan/memory.h"
+#include "plan/per/per.h"
 
 struct extent {
     struct nml_idset nodes;
     struct nml_idset memoryless;
+    struct nml_idset core_ids;
     int cpus;
     int cores;
     int groups;
     int sockets;
     bool shared;
     bool slow;
-    bool in_target_socket;
 };
 
 static struct extent survey(const struct nml_cpu_pool *pool, const struct nml_idset *cpus)
 {
-    struct extent extent = {.cpus = nml_idset_count(cpus), .in_target_socket = true};
-    struct nml_idset cores = {0};
+    struct extent extent = {.cpus = nml_idset_count(cpus)};
     struct nml_idset sockets = {0};
     struct nml_idset groups = {0};
 
@@ -27,58 +27,18 @@ static struct extent survey(const struct nml_cpu_pool *pool, const struct nml_id
         const struct nml_slot *slot = &pool->slots[pool->slot_of_cpu[cpu]];
         const struct nml_pool_node *node = &pool->nodes[slot->node];
 
-        nml_idset_add(&cores, slot->core);
+        nml_idset_add(&extent.core_ids, slot->core);
         nml_idset_add(&groups, pool->groups[slot->group].first_cpu);
         nml_idset_add(&sockets, node->socket);
         nml_idset_add(&extent.nodes, node->node->id);
         extent.shared |= pool->groups[slot->group].pressure > 0;
         extent.slow |= slot->slow;
-        extent.in_target_socket &= node->in_target_socket;
     }
     extent.memoryless = nml_idset_minus(&extent.nodes, &pool->usable_memory);
-    extent.cores = nml_idset_count(&cores);
+    extent.cores = nml_idset_count(&extent.core_ids);
     extent.groups = nml_idset_count(&groups);
     extent.sockets = nml_idset_count(&sockets);
     return extent;
-}
-
-static int nearest_memory(const struct nml_cpu_pool *pool, int from)
-{
-    const struct nml_node *node = nml_node_by_id(pool->machine, from);
-    int nearest = nml_idset_first(&pool->usable_memory);
-    double least = INFINITY;
-
-    NML_FOR_EACH_ID (candidate, &pool->usable_memory) {
-        if (nml_cpu_pool_distance(pool, node, candidate) < least) {
-            least = nml_cpu_pool_distance(pool, node, candidate);
-            nearest = candidate;
-        }
-    }
-    return nearest;
-}
-
-static void choose_memory(const struct nml_cpu_pool *pool, const struct nml_plan_request *request,
-                          const struct extent *extent, struct nml_instance *instance)
-{
-    enum nml_policy policy = request->memory_policy;
-    bool several;
-
-    instance->memory_nodes = nml_idset_and(&extent->nodes, &pool->usable_memory);
-    NML_FOR_EACH_ID (node, &extent->memoryless) {
-        nml_idset_add(&instance->memory_nodes, nearest_memory(pool, node));
-    }
-    instance->memory_nodes =
-        request->memory_nodes.unknown ? instance->memory_nodes : request->memory_nodes;
-    several = nml_idset_count(&instance->memory_nodes) > 1;
-    if (!policy) {
-        policy = several && request->goal == NML_GOAL_BANDWIDTH ? NML_POLICY_INTERLEAVE
-                                                                : NML_POLICY_PREFERRED;
-    }
-    /* Older kernels can prefer only one node. Use the local one, or interleave over those named. */
-    if (policy == NML_POLICY_PREFERRED && several) {
-        policy = request->memory_nodes.unknown ? NML_POLICY_LOCAL : NML_POLICY_INTERLEAVE;
-    }
-    instance->memory_policy = policy;
 }
 
 /* The reason is a list of clauses, each translated whole. */
@@ -120,30 +80,84 @@ static void describe_cpus(const struct nml_cpu_pool *pool, const struct extent *
     }
 }
 
-static void describe_target(const char *name, const struct nml_target *target,
-                            const struct extent *extent, struct nml_text *reason)
+static void describe_target(const struct nml_machine *machine, const char *name,
+                            const struct nml_idset *cpus, struct nml_text *reason)
 {
-    const struct nml_phrase nodes = nml_idset_told("node", &target->nodes);
+    const struct nml_idset own = nml_nodes_of_cpus(machine, cpus);
+    struct nml_target target;
+    struct nml_error ignored;
+    const int rc = nml_find_target(machine, name, &target, &ignored);
+    const struct nml_phrase nodes = nml_idset_told("node", &target.nodes);
+    const struct nml_idset its_cpus = nml_cpus_of_nodes(machine, &target.nodes);
+    const struct nml_idset socket = nml_cpus_of_sockets(machine, &its_cpus);
     struct nml_text text = {0};
     const char *label;
 
     nml_text_puts(&text, name);
-    if (target->via) {
-        nml_text_printf(&text, " (%s)", target->via);
+    if (target.via) {
+        nml_text_printf(&text, " (%s)", target.via);
     }
     label = nml_text_string(&text);
-    if (nml_idset_is_empty(&target->nodes)) {
+    if (nml_idset_is_empty(&target.nodes)) {
         add_clause(reason, TR("the node of %s is unknown, but the machine has only one"), label);
-    } else if (nml_idset_includes(&target->nodes, &extent->nodes)) {
-        add_clause(reason, TR("%s is on %s too"), label,
-                   nml_idset_told("node", &extent->nodes).text);
-    } else if (extent->in_target_socket) {
+    } else if (nml_idset_includes(&target.nodes, &own)) {
+        add_clause(reason, TR("%s is on %s too"), label, nml_idset_told("node", &own).text);
+    } else if (nml_idset_includes(&socket, cpus)) {
         add_clause(reason, TR("%s is on %s, in the same socket"), label, nodes.text);
     } else {
         add_clause(reason, TR("%s is on %s, but that socket has too few usable cores"), label,
                    nodes.text);
     }
-    reason->failed |= nml_text_release(&text) < 0;
+    reason->failed |= nml_text_release(&text) < 0 || rc == -ENOMEM;
+}
+
+static void describe_adapter(const struct nml_machine *machine, const struct nml_instance *instance,
+                             struct nml_text *reason)
+{
+    static const char *const clauses[] = {
+        [NML_ON_OTHER_SOCKET] = TR_LATER("its adapter %s is not in its socket"),
+        [NML_ON_SAME_SOCKET] = TR_LATER("its adapter %s is in the same socket"),
+        [NML_ON_SAME_NODE] = TR_LATER("its adapter %s is on the same node"),
+        [NML_ON_SAME_SWITCH] = TR_LATER("its adapter %s is on the same PCIe switch"),
+    };
+    const struct nml_device *adapter = nml_device_by_name(machine, instance->adapter);
+    const enum nml_nearness nearness =
+        nml_nearness_of(machine, nml_device_by_name(machine, instance->device), adapter);
+
+    add_clause(
+        reason, "%s",
+        nml_phrase_fill(nearness == NML_ON_OTHER_SOCKET && nml_idset_is_empty(&adapter->nodes)
+                            ? TR("the node of its adapter %s is unknown")
+                            : TR(clauses[nearness]),
+                        adapter->name)
+            .text);
+}
+
+/* Only interrupts on the instance's own nodes are worth a word. */
+static void describe_interrupts(const struct nml_cpu_pool *pool, const struct extent *extent,
+                                struct nml_text *reason)
+{
+    const struct nml_idset around = nml_cpus_of_nodes(pool->machine, &extent->nodes);
+
+    NML_FOR_EACH (adapter, pool->load->busy_adapters) {
+        const struct nml_idset nearby = nml_idset_and(&adapter->cpus, &around);
+        struct nml_idset inside = {0};
+
+        NML_FOR_EACH_ID (cpu, &nearby) {
+            const struct nml_core *core = nml_core_of_cpu(pool->machine, cpu);
+
+            if (nml_idset_has(&extent->core_ids, core ? nml_idset_first(&core->cpus) : cpu)) {
+                nml_idset_add(&inside, cpu);
+            }
+        }
+        if (!nml_idset_is_empty(&inside)) {
+            add_clause(reason, TR("it shares cores with the interrupts of %s, on %s"),
+                       adapter->name, nml_idset_told("CPU", &inside).text);
+        } else if (!nml_idset_is_empty(&nearby)) {
+            add_clause(reason, TR("it keeps off the interrupts of %s, on %s"), adapter->name,
+                       nml_idset_told("CPU", &nearby).text);
+        }
+    }
 }
 
 static void describe_neighbours(const struct nml_cpu_pool *pool, const struct extent *extent,
@@ -190,16 +204,32 @@ struct nml_phrase nml_room_warning(const struct nml_machine *machine,
                 ? "the kernel may kill a program that is bound to it"
                 : "the program's pages will come from other nodes");
     }
-    if (request->near && nml_find_target(machine, request->near, &target, &ignored) == 0 &&
+    if (request->near.count > 0 &&
+        nml_find_request_target(machine, request, &target, &ignored) == 0 &&
         !nml_idset_meets(&target.nodes, &instance->memory_nodes)) {
         full = without_room(machine, &target.nodes);
     }
     return nml_idset_is_empty(&full)
                ? (struct nml_phrase){{0}}
                : nml_phrase_of("%s is on %s, whose memory has no room; using %s instead",
-                               nml_string_shell_word(request->near).text,
+                               nml_string_shell_word(request->near.names[0]).text,
                                nml_idset_named("node", &full).text,
                                nml_idset_named("node", &instance->memory_nodes).text);
+}
+
+struct nml_phrase nml_distance_warning(const struct nml_machine *machine,
+                                       const struct nml_instance *instance)
+{
+    const struct nml_device *device =
+        instance->device ? nml_device_by_name(machine, instance->device) : NULL;
+    const struct nml_idset nodes = nml_nodes_of_cpus(machine, &instance->cpus);
+
+    return !device || nml_idset_is_empty(&device->nodes) || nml_idset_meets(&device->nodes, &nodes)
+               ? (struct nml_phrase){{0}}
+               : nml_phrase_of("%s is on %s, which has too few usable cores; using %s instead",
+                               instance->gpu ? instance->gpu : device->name,
+                               nml_idset_named("node", &device->nodes).text,
+                               nml_idset_named("node", &nodes).text);
 }
 
 /* Names the instance's own nodes if they have no room, or else those that it has avoided. */
@@ -220,28 +250,43 @@ static void describe_room(const struct nml_cpu_pool *pool, const struct nml_inst
     }
 }
 
-int nml_finish_instance(const struct nml_cpu_pool *pool, const struct nml_plan_request *request,
-                        const struct nml_target *target, struct nml_instance *instance)
+int nml_give_reason(const struct nml_cpu_pool *pool, const struct nml_plan_request *request,
+                    struct nml_instance *instance)
 {
     const struct extent extent = survey(pool, &instance->cpus);
     struct nml_text reason = {0};
     int rc;
 
-    choose_memory(pool, request, &extent, instance);
     describe_cpus(pool, &extent, &reason);
-    if (request->near) {
-        describe_target(request->near, target, &extent, &reason);
+    for (int i = 0; i < request->near.count; i++) {
+        describe_target(pool->machine, request->near.names[i], &instance->cpus, &reason);
+    }
+    if (instance->device) {
+        describe_target(pool->machine, instance->gpu ? instance->gpu : instance->device,
+                        &instance->cpus, &reason);
+    }
+    if (instance->adapter) {
+        describe_adapter(pool->machine, instance, &reason);
     }
     if (request->goal == NML_GOAL_BANDWIDTH) {
         add_clause(&reason, TR("the threads are spread out for bandwidth"));
-    } else if (request->threads > 0 && request->instances == 1 && extent.groups > 1) {
+    } else if (request->threads > 0 && request->instances == 1 && !request->per &&
+               extent.groups > 1) {
         add_clause(&reason, pool->groups_unknown ? TR("the threads do not fit in fewer nodes")
                                                  : TR("the threads do not fit in fewer groups"));
     }
     if (pool->any_pressure) {
         describe_neighbours(pool, &extent, &reason);
     }
+    describe_interrupts(pool, &extent, &reason);
     describe_room(pool, instance, &reason);
+    if (request->memory_bytes > 0) {
+        add_clause(&reason,
+                   nml_judges_by_room(pool, request) ? TR("%s fits in the free memory of %s")
+                                                     : TR("%s fits in the memory of %s, by size"),
+                   nml_size_phrase(request->memory_bytes).text,
+                   nml_idset_told("node", &instance->memory_nodes).text);
+    }
     if (extent.slow) {
         add_clause(&reason, TR("the choice includes efficiency cores"));
     }
