@@ -64,6 +64,8 @@ section_placing() {
     time_plans
     target limit 'run, time added to a launch' 20 ms
     record_ms 'run, time added to a launch' $(($(time_us "$numalens" run --threads 1 -- /bin/true) - $(time_us /bin/true)))
+    target limit 'run --per, time added to a rank' 20 ms
+    record_ms 'run --per, time added to a rank' $(($(time_us env LOCAL_RANK=0 "$numalens" run --per node --instance auto -- /bin/true) - $(time_us env /bin/true)))
     time_inspect '10,000 threads' '' subject 10000 0 0
     time_inspect '1,000 processes that share 1 GiB' --tree workers 1000 1024 anonymous
 }

@@ -19,6 +19,12 @@ step narrowed taskset -c 0-1,4-5,8-9,12-13 mpirun.openmpi -n 4 $each "$where" OM
 step counted mpi -n 2 numalens run --instance auto --
 numalens plan --per gpu --as rankfile >rankfile
 step rankfile mpi -n 4 --rankfile rankfile
+echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/job && echo 4-15 >/sys/fs/cgroup/job/cpuset.cpus
+echo $$ >/sys/fs/cgroup/job/cgroup.procs
+numalens plan --per gpu --as rankfile >rankfile
+step cpuset mpi -n 4 --rankfile rankfile
+echo $$ >/sys/fs/cgroup/cgroup.procs
 
 mkdir -m 755 /run/munge /run/slurm /run/slurm/spool /sys/fs/cgroup/system.slice
 echo IgnoreSystemd=yes >/run/slurm/cgroup.conf
@@ -83,6 +89,7 @@ ranks_are own '0 4-7 prefer:0' '1 0-3 prefer:0'
 ranks_are narrowed '0 8-9 prefer:1' '1 12-13 prefer:1' '2 0-1 prefer:0' '3 4-5 prefer:0'
 ranks_are counted '0 8,10,12,14 prefer:1' '1 0,2,4,6 prefer:0'
 ranks_are rankfile '0 8-11 default' '1 12-15 default' '2 0-3 default' '3 4-7 default'
+ranks_are cpuset '0 8-11 default' '1 12-15 default' '2 4-5 default' '3 6-7 default'
 # The job has only the first socket, and no cgroup says so.
 ranks_are shared '0 4,6 prefer:0' '1 0,2 prefer:0'
 ranks_are strict '0 0-7 bind:0' '1 8-15 bind:1'

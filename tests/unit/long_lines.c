@@ -89,7 +89,8 @@ static void a_plan_is_whole_in_every_syntax(void **state)
     struct fixture *fixture = *state;
     const struct nml_plan_request request = nml_plan_request_default();
     struct nml_strings warnings = {0};
-    const struct nml_export export = {fixture->server, &request, &fixture->out, &warnings};
+    const struct nml_export export = {fixture->server, &request, &fixture->out, &warnings,
+                                      ids("0-1023")};
     struct nml_error error;
 
     for (unsigned syntax = 0; syntax < NML_COUNT(around); syntax++) {

@@ -2,6 +2,7 @@
 
 #include "cli/placing.h"
 #include "model/host/topology.h"
+#include "os/cgroup.h"
 #include "view/export/syntax.h"
 
 struct options {
@@ -47,13 +48,28 @@ static void leave_pages_to_guest(struct nml_snapshot *snapshot)
     }
 }
 
+/* A snapshot has only the CPUs that were allowed, which leave out the isolated ones. */
+static struct nml_idset cpuset_of(const struct session *session)
+{
+    const struct nml_snapshot *snapshot = session->snapshot;
+    struct nml_cpuset_cache cache = {0};
+    struct nml_root root;
+
+    if (session->live && nml_root_open_live(&root) == 0) {
+        nml_cpuset_of_thread(&root, 0, &cache);
+        nml_root_close(&root);
+    } else if (!snapshot->machine.allowed.cpus.unknown) {
+        cache.cpus =
+            nml_idset_or(&snapshot->machine.allowed.cpus, &snapshot->settings.isolated_cpus);
+    }
+    return cache.cpus;
+}
+
 static int run(struct session *session)
 {
     const struct options *own = session->invocation->options;
     struct nml_place_request request = own->request;
     struct nml_strings warnings = {0};
-    const struct nml_export export = {session->snapshot, &request.plan, session->page.out,
-                                      &warnings};
     int rc;
 
     request.offline = !session->live;
@@ -71,6 +87,9 @@ static int run(struct session *session)
     if (rc == 0 && own->syntax == NML_AS_TEXT) {
         nml_view_plan(&session->page, &session->snapshot->plan);
     } else if (rc == 0) {
+        const struct nml_export export = {session->snapshot, &request.plan, session->page.out,
+                                          &warnings, cpuset_of(session)};
+
         rc = nml_export_plan(&export, own->syntax, session->error);
     }
     placing_say_warnings(&warnings);

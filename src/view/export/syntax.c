@@ -209,13 +209,14 @@ static void put_rankfile(const struct nml_export *export, const struct nml_insta
     NML_FOR_EACH (instance, export->snapshot->plan.instances) {
         struct nml_idset slots = {0};
 
-        for (int i = 0; i < count; i++) {
+        /* The cores outside Open MPI's cpuset have no number. */
+        for (int i = 0, number = 0; i < count; i++) {
             const struct nml_core *core = nml_core_of_cpu(machine, order[i]);
+            const struct nml_idset cpus = core ? core->cpus : nml_idset_of(order[i]);
 
-            if (core ? nml_idset_meets(&core->cpus, &instance->cpus)
-                     : nml_idset_has(&instance->cpus, order[i])) {
-                nml_idset_add(&slots, i);
-            }
+            nml_idset_add(&slots, nml_idset_meets(&cpus, &instance->cpus) ? number : NML_UNKNOWN);
+            number +=
+                nml_idset_is_empty(&export->cpuset) || nml_idset_meets(&cpus, &export->cpuset);
         }
         if (nml_idset_meets(&slots, &taken)) {
             nml_export_warn(export, "a rankfile names whole cores, so two ranks share one; leave "

@@ -26,6 +26,8 @@ struct nml_export {
     struct nml_text *out;
     /* Receives what the syntax cannot express. */
     struct nml_strings *warnings;
+    /* That of the tool's process; empty if it is unknown. */
+    struct nml_idset cpuset;
 };
 
 int nml_export_plan(const struct nml_export *export, enum nml_plan_syntax syntax,
