@@ -9,16 +9,16 @@
 #include "base/string.h"
 
 struct unit {
-    const char *spellings[3];
+    const char *spellings[4];
     int64_t factor;
 };
 
 static const struct unit size_units[] = {
     {{"B", ""}, 1},
-    {{"KiB", "K", "KB"}, NML_KIB},
-    {{"MiB", "M", "MB"}, NML_MIB},
-    {{"GiB", "G", "GB"}, NML_GIB},
-    {{"TiB", "T", "TB"}, 1024 * NML_GIB},
+    {{"KiB", "K", "KB", "Ki"}, NML_KIB},
+    {{"MiB", "M", "MB", "Mi"}, NML_MIB},
+    {{"GiB", "G", "GB", "Gi"}, NML_GIB},
+    {{"TiB", "T", "TB", "Ti"}, 1024 * NML_GIB},
 };
 
 static const struct unit time_units[] = {

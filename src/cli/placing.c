@@ -101,8 +101,8 @@ int placing_check(const struct invocation *invocation, const struct nml_place_re
         request->instance >= request->plan.instances) {
         return NML_FAIL(error, -EINVAL, "--instance counts from 0, and must be below --instances");
     }
-    if (command->operands.kind != OPERAND_NONE &&
-        (request->plan.instances > 1 || request->plan.per) && request->instance < 0) {
+    if (command->operands.kind != OPERAND_NONE && request->plan.instances > 1 &&
+        request->instance < 0) {
         return NML_FAIL(error, -EINVAL,
                         "%s places one program; say which of the instances it is with --instance, "
                         "or under a launcher with --instance auto",

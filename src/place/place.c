@@ -14,6 +14,7 @@
 #include "os/cpu.h"
 #include "place/bind.h"
 #include "place/ranks/settle.h"
+#include "plan/per/per.h"
 
 /* Any user can take the lock, so it must not be able to block a launch for long. */
 #define LONGEST_WAIT_NS (5 * NML_SECOND)
@@ -26,7 +27,7 @@ struct nml_place_request nml_place_request_default(void)
 
 void nml_place_warn(const struct nml_place_request *request, const char *warning)
 {
-    if (request->warnings && *warning) {
+    if (request->warnings && *warning && !nml_strings_contain(request->warnings, warning)) {
         nml_strings_add(request->warnings, warning);
     }
 }
@@ -130,7 +131,7 @@ static int read_host(struct nml_snapshot *snapshot, const struct nml_place_reque
     if (rc == -EINVAL) {
         nml_error_set(error, "%s: %s", plan->names->near, error->message);
     }
-    if (rc == 0 && plan->per && plan->per < NML_PER_NODE) {
+    if (rc == 0 && nml_kind_of_per(plan->per)) {
         rc = nml_sysfs_read_ports(&root, snapshot);
     }
     rc = rc < 0 || !request->sample_load ? rc : sample_load(&root, &snapshot->load);
@@ -194,9 +195,23 @@ static int make_plan(struct nml_snapshot *snapshot, const struct nml_place_reque
     nml_records_clear(&nml_instance_schema, &plan->instances);
     rc = rc < 0 ? rc : nml_settle_request(snapshot, request, binds, &settled, error);
     rc = rc < 0 ? rc : nml_make_plan(snapshot, &settled.plan, plan, error);
+    if (rc == -ENOSPC && settled.plan.spared == NML_SPARE_LOCAL) {
+        settled.plan.spared = NML_SPARE_NONE;
+        nml_records_clear(&nml_instance_schema, &plan->instances);
+        rc = nml_make_plan(snapshot, &settled.plan, plan, error);
+        nml_place_warn(request, rc < 0 ? ""
+                                       : "the threads need cores of the GPUs that are not visible, "
+                                         "so a job on those may get the same cores");
+    }
     free(settled.gpus.items);
     if (rc < 0) {
         return rc;
+    }
+    if (binds && settled.instance < 0 && plan->instances.count > 1) {
+        return NML_FAIL(error, -EINVAL,
+                        "there are %zu instances; say which this is with --instance, or under a "
+                        "launcher with --instance auto",
+                        plan->instances.count);
     }
     if (settled.instance >= (int)plan->instances.count) {
         return refuse_instance(&settled, plan->instances.count, error);
@@ -204,8 +219,13 @@ static int make_plan(struct nml_snapshot *snapshot, const struct nml_place_reque
     if (settled.instance >= 0) {
         keep_only(plan, (size_t)settled.instance);
     }
+    nml_place_warn(request, nml_guess_warning(&snapshot->machine, &request->plan).text);
     NML_FOR_EACH (instance, plan->instances) {
         nml_place_warn(request, nml_distance_warning(&snapshot->machine, instance).text);
+        if (request->plan.memory_policy == NML_POLICY_PREFERRED &&
+            instance->memory_policy == NML_POLICY_INTERLEAVE) {
+            nml_place_warn(request, "only one node can be preferred, so the memory is interleaved");
+        }
     }
     return 0;
 }

@@ -144,6 +144,24 @@ static void index_cpus(const struct nml_snapshot *snapshot, struct cpu_index *cp
     pool->groups_unknown = machine->l3_groups.count == 0 && !pool->groups_measured;
 }
 
+/* For "0-15,32-47": the second half is the first's siblings, or else pairing them does no harm. */
+static void guess_siblings(const struct nml_machine *machine, struct cpu_index *cpu_index)
+{
+    NML_FOR_EACH (node, machine->nodes) {
+        const int count = nml_idset_count(&node->cpus);
+        int first = nml_idset_first(&node->cpus);
+        const bool has_gap = nml_idset_next(&node->cpus, first + count - 1) >= 0;
+        int seen = 0;
+
+        NML_FOR_EACH_ID (cpu, &node->cpus) {
+            if (has_gap && count % 2 == 0 && seen++ >= count / 2) {
+                cpu_index->places[cpu].core = first;
+                first = nml_idset_next(&node->cpus, first);
+            }
+        }
+    }
+}
+
 static void weigh_groups(const struct nml_target *target, struct cpu_index *cpu_index,
                          struct nml_cpu_pool *pool)
 {
@@ -358,6 +376,9 @@ int nml_cpu_pool_take(const struct nml_snapshot *snapshot, const struct nml_plan
         count_pressures(&snapshot->load, cpu_index);
     }
     index_cpus(snapshot, cpu_index, pool);
+    if (request->per && request->threads < 0 && !nml_knows_cores(pool->machine)) {
+        guess_siblings(pool->machine, cpu_index);
+    }
     weigh_groups(target, cpu_index, pool);
     list_slots(request, cpu_index, pool);
     list_cells(cpu_index, pool);

@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "model/host/topology.h"
 #include "plan/memory.h"
 #include "plan/per/per.h"
 #include "plan/reason.h"
@@ -280,8 +281,8 @@ static int fill(struct planner *planner, struct nml_plan *plan, struct nml_error
     return rc;
 }
 
-static int try_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
-                    struct nml_plan *plan, struct nml_error *error)
+int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
+                  struct nml_plan *plan, struct nml_error *error)
 {
     const struct nml_machine *machine = &snapshot->machine;
     struct nml_cpu_pool pool = {0};
@@ -292,8 +293,7 @@ static int try_plan(const struct nml_snapshot *snapshot, const struct nml_plan_r
 
     /* A whole node or L3 group includes the SMT siblings. */
     planner.request.smt |= request->threads < 0 && request->instances == 1;
-    if (rc == 0 && !planner.request.smt && machine->cores.count == 0 &&
-        (machine->counts.cores < 0 || machine->counts.cores != machine->counts.cpus)) {
+    if (rc == 0 && !planner.request.smt && !nml_knows_cores(machine)) {
         rc = NML_FAIL(error, -EINVAL,
                       "the input does not say which CPUs share a core; add the output of lscpu -e, "
                       "or allow threads to share a core with %s",
@@ -303,20 +303,4 @@ static int try_plan(const struct nml_snapshot *snapshot, const struct nml_plan_r
     rc = rc < 0 ? rc : fill(&planner, plan, error);
     nml_cpu_pool_release(&pool);
     return rc;
-}
-
-int nml_make_plan(const struct nml_snapshot *snapshot, const struct nml_plan_request *request,
-                  struct nml_plan *plan, struct nml_error *error)
-{
-    struct nml_plan_request alone = *request;
-    const int rc = try_plan(snapshot, request, plan, error);
-
-    /* Ranks that each see one GPU cannot know which others are in use, and so must spare all. */
-    if (rc != -ENOSPC || !request->spares_other_gpus || !request->gpus ||
-        request->gpus->count < 2) {
-        return rc;
-    }
-    alone.spares_other_gpus = false;
-    nml_records_clear(&nml_instance_schema, &plan->instances);
-    return try_plan(snapshot, &alone, plan, error);
 }

@@ -23,6 +23,14 @@ enum nml_per {
 
 extern const struct nml_names nml_per_names;
 
+/* Which of the GPUs that get no instance keep their cores, for other jobs or ranks. */
+enum nml_spared {
+    NML_SPARE_NONE,
+    /* Those whose own node has usable cores. */
+    NML_SPARE_LOCAL,
+    NML_SPARE_ALL,
+};
+
 #define NML_MOST_NEAR 16
 
 /* Devices, aliases or PCI addresses of the snapshot. */
@@ -63,8 +71,7 @@ struct nml_plan_request {
     enum nml_per per;
     /* The numbers of the GPUs that get an instance, in order; NULL for all. */
     const struct nml_ids *gpus;
-    /* The other GPUs keep their cores, for other jobs, unless the threads need them. */
-    bool spares_other_gpus;
+    enum nml_spared spared;
     /* The node to prefer when others are no better; or NML_UNKNOWN. */
     int home_node;
     /* Avoid nodes that are full at the moment. Several instances never do: they must not move. */
@@ -100,3 +107,7 @@ struct nml_phrase nml_room_warning(const struct nml_machine *machine,
 /* The same if it is for a device, and is not on that device's node. */
 struct nml_phrase nml_distance_warning(const struct nml_machine *machine,
                                        const struct nml_instance *instance);
+
+/* The same if --per has left out devices, or guessed which CPUs share a core. */
+struct nml_phrase nml_guess_warning(const struct nml_machine *machine,
+                                    const struct nml_plan_request *request);

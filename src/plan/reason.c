@@ -226,10 +226,32 @@ struct nml_phrase nml_distance_warning(const struct nml_machine *machine,
 
     return !device || nml_idset_is_empty(&device->nodes) || nml_idset_meets(&device->nodes, &nodes)
                ? (struct nml_phrase){{0}}
-               : nml_phrase_of("%s is on %s, which has too few usable cores; using %s instead",
-                               instance->gpu ? instance->gpu : device->name,
-                               nml_idset_named("node", &device->nodes).text,
-                               nml_idset_named("node", &nodes).text);
+               : nml_phrase_of(
+                     "%s is on %s, which has too few cores that may be used; using %s instead",
+                     instance->gpu ? instance->gpu : device->name,
+                     nml_idset_named("node", &device->nodes).text,
+                     nml_idset_named("node", &nodes).text);
+}
+
+struct nml_phrase nml_guess_warning(const struct nml_machine *machine,
+                                    const struct nml_plan_request *request)
+{
+    const enum nml_device_kind kind = nml_kind_of_per(request->per);
+    struct nml_phrase names = {{0}};
+
+    NML_FOR_EACH (device, machine->devices) {
+        if (kind != NML_DEVICE_GPU && nml_is_in_service(machine, device, kind) &&
+            !nml_has_known_node(machine, device)) {
+            nml_phrase_append(&names, ", ", device->name);
+        }
+    }
+    if (names.text[0]) {
+        return nml_phrase_of("these get no instance, since their node is unknown: %s", names.text);
+    }
+    return nml_phrase_of("%s", kind && request->threads < 0 && !nml_knows_cores(machine)
+                                   ? "the input does not say which CPUs share a core, so that is a "
+                                     "guess; add the output of lscpu -e"
+                                   : "");
 }
 
 /* Names the instance's own nodes if they have no room, or else those that it has avoided. */

@@ -28,7 +28,7 @@ judged() {
     cp out result.json
     attempt jq -r '"kubelet-unaligned" as $id
         | (.passed_checks[] | select(. == $id) | "passed"), (.skipped_checks[] | select(.id == $id) | "skipped"),
-          (.findings[] | select(.id == $id) | [.remedy | scan("`([A-Za-z]*): ")[]] | join(" "))' result.json
+          (.findings[] | select(.id == $id) | [.remedy | scan("`\"?([A-Za-z]*)\"?: ")[]] | join(" "))' result.json
     expect "'$1', not '$(cat out)'" [ "$(cat out)" = "$1" ]
     cp result.json out
 }
@@ -51,6 +51,9 @@ judged 'cpuManagerPolicy topologyManagerPolicy' v1.30.0
 printf '%s\n' 'cpuManagerPolicy: "static" # since May' "topologyManagerPolicy: 'restricted'" | config
 judged 'cpuManagerPolicy reservedSystemCPUs' v1.30.0
 shows 'It last started with the CPU manager policy none'
+echo 'reservedSystemCPUs: 0' >>dump/var/lib/kubelet/config.yaml
+judged '' v1.30.0
+shows 'systemctl start kubelet'
 state static
 judged passed v1.30.0
 judged skipped
@@ -59,6 +62,11 @@ echo 'cpuManagerPolicyOptions: {distribute-cpus-across-numa: "true"}' >>dump/var
 judged passed v1.34.0
 echo 'a: [' | config
 judged skipped
+
+rm dump/var/lib/kubelet/config.yaml
+echo 'cpuManagerPolicy: static' | put var/lib/rancher/k3s/agent/etc/kubelet.conf.d/00-k3s-defaults.conf
+judged 'cpuManagerPolicy topologyManagerPolicy' v1.30.0
+shows 'a new .conf file in /var/lib/rancher/k3s/'
 
 # Drop-ins overrule the file, and flags overrule both.
 echo '{"cpuManagerPolicy": "static", "cpuManagerPolicyOptions": {"prefer-align-cpus-by-uncorecache": "true"}}' | put etc/k/a.json
@@ -70,6 +78,7 @@ echo 'cpuManagerPolicyOptions: {prefer-align-cpus-by-uncorecache: "false"}' | pu
 judged 'cpuManagerPolicy cpuManagerPolicyOptions' v1.34.0
 command_is --config /etc/k/a.json --topology-manager-policy=none --config-dir /etc/k/d --root-dir '/my data'
 judged 'cpuManagerPolicy topologyManagerPolicy' v1.30.0
+shows '`\"topologyManagerPolicy\": \"best-effort\",`'
 shows 'Move its flag --topology-manager-policy'
 shows "rm -f '/my data/cpu_manager_state'"
 finish

@@ -40,16 +40,18 @@ plans '' device 'mlx5_1 mlx5_0 mlx5_3 mlx5_4' --per rdma
 plans '' cpus '16-23,48-55 24-31,56-63' --per node --nodes 2-3
 plans '' cpus '8-9 12-13' --per l3 --nodes 1 --threads 2
 plans '' memory_nodes '2 2 0 1' --per gpu --avoid 24-31,56-63
-says 'gpu1 is on node 3, which has too few usable cores; using node 2 instead'
+says 'gpu1 is on node 3, which has too few cores that may be used; using node 2 instead'
 fails '' 1 '2 instances of 5 threads cannot be placed on node 3, which has 8 usable cores; give --threads 4' --per gpu --threads 5
-fails '' 1 'the 4 devices each need cores of their own' --per gpu --cpus 0-2
+fails '' 1 'the 4 devices each need a core of their own' --per gpu --cpus 0-2
 fails '' 2 'has no network adapter' --per network
 fails '' 2 'decides the number' --per gpu --instances 2
-refuses 125 '--instance auto' run --per node -- true
+plans '' cpus '24 28 4 8' --per gpu --threads 1 --smt
+plans '' cpus '24 28 25 29' --per gpu --threads 1 --smt --nodes 3
 
 for launcher in LOCAL_RANK OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID SLURM_LOCALID; do
     plans "$launcher=1" cpus 28-31,60-63 --per gpu --instance auto
 done
+plans 'SLURM_LOCALID=3 LOCAL_RANK=-1' gpu gpu3 --per gpu --instance auto
 plans 'SLURM_LOCALID=0 LOCAL_RANK=2' gpu gpu2 --per gpu --instance auto
 plans 'LOCAL_RANK=1 LOCAL_WORLD_SIZE=2' cpus 0-15 --instance auto
 plans 'SLURM_LOCALID=1 SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE=8(x2),2' cpus 0-15 --instance auto
@@ -62,7 +64,9 @@ fails LOCAL_RANK=4 2 'no instance 4 (from LOCAL_RANK); the last one is 3' --per 
 plans CUDA_VISIBLE_DEVICES=3,1 cpus '8-15,40-47 28-31,60-63' --per gpu
 says 'CUDA_VISIBLE_DEVICES is set here'
 plans CUDA_VISIBLE_DEVICES=3,1 cpus '8-13 24-29' --per gpu --threads 6
-plans CUDA_VISIBLE_DEVICES=3,1 cpus '8-15,40-47 24-31,56-63' --per gpu --nodes 1,3
+says 'a job on those may get the same cores'
+plans CUDA_VISIBLE_DEVICES=3,1 cpus '8-15,40-47 28-31,60-63' --per gpu --nodes 1,3
+plans CUDA_VISIBLE_DEVICES=1 cpus 28-31,60-63 --per gpu --cpus 1-31,33-63
 plans 'CUDA_VISIBLE_DEVICES=1 SLURM_LOCALID=3' cpus 28-31,60-63 --per gpu --instance auto
 plans CUDA_VISIBLE_DEVICES=2,-1,0 gpu gpu2 --per gpu
 plans 'NVIDIA_VISIBLE_DEVICES=2,3 CUDA_VISIBLE_DEVICES=1' gpu gpu3 --per gpu
@@ -77,6 +81,14 @@ plans CUDA_DEVICE_ORDER=PCI_BUS_ID gpu 'gpu0 gpu1 gpu2 gpu3' --per gpu
 says_nothing
 variant '(.machine.devices[].pci_id | values) |= sub("10de"; "1002")'
 plans 'ROCR_VISIBLE_DEVICES=3,2,1 HIP_VISIBLE_DEVICES=2,0 CUDA_VISIBLE_DEVICES=1' gpu 'gpu1 gpu3' --per gpu
+variant '.machine.allowed.cpus = "0-31"'
+plans CUDA_VISIBLE_DEVICES=1 cpus 24-31 --per gpu
+variant '.machine |= (del(.cores, .l3_groups) | .counts.cores = null) | .machine.devices[0].nodes = null'
+plans '' cpus '24-27,56-59 28-31,60-63 0-7,32-39 8-15,40-47' --per gpu
+says 'that is a guess'
+fails '' 2 'a rankfile names cores' --per gpu --as rankfile
+plans '' device 'mlx5_1 mlx5_3 mlx5_4' --per rdma
+says 'their node is unknown: mlx5_0'
 variant '.machine.devices[-1].nodes = null'
 fails '' 1 'the node of card4 is unknown' --per gpu
 # Three GPUs on two L3 groups: none straddles both.
@@ -102,6 +114,8 @@ fails '' 2 'no device named eth9' --near eth9 --near gpu0
 plans '' memory_policy preferred --memory-size 60G
 plans '' cpus 0-15,32-47 --memory-size 100G
 plans '' memory_policy interleave --memory-size 100G
+plans '' memory_policy interleave --memory-size 100Gi --memory preferred
+says 'only one node can be preferred'
 plans '' memory_nodes 2-3 --near gpu0 --threads 2 --memory-size 100G
 plans '' memory_nodes '2-3 2-3 0 1' --per gpu --memory-size 50G
 fails '' 1 '300 GiB of memory cannot be placed: nodes 0, 1, 2 and 3 have room for 243 GiB' --memory-size 300G
@@ -174,6 +188,8 @@ for file in "$corpus"/xml/*gpu*.xml; do
 done
 input=$corpus/xml/epyc7a53-nps4-8gpu.xml
 plans '' adapter 'hsi0 hsi0 hsi1 hsi1 hsi2 hsi2 hsi3 hsi3' --per gpu
+input=$corpus/xml/epyc7402-2s-nps1-ib-8gpu.xml
+plans ROCR_VISIBLE_DEVICES=0,7 device 'rsmi0 rsmi7' --per gpu
 input=$corpus/xml/epyc9555-2s-nps4-4gpu.xml
 plans '' adapter 'mlx5_0 mlx5_3 mlx5_4 mlx5_5' --per gpu
 finish

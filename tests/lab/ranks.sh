@@ -16,6 +16,8 @@ step bound mpi -n 4 --bind-to core $each
 step hidden env CUDA_VISIBLE_DEVICES=3,0 mpirun.openmpi -n 2 $each "$where" OMPI_COMM_WORLD_RANK NUMALENS_ADAPTER CUDA_DEVICE_ORDER
 step own mpi -n 2 sh -c "CUDA_VISIBLE_DEVICES=\$((3 - OMPI_COMM_WORLD_RANK)) exec $each \"\$@\"" -
 step narrowed taskset -c 0-1,4-5,8-9,12-13 mpirun.openmpi -n 4 $each "$where" OMPI_COMM_WORLD_RANK
+step unnumbered numalens run --per gpu -- true
+step single env CUDA_VISIBLE_DEVICES=1 taskset -c 1-15 numalens run --per gpu -- "$where"
 step counted mpi -n 2 numalens run --instance auto --
 numalens plan --per gpu --as rankfile >rankfile
 step rankfile mpi -n 4 --rankfile rankfile
@@ -87,6 +89,9 @@ done
 ranks_are hidden '0 nic2 PCI_BUS_ID 4-7 prefer:0' '1 nic0 PCI_BUS_ID 8-11 prefer:1'
 ranks_are own '0 4-7 prefer:0' '1 0-3 prefer:0'
 ranks_are narrowed '0 8-9 prefer:1' '1 12-13 prefer:1' '2 0-1 prefer:0' '3 4-5 prefer:0'
+recall unnumbered 125
+says 'there are 4 instances'
+ranks_are single '12-15 prefer:1'
 ranks_are counted '0 8,10,12,14 prefer:1' '1 0,2,4,6 prefer:0'
 ranks_are rankfile '0 8-11 default' '1 12-15 default' '2 0-3 default' '3 4-7 default'
 ranks_are cpuset '0 8-11 default' '1 12-15 default' '2 4-5 default' '3 6-7 default'

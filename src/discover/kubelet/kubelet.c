@@ -17,6 +17,9 @@
 /* Without one of these, the processes are not searched. */
 static const char *const signs[] = {
     "var/lib/kubelet",
+    "var/lib/rancher",
+    "etc/kubernetes",
+    "home/kubernetes",
     "sys/fs/cgroup/kubepods",
     "sys/fs/cgroup/kubepods.slice",
     "sys/fs/cgroup/cpuset/kubepods",
@@ -29,6 +32,11 @@ static const char *const usual_files[] = {
     "/var/lib/kubelet/config.yaml",         "/etc/kubernetes/kubelet-config.yaml",
     "/etc/kubernetes/kubelet/config.json",  "/etc/kubernetes/kubelet/kubelet-config.json",
     "/home/kubernetes/kubelet-config.yaml", "/etc/kubernetes/kubelet.conf",
+};
+
+static const char *const usual_directories[] = {
+    "/var/lib/rancher/k3s/agent/etc/kubelet.conf.d",
+    "/var/lib/rancher/rke2/agent/etc/kubelet.conf.d",
 };
 
 /* Any user can call a process kubelet, and so can root in a container. */
@@ -129,7 +137,8 @@ static const char *find_usual_file(const struct nml_root *root)
     for (size_t i = 0; !found && i < NML_COUNT(usual_files); i++) {
         const int rc = nml_root_read(root, usual_files[i] + 1, &content);
 
-        if (rc == -EACCES || strstr(nml_text_string(&content), "KubeletConfiguration")) {
+        if (rc == -EACCES || (rc == 0 && !strstr(usual_files[i], ".conf")) ||
+            strstr(nml_text_string(&content), "KubeletConfiguration")) {
             found = usual_files[i];
         }
     }
@@ -144,9 +153,14 @@ static int read_configuration(const struct nml_root *root, const struct nml_text
     const char *directory = flag_value(command, "config-dir");
     struct nml_phrase flag;
     size_t at = 0;
-    int rc = command->length > 0 || path ? 0 : -ENOENT;
+    int rc;
 
+    for (size_t i = 0; command->length == 0 && i < NML_COUNT(usual_directories); i++) {
+        directory = nml_root_has(root, usual_directories[i] + 1) ? usual_directories[i] : directory;
+    }
+    rc = command->length > 0 || path || directory ? 0 : -ENOENT;
     if (nml_string_set(&kubelet->config_path, path) < 0 ||
+        nml_string_set(&kubelet->config_directory, directory) < 0 ||
         nml_string_set(&kubelet->cpu_manager_policy, "none") < 0 ||
         nml_string_set(&kubelet->topology_manager_policy, "none") < 0) {
         return -ENOMEM;
@@ -237,8 +251,8 @@ int nml_read_kubelet(const struct nml_root *root, struct nml_snapshot *snapshot)
         rc = ask_version(command.data, kubelet);
     }
     /* An empty directory is what removing the package leaves. */
-    if (command.length == 0 && !kubelet->config_path && !kubelet->state_policy &&
-        kubelet->needs_root != NML_YES) {
+    if (command.length == 0 && !kubelet->config_path && !kubelet->config_directory &&
+        !kubelet->state_policy && kubelet->needs_root != NML_YES) {
         nml_record_release(&nml_kubelet_schema, kubelet);
         kubelet->running = root->live ? NML_NO : NML_MAYBE;
     }

@@ -4,6 +4,7 @@ static const struct nml_field fields[] = {
     NML_FIELD(nml_kubelet, running, NML_OPTIONAL),
     NML_FIELD(nml_kubelet, version, NML_OPTIONAL),
     NML_FIELD(nml_kubelet, config_path, NML_OPTIONAL),
+    NML_FIELD(nml_kubelet, config_directory, NML_OPTIONAL),
     NML_FIELD(nml_kubelet, cpu_manager_policy, NML_OPTIONAL),
     NML_FIELD(nml_kubelet, cpu_manager_options, NML_OPTIONAL),
     NML_FIELD(nml_kubelet, topology_manager_policy, NML_OPTIONAL),

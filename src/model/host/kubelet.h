@@ -9,6 +9,8 @@ struct nml_kubelet {
     /* "v1.33.4" */
     char *version;
     char *config_path;
+    /* Of the drop-ins, which overrule that file. */
+    char *config_directory;
     /* The next four are unknown if the configuration could not be read. */
     char *cpu_manager_policy;
     /* The names of those that are on. */

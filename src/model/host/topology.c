@@ -52,6 +52,12 @@ bool nml_has_cpu_flag(const struct nml_machine *machine, const char *flag)
     return machine->cpu_flags && nml_string_has_word(machine->cpu_flags, " ", flag);
 }
 
+bool nml_knows_cores(const struct nml_machine *machine)
+{
+    return machine->cores.count > 0 ||
+           (machine->counts.cores > 0 && machine->counts.cores == machine->counts.cpus);
+}
+
 int64_t nml_node_distance(const struct nml_node *node, int to)
 {
     if ((size_t)to < node->distances.count && node->distances.items[to].node == to) {

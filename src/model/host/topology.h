@@ -16,6 +16,9 @@ const struct nml_device *nml_device_by_name(const struct nml_machine *machine, c
 bool nml_node_has_cpus(const struct nml_node *node);
 bool nml_has_cpu_flag(const struct nml_machine *machine, const char *flag);
 
+/* Whether it is known which CPUs share a core. */
+bool nml_knows_cores(const struct nml_machine *machine);
+
 /* The distance that firmware gives, or NML_UNKNOWN. */
 int64_t nml_node_distance(const struct nml_node *node, int to);
 

@@ -71,14 +71,16 @@ int nml_find_rank(struct nml_rank *rank, struct nml_error *error)
     *rank = (struct nml_rank){NML_UNKNOWN, NML_UNKNOWN, NULL};
     for (size_t i = 0; i < NML_COUNT(launchers); i++) {
         const char *variable = launchers[i].index;
+        /* Training scripts use -1 for "not distributed". */
+        const bool is_set = *value_of(variable) && strcmp(value_of(variable), "-1") != 0;
 
-        if (*value_of(variable) && number_of(variable) < 0) {
+        if (is_set && number_of(variable) < 0) {
             return NML_FAIL(error, -EINVAL,
                             "--instance auto: %s is '%s', which is not a rank; unset it, or give "
                             "--instance a number",
                             variable, value_of(variable));
         }
-        if (*value_of(variable)) {
+        if (is_set) {
             *rank = (struct nml_rank){
                 number_of(variable),
                 launchers[i].count ? number_of(launchers[i].count) : count_slurm_tasks(), variable};

@@ -5,19 +5,21 @@
 #include "place/ranks/launcher.h"
 #include "place/ranks/visible.h"
 
+#define MOST_SHARE_OF_A_JOB 0.75
+
 #define ORDER_DOUBT                                                      \
     "CUDA numbers the GPUs by speed, so its first may not be gpu0; set " \
     "CUDA_DEVICE_ORDER=PCI_BUS_ID, after which the numbers are those of nvidia-smi"
 
-/* Whether someone has already divided the machine, so that other jobs have other CPUs. */
-static bool is_confined(const struct nml_snapshot *snapshot, const struct nml_plan_request *plan)
+/* Whether a scheduler has divided the machine. Keeping a few CPUs for the system is not that. */
+static bool is_confined(const struct nml_snapshot *snapshot)
 {
     const struct nml_machine *machine = &snapshot->machine;
     const struct nml_idset reach =
         nml_idset_or(&machine->allowed.cpus, &snapshot->settings.isolated_cpus);
 
-    return !plan->cpus.unknown || !plan->nodes.unknown ||
-           (!machine->allowed.cpus.unknown && !nml_idset_includes(&reach, &machine->cpus));
+    return !machine->allowed.cpus.unknown &&
+           nml_idset_count(&reach) <= MOST_SHARE_OF_A_JOB * nml_idset_count(&machine->cpus);
 }
 
 /* A launcher can show each rank only its own GPUs, whose number then says nothing of the rank. */
@@ -39,16 +41,16 @@ static int settle_gpus(const struct nml_root *root, struct nml_snapshot *snapsho
     settled->gpus = visible.numbers;
     settled->gpu_variable = visible.variable;
     settled->plan.gpus = &settled->gpus;
-    settled->plan.spares_other_gpus = !is_confined(snapshot, &settled->plan);
+    settled->plan.spared = is_confined(snapshot) ? NML_SPARE_NONE : NML_SPARE_LOCAL;
     *order_unknown = visible.order_unknown;
     if (rc == 0 && has_own_gpus(rank, &gpus, &settled->gpus)) {
         settled->gpus.count = 1;
         settled->instance = 0;
         /* The rank cannot know the job's other GPUs. So it keeps its own CPUs, or spares all. */
-        if (!settled->plan.spares_other_gpus && root && nml_has_own_cpus(rank)) {
+        if (!settled->plan.spared && root && nml_has_own_cpus(rank)) {
             snapshot->machine.allowed.cpus = *own_cpus;
         } else {
-            settled->plan.spares_other_gpus = true;
+            settled->plan.spared = NML_SPARE_ALL;
         }
     }
     return rc;

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "import/scan.h"
+
 /* In the order in which they apply: each one's numbers count what those before it have left. */
 static const struct {
     const char *name;
@@ -67,8 +69,8 @@ static int narrow(struct nml_usable_gpus *gpus, const char *variable, bool *by_i
         if (index < 0 && is_uuid) {
             return NML_FAIL(
                 error, -EINVAL,
-                "cannot tell which GPU %s in %s is: the driver shows no such UUID; name "
-                "the GPU with --near instead of --per",
+                "cannot tell which GPU %s in %s is, since only a loaded driver on this host shows "
+                "UUIDs, and none of MIG; give numbers instead, or name the GPU with --near",
                 nml_string_shell_word(word.text).text, variable);
         }
         if (index < 0 || nml_idset_has(&taken, index)) {
@@ -100,6 +102,25 @@ static bool may_reorder(const struct nml_gpus *gpus, const struct nml_usable_gpu
     return order && *order ? strcmp(order, "PCI_BUS_ID") != 0 : mixed;
 }
 
+/* hwloc's names rsmi0, rsmi1 and so on give ROCm's order, which need not be the bus's. */
+static void list_all(const struct nml_gpus *gpus, struct nml_usable_gpus *usable)
+{
+    struct nml_idset named = {0};
+
+    for (int i = 0; i < gpus->count; i++) {
+        int64_t index;
+
+        if (nml_scan(gpus->items[i]->name, "rsmi%d", &index) && index < gpus->count) {
+            usable->items[index].number = i;
+            nml_idset_add(&named, (int)index);
+        }
+    }
+    for (int i = 0; nml_idset_count(&named) < gpus->count && i < gpus->count; i++) {
+        usable->items[i].number = i;
+    }
+    usable->count = gpus->count;
+}
+
 int nml_find_visible_gpus(const struct nml_root *root, const struct nml_gpus *gpus,
                           struct nml_visible_gpus *visible, struct nml_error *error)
 {
@@ -113,8 +134,8 @@ int nml_find_visible_gpus(const struct nml_root *root, const struct nml_gpus *gp
         nml_read_usable_gpus(root, gpus, &usable);
     }
     from_driver = usable.count > 0;
-    for (; !from_driver && usable.count < gpus->count; usable.count++) {
-        usable.items[usable.count].number = usable.count;
+    if (!from_driver) {
+        list_all(gpus, &usable);
     }
     visible->order_unknown = may_reorder(gpus, &usable);
     for (size_t i = 0; rc == 0 && gpus->count > 0 && i < NML_COUNT(variables); i++) {

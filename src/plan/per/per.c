@@ -20,6 +20,17 @@ struct job {
     int capacities[NML_MAX_NODES];
 };
 
+enum nml_device_kind nml_kind_of_per(enum nml_per per)
+{
+    static const enum nml_device_kind kinds[NML_PER_L3 + 1] = {
+        [NML_PER_GPU] = NML_DEVICE_GPU,
+        [NML_PER_RDMA] = NML_DEVICE_RDMA,
+        [NML_PER_NETWORK] = NML_DEVICE_NETWORK,
+    };
+
+    return kinds[per];
+}
+
 static int add_instance(struct job *job, const struct nml_device *device, int gpu)
 {
     struct nml_instance *instance;
@@ -47,7 +58,7 @@ static int list_gpus(struct job *job)
         for (size_t i = 0; wanted && i < wanted->count; i++) {
             times += wanted->items[i] == number;
         }
-        times = NML_MAX(times, !wanted || job->request->spares_other_gpus);
+        times = NML_MAX(times, !wanted || job->request->spared);
         while (rc == 0 && times-- > 0) {
             rc = add_instance(job, gpus.items[number], number);
         }
@@ -72,10 +83,16 @@ static int list_adapters(struct job *job, enum nml_device_kind kind)
 {
     const struct nml_machine *machine = job->pool->machine;
     NML_LIST(struct entry) adapters = {0};
+    bool any_known = false;
     int rc = 0;
 
     NML_FOR_EACH (device, machine->devices) {
-        if (rc == 0 && nml_is_in_service(machine, device, kind)) {
+        any_known |=
+            nml_is_in_service(machine, device, kind) && nml_has_known_node(machine, device);
+    }
+    NML_FOR_EACH (device, machine->devices) {
+        if (rc == 0 && nml_is_in_service(machine, device, kind) &&
+            (!any_known || nml_has_known_node(machine, device))) {
             struct entry *entry = NML_LIST_ADD(&adapters);
 
             rc = entry ? (entry->device = device, 0) : -ENOMEM;
@@ -115,6 +132,22 @@ static int choose_home(const struct job *job, const struct nml_idset *nodes, boo
     return best;
 }
 
+static bool is_for(const struct nml_instance *instance, int gpu)
+{
+    return instance->gpu && strcmp(instance->gpu, nml_phrase_of("gpu%d", gpu).text) == 0;
+}
+
+static bool must_be_placed(const struct job *job, const struct nml_instance *instance)
+{
+    const struct nml_ids *wanted = job->request->gpus;
+    bool found = !wanted || job->request->spared == NML_SPARE_ALL;
+
+    for (size_t i = 0; !found && i < wanted->count; i++) {
+        found = is_for(instance, wanted->items[i]);
+    }
+    return found;
+}
+
 /* Devices whose node has no usable core come second, and take only what the others leave. */
 static int find_homes(struct job *job, bool only_own)
 {
@@ -123,7 +156,8 @@ static int find_homes(struct job *job, bool only_own)
     for (size_t i = 0; i < count; i++) {
         struct nml_target target;
 
-        if (!only_own && job->homes[i] >= 0) {
+        if (!only_own &&
+            (job->homes[i] >= 0 || !must_be_placed(job, &job->plan->instances.items[i]))) {
             continue;
         }
         if (nml_find_target(job->pool->machine, job->plan->instances.items[i].device, &target,
@@ -136,10 +170,14 @@ static int find_homes(struct job *job, bool only_own)
             job->instances[job->homes[i]]++;
         } else if (!only_own) {
             return NML_FAIL(job->error, -ENOSPC,
-                            "the %zu devices each need cores of their own, but only CPUs %s can be "
-                            "used; allow more, as with srun -c%s",
-                            count, nml_idset_phrase(&job->pool->usable_cpus).text,
-                            job->request->threads > 1 ? ", or ask for fewer threads" : "");
+                            "the %zu devices each need %s of their own, but only CPUs %s can be "
+                            "used; %sallow more CPUs (under Slurm, with srun -c)",
+                            count,
+                            job->request->threads > 1
+                                ? nml_phrase_of("%d cores", job->request->threads).text
+                                : "a core",
+                            nml_idset_phrase(&job->pool->usable_cpus).text,
+                            job->request->threads > 1 ? "leave out --threads, or " : "");
         }
     }
     return 0;
@@ -160,6 +198,19 @@ static int refuse_threads(const struct job *job, int instances, int slots, const
         slots < instances
             ? "leave out --threads"
             : nml_phrase_of("give --threads %d, or leave it out", slots / instances).text);
+}
+
+/* Leaves the siblings of the cores drawn so far unused, as long as `needed` slots remain. */
+static void finish_cores(struct nml_cpu_pool *pool, int node, int needed)
+{
+    struct nml_idset unused = {0};
+
+    for (int cell = pool->nodes[node].first_cell; cell < pool->nodes[node].end_cell; cell++) {
+        while (pool->nodes[node].free > needed && pool->cells[cell].next < pool->cells[cell].end &&
+               pool->slots[pool->cells[cell].next].sibling > 0) {
+            nml_cpu_pool_draw(pool, node, cell, 1, &unused);
+        }
+    }
 }
 
 static int draw_node(struct job *job, int node)
@@ -190,6 +241,7 @@ static int draw_node(struct job *job, int node)
         } else {
             rc = nml_gather(job->pool, &region, request->threads, NML_UNKNOWN, shares[i]);
         }
+        finish_cores(job->pool, node, (count - i - 1) * request->threads);
     }
     return rc;
 }
@@ -250,9 +302,7 @@ static int place_devices(struct job *job)
     const char *noun = per == NML_PER_GPU    ? "GPU"
                        : per == NML_PER_RDMA ? "RDMA adapter"
                                              : "network adapter";
-    int rc = per == NML_PER_GPU
-                 ? list_gpus(job)
-                 : list_adapters(job, per == NML_PER_RDMA ? NML_DEVICE_RDMA : NML_DEVICE_NETWORK);
+    int rc = per == NML_PER_GPU ? list_gpus(job) : list_adapters(job, nml_kind_of_per(per));
 
     if (rc == 0 && job->plan->instances.count == 0) {
         return NML_FAIL(job->error, -EINVAL,
@@ -300,7 +350,7 @@ static void keep_wanted(struct nml_plan *plan, const struct nml_ids *wanted)
         for (size_t i = kept; i < plan->instances.count; i++) {
             const struct nml_instance found = instances[i];
 
-            if (strcmp(found.gpu, nml_phrase_of("gpu%d", *number).text) == 0) {
+            if (is_for(&found, *number)) {
                 memmove(instances + kept + 1, instances + kept, (i - kept) * sizeof(found));
                 instances[kept++] = found;
                 break;

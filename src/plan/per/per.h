@@ -21,6 +21,15 @@ enum nml_nearness {
 enum nml_nearness nml_nearness_of(const struct nml_machine *machine, const struct nml_device *gpu,
                                   const struct nml_device *adapter);
 
+/* Unknown for what is no device. */
+enum nml_device_kind nml_kind_of_per(enum nml_per per);
+
+static inline bool nml_has_known_node(const struct nml_machine *machine,
+                                      const struct nml_device *device)
+{
+    return machine->counts.nodes == 1 || !nml_idset_is_empty(&device->nodes);
+}
+
 /* Whether it is of that kind and its link is not down, or all of that kind are. */
 bool nml_is_in_service(const struct nml_machine *machine, const struct nml_device *device,
                        enum nml_device_kind kind);

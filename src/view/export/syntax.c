@@ -274,8 +274,7 @@ int nml_export_plan(const struct nml_export *export, enum nml_plan_syntax syntax
     const struct nml_machine *machine = &export->snapshot->machine;
     const struct nml_plan *plan = &export->snapshot->plan;
 
-    if (syntax == NML_AS_RANKFILE && machine->cores.count == 0 &&
-        machine->counts.cores != machine->counts.cpus) {
+    if (syntax == NML_AS_RANKFILE && !nml_knows_cores(machine)) {
         return NML_FAIL(error, -EINVAL,
                         "a rankfile names cores, but the input does not say which CPUs share one; "
                         "add the output of lscpu -e");

@@ -95,22 +95,43 @@ static void give_evidence(struct nml_check *check, const struct nml_kubelet *kub
                      "does little for many small ones."));
 }
 
+/* The value is JSON, which is YAML too. */
+static void add_line(struct nml_check *check, const char *key, const char *value)
+{
+    const char *path = check->snapshot->settings.kubelet.config_path;
+    const bool is_json = path && is(strrchr(path, '.'), ".json");
+
+    nml_check_add_command(check, is_json ? "\"%s\": %s," : "%s: %s", key, value);
+}
+
+static void name_file(struct nml_check *check, const struct nml_kubelet *kubelet)
+{
+    if (kubelet->config_directory && !kubelet->config_path) {
+        nml_check_say(check, NML_REMEDY,
+                      TR("Set these in a new .conf file in %s, after the same apiVersion and kind "
+                         "as in the other files there:"),
+                      kubelet->config_directory);
+        return;
+    }
+    nml_check_say(check, NML_REMEDY,
+                  TR("Set these in %s, merging them with any keys of the same name:"),
+                  kubelet->config_path ? kubelet->config_path : TR("the kubelet's configuration"));
+}
+
 static void give_lines(struct nml_check *check, const struct nml_kubelet *kubelet,
                        const struct gaps *gaps)
 {
     const struct nml_machine *machine = check->machine;
     const struct nml_core *core = nml_core_of_cpu(machine, nml_idset_first(&machine->cpus));
 
-    nml_check_say(check, NML_REMEDY,
-                  TR("Set these in %s, merging them with any keys of the same name:"),
-                  kubelet->config_path ? kubelet->config_path : TR("the kubelet's configuration"));
-    nml_check_add_command(check, "cpuManagerPolicy: static");
+    name_file(check, kubelet);
+    add_line(check, "cpuManagerPolicy", "\"static\"");
     if (gaps->static_policy && kubelet->reserves_cpu != NML_YES) {
-        nml_check_add_command(check, "reservedSystemCPUs: \"%s\"",
-                              core ? nml_check_id_list(check, &core->cpus) : "0");
+        add_line(check, "reservedSystemCPUs",
+                 nml_phrase_of("\"%s\"", core ? nml_idset_phrase(&core->cpus).text : "0").text);
     }
     if (gaps->topology_policy) {
-        nml_check_add_command(check, "topologyManagerPolicy: best-effort");
+        add_line(check, "topologyManagerPolicy", "\"best-effort\"");
     }
     if (gaps->l3_option == NML_MAYBE) {
         nml_check_say(check, NML_REMEDY,
@@ -118,10 +139,14 @@ static void give_lines(struct nml_check *check, const struct nml_kubelet *kubele
                          "these for the L3 groups; from 1.34 on, the first is enough:"));
     }
     if (gaps->l3_option != NML_NO) {
-        nml_check_add_command(check, "cpuManagerPolicyOptions: {" L3_OPTION ": \"true\"}");
+        add_line(check, "cpuManagerPolicyOptions", "{\"" L3_OPTION "\": \"true\"}");
     }
     if (gaps->l3_option != NML_NO && gaps->minor < L3_OPTION_BETA) {
-        nml_check_add_command(check, "featureGates: {CPUManagerPolicyAlphaOptions: true}");
+        add_line(check, "featureGates", "{\"CPUManagerPolicyAlphaOptions\": true}");
+    }
+    if (kubelet->config_directory && kubelet->config_path) {
+        nml_check_say(check, NML_REMEDY, TR("The files in %s overrule it."),
+                      kubelet->config_directory);
     }
     if (gaps->too_old) {
         nml_check_say(check, NML_REMEDY,
@@ -138,13 +163,9 @@ static void give_steps(struct nml_check *check, const struct nml_kubelet *kubele
 {
     const char *sudo = nml_check_sudo(check);
 
-    /* Without a process of its own, it may be part of k3s, under another unit. */
     nml_check_say(check, NML_REMEDY,
-                  kubelet->running == NML_YES
-                      ? TR("Then drain the node, and restart the kubelet without its old state, "
-                           "which it would refuse:")
-                      : TR("Then drain the node, and restart the kubelet without its old state, "
-                           "which it would refuse. If its unit is called kubelet:"));
+                  TR("Drain the node, and restart the kubelet without its old state, which it "
+                     "would refuse. Under k3s or RKE2, put their unit in place of kubelet:"));
     nml_check_add_command(
         check, "%ssystemctl stop kubelet && %srm -f %s && %ssystemctl start kubelet", sudo, sudo,
         nml_check_shell_word(check, kubelet->state_path ? kubelet->state_path
@@ -181,7 +202,11 @@ static void run(struct nml_check *check)
         nml_check_report(check, NML_ADVICE, kubelet->running == NML_YES ? NML_CERTAIN : NML_LIKELY,
                          NULL);
         give_evidence(check, kubelet, &gaps);
-        give_lines(check, kubelet, &gaps);
+        /* The configuration may be right already, and only wait for a restart. */
+        if (!is(kubelet->cpu_manager_policy, "static") || kubelet->reserves_cpu != NML_YES ||
+            gaps.topology_policy || gaps.l3_option != NML_NO) {
+            give_lines(check, kubelet, &gaps);
+        }
         give_steps(check, kubelet);
     } else if (gaps.l3_option == NML_MAYBE) {
         nml_check_skip(check,
