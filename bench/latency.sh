@@ -4,27 +4,18 @@
 pinned() { taskset -c "$first_cpu" "$@"; }
 
 # multichase's mean, not its best. It uses small pages, because -H may change the system's settings.
-multichase_ns() { pinned multichase -a -n 2 -m "$1" | awk '{ print $1 }'; }
+# By default it uses one line in four, and so fills less of a cache than its size says.
+multichase_ns() { pinned multichase -a -n 2 -s 64 -m "$1" | awk '{ print $1 }'; }
 
 our_latency() { record "$row" numalens "$(ours latency --cpus "$first_cpu" --pages small --size "$size")"; }
-their_latency() { record "$row" multichase "$(multichase_ns "$their_size")"; }
-
-# compare_latency OUR-SIZE THEIR-SIZE, for the current row.
-compare_latency() {
-    size=$1 their_size=$2
-    ! on_path multichase || in_turn our_latency their_latency
-}
+their_latency() { record "$row" multichase "$(multichase_ns "$size")"; }
 
 section_latency() {
     for size in 16k 256k 4m 1g; do
         row="latency at $size"
         target within "$row" 10 ns "$(if_missing multichase)"
-        compare_latency "$size" "$size"
+        ! on_path multichase || in_turn our_latency their_latency
     done
-    # multichase uses one line in four, so its 16 MiB fill as much of the L3 as our 4 MiB.
-    row='latency at 4m, against 16m'
-    target shown "$row" - ns "$(if_missing multichase)"
-    compare_latency 4m 16m
     # MLC uses another method, so there is no target.
     row='idle latency, against MLC'
     target shown "$row" - ns "$(if_missing mlc)"
@@ -65,6 +56,34 @@ section_trust() {
     round=1
     record "$quiet_flagged" numalens "$flagged"
     record "$busy_wrong" numalens "$wrong"
+}
+
+# Twenty pairs of back-to-back runs of the main job. For the loss, the second run's figures are made
+# a quarter worse. This section runs in the first round only.
+section_reruns() {
+    [ "$round" -eq 1 ] || return 0
+    target limit 'reruns, pairs with a false change' 1 'of 20'
+    target limit 'reruns, loss of latency not found' 1 'of 20'
+    target limit 'reruns, loss of bandwidth not found' 1 'of 20'
+    target limit 'reruns, figures outside the interval' 10 %
+    "$numalens" --json -o "$work/after.json"
+    for _ in $(seq 20); do
+        mv "$work/after.json" "$work/before.json"
+        "$numalens" --json -o "$work/after.json"
+        jq '.measurements[] |= ((if .unit == "ns" then 4 / 3 else 3 / 4 end) as $loss
+            | .points[] |= ((.value, .low, .high) *= $loss))' "$work/after.json" >"$work/worse.json"
+        for second in after worse; do "$numalens" diff "$work/before.json" "$work/$second.json" --json; done
+    done | jq -rs '[.[].diff] as $all | [$all[range(0; length; 2)]] as $same | [$all[range(1; length; 2)]] as $worse
+        | def missed($kind): [$worse[] | select(any(.measurements[] | select(.kind == $kind).points[]; .verdict == "worse") | not)] | length;
+        [([$same[] | select(.changes != [] or any(.measurements[].points[]; .verdict | IN("better", "worse")))] | length),
+         missed("latency-matrix"), missed("bandwidth-matrix"),
+         ([$same[].measurements[].points[] | select(.verdict != "doubtful")
+           | if .after.value < .before.low or .after.value > .before.high then 100 else 0 end] | add / length)] | @tsv' >"$work/reruns"
+    read -r changed latency bandwidth outside <"$work/reruns"
+    record 'reruns, pairs with a false change' numalens "$changed"
+    record 'reruns, loss of latency not found' numalens "$latency"
+    record 'reruns, loss of bandwidth not found' numalens "$bandwidth"
+    record 'reruns, figures outside the interval' numalens "$outside"
 }
 
 # stand_in_sweep WHO COMMAND...

@@ -50,7 +50,7 @@ time_inspect() {
     shift 3
     target limit "inspect of $what" 1000 ms
     mkfifo "$work/ready"
-    "$(dirname "$numalens")/tests/$tool" "$@" >"$work/ready" &
+    "$tools/$tool" "$@" >"$work/ready" &
     spinner=$!
     read -r _ <"$work/ready" || fail "cannot start $what"
     record_ms "inspect of $what" "$(time_us "$numalens" inspect "$spinner" ${option:+"$option"})"

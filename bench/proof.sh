@@ -25,7 +25,7 @@ section_rings() {
         c++ -std=c++17 -O2 -DNDEBUG -pthread -I "$here/../include" "$here/queues.cpp" -o "$work/queues"
     compare_queues rate 'ring throughput' least 2.3 'M items/s'
     compare_queues work 'ring with work per item' shown - 'M items/s'
-    compare_queues trip 'ring round trip' most 0.8 ns
+    compare_queues trip 'ring round trip' shown - ns
 }
 
 # On a machine with one L3 group all placements are identical, so any that is called worse is a

@@ -6,6 +6,7 @@
 #   within   ours is within bound per cent of the peer's
 #   shown    the ratio to the peer, with no target
 #   spread   our runs lie within bound per cent of their median, or no wider than the peer's
+#   mean     the geometric mean of the ratios of the rows that begin with unit is at least bound
 #   limit    ours is at most bound
 
 # Sets low, middle and high from values[1..count].
@@ -71,12 +72,15 @@ function spread_of(row, who) {
 
 BEGIN {
     FS = "\t"
-    print "A ratio is numalens divided by the best peer, in each of the n rounds that measured both."
-    print_line("Test", "numalens", "Best peer", "Median (range)", "Target", "Result")
+    if (heading) {
+        print "A ratio is numalens divided by the best peer, in each of the n rounds that measured both."
+        print_line("Test", "numalens", "Best peer", "Median (range)", "Target", "Result")
+    }
 }
 
 FILENAME == ARGV[1] {
     figure[$1, $2, $3] = $4
+    rows[$1]
     rounds = $3 > rounds ? $3 : rounds
     if ($2 != "numalens") {
         peers[$2]
@@ -103,6 +107,18 @@ $1 == "least" || $1 == "most" || $1 == "within" || $1 == "shown" {
     }
     report(count, sprintf("%.3g %s", ours, $4), sprintf("%.3g %s", best, peer),
            sprintf("%.2f times (%.2f-%.2f), n=%d", middle, low, high, count), target, met)
+}
+
+$1 == "mean" {
+    count = sum = 0
+    for (row in rows) {
+        if (index(row, $4) == 1 && summarize_row(row, "numalens", best_peer(row))) {
+            sum += log(middle)
+            count++
+        }
+    }
+    mean = count ? exp(sum / count) : 0
+    report(count, "", "", sprintf("%.2f times, %d rows", mean, count), "at least " $3 " times", mean >= $3)
 }
 
 $1 == "spread" {

@@ -1,25 +1,29 @@
 #!/bin/sh
 # Usage: run.sh NUMALENS [ROUNDS [SECTION]...]
-# Prints every speed target of the chosen sections, and whether it is met. Machines drift, so each
+# Prints each speed target of the chosen sections as soon as it is measured. Machines drift, so each
 # figure of ours is compared with the peers' from the same round. Exits with 1 if a target is missed.
 set -eu
 
 numalens=$1
-rounds=${2:-5}
+rounds=${2:-3}
 shift $(($# < 2 ? $# : 2))
-all_sections='memory pairs caches latency trust times placing top groups looks gains ties watch rings trials stand_ins fleet pastes'
-sections=${*:-$all_sections}
+quick_sections='bandwidth race latency reruns times placing'
+all_sections="$quick_sections trust top groups looks gains ties watch rings trials stand_ins fleet pastes"
+by_name=$*
+sections=${*:-$quick_sections}
+[ "$sections" != all ] || sections=$all_sections
+tools=$(dirname "$numalens")/tests
 here=$(dirname "$0")
 work=$(mktemp -d)
 spinner=
 trap '[ -z "$spinner" ] || kill $spinner; rm -rf "$work"' EXIT
-trap 'exit 130' INT TERM
+trap 'show; exit 130' INT TERM
 export LC_ALL=C
 
 fail() { echo "bench: $*" >&2 && exit 2; }
 case $rounds in '' | *[!0-9]* | 0) fail "ROUNDS must be a number above 0" ;; esac
 for section in $sections; do
-    case " $all_sections " in *" $section "*) ;; *) fail "unknown section $section; choose from: $all_sections" ;; esac
+    case " $all_sections " in *" $section "*) ;; *) fail "unknown section $section; choose all, or from: $all_sections" ;; esac
 done
 
 # record ROW WHO VALUE: for the current round. An empty value is not recorded.
@@ -28,6 +32,13 @@ record() { [ -z "$3" ] || printf '%s\t%s\t%s\t%s\n' "$1" "$2" "$round" "$3" >>"$
 # target KIND ROW BOUND UNIT [REASON]: report.awk lists the kinds. A target without a figure counts
 # as missed, unless REASON says why this host cannot measure it.
 target() { printf '%s\t%s\t%s\t%s\t%s\n' "$1" "$2" "$3" "$4" "${5-}" >>"$work/targets"; }
+
+# Prints the targets that have been set since the last call, with the figures so far.
+status=0
+show() {
+    awk -f "$here/report.awk" "$work/figures" "$work/targets" || status=1
+    : >"$work/targets"
+}
 
 on_path() { command -v "$1" >/dev/null; }
 
@@ -97,12 +108,12 @@ time_corpus() {
 }
 
 section_times() {
-    target limit numalens 3 s
+    target limit numalens 1.5 s
     target limit 'numalens, peak memory' 600 MiB
     timed numalens 1e9
     target limit 'numalens --full' 20 s
     timed 'numalens --full' 1e9 doctor --full
-    target limit 'numalens latency --sweep' 3 s
+    target limit 'numalens latency --sweep' 1.2 s
     timed 'numalens latency --sweep' 1e9 latency --sweep
     target limit 'numalens topo' 30 ms
     timed 'numalens topo' 1e6 topo
@@ -117,11 +128,14 @@ first_cpu=$("$numalens" topo --json | jq -r '.machine.allowed.cpus | scan("^[0-9
 "$numalens" topo --json |
     jq -r '.machine | "\(.model) (family \(.cpu_family), model \(.cpu_model)), \(.counts.cpus) CPUs"'
 
-for turn in $(seq "$rounds"); do
-    echo "bench: round $turn of $rounds" >&2
-    for section in $sections; do
+awk -v heading=1 -f "$here/report.awk" /dev/null
+
+for section in $sections; do
+    for turn in $(seq "$rounds"); do
         round=$turn
         "section_$section"
     done
+    show
 done
-awk -f "$here/report.awk" "$work/figures" "$work/targets"
+[ -n "$by_name" ] || echo "Not run: ${all_sections#"$quick_sections" }. Name them, or give: $rounds all"
+exit $status

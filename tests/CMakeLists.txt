@@ -50,6 +50,11 @@ add_library(old_files MODULE tools/old_files.c)
 add_executable(make_fleet tools/make_fleet.c)
 target_link_libraries(make_fleet PRIVATE test_support)
 
+foreach(tool libc_copy race)
+    add_executable(${tool} tools/${tool}.c)
+    target_link_libraries(${tool} PRIVATE numalens_core)
+endforeach()
+
 add_executable(refuse tools/refuse.c)
 add_executable(workers tools/workers.c)
 add_executable(subject tools/subject.c)

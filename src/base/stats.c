@@ -29,8 +29,6 @@ double nml_quantile(const double *sorted, size_t count, double share)
 
 struct nml_summary nml_summarize(double *values, size_t count)
 {
-    /* The median's rank is binomial, with a standard deviation of sqrt(count) / 2. */
-    const double reach = 1.96 / (2 * sqrt((double)count));
     struct nml_summary summary;
 
     assert(count > 0);
@@ -38,9 +36,6 @@ struct nml_summary nml_summarize(double *values, size_t count)
     summary.median = nml_quantile(values, count, 0.5);
     summary.low = nml_quantile(values, count, 0.1);
     summary.high = nml_quantile(values, count, 0.9);
-    summary.uncertainty =
-        (nml_quantile(values, count, 0.5 + reach) - nml_quantile(values, count, 0.5 - reach)) /
-        (2 * summary.median);
     return summary;
 }
 

@@ -8,8 +8,6 @@ struct nml_summary {
     /* The 10th and 90th percentiles. */
     double low;
     double high;
-    /* Half the width of the median's 95 % confidence interval, as a share of the median. */
-    double uncertainty;
 };
 
 void nml_sort_values(double *values, size_t count);

@@ -1,6 +1,11 @@
 #include "cli/measuring.h"
 
+#include "base/units.h"
 #include "cli/terminal.h"
+#include "os/binding.h"
+
+/* Longer than a full run. Any user can take the lock, so it must not block for good. */
+#define LONGEST_WAIT_NS (180 * NML_SECOND)
 
 static int read_nodes(const struct option_spec *spec, const char *value, void *member,
                       struct nml_error *error)
@@ -70,7 +75,10 @@ int measure_live(struct nml_snapshot *snapshot, const struct nml_request *reques
     if (rc < 0) {
         return rc;
     }
-    nml_volunteer_for_oom_kill();
+    /* Where a kill takes others along, being chosen first would only aim it at them. */
+    if (!live.lookout.shares_fate) {
+        nml_volunteer_for_oom_kill();
+    }
     observer = terminal_begin_measuring();
     rc = nml_runner_start(&runner, &live.backend, snapshot, request, &observer, error);
     rc = rc < 0 ? rc : experiment(&runner);
@@ -78,12 +86,33 @@ int measure_live(struct nml_snapshot *snapshot, const struct nml_request *reques
     return terminal_end_measuring() ? NML_FAIL(error, -EINTR, "interrupted") : rc;
 }
 
+/* Two runs at once would spoil each other's figures, and each count the same memory as free. */
+static int await_turn(struct nml_snapshot *snapshot)
+{
+    int descriptor = nml_measuring_lock(0);
+
+    if (descriptor == -ETIMEDOUT) {
+        terminal_say("waiting for another run of numalens to finish measuring");
+        descriptor = nml_measuring_lock(LONGEST_WAIT_NS);
+    }
+    if (descriptor == -ETIMEDOUT) {
+        nml_snapshot_warn(snapshot, "another run was still measuring after 3 minutes, so this one "
+                                    "went ahead; each may have disturbed the other");
+    }
+    return descriptor;
+}
+
 int session_measure(struct session *session, const struct nml_request *request,
                     nml_experiment *experiment)
 {
-    const int rc =
-        session->live ? measure_live(session->snapshot, request, experiment, session->error) : 0;
+    int rc = 0;
 
+    if (session->live) {
+        const int descriptor = await_turn(session->snapshot);
+
+        rc = measure_live(session->snapshot, request, experiment, session->error);
+        nml_unlock(descriptor);
+    }
     session->interrupted = rc == -EINTR;
     return session->interrupted ? 0 : rc;
 }
@@ -133,8 +162,11 @@ int session_show_selection(struct session *session, const struct nml_request *re
 {
     const char *option = selection->mode.option;
     const enum nml_measurement_kind kind = option ? selection->mode.kind : selection->kinds[0];
-    const int rc = session_measure(session, request, nml_experiment_of(kind));
+    struct nml_request own = request ? *request : nml_request_default();
+    int rc;
 
+    own.kind = kind;
+    rc = session_measure(session, &own, nml_measure_one);
     if (rc < 0) {
         return rc;
     }

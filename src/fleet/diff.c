@@ -82,8 +82,12 @@ static int diff_findings(const struct nml_snapshot *before, const struct nml_sna
             const char *was = state_in(before, finding);
             const char *is = state_in(after, finding);
             const bool in_both = side == after && nml_names_find(&nml_severity_names, was);
+            /* It comes and goes as the hypervisor moves the vCPUs. */
+            const bool is_fleeting = strcmp(finding->id, "topology-contradicted") == 0 &&
+                                     before->machine.virtual_machine == NML_YES &&
+                                     after->machine.virtual_machine == NML_YES;
 
-            if (rc == 0 && strcmp(was, is) != 0 && !in_both) {
+            if (rc == 0 && strcmp(was, is) != 0 && !in_both && !is_fleeting) {
                 rc = add_finding_change(diff, finding, was, is);
             }
         }

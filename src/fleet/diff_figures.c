@@ -9,10 +9,19 @@
 #include "base/stats.h"
 #include "fleet/method.h"
 
-/* Two runs differ more than the samples of one run do, especially in a virtual machine. */
+/* Runs on different days differ more than the rounds of one do, above all in a virtual machine. */
 #define LEAST_NOISE 0.05
 #define LEAST_NOISE_IN_GUEST 0.15
 #define NOISE_WITHOUT_SPREAD 0.10
+#define FALSE_CHANGES 0.05
+/* So many that Student's t is the normal distribution. */
+#define MANY_DEGREES 200
+
+struct yardstick {
+    bool in_guest;
+    /* Each interval misses one rerun in 20, and this widens them so that all together do. */
+    double widening;
+};
 
 struct entry {
     char *key;
@@ -44,12 +53,35 @@ static struct nml_phrase key_of(const struct nml_coordinates *coordinates,
     return key;
 }
 
+/* Whether the hypervisor had the two runs' CPUs at different distances from each other. */
+static bool were_moved(const struct nml_ratio *ratio, struct yardstick yardstick)
+{
+    const bool is_pair = ratio->before.cpu_a >= 0 && !ratio->before.transfer;
+    const double was_ns = is_pair ? ratio->before.value : ratio->before.c2c_ns;
+    const double is_ns = is_pair ? ratio->after.value : ratio->after.c2c_ns;
+
+    return yardstick.in_guest &&
+           (was_ns >= NML_MOVED_RATIO * is_ns || is_ns >= NML_MOVED_RATIO * was_ns);
+}
+
+/* Each interval from rounds says by itself how far a rerun may be. */
+static double spread_of(const struct nml_ratio *ratio, struct yardstick yardstick)
+{
+    const double was = nml_point_half_spread(&ratio->before);
+    const double is = nml_point_half_spread(&ratio->after);
+
+    return ratio->before.rounds > 1 && ratio->after.rounds > 1
+               ? yardstick.widening * sqrt((was * was + is * is) / 2)
+               : was + is;
+}
+
 static void judge(struct nml_ratio *ratio, const struct nml_measurement *measurement,
-                  bool comparable, double least_noise)
+                  bool comparable, struct yardstick yardstick)
 {
     const struct nml_point *was = &ratio->before;
     const struct nml_point *is = &ratio->after;
-    const double spread = nml_point_half_spread(was) + nml_point_half_spread(is);
+    const double least_noise = yardstick.in_guest ? LEAST_NOISE_IN_GUEST : LEAST_NOISE;
+    const double spread = spread_of(ratio, yardstick);
     const double quotient = is->value / was->value;
 
     ratio->verdict = NML_DOUBTFUL;
@@ -67,7 +99,8 @@ static void judge(struct nml_ratio *ratio, const struct nml_measurement *measure
             (quotient > 1) == nml_higher_is_better(measurement) ? NML_GOT_BETTER : NML_GOT_WORSE;
     }
     if (!comparable || was->disturbed || is->disturbed || was->unsteady == NML_YES ||
-        is->unsteady == NML_YES || was->undersized != is->undersized ||
+        is->unsteady == NML_YES || were_moved(ratio, yardstick) ||
+        was->undersized != is->undersized ||
         (was->undersized && was->size_bytes != is->size_bytes)) {
         ratio->verdict = NML_DOUBTFUL;
     }
@@ -135,6 +168,8 @@ static int sum_up_local(const struct nml_measurement *matrix, struct nml_point *
             sum->value += point->value;
             sum->low += point->low;
             sum->high += point->high;
+            sum->rounds = point->rounds;
+            sum->c2c_ns = point->c2c_ns;
             sum->disturbed |= !nml_point_is_reliable(point) || matrix->incomplete;
             nodes++;
         }
@@ -162,7 +197,7 @@ static int count_rows(const struct nml_measurement *matrix)
 
 /* If the number of nodes has changed, only the total over all nodes can be compared. */
 static int compare_local(const struct nml_measurement *before, const struct nml_measurement *after,
-                         double least_noise, struct nml_pairing *pairing)
+                         struct yardstick yardstick, struct nml_pairing *pairing)
 {
     const int was = sum_up_local(before, &pairing->local.before);
     const int is = sum_up_local(after, &pairing->local.after);
@@ -171,7 +206,7 @@ static int compare_local(const struct nml_measurement *before, const struct nml_
         nml_record_init(&nml_ratio_schema, &pairing->local);
         return 0;
     }
-    judge(&pairing->local, before, pairing->comparable, least_noise);
+    judge(&pairing->local, before, pairing->comparable, yardstick);
     if (count_rows(before) == count_rows(after)) {
         return 0;
     }
@@ -196,8 +231,18 @@ static struct nml_pairing *add_pairing(const struct nml_measurement *measurement
     return pairing;
 }
 
+static bool is_at_an_edge(const struct nml_measurement *sweep, const struct nml_point *point)
+{
+    NML_FOR_EACH (plateau, sweep->plateaus) {
+        if (point->size_bytes >= plateau->from_bytes && point->size_bytes <= plateau->to_bytes) {
+            return false;
+        }
+    }
+    return sweep->plateaus.count > 0;
+}
+
 static int compare_pair(const struct nml_measurement *before, const struct nml_measurement *after,
-                        double least_noise, struct nml_pairing *pairing)
+                        struct yardstick yardstick, struct nml_pairing *pairing)
 {
     int rc = nml_method_caveats(before, after, &pairing->caveats);
 
@@ -205,11 +250,22 @@ static int compare_pair(const struct nml_measurement *before, const struct nml_m
     rc = rc < 0 ? rc : pair_points(before, after, pairing);
     rc = rc < 0 ? rc : note_thread_counts(pairing);
     NML_FOR_EACH (ratio, pairing->points) {
-        judge(ratio, before, pairing->comparable, least_noise);
+        const char *moved = TR("The hypervisor had the vCPUs at other distances from each other");
+
+        judge(ratio, before, pairing->comparable, yardstick);
+        /* Where a guest's cache ends depends on what the other guests are doing. */
+        if (yardstick.in_guest &&
+            (is_at_an_edge(before, &ratio->before) || is_at_an_edge(after, &ratio->after))) {
+            ratio->verdict = NML_DOUBTFUL;
+        }
+        if (rc == 0 && were_moved(ratio, yardstick) &&
+            !nml_strings_contain(&pairing->caveats, moved)) {
+            rc = nml_strings_add(&pairing->caveats, moved);
+        }
     }
     pairing->only_before = (int)(before->points.count - pairing->points.count);
     pairing->only_after = (int)(after->points.count - pairing->points.count);
-    return rc < 0 ? rc : compare_local(before, after, least_noise, pairing);
+    return rc < 0 ? rc : compare_local(before, after, yardstick, pairing);
 }
 
 struct candidate {
@@ -234,14 +290,26 @@ static void match(struct candidate *first, struct candidate *second, const struc
     }
 }
 
+static struct yardstick yardstick_of(const struct nml_snapshot *before,
+                                     const struct nml_snapshot *after)
+{
+    double points = 0;
+
+    NML_FOR_EACH (measurement, before->measurements) {
+        points += (double)measurement->points.count;
+    }
+    return (struct yardstick){before->machine.virtual_machine == NML_YES ||
+                                  after->machine.virtual_machine == NML_YES,
+                              nml_critical_t(FALSE_CHANGES / fmax(points, 1), MANY_DEGREES) /
+                                  nml_critical_t(FALSE_CHANGES, MANY_DEGREES)};
+}
+
 int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_snapshot *after,
                           struct nml_diff *diff)
 {
     const size_t earlier = before->measurements.count;
     const size_t count = earlier + after->measurements.count;
-    const bool in_guest =
-        before->machine.virtual_machine == NML_YES || after->machine.virtual_machine == NML_YES;
-    const double least_noise = in_guest ? LEAST_NOISE_IN_GUEST : LEAST_NOISE;
+    const struct yardstick yardstick = yardstick_of(before, after);
     struct candidate *candidates = calloc(count + 1, sizeof(*candidates));
     int rc = 0;
 
@@ -267,7 +335,7 @@ int nml_diff_measurements(const struct nml_snapshot *before, const struct nml_sn
         if (!pairing) {
             rc = -ENOMEM;
         } else if (partner) {
-            rc = compare_pair(own, partner->measurement, least_noise, pairing);
+            rc = compare_pair(own, partner->measurement, yardstick, pairing);
         } else {
             *(i < earlier ? &pairing->only_before : &pairing->only_after) = (int)own->points.count;
         }

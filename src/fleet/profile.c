@@ -30,7 +30,8 @@ static void add_point(struct sum *sum, const struct nml_point *point)
     sum->least = sum->count ? fmin(sum->least, point->value) : point->value;
     sum->most = fmax(sum->most, point->value);
     sum->total += point->value;
-    sum->spread += nml_point_half_spread(point);
+    /* An interval for a rerun is about twice as wide as from the 10th to the 90th percentile. */
+    sum->spread += nml_point_half_spread(point) / (point->rounds > 1 ? 2 : 1);
     sum->threads += NML_MAX(point->threads, 0);
     sum->unreliable |= !nml_point_is_reliable(point);
     sum->count++;

@@ -5,8 +5,8 @@
 
 typedef int nml_experiment(struct nml_runner *runner);
 
-/* NULL for a kind that the runner does not measure. */
-nml_experiment *nml_experiment_of(enum nml_measurement_kind kind);
+/* The experiment of the request's kind, in rounds. */
+nml_experiment nml_measure_one;
 
 /* The name of a kind in messages, such as "latency sweep". It reads well after "the". */
 const char *nml_experiment_title(enum nml_measurement_kind kind);

@@ -113,10 +113,11 @@ static const char *read_team(const char *cpus, const char *rest, struct nml_load
     if (!end || *end || percent > 100 || NML_MAX(nodes[0], nodes[1]) >= NML_MAX_NODES ||
         nml_idset_parse_list(cpus, &team->cpus) < 0 || nml_idset_is_empty(&team->cpus) ||
         nml_mlc_parse_size(size.text, &team->thread_bytes) < 0) {
-        return "expected 'CPUS TYPE seq KIB dram NODE', such as '0-7 R seq 40000 dram 1'";
+        return "expected 'CPUS TYPE seq|rand KIB dram NODE', such as '0-7 R seq 40000 dram 1'";
     }
-    if (strcmp(order.text, "seq") != 0) {
-        return "only seq is implemented, not rand";
+    team->shuffled = strcmp(order.text, "rand") == 0;
+    if (!team->shuffled && strcmp(order.text, "seq") != 0) {
+        return "the order must be seq or rand";
     }
     end = nml_scan(type.text, "W%d", &number);
     team->traffic = end && !*end ? traffic_of(number, two_nodes) : NML_TRAFFIC_UNKNOWN;

@@ -22,6 +22,7 @@ struct nml_queue_request {
 struct nml_load_team {
     struct nml_idset cpus;
     enum nml_traffic traffic;
+    bool shuffled;
     /* second_percent of the traffic goes to the second node, and the rest to the first. */
     int nodes[2];
     int second_percent;
@@ -51,6 +52,8 @@ struct nml_stride_request {
 #define NML_EVERY_CPU INT_MAX
 
 struct nml_request {
+    /* For nml_measure_one. */
+    enum nml_measurement_kind kind;
     /* An unknown set stands for all that this process may use. */
     struct nml_idset cpus;
     struct nml_idset cpu_nodes;

@@ -169,6 +169,8 @@ static const struct nml_field point_fields[] = {
     NML_FIELD(nml_point, items, NML_OPTIONAL),
     NML_FIELD(nml_point, events, NML_OPTIONAL),
     NML_FIELD(nml_point, counted_share, NML_OPTIONAL),
+    NML_FIELD(nml_point, wide, NML_OPTIONAL),
+    NML_FIELD(nml_point, rounds, NML_OPTIONAL),
     NML_FIELD(nml_point, samples, NML_OPTIONAL),
     NML_FIELD(nml_point, dropped_samples, NML_OPTIONAL),
     NML_FIELD(nml_point, threads, NML_OPTIONAL),

@@ -9,6 +9,9 @@
 /* A memory test must touch this many times the L2 and L3 of its CPUs, or it measures caches. */
 #define NML_LEAST_CACHE_MULTIPLE 4
 
+/* Another L3 is 3 to 4 times as far. A clock change or a busy sibling adds much less. */
+#define NML_MOVED_RATIO 2.0
+
 #define NML_MOST_POINTS ((size_t)NML_MAX_NODES * NML_MAX_NODES)
 #define NML_MOST_MEASUREMENTS 4096
 
@@ -190,7 +193,8 @@ struct nml_point {
     double counted_share;
     /* The buffer: a coordinate in a sweep, a condition elsewhere. */
     int64_t size_bytes;
-    /* The median of the samples, and their 10th and 90th percentiles. */
+    /* With several rounds, where a rerun should fall; otherwise the samples' 10th and 90th
+     * percentiles. */
     double value;
     double low;
     double high;
@@ -209,6 +213,9 @@ struct nml_point {
     double c2c_ns;
     /* Where the curve bends: more load or more threads gain little from here on. */
     enum nml_tristate knee;
+    /* Its rounds disagreed so much that it says little about the next run. */
+    enum nml_tristate wide;
+    int rounds;
     int samples;
     int dropped_samples;
     int threads;

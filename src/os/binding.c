@@ -71,16 +71,15 @@ static int open_for_locks(void)
     return descriptor < 0 ? nml_errno() : descriptor;
 }
 
-int nml_launch_lock(int64_t most_ns)
+static int lock(int descriptor, int64_t most_ns, int64_t pause_ns)
 {
-    const int descriptor = open_for_locks();
     const int64_t end_ns = nml_now_ns() + most_ns;
     int rc = NML_MIN(descriptor, 0);
 
     while (rc == 0 && flock(descriptor, LOCK_EX | LOCK_NB) < 0) {
         rc = errno == EWOULDBLOCK ? 0 : nml_errno();
-        rc = rc == 0 && nml_now_ns() > end_ns ? -ETIMEDOUT : rc;
-        nml_sleep_ns(NML_MS);
+        rc = rc == 0 && nml_now_ns() >= end_ns ? -ETIMEDOUT : rc;
+        nml_sleep_ns(pause_ns);
     }
     if (rc < 0 && descriptor >= 0) {
         close(descriptor);
@@ -88,7 +87,20 @@ int nml_launch_lock(int64_t most_ns)
     return rc < 0 ? rc : descriptor;
 }
 
-void nml_launch_unlock(int descriptor)
+int nml_launch_lock(int64_t most_ns)
+{
+    return lock(open_for_locks(), most_ns, NML_MS);
+}
+
+int nml_measuring_lock(int64_t most_ns)
+{
+    const int descriptor = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);
+
+    /* Seldom, since each try interrupts the run that is measuring. */
+    return lock(descriptor < 0 ? nml_errno() : descriptor, most_ns, NML_MIN(most_ns, 100 * NML_MS));
+}
+
+void nml_unlock(int descriptor)
 {
     if (descriptor >= 0) {
         /* Closing alone would leave the lock with a child that another thread has just forked. */

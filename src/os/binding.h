@@ -25,8 +25,11 @@ bool nml_is_own_thread(int thread);
  */
 int nml_launch_lock(int64_t most_ns);
 
+/* The same for runs that measure. Containers with their own network do not see each other's. */
+int nml_measuring_lock(int64_t most_ns);
+
 /* Ignores a negative descriptor. */
-void nml_launch_unlock(int descriptor);
+void nml_unlock(int descriptor);
 
 /*
  * A reservation tells other launches of CPUs that are about to be bound. It blocks nobody. Those

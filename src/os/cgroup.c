@@ -324,3 +324,18 @@ int64_t nml_cgroup_room_bytes(const struct nml_root *root)
     } while (climb(&group));
     return room;
 }
+
+bool nml_cgroup_shares_fate(const struct nml_root *root)
+{
+    struct group group;
+    bool shared = false;
+
+    for (bool more = find_group(root, 0, "memory", &group), own = true; more && !shared;
+         more = climb(&group), own = false) {
+        const char *suffix = strrchr(group.directory.text, '.');
+
+        shared = nml_root_number(root, file_of(&group, "memory.oom.group").text) == 1 ||
+                 (own && suffix && strcmp(suffix, ".service") == 0);
+    }
+    return shared;
+}

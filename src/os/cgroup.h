@@ -37,3 +37,9 @@ struct nml_cpu_quota nml_cgroup_read_quota(const struct nml_root *root, int pid)
 
 /* Bytes that can be charged before any enclosing group reaches its limit; INT64_MAX if none has. */
 int64_t nml_cgroup_room_bytes(const struct nml_root *root);
+
+/*
+ * Whether the OOM killer's choosing this process would end others too: under memory.oom.group, as
+ * in a pod; or in a systemd service, which by default is then stopped.
+ */
+bool nml_cgroup_shares_fate(const struct nml_root *root);

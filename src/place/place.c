@@ -248,7 +248,7 @@ int nml_place_reserve(struct nml_snapshot *snapshot, const struct nml_place_requ
     }
     /* Like the lock, a reservation only improves the choice, so a plan is valid without one. */
     *reservation = rc < 0 || request->offline ? NML_UNKNOWN : nml_reserve_cpus(&cpus);
-    nml_launch_unlock(descriptor);
+    nml_unlock(descriptor);
     return rc;
 }
 
@@ -280,7 +280,7 @@ int nml_place_self(struct nml_snapshot *snapshot, const struct nml_place_request
              ? rc
              : check_cgroup(request->plan.memory_bytes, error);
     rc = rc < 0 ? rc : nml_bind_cpus(0, &instance->cpus, error);
-    nml_launch_unlock(descriptor);
+    nml_unlock(descriptor);
     if (rc == 0) {
         nml_place_warn(request,
                        nml_room_warning(&snapshot->machine, &request->plan, instance).text);

@@ -27,7 +27,7 @@ struct nml_place_request nml_place_request_default(void);
 /* Ignores an empty or repeated warning. */
 void nml_place_warn(const struct nml_place_request *request, const char *warning);
 
-/* Returns what to give to nml_launch_unlock. A numbered instance does not wait for other launches.
+/* Returns what to give to nml_unlock. A numbered instance does not wait for other launches.
  */
 int nml_place_lock(const struct nml_place_request *request);
 

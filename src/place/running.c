@@ -253,7 +253,7 @@ static int move_threads(struct job *job)
     rc = rc < 0 ? rc
                 : nml_pin(&job->root, pin, &job->service, &instance->cpus, &job->result->moves,
                           job->error);
-    nml_launch_unlock(descriptor);
+    nml_unlock(descriptor);
     if (rc == 0 && job->move->target.kind == NML_SELECT_PID) {
         nml_warn_of_children(&job->root, job->move->target.pid, &job->request);
         warn_of_heirs(job, &instance->cpus);

@@ -85,6 +85,8 @@ struct overview {
     bool disturbed;
     bool undersized;
     bool unsteady;
+    bool wide;
+    bool in_rounds;
 };
 
 const char *nml_point_mark(const struct nml_point *point)
@@ -95,13 +97,19 @@ const char *nml_point_mark(const struct nml_point *point)
     if (point->unsteady == NML_YES) {
         return "!";
     }
-    return point->undersized ? "~" : " ";
+    if (point->undersized) {
+        return "~";
+    }
+    return point->wide == NML_YES ? "?" : " ";
 }
 
 static struct overview overview_of(const struct nml_measurement *measurement)
 {
-    struct overview overview = {INT64_MAX, NML_UNKNOWN, INT_MAX, NML_UNKNOWN,
-                                NAN,       false,       false,   false};
+    struct overview overview = {.least_bytes = INT64_MAX,
+                                .most_bytes = NML_UNKNOWN,
+                                .least_threads = INT_MAX,
+                                .most_threads = NML_UNKNOWN,
+                                .widest_spread = NAN};
 
     NML_FOR_EACH (point, measurement->points) {
         overview.least_bytes = NML_MIN(overview.least_bytes, point->size_bytes);
@@ -111,6 +119,8 @@ static struct overview overview_of(const struct nml_measurement *measurement)
         overview.widest_spread = fmax(overview.widest_spread, 2 * nml_point_half_spread(point));
         overview.disturbed |= point->disturbed;
         overview.undersized |= point->undersized;
+        overview.wide |= *nml_point_mark(point) == '?';
+        overview.in_rounds |= point->rounds > 1;
         overview.unsteady |= point->unsteady == NML_YES;
     }
     return overview;
@@ -259,7 +269,12 @@ void nml_describe_conditions(const struct nml_measurement *measurement, struct n
                    conditions->placement_verified == NML_YES ? TR("placement verified")
                                                              : TR("placement NOT verified"));
     }
-    if (nml_kind_view_of(measurement->kind)->one_size && !isnan(overview.widest_spread)) {
+    if (!nml_kind_view_of(measurement->kind)->one_size || isnan(overview.widest_spread)) {
+        return;
+    }
+    if (overview.in_rounds) {
+        add_clause(line, TR("a rerun should be within %.0f %%"), ceil(50 * overview.widest_spread));
+    } else {
         add_clause(
             line, measurement->points.count > 1 ? TR("spread up to %.0f %%") : TR("spread %.0f %%"),
             ceil(100 * overview.widest_spread));
@@ -278,7 +293,9 @@ struct nml_cautions nml_cautions_of(const struct nml_measurement *measurement)
         {overview.undersized,
          TR("~ undersized: the buffer was too small, so caches affect the result")},
         {overview.unsteady,
-         TR("! unsteady: the latency between two of the CPUs changed during the test")},
+         TR("! unsteady: the latency between two CPUs changed, as when a hypervisor moves a vCPU")},
+        {overview.wide,
+         TR("? wide: the rounds disagreed, so a rerun may differ by more than 10 %")},
         {measurement->incomplete, TR("Incomplete: some points were not measured.")},
         {measurement->conditions.host_busy == NML_YES,
          TR("Other programs were running during the measurement.")},

@@ -15,7 +15,7 @@ void nml_describe_conditions(const struct nml_measurement *measurement, struct n
 
 /* What a reader must know before trusting a measurement. The list ends with NULL. */
 struct nml_cautions {
-    const char *items[12];
+    const char *items[16];
 };
 
 struct nml_cautions nml_cautions_of(const struct nml_measurement *measurement);

@@ -38,9 +38,9 @@ shows 'Node 1: net ib0; RDMA mlx5_0'
 
 run 0 bandwidth --from "$uneven" --format csv
 cat >"$work/expected" <<END
-kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes,model,ring,placement,cpus,standing,origin,healthy_low,healthy_high,peak_gbs
-bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture,,,,,,,,false,,,,,,,,,,,,,,
-bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture,,,,,,,,false,,,,,,,,,,,,,,
+kind,unit,cpu_node,memory_node,size_bytes,value,low,high,disturbed,undersized,threads,pattern,traffic,source,cpu,cpu_a,cpu_b,percentile,delay,bandwidth_gbs,domain,unsteady,transfer,writer_node,device,test,message_bytes,model,ring,placement,cpus,standing,origin,healthy_low,healthy_high,peak_gbs,rounds,wide
+bandwidth-matrix,GB/s,1,1,,20,,,false,false,,,read,fixture,,,,,,,,false,,,,,,,,,,,,,,,,false
+bandwidth-matrix,GB/s,2,2,,40,,,false,false,,,read,fixture,,,,,,,,false,,,,,,,,,,,,,,,,false
 END
 same_as "$work/expected"
 refuses 2 'no bandwidth matrix of that type' bandwidth --from "$uneven" --traffic copy

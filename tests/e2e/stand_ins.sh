@@ -75,8 +75,11 @@ refuses 2 '-j999: node 999 has no usable memory' mlc --idle_latency -j999
 refuses 2 'no CPU is free to measure the latency' mlc --loaded_latency -c"$cpu" -k"$cpu"
 refuses 1 'give a smaller -b' mlc --idle_latency -b9000g
 refuses 2 'must come first' -v mlc
-echo '0 R rand 4000 dram 0' >"$work/teams"
-refuses 2 'line 1: only seq is implemented' mlc --loaded_latency -o"$work/teams"
+echo "$cpu W2 rand 4000 dram $node" >"$work/teams"
+run 0 mlc --loaded_latency -d0 -T -o"$work/teams"
+mlc_loaded 1
+echo '0 R stride 4000 dram 0' >"$work/teams"
+refuses 2 'line 1: the order must be seq or rand' mlc --loaded_latency -o"$work/teams"
 refuses 2 'line 1: each line must be one delay' mlc --loaded_latency -g"$work/teams"
 
 attempt "$links/lat_mem_rd" -W 5 -N 1 -t 64M

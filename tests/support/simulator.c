@@ -45,6 +45,20 @@ static struct nml_room room(struct nml_backend *backend, int node)
     return (struct nml_room){of(backend)->room_bytes[node], "the simulated limit"};
 }
 
+/* From 0 up to 1, the same for the same key. */
+static double uniform(uint64_t key)
+{
+    return (double)(nml_hash(key) >> 11) / (double)(UINT64_C(1) << 53);
+}
+
+/* By Box and Muller. */
+static double next_normal(struct simulator *simulator)
+{
+    const double radius = sqrt(-2 * log(1 - uniform(simulator->draws++)));
+
+    return radius * cos(2 * M_PI * uniform(simulator->draws++));
+}
+
 /* Address space only: a runner that touched it outside the backend would crash. */
 static int map(struct nml_backend *backend, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping)
@@ -60,6 +74,9 @@ static int map(struct nml_backend *backend, size_t size_bytes, int node, enum nm
     simulator->open_buffers++;
     simulator->most_open_buffers = NML_MAX(simulator->most_open_buffers, simulator->open_buffers);
     simulator->read_remotely = false;
+    if (simulator->buffer_noise > 0) {
+        simulator->buffer_speed = exp(simulator->buffer_noise * next_normal(simulator));
+    }
     return 0;
 }
 
@@ -166,9 +183,10 @@ static int sample(struct nml_backend *backend, const struct nml_idset *cpus,
                   struct nml_error *error)
 {
     struct simulator *simulator = of(backend);
-    const struct nml_sample truth = true_sample(simulator, cpus, workload);
+    struct nml_sample truth = true_sample(simulator, cpus, workload);
 
     (void)error;
+    truth.rate *= simulator->speed * simulator->buffer_speed;
     start_threads(simulator, cpus);
     pass_time(simulator, (int64_t)(batch->count + 1) * batch->window_ns);
     for (size_t i = 0; i < batch->count; i++) {
@@ -178,12 +196,6 @@ static int sample(struct nml_backend *backend, const struct nml_idset *cpus,
             (struct nml_sample){clean ? truth.rate : truth.rate / 2, clean, truth.load_rate};
     }
     return 0;
-}
-
-/* From 0 up to 1, the same for the same key. */
-static double uniform(uint64_t key)
-{
-    return (double)(nml_hash(key) >> 11) / (double)(UINT64_C(1) << 53);
 }
 
 static int time_chunks(struct nml_backend *backend, int cpu, struct nml_timings *timings,
@@ -303,6 +315,7 @@ struct simulator *simulator_new(struct nml_snapshot *server)
     simulator->interrupt_ns = INT64_MAX;
     simulator->move_ns = INT64_MAX;
     simulator->group_gbs = simulator->node_gbs = 1000;
+    simulator->speed = simulator->buffer_speed = 1;
     simulator->mixture_ns[0] = 100;
     simulator->timer_step_ns = 10;
     simulator->places = nml_places_new(&server->machine);
@@ -328,6 +341,12 @@ int simulator_run(struct simulator *simulator, nml_experiment *experiment)
                                     &simulator->request, &observer, &simulator->error);
 
     return rc < 0 ? rc : experiment(&runner);
+}
+
+int simulator_run_one(struct simulator *simulator, enum nml_measurement_kind kind)
+{
+    simulator->request.kind = kind;
+    return simulator_run(simulator, nml_measure_one);
 }
 
 const struct nml_measurement *simulator_result(const struct simulator *simulator,

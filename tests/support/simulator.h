@@ -24,6 +24,10 @@ struct simulator {
     bool balancing;
     /* This many samples in ten lose their CPU, and run at half speed. */
     int disturbed_in_ten;
+    /* Each buffer is faster or slower by chance, with this standard deviation: 0.05 for 5 %. */
+    double buffer_noise;
+    /* Everything runs at this share of its speed. */
+    double speed;
     /* The bandwidth limits of one L3 group, and of one node's memory. */
     double group_gbs;
     double node_gbs;
@@ -47,6 +51,7 @@ struct simulator {
     int most_threads;
     int samples;
     uint64_t draws;
+    double buffer_speed;
     struct nml_place *places;
     bool read_remotely;
 };
@@ -56,6 +61,7 @@ struct simulator *simulator_new(struct nml_snapshot *server);
 void simulator_free(struct simulator *simulator);
 
 int simulator_run(struct simulator *simulator, nml_experiment *experiment);
+int simulator_run_one(struct simulator *simulator, enum nml_measurement_kind kind);
 
 /* Latency is ten times the firmware's distance, and each thread gets 400 / latency GB/s. */
 double simulator_latency_ns(const struct simulator *simulator, int cpu_node, int memory_node);

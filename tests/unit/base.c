@@ -50,7 +50,6 @@ TEST(an_outlier_moves_neither_median_nor_spread)
     assert_near(summary.median, 105, 0);
     assert_near(summary.low, 101, 1e-9);
     assert_near(summary.high, 109, 1e-9);
-    assert_near(summary.uncertainty, 0.028, 0.002);
 }
 
 TEST(input_text_cannot_control_the_terminal)

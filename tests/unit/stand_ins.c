@@ -103,7 +103,7 @@ TEST(transfers_are_laid_out_by_writer_and_reader_and_read_back)
     struct nml_strings notes = {0};
     struct nml_text out = {0};
 
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_CACHE_TRANSFER)));
+    assert_ok(simulator_run_one(simulator, NML_CACHE_TRANSFER));
     result.measurement = simulator_result(simulator, NML_CACHE_TRANSFER);
     nml_view_mlc_transfers(&out, &result);
     assert_contains(out.data, "HIT  latency\t19.0\nLocal Socket L2->L2 HITM latency\t24.0\n");
@@ -128,7 +128,7 @@ TEST(a_point_is_sampled_for_as_long_as_was_asked)
     simulator->request.point_ns = 30 * NML_SECOND;
     simulator->request.threads = NML_EVERY_CPU;
     simulator->request.thread_bytes = 16 * NML_KIB;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
+    assert_ok(simulator_run_one(simulator, NML_BANDWIDTH_MATRIX));
     assert_near((double)simulator->now_ns / NML_SECOND, 30, 1);
     assert_int_equal(simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items[0].size_bytes,
                      8 * simulator->request.thread_bytes);

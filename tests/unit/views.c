@@ -114,7 +114,7 @@ TEST(csv_keeps_text_as_text)
     assert_ok(nml_string_set(&matrix->source, "=cmd(\"a\",1)"));
     assert_shows("csv", snapshot,
                  "\nbandwidth-matrix,GB/s,0,1,,100,,101,false,false,,,,"
-                 "\"'=cmd(\"\"a\"\",1)\",,,,,,,,false,,,,,,,,,,,,,,\n");
+                 "\"'=cmd(\"\"a\"\",1)\",,,,,,,,false,,,,,,,,,,,,,,,,false\n");
     nml_snapshot_free(snapshot);
 }
 

@@ -52,10 +52,11 @@ static int flush(struct job *job)
 static int run_section(struct job *job, enum mlc_mode mode, char **words)
 {
     struct nml_mlc_result result = {&job->snapshot->machine, NULL, &job->requests[mode], 0};
-    const int rc =
-        measure_completely(job->snapshot, result.request, nml_experiment_of(sections[mode].kind),
-                           &result.measurement, job->error);
+    int rc;
 
+    job->requests[mode].kind = sections[mode].kind;
+    rc = measure_completely(job->snapshot, result.request, nml_measure_one, &result.measurement,
+                            job->error);
     if (rc < 0) {
         return rc;
     }

@@ -6,7 +6,7 @@
 #include "measure/runner/matrix.h"
 #include "measure/runner/sampler.h"
 
-static const struct nml_sampling sampling = {5 * NML_MS, 200 * NML_MS, 400 * NML_MS};
+static const struct nml_sampling sampling = {3 * NML_MS, 50 * NML_MS};
 
 static int prepare(void *state, struct nml_runner *runner, const struct nml_buffer *buffer)
 {
@@ -24,6 +24,11 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
     const size_t used_bytes = nml_buffer_used_bytes(runner, buffer, cpus, source.traffic);
     int rc = nml_buffer_share(runner, buffer, used_bytes, cpus, cpus, &source);
 
+    /* A small size that was asked for is meant to measure a cache. MLC's stores stay as they are.
+     */
+    source.may_fit_cache = runner->request->size_bytes > 0 && runner->request->thread_bytes <= 0 &&
+                           nml_buffer_is_undersized(runner, used_bytes, cpus);
+    rc = rc < 0 ? rc : nml_buffer_flush(runner, buffer);
     /* Calibrate only on the first cell: cells are comparable only if they use the same kernel. */
     if (rc == 0 && !tuning->kernels) {
         rc = nml_calibrate(runner, cpus, &source, nml_runner_time_left_ns(runner) / 3);

@@ -5,7 +5,7 @@
 #include "measure/runner/calibrate.h"
 #include "measure/runner/local_memory.h"
 
-static const struct nml_sampling sampling = {5 * NML_MS, 150 * NML_MS, 250 * NML_MS};
+static const struct nml_sampling sampling = {3 * NML_MS, 50 * NML_MS};
 
 static const enum nml_traffic mixes[] = {
     NML_TRAFFIC_READ, NML_TRAFFIC_3_1,   NML_TRAFFIC_2_1,

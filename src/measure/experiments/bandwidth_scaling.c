@@ -5,7 +5,7 @@
 #include "measure/runner/buffer.h"
 #include "measure/runner/calibrate.h"
 
-static const struct nml_sampling sampling = {5 * NML_MS, 100 * NML_MS, 200 * NML_MS};
+static const struct nml_sampling sampling = {3 * NML_MS, 36 * NML_MS};
 
 struct series {
     enum nml_domain domain;

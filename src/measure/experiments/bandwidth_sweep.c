@@ -7,7 +7,7 @@
 
 #define LEAST_BYTES_PER_THREAD (8 * NML_KIB)
 
-static const struct nml_sampling sampling = {2 * NML_MS, 40 * NML_MS, 80 * NML_MS};
+static const struct nml_sampling sampling = {NML_MS, 12 * NML_MS};
 
 struct sweep {
     struct nml_runner *runner;

@@ -19,11 +19,8 @@
 #define MOST_SAMPLES 4096
 #define MOST_EXTRA_BATCHES 3
 
-/*
- * The time for extra samples, shared by all pairs. With few pairs, it is long enough to catch a
- * hypervisor moving a vCPU.
- */
-#define WATCH_NS (400 * NML_MS)
+/* The time for extra samples in each round, shared by all pairs. */
+#define WATCH_NS (20 * NML_MS)
 #define NS_PER_SAMPLE (NML_MS / 10)
 
 /* Spreads count of the cores evenly, from the first to the last. */

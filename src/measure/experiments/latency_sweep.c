@@ -7,16 +7,18 @@
 #include "measure/runner/buffer.h"
 #include "measure/runner/sampler.h"
 #include "measure/runner/sweep_sizes.h"
+#include "model/host/topology.h"
 
 #define ADDITIONS_PER_EFFORT ((size_t)16 * NML_UNROLL)
 
-static const struct nml_sampling sampling = {NML_MS, 15 * NML_MS, 35 * NML_MS};
+static const struct nml_sampling sampling = {NML_MS / 2, 3 * NML_MS};
 
 struct sweep {
     struct nml_runner *runner;
     struct nml_idset cpus;
     struct nml_home home;
     struct nml_buffer buffer;
+    size_t linked_bytes;
 };
 
 static uint64_t count_cycles(void *state, size_t thread, size_t effort)
@@ -39,6 +41,13 @@ static int measure_clock(struct sweep *sweep)
     return rc;
 }
 
+/* An adaptive cache keeps a line only once it is used again. Far beyond, it keeps next to none. */
+static int count_laps(const struct sweep *sweep, int64_t size_bytes)
+{
+    return (size_bytes <= nml_cache_bytes(sweep->runner->machine, &sweep->cpus)) +
+           nml_buffer_is_undersized(sweep->runner, (size_t)size_bytes, &sweep->cpus);
+}
+
 static int measure_size(void *state, int64_t size_bytes)
 {
     struct sweep *sweep = state;
@@ -49,11 +58,18 @@ static int measure_size(void *state, int64_t size_bytes)
     const struct nml_setup_job warming = nml_chain_warming(&chain);
     const struct nml_workload chasing = nml_chain_chasing(&chain, &sweep->buffer.mapping);
     struct nml_point point;
-    /* On the measuring CPU itself, or another core's cache would hold the lines. */
-    int rc = nml_runner_work(runner, &sweep->cpus, &linking);
+    int rc;
 
+    chain.linked_bytes = sweep->linked_bytes;
+    sweep->linked_bytes = chain.size_bytes;
+    /* On the measuring CPU itself, or another core's cache would hold the lines. */
+    rc = nml_runner_work(runner, &sweep->cpus, &linking);
     nml_chain_record(&chain, &runner->measurement.conditions);
-    rc = rc < 0 ? rc : nml_runner_work(runner, &sweep->cpus, &warming);
+    /* Or the caches would favour the lines of the smaller sizes, where the chase begins. */
+    rc = rc < 0 ? rc : nml_buffer_flush_head(runner, &sweep->buffer, chain.size_bytes);
+    for (int lap = count_laps(sweep, size_bytes); rc == 0 && lap > 0; lap--) {
+        rc = nml_runner_work(runner, &sweep->cpus, &warming);
+    }
     rc = rc < 0 ? rc : nml_sample_point(runner, &sweep->cpus, &chasing, &sampling, &point);
     if (rc < 0) {
         return rc;
@@ -81,7 +97,6 @@ int nml_measure_latency_sweep(struct nml_runner *runner)
     sizes = nml_sweep_sizes_of(runner, &sweep.cpus, NML_SMALLEST_BUFFER_BYTES, true);
     nml_runner_begin(runner, NML_LATENCY_SWEEP, nml_sweep_sizes_count(&sizes));
     rc = nml_buffer_open(runner, sweep.home.memory_node, sizes.top_bytes, &sweep.buffer);
-    rc = rc < 0 ? rc : nml_buffer_flush(runner, &sweep.buffer);
     if (rc == 0 && nml_addition_takes_one_cycle()) {
         rc = measure_clock(&sweep);
     }

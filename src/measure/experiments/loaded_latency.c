@@ -6,7 +6,7 @@
 #include "measure/runner/loaders.h"
 #include "measure/runner/sampler.h"
 
-static const struct nml_sampling sampling = {2 * NML_MS, 60 * NML_MS, 120 * NML_MS};
+static const struct nml_sampling sampling = {2 * NML_MS, 24 * NML_MS};
 
 /*
  * Cycles to wait after each KiB, from nearly idle to no wait. The steps are small around a few GB/s

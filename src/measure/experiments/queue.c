@@ -122,7 +122,7 @@ static uint64_t count_steps(void *state, size_t thread, size_t effort)
  */
 static int calibrate_work(struct experiment *experiment)
 {
-    static const struct nml_sampling sampling = {NML_MS, 10 * NML_MS, 50 * NML_MS};
+    static const struct nml_sampling sampling = {NML_MS, 20 * NML_MS};
     const struct nml_workload counting = {.step = count_steps, .unit = NML_WORK_CYCLES};
     const struct nml_idset cpu = nml_idset_of(experiment->chains[0].cpus[0]);
     struct nml_point point;

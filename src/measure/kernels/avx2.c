@@ -2,10 +2,10 @@
 
 typedef __m256d vector;
 
-static inline void store_pair(double *to, vector first, vector second)
+static inline void store_line(double *to, const vector *line)
 {
-    _mm256_stream_pd(to, first);
-    _mm256_stream_pd(to + 4, second);
+    _mm256_stream_pd(to, line[0]);
+    _mm256_stream_pd(to + 4, line[1]);
 }
 
 static inline void finish_stores(void)

@@ -2,10 +2,9 @@
 
 typedef __m512d vector;
 
-static inline void store_pair(double *to, vector first, vector second)
+static inline void store_line(double *to, const vector *line)
 {
-    _mm512_stream_pd(to, first);
-    _mm512_stream_pd(to + 8, second);
+    _mm512_stream_pd(to, line[0]);
 }
 
 static inline void finish_stores(void)

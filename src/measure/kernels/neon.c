@@ -2,12 +2,13 @@
 
 typedef float64x2_t vector;
 
-static inline void store_pair(double *to, vector first, vector second)
+static inline void store_line(double *to, const vector *line)
 {
-    double(*pair)[4] = (double(*)[4])to;
+    double(*pairs)[4] = (double(*)[4])to;
 
     /* The non-temporal store has no intrinsic. */
-    __asm__ volatile("stnp %q1, %q2, %0" : "=Q"(*pair) : "w"(first), "w"(second));
+    __asm__ volatile("stnp %q1, %q2, %0" : "=Q"(pairs[0]) : "w"(line[0]), "w"(line[1]));
+    __asm__ volatile("stnp %q1, %q2, %0" : "=Q"(pairs[1]) : "w"(line[2]), "w"(line[3]));
 }
 
 static inline void finish_stores(void)

@@ -3,10 +3,9 @@
 
 typedef double vector __attribute__((vector_size(16)));
 
-static inline void store_pair(double *to, vector first, vector second)
+static inline void store_line(double *to, const vector *line)
 {
-    memcpy(to, &first, sizeof(first));
-    memcpy(to + 2, &second, sizeof(second));
+    memcpy(to, line, 4 * sizeof(*line));
 }
 
 static inline void finish_stores(void)

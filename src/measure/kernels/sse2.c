@@ -2,10 +2,12 @@
 
 typedef __m128d vector;
 
-static inline void store_pair(double *to, vector first, vector second)
+static inline void store_line(double *to, const vector *line)
 {
-    _mm_stream_pd(to, first);
-    _mm_stream_pd(to + 2, second);
+    _mm_stream_pd(to, line[0]);
+    _mm_stream_pd(to + 2, line[1]);
+    _mm_stream_pd(to + 4, line[2]);
+    _mm_stream_pd(to + 6, line[3]);
 }
 
 static inline void finish_stores(void)

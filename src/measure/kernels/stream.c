@@ -39,3 +39,54 @@ const struct nml_kernel_set *nml_kernel_set_named(const char *name)
     }
     return nml_kernel_set(index);
 }
+
+#if defined(__x86_64__)
+
+static uint64_t move_strings(const struct nml_streams *streams, size_t from, size_t bytes,
+                             bool copies)
+{
+    uint64_t word;
+
+    memcpy(&word, nml_write_pattern, sizeof(word));
+    for (size_t length; bytes > 0; bytes -= length, from = 0) {
+        char *to = streams->data + from;
+        const char *source = to + streams->stream_bytes;
+        size_t count;
+
+        length = NML_MIN(bytes, streams->stream_bytes - from);
+        count = copies ? length : length / sizeof(word);
+        if (copies) {
+            __asm__ volatile("rep movsb" : "+D"(to), "+S"(source), "+c"(count) : : "memory");
+        } else {
+            __asm__ volatile("rep stosq" : "+D"(to), "+c"(count) : "a"(word) : "memory");
+        }
+    }
+    return 0;
+}
+
+static uint64_t write_strings(const struct nml_streams *streams, size_t from, size_t bytes)
+{
+    return move_strings(streams, from, bytes, false);
+}
+
+static uint64_t copy_strings(const struct nml_streams *streams, size_t from, size_t bytes)
+{
+    return move_strings(streams, from, bytes, true);
+}
+
+const struct nml_kernel_set *nml_string_kernels(void)
+{
+    static const struct nml_kernel_set set = {
+        "rep", {[NML_TRAFFIC_WRITE] = write_strings, [NML_TRAFFIC_COPY] = copy_strings}};
+
+    return &set;
+}
+
+#else
+
+const struct nml_kernel_set *nml_string_kernels(void)
+{
+    return NULL;
+}
+
+#endif

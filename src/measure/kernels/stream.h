@@ -19,12 +19,15 @@ struct nml_streams {
     size_t prefetch_bytes;
     /* Ordinary stores in place of non-temporal ones, for a buffer that fits in a cache. */
     bool cached;
+    /* If not 0: one stream, whose lines are shuffled within windows of this many, a power of 2. */
+    size_t shuffled_lines;
 };
 
 /*
- * Works on bytes [from, to) of every stream; data and all sizes are multiples of NML_BURST_BYTES.
+ * Works on this many bytes of every stream, from an offset on, and round again after the end. data
+ * and all sizes are multiples of NML_BURST_BYTES.
  *   read:  returns the sum of a's 64-bit words
- *   write: fills each burst of a with nml_write_pattern
+ *   write: fills each burst of a, or each line if they are shuffled, with nml_write_pattern
  *   copy:  a = b
  *   triad: a = b + NML_TRIAD_SCALAR * c
  *   1:1:   a += NML_TRIAD_SCALAR
@@ -32,7 +35,7 @@ struct nml_streams {
  *   3:1:   a += b + c
  * The last three always use ordinary stores, to the line that they have just read.
  */
-typedef uint64_t nml_stream_kernel(const struct nml_streams *streams, size_t from, size_t to);
+typedef uint64_t nml_stream_kernel(const struct nml_streams *streams, size_t from, size_t bytes);
 
 struct nml_kernel_set {
     const char *name;
@@ -64,6 +67,12 @@ const struct nml_kernel_set *nml_kernel_set(size_t index);
 
 /* NULL if this processor cannot run it. */
 const struct nml_kernel_set *nml_kernel_set_named(const char *name);
+
+/*
+ * The processor's own string instructions, for write and copy with one stream; NULL elsewhere than
+ * on x86. Its write repeats the pattern's first word.
+ */
+const struct nml_kernel_set *nml_string_kernels(void);
 
 extern const struct nml_kernel_set nml_avx512_kernels;
 extern const struct nml_kernel_set nml_avx2_kernels;

@@ -1,7 +1,7 @@
 /*
  * The kernels of stream.h, written once. The file for an instruction set first defines
  *   vector                  its widest vector of doubles
- *   store_pair(to, x, y)    stores two vectors, past the caches
+ *   store_line(to, line)    stores the vectors of one cache line, past the caches
  *   finish_stores()         waits for those stores
  * and afterwards names the result with NML_KERNEL_SET.
  */
@@ -14,7 +14,7 @@
 typedef uint64_t words __attribute__((vector_size(sizeof(vector))));
 
 #define LINE_BYTES 64
-#define PAIR_BYTES (2 * sizeof(vector))
+#define LINE_VECTORS (LINE_BYTES / sizeof(vector))
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE vector load(const void *from)
@@ -40,7 +40,7 @@ INLINE vector result_at(enum nml_traffic traffic, const char *a, size_t array_by
 
     switch (traffic) {
     case NML_TRAFFIC_WRITE:
-        return load((const char *)nml_write_pattern + offset);
+        return load((const char *)nml_write_pattern + offset % NML_BURST_BYTES);
     case NML_TRAFFIC_COPY:
         return load(b + offset);
     case NML_TRAFFIC_TRIAD:
@@ -59,71 +59,119 @@ struct sums {
     words of[4];
 };
 
-/* traffic and cached are constants wherever this is used, so their tests cost nothing. */
-INLINE void move_burst(enum nml_traffic traffic, bool cached, char *a, size_t array_bytes,
-                       words *even, words *odd)
+/*
+ * traffic and cached are constants wherever this is used, so their tests cost nothing. A line's
+ * stores follow one another, so that a write-combining buffer is never left waiting for a load.
+ */
+INLINE void move_line(enum nml_traffic traffic, bool cached, char *a, size_t array_bytes,
+                      size_t offset, struct sums *sums)
 {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < NML_BURST_BYTES; i += PAIR_BYTES) {
-        const size_t next = i + sizeof(vector);
+    vector line[LINE_VECTORS];
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LINE_VECTORS; i++) {
+        const size_t at = offset + i * sizeof(vector);
 
         if (traffic == NML_TRAFFIC_READ) {
-            *even += (words)load(a + i);
-            *odd += (words)load(a + next);
-        } else if (cached) {
-            const vector first = result_at(traffic, a, array_bytes, i);
-            const vector second = result_at(traffic, a, array_bytes, next);
-
-            /* Volatile, or the compiler would turn a copy into a call of memmove. */
-            *(volatile vector *)(a + i) = first;
-            *(volatile vector *)(a + next) = second;
+            sums->of[at / sizeof(vector) % NML_COUNT(sums->of)] += (words)load(a + at);
         } else {
-            store_pair((double *)(a + i), result_at(traffic, a, array_bytes, i),
-                       result_at(traffic, a, array_bytes, next));
+            line[i] = result_at(traffic, a, array_bytes, at);
+        }
+    }
+    if (traffic == NML_TRAFFIC_READ) {
+        return;
+    }
+    if (!cached) {
+        store_line((double *)(a + offset), line);
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LINE_VECTORS; i++) {
+        /* Volatile, or the compiler would turn a copy into a call of memmove. */
+        ((volatile vector *)(a + offset))[i] = line[i];
+    }
+}
+
+INLINE void move_lines(enum nml_traffic traffic, bool cached, char *a, size_t array_bytes,
+                       size_t bytes, struct sums *sums)
+{
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < bytes; offset += LINE_BYTES) {
+        move_line(traffic, cached, a, array_bytes, offset, sums);
+    }
+}
+
+/* The simplest loop, which is the fastest inside L1. */
+INLINE void move_one_stream(enum nml_traffic traffic, bool cached, struct nml_streams streams,
+                            size_t from, size_t to, struct sums *sums)
+{
+    const size_t stride_bytes = (size_t)4 * NML_BURST_BYTES;
+    char *a = streams.data + from;
+
+    for (const char *end = a + (to - from) / stride_bytes * stride_bytes; a < end;
+         a += stride_bytes) {
+        move_lines(traffic, cached, a, streams.stream_bytes, stride_bytes, sums);
+    }
+    for (; a < streams.data + to; a += NML_BURST_BYTES) {
+        move_lines(traffic, cached, a, streams.stream_bytes, NML_BURST_BYTES, sums);
+    }
+}
+
+INLINE void move_in_turn(enum nml_traffic traffic, bool cached, struct nml_streams streams,
+                         size_t from, size_t to, struct sums *sums)
+{
+    const size_t arrays = nml_traffic_shape_of(traffic).arrays;
+    const size_t array_bytes = streams.count * streams.stream_bytes;
+
+    for (size_t offset = from; offset < to; offset += NML_BURST_BYTES) {
+        char *a = streams.data + offset;
+
+        for (size_t stream = 0; stream < streams.count; stream++, a += streams.stream_bytes) {
+            /* A non-temporal store must not find its line in the cache. */
+#pragma GCC unroll 3
+            for (size_t array = !cached; array < arrays; array++) {
+                prefetch_burst(a + array * array_bytes, streams.prefetch_bytes);
+            }
+            move_lines(traffic, cached, a, array_bytes, NML_BURST_BYTES, sums);
         }
     }
 }
 
-/* The simplest loop, which is the fastest inside L1. Returns the offset that it reached. */
-INLINE size_t move_one_stream(enum nml_traffic traffic, bool cached, struct nml_streams streams,
-                              size_t from, size_t to, struct sums *sums)
+/* Each step is one-to-one on the window's lines, so every line still comes once in a lap. */
+INLINE void move_shuffled(enum nml_traffic traffic, bool cached, struct nml_streams streams,
+                          size_t from, size_t to, struct sums *sums)
 {
-    const size_t stride_bytes = (size_t)2 * NML_BURST_BYTES;
+    const size_t mask = streams.shuffled_lines - 1;
 
-    for (; from + stride_bytes <= to; from += stride_bytes) {
-        char *a = streams.data + from;
+    for (size_t line = from / LINE_BYTES; line < to / LINE_BYTES; line++) {
+        size_t index = line * 0x9e3779b1 & mask;
 
-        move_burst(traffic, cached, a, streams.stream_bytes, &sums->of[0], &sums->of[1]);
-        move_burst(traffic, cached, a + NML_BURST_BYTES, streams.stream_bytes, &sums->of[2],
-                   &sums->of[3]);
+        index = (index ^ index >> 6) * 0x85ebca6b & mask;
+        index ^= index >> 5;
+        move_line(traffic, cached, streams.data + ((line & ~mask) | index) * LINE_BYTES,
+                  streams.stream_bytes, 0, sums);
     }
-    return from;
 }
 
+/* It goes round by itself, since a call for each lap would be a tenth of the time in L1. */
 INLINE uint64_t move_streams(enum nml_traffic traffic, bool cached, struct nml_streams streams,
-                             size_t from, size_t to)
+                             size_t from, size_t bytes)
 {
-    const struct nml_traffic_shape shape = nml_traffic_shape_of(traffic);
-    const size_t array_bytes = streams.count * streams.stream_bytes;
-    /* Unless it is read, or updated in place, a is only written. */
-    const size_t first_loaded = traffic != NML_TRAFFIC_READ && shape.moves == shape.arrays;
     struct sums sums = {{{0}}};
     uint64_t sum = 0;
     words all;
 
-    if (streams.count == 1 && !streams.prefetch_bytes) {
-        from = move_one_stream(traffic, cached, streams, from, to, &sums);
-    }
-    for (size_t offset = from; offset < to; offset += NML_BURST_BYTES) {
-        for (size_t stream = 0; stream < streams.count; stream++) {
-            char *a = streams.data + stream * streams.stream_bytes + offset;
-
-#pragma GCC unroll 3
-            for (size_t array = first_loaded; array < shape.arrays; array++) {
-                prefetch_burst(a + array * array_bytes, streams.prefetch_bytes);
-            }
-            move_burst(traffic, cached, a, array_bytes, &sums.of[0], &sums.of[1]);
+    for (size_t to; bytes > 0; bytes -= to - from, from = 0) {
+        to = NML_MIN(from + bytes, streams.stream_bytes);
+        if (streams.shuffled_lines) {
+            move_shuffled(traffic, cached, streams, from, to, &sums);
+        } else if (streams.count == 1 && !streams.prefetch_bytes) {
+            move_one_stream(traffic, cached, streams, from, to, &sums);
+        } else {
+            move_in_turn(traffic, cached, streams, from, to, &sums);
         }
+        /* Or the compiler could read the buffer only once. */
+        __asm__ volatile("" ::: "memory");
     }
     if (!cached) {
         finish_stores();
@@ -137,11 +185,11 @@ INLINE uint64_t move_streams(enum nml_traffic traffic, bool cached, struct nml_s
 
 /* clang-format off */
 #define DEFINE_KERNEL(name, traffic, always_cached) \
-    static uint64_t name(const struct nml_streams *streams, size_t from, size_t to) \
+    static uint64_t name(const struct nml_streams *streams, size_t from, size_t bytes) \
     { \
         return (always_cached) || streams->cached \
-                   ? move_streams((traffic), true, *streams, from, to) \
-                   : move_streams((traffic), false, *streams, from, to); \
+                   ? move_streams((traffic), true, *streams, from, bytes) \
+                   : move_streams((traffic), false, *streams, from, bytes); \
     }
 
 DEFINE_KERNEL(read_kernel, NML_TRAFFIC_READ, true)

@@ -12,6 +12,8 @@
  */
 #define WINDOW_PAGES 64
 
+#define WARMED_AT_ONCE 256
+
 #define LOADS_PER_EFFORT ((size_t)4 * NML_UNROLL)
 
 /* A place in the chain's order. */
@@ -157,7 +159,7 @@ static void link_in_sequence(const void *state, size_t from_byte, size_t to_byte
     }
 }
 
-static void link_shuffled(const void *state, size_t from_byte, size_t to_byte)
+static void link_run(const void *state, size_t from_byte, size_t to_byte)
 {
     struct cursor cursor = cursor_at(state, from_byte);
     void **line = take_line(&cursor);
@@ -170,6 +172,25 @@ static void link_shuffled(const void *state, size_t from_byte, size_t to_byte)
     }
 }
 
+/* A shorter chain's whole windows are the same in this one, but for their very last pointer. */
+static void link_shuffled(const void *state, size_t from_byte, size_t to_byte)
+{
+    const struct nml_chain *chain = state;
+    const size_t pass_bytes = chain->size_bytes / chain->slot_bytes * NML_LINE_BYTES;
+    const size_t same_slots =
+        chain->linked_bytes / chain->window_bytes * (chain->window_bytes / chain->slot_bytes);
+    const size_t same_bytes = same_slots > 0 ? (same_slots - 1) * NML_LINE_BYTES : 0;
+
+    for (size_t pass = from_byte / pass_bytes * pass_bytes; pass < to_byte; pass += pass_bytes) {
+        const size_t start = NML_MAX(from_byte, pass + same_bytes);
+        const size_t end = NML_MIN(to_byte, pass + pass_bytes);
+
+        if (start < end) {
+            link_run(chain, start, end);
+        }
+    }
+}
+
 struct nml_setup_job nml_chain_linking(const struct nml_chain *chain)
 {
     return (struct nml_setup_job){chain->pattern == NML_PATTERN_SEQUENTIAL ? link_in_sequence
@@ -177,17 +198,23 @@ struct nml_setup_job nml_chain_linking(const struct nml_chain *chain)
                                   chain, lap_bytes(chain)};
 }
 
+/* The addresses first, so that nothing stands between the loads, and many are in flight. */
 static void warm(const void *state, size_t from_byte, size_t to_byte)
 {
     const struct nml_chain *chain = state;
     struct cursor cursor = cursor_at(chain, from_byte);
+    const volatile char *lines[WARMED_AT_ONCE];
 
-    for (size_t byte = from_byte; byte < to_byte; byte += NML_LINE_BYTES) {
-        const volatile char *line = chain->pattern == NML_PATTERN_SEQUENTIAL
-                                        ? chain->data + byte
-                                        : (char *)take_line(&cursor);
+    for (size_t byte = from_byte; byte < to_byte;) {
+        size_t count = 0;
 
-        (void)*line;
+        for (; count < NML_COUNT(lines) && byte < to_byte; byte += NML_LINE_BYTES) {
+            lines[count++] = chain->pattern == NML_PATTERN_SEQUENTIAL ? chain->data + byte
+                                                                      : (char *)take_line(&cursor);
+        }
+        for (size_t i = 0; i < count; i++) {
+            (void)*lines[i];
+        }
     }
 }
 

@@ -21,6 +21,8 @@ struct nml_chain {
      * The distance between the lines that it uses. A wider one gives fewer passes or wider slots.
      */
     size_t stride_bytes;
+    /* The size of a chain of the same kind that is already linked at data, or 0. */
+    size_t linked_bytes;
     /* The next address to load. */
     void *position;
 };

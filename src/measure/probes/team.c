@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#include "base/units.h"
 #include "measure/kernels/scalar.h"
 
 /* A whole huge page, so that two threads never fault the same one. */
@@ -39,11 +41,12 @@ struct team {
     /* Held for writing until every thread exists, or one could not be started. */
     pthread_rwlock_t gate;
     bool cancelled;
+    struct nml_lookout *lookout;
+    atomic_int cut_short;
 
     const struct nml_setup_job *setup;
     const struct nml_limits *limits;
     atomic_size_t next_byte;
-    atomic_int cut_short;
 
     void (*own_job)(void *state, size_t thread);
     void *own_state;
@@ -66,12 +69,35 @@ static void *run_member(void *argument)
     return NULL;
 }
 
+/* The calling thread has nothing else to do, so it keeps the lookout's watch. */
+static void join(struct team *team, pthread_t thread, struct nml_error *error)
+{
+    while (team->lookout && team->lookout->due_ns < INT64_MAX && team->cut_short == 0) {
+        const int64_t pause_ns = NML_MAX(team->lookout->due_ns - nml_now_ns(), 0);
+        struct timespec until;
+
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec += (until.tv_nsec + pause_ns) / NML_SECOND;
+        until.tv_nsec = (until.tv_nsec + pause_ns) % NML_SECOND;
+        if (pthread_timedjoin_np(thread, NULL, &until) == 0) {
+            return;
+        }
+        if (nml_lookout_check(team->lookout, error) < 0) {
+            team->cut_short = -ENOBUFS;
+        }
+    }
+    pthread_join(thread, NULL);
+}
+
 /* Leaves team->members for the caller to read and free. */
 static int run_team(struct team *team, const struct nml_idset *cpus, struct nml_error *error)
 {
     size_t started = 0;
-    int rc = 0;
+    int rc = nml_lookout_check(team->lookout, error);
 
+    if (rc < 0) {
+        return rc;
+    }
     team->size = (size_t)nml_idset_count(cpus);
     team->members = calloc(team->size, sizeof(*team->members));
     if (!team->members || pthread_rwlock_init(&team->gate, NULL) != 0) {
@@ -94,10 +120,10 @@ static int run_team(struct team *team, const struct nml_idset *cpus, struct nml_
     team->cancelled = rc < 0;
     pthread_rwlock_unlock(&team->gate);
     for (size_t i = 0; i < started; i++) {
-        pthread_join(team->members[i].thread, NULL);
+        join(team, team->members[i].thread, error);
     }
     pthread_rwlock_destroy(&team->gate);
-    return rc < 0 ? -EAGAIN : 0;
+    return rc < 0 ? -EAGAIN : team->cut_short;
 }
 
 static void do_setup(struct member *member)
@@ -106,6 +132,7 @@ static void do_setup(struct member *member)
     const struct nml_setup_job *setup = team->setup;
 
     for (size_t from;
+         team->cut_short == 0 &&
          (from = atomic_fetch_add(&team->next_byte, PIECE_BYTES)) < setup->size_bytes;) {
         const int rc = nml_limits_check(team->limits, nml_now_ns());
 
@@ -118,13 +145,14 @@ static void do_setup(struct member *member)
 }
 
 int nml_team_work(const struct nml_idset *cpus, const struct nml_setup_job *setup,
-                  const struct nml_limits *limits, struct nml_error *error)
+                  const struct nml_limits *limits, struct nml_lookout *lookout,
+                  struct nml_error *error)
 {
-    struct team team = {.job = do_setup, .setup = setup, .limits = limits};
+    struct team team = {.job = do_setup, .lookout = lookout, .setup = setup, .limits = limits};
     const int rc = run_team(&team, cpus, error);
 
     free(team.members);
-    return rc < 0 ? rc : team.cut_short;
+    return rc;
 }
 
 /* A barrier. The last thread to arrive sets the common start time, which is returned. */
@@ -159,7 +187,7 @@ static struct window fill_window(struct member *member, int64_t end_ns, size_t *
         if (now_ns - before_ns < window_ns / STEPS_PER_WINDOW && *effort < (size_t)window_ns) {
             *effort *= 2;
         }
-    } while (now_ns < end_ns);
+    } while (now_ns < end_ns && member->team->cut_short == 0);
     elapsed_ns = (double)NML_MAX(now_ns - begin_ns, 1);
     lost_share = 1 - (double)(nml_thread_cpu_ns() - cpu_before_ns) / elapsed_ns;
     /* A thread that starts half a window late spoils it: the others had memory to themselves. */
@@ -200,9 +228,9 @@ static struct nml_sample combine(const struct team *team, size_t window)
 }
 
 int nml_team_sample(const struct nml_idset *cpus, const struct nml_workload *workload,
-                    struct nml_batch *batch, struct nml_error *error)
+                    struct nml_batch *batch, struct nml_lookout *lookout, struct nml_error *error)
 {
-    struct team team = {.job = do_batch, .workload = workload, .batch = batch};
+    struct team team = {.job = do_batch, .lookout = lookout, .workload = workload, .batch = batch};
     const int rc = run_team(&team, cpus, error);
 
     for (size_t i = 0; rc == 0 && i < batch->count; i++) {

@@ -14,6 +14,9 @@
 #define PAGE_BYTES 4096
 #define SKEW_BYTES 1280
 
+/* As for the loads of MLC's latency test. */
+#define SHUFFLED_LINES 4096
+
 /* One thread's state, on cache lines of its own. */
 struct nml_lane {
     alignas(128) struct nml_streams streams;
@@ -83,6 +86,19 @@ void nml_traffic_close(struct nml_traffic_source *source)
     source->lanes = NULL;
 }
 
+/*
+ * Single streams lie whole pages apart instead. A load waits for an earlier store to the same place
+ * in any page, and this keeps such stores the longest ago.
+ */
+static size_t stream_length(size_t share_bytes, size_t streams)
+{
+    if (share_bytes < (size_t)16 * PAGE_BYTES) {
+        return round_down(share_bytes, NML_BURST_BYTES);
+    }
+    return streams == 1 ? round_down(share_bytes, PAGE_BYTES)
+                        : round_down(share_bytes - SKEW_BYTES, PAGE_BYTES) + SKEW_BYTES;
+}
+
 void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tuning)
 {
     const size_t arrays = nml_traffic_shape_of(source->traffic).arrays;
@@ -90,15 +106,16 @@ void nml_traffic_tune(struct nml_traffic_source *source, struct nml_tuning tunin
     source->tuning = tuning;
     for (size_t i = 0; i < source->threads; i++) {
         struct nml_lane *lane = &source->lanes[i];
-        const size_t share_bytes = lane->slice_bytes / arrays / tuning.streams;
-        const size_t stream_bytes =
-            share_bytes >= (size_t)16 * PAGE_BYTES
-                ? round_down(share_bytes - SKEW_BYTES, PAGE_BYTES) + SKEW_BYTES
-                : round_down(share_bytes, NML_BURST_BYTES);
+        size_t bytes = stream_length(lane->slice_bytes / arrays / tuning.streams, tuning.streams);
+        size_t lines = source->shuffled ? SHUFFLED_LINES : 0;
 
-        lane->streams = (struct nml_streams){lane->streams.data, stream_bytes, tuning.streams,
-                                             tuning.prefetch_bytes, tuning.cached};
-        lane->offset = stream_bytes ? lane->offset % stream_bytes : 0;
+        while (lines * NML_LINE_BYTES > bytes) {
+            lines /= 2;
+        }
+        bytes = lines ? round_down(bytes, lines * NML_LINE_BYTES) : bytes;
+        lane->streams = (struct nml_streams){lane->streams.data,    bytes,         tuning.streams,
+                                             tuning.prefetch_bytes, tuning.cached, lines};
+        lane->offset = bytes ? lane->offset % bytes : 0;
     }
 }
 
@@ -107,17 +124,13 @@ static uint64_t advance(const struct nml_traffic_source *source, size_t thread, 
 {
     nml_stream_kernel *const kernel = source->tuning.kernels->by_traffic[source->traffic];
     struct nml_lane *lane = &source->lanes[thread];
-    const struct nml_streams *streams = &lane->streams;
-    size_t offset = lane->offset;
+    const size_t bytes = array_bytes / lane->streams.count;
 
-    for (size_t left = array_bytes / streams->count; left > 0;) {
-        const size_t end = NML_MIN(offset + left, streams->stream_bytes);
-
-        lane->checksum += kernel(streams, offset, end);
-        left -= end - offset;
-        offset = end < streams->stream_bytes ? end : 0;
+    lane->checksum += kernel(&lane->streams, lane->offset, bytes);
+    lane->offset += bytes;
+    if (lane->offset >= lane->streams.stream_bytes) {
+        lane->offset %= lane->streams.stream_bytes;
     }
-    lane->offset = offset;
     return array_bytes * nml_traffic_shape_of(source->traffic).moves;
 }
 

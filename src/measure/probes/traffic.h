@@ -24,6 +24,8 @@ struct nml_traffic_source {
     enum nml_traffic traffic;
     /* Lets a calibration try ordinary stores. */
     bool may_fit_cache;
+    /* The lines come in a random order, with one stream. */
+    bool shuffled;
     struct nml_tuning tuning;
     /* The cycles that its workload waits after each KiB. */
     size_t delay_cycles;

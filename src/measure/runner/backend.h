@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "measure/probes/lookout.h"
 #include "os/cpu.h"
 #include "os/memory.h"
 #include "os/pages.h"
@@ -136,6 +137,7 @@ struct nml_backend {
 struct nml_live_backend {
     struct nml_backend backend;
     struct nml_root root;
+    struct nml_lookout lookout;
 };
 
 int nml_live_backend_open(struct nml_live_backend *live);

@@ -312,11 +312,17 @@ static void flush(const void *state, size_t from_byte, size_t to_byte)
     nml_flush_lines(mapping->data + from_byte, to_byte - from_byte);
 }
 
-int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer)
+int nml_buffer_flush_head(struct nml_runner *runner, const struct nml_buffer *buffer,
+                          size_t size_bytes)
 {
-    const struct nml_setup_job job = {flush, &buffer->mapping, buffer->mapping.size_bytes};
+    const struct nml_setup_job job = {flush, &buffer->mapping, size_bytes};
 
     return nml_runner_work(runner, &buffer->setup_cpus, &job);
+}
+
+int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer)
+{
+    return nml_buffer_flush_head(runner, buffer, buffer->mapping.size_bytes);
 }
 
 bool nml_buffer_has_moved(struct nml_runner *runner, const struct nml_buffer *buffer)

@@ -52,6 +52,8 @@ void nml_buffer_close(struct nml_runner *runner, struct nml_buffer *buffer);
 
 /* Evicts the buffer from all caches, so that the next reads come from memory. */
 int nml_buffer_flush(struct nml_runner *runner, const struct nml_buffer *buffer);
+int nml_buffer_flush_head(struct nml_runner *runner, const struct nml_buffer *buffer,
+                          size_t size_bytes);
 
 /* Whether NUMA balancing has moved the pages, which it may do only to unbound ones. */
 bool nml_buffer_has_moved(struct nml_runner *runner, const struct nml_buffer *buffer);

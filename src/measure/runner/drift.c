@@ -6,9 +6,6 @@
 
 #define SAMPLES_PER_CHECK 3
 
-/* Another L3 is 3 to 4 times as far. A clock change or a busy sibling adds much less. */
-#define MOVED_RATIO 2.0
-
 size_t nml_keep_clean(double *ns, size_t count)
 {
     size_t kept = 0;
@@ -57,7 +54,7 @@ struct nml_drift nml_drift_begin(struct nml_runner *runner, const struct nml_ids
 
 bool nml_drift_happened(const struct nml_drift *drift)
 {
-    return drift->most_ns >= MOVED_RATIO * drift->least_ns;
+    return drift->most_ns >= NML_MOVED_RATIO * drift->least_ns;
 }
 
 void nml_drift_mark(const struct nml_drift *drift, struct nml_point *point)

@@ -1,12 +1,16 @@
 #include "measure/runner/backend.h"
 
-#include "discover/room.h"
 #include "measure/probes/probes.h"
 #include "measure/probes/team.h"
 
 static const struct nml_root *root_of(struct nml_backend *backend)
 {
     return &((struct nml_live_backend *)backend)->root;
+}
+
+static struct nml_lookout *lookout_of(struct nml_backend *backend)
+{
+    return &((struct nml_live_backend *)backend)->lookout;
 }
 
 static int64_t now_ns(struct nml_backend *backend)
@@ -22,13 +26,18 @@ static int watch(struct nml_backend *backend, int64_t window_ns, struct nml_acti
 
 static struct nml_room room(struct nml_backend *backend, int node)
 {
-    return nml_memory_room(root_of(backend), node);
+    return nml_lookout_room(lookout_of(backend), node);
 }
 
 static int map(struct nml_backend *backend, size_t size_bytes, int node, enum nml_paging paging,
                struct nml_mapping *mapping)
 {
-    return nml_mapping_open(root_of(backend), size_bytes, node, paging, mapping);
+    const int rc = nml_mapping_open(root_of(backend), size_bytes, node, paging, mapping);
+
+    if (rc == 0) {
+        nml_lookout_add(lookout_of(backend), size_bytes);
+    }
+    return rc;
 }
 
 static struct nml_residence locate(struct nml_backend *backend, const struct nml_mapping *mapping)
@@ -38,7 +47,7 @@ static struct nml_residence locate(struct nml_backend *backend, const struct nml
 
 static void unmap(struct nml_backend *backend, struct nml_mapping *mapping)
 {
-    (void)backend;
+    nml_lookout_remove(lookout_of(backend), mapping->size_bytes);
     nml_mapping_close(mapping);
 }
 
@@ -46,30 +55,30 @@ static int work(struct nml_backend *backend, const struct nml_idset *cpus,
                 const struct nml_setup_job *job, const struct nml_limits *limits,
                 struct nml_error *error)
 {
-    (void)backend;
-    return nml_team_work(cpus, job, limits, error);
+    return nml_team_work(cpus, job, limits, lookout_of(backend), error);
 }
 
 static int sample(struct nml_backend *backend, const struct nml_idset *cpus,
                   const struct nml_workload *workload, struct nml_batch *batch,
                   struct nml_error *error)
 {
-    (void)backend;
-    return nml_team_sample(cpus, workload, batch, error);
+    return nml_team_sample(cpus, workload, batch, lookout_of(backend), error);
 }
 
 static int time_chunks(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                        struct nml_error *error)
 {
-    (void)backend;
-    return nml_time_chunks(cpu, timings, error);
+    const int rc = nml_lookout_check(lookout_of(backend), error);
+
+    return rc < 0 ? rc : nml_time_chunks(cpu, timings, error);
 }
 
 static int time_lines(struct nml_backend *backend, int cpu, struct nml_timings *timings,
                       struct nml_error *error)
 {
-    (void)backend;
-    return nml_time_lines(cpu, timings, error);
+    const int rc = nml_lookout_check(lookout_of(backend), error);
+
+    return rc < 0 ? rc : nml_time_lines(cpu, timings, error);
 }
 
 static int ping_pong(struct nml_backend *backend, int cpu_a, int cpu_b, struct nml_timings *timings,
@@ -95,10 +104,16 @@ static int run_pipeline(struct nml_backend *backend, struct nml_pipeline_run *ru
 
 int nml_live_backend_open(struct nml_live_backend *live)
 {
+    const int rc = nml_root_open_live(&live->root);
+
+    if (rc < 0) {
+        return rc;
+    }
+    live->lookout = nml_lookout_of(&live->root);
     live->backend = (struct nml_backend){
         now_ns, watch,       room,       map,       locate,         unmap,       work,
         sample, time_chunks, time_lines, ping_pong, time_transfers, run_pipeline};
-    return nml_root_open_live(&live->root);
+    return 0;
 }
 
 void nml_live_backend_close(struct nml_live_backend *live)

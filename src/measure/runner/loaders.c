@@ -17,7 +17,8 @@ static int tune(struct nml_runner *runner, const struct nml_idset *team, struct 
                 int64_t calibration_ns)
 {
     const struct nml_idset *cpus = &loader->memory.cpus;
-    struct nml_traffic_source tested = {.traffic = loader->source.traffic};
+    struct nml_traffic_source tested = {.traffic = loader->source.traffic,
+                                        .shuffled = loader->source.shuffled};
     int rc = nml_local_assign(runner, &loader->memory, cpus, &tested);
 
     rc = rc < 0 ? rc : nml_calibrate(runner, cpus, &tested, calibration_ns);
@@ -59,6 +60,7 @@ static int open_team(struct nml_runner *runner, const struct nml_load_team *aske
         struct nml_loader *loader =
             add_loader(loaders, &asked->cpus, team, asked->traffic, asked->second_percent);
 
+        loader->source.shuffled = asked->shuffled;
         rc = nml_local_add(runner, &asked->cpus, asked->nodes[i], size_bytes, &loader->memory);
     }
     return rc;

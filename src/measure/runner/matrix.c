@@ -70,7 +70,6 @@ static int measure_cell(const struct matrix *matrix, const struct row *row, int 
         rc = nml_buffer_open(runner, memory_node, matrix->wanted_bytes, buffer);
         rc = rc < 0 ? rc : experiment->prepare(experiment->state, runner, buffer);
     }
-    rc = rc < 0 ? rc : nml_buffer_flush(runner, buffer);
     rc = rc < 0 ? rc : experiment->measure(experiment->state, runner, buffer, &row->cpus, &point);
     if (rc < 0) {
         return rc;

@@ -9,7 +9,7 @@ struct nml_matrix_experiment {
     int threads;
     /* Fills a new buffer. */
     int (*prepare)(void *state, struct nml_runner *runner, const struct nml_buffer *buffer);
-    /* Times one cell, whose buffer is in no cache. */
+    /* Times one cell. Caches may still hold what an earlier cell has read. */
     int (*measure)(void *state, struct nml_runner *runner, const struct nml_buffer *buffer,
                    const struct nml_idset *cpus, struct nml_point *point);
     void *state;

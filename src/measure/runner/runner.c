@@ -8,9 +8,10 @@
 #include "hardware/expected.h"
 #include "measure/experiments.h"
 #include "measure/kernels/scalar.h"
+#include "measure/runner/rounds.h"
 
 /* Without --budget, each point gets less time so that a run takes about this long at most. */
-#define TARGET_NS (18 * NML_SECOND)
+#define TARGET_NS (9800 * NML_MS)
 
 #define FIRST_LOAD_CHECK_NS (100 * NML_MS)
 #define SECOND_LOAD_CHECK_NS (300 * NML_MS)
@@ -73,6 +74,7 @@ int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
         .limits = {observer->stop, request->budget_ns > 0 ? end_ns : INT64_MAX},
         .target_end_ns = end_ns,
         .time_share = 1,
+        .rounds_left = 1,
     };
     rc = nml_scope_resolve(runner->machine, request, &runner->scope, error);
     return rc < 0 ? rc : check_load(runner, total_ns);
@@ -112,10 +114,16 @@ int nml_runner_may_saturate(struct nml_runner *runner)
     return 0;
 }
 
+static int rounds_done(const struct nml_runner *runner)
+{
+    return runner->series ? runner->series->rounds : 0;
+}
+
 static void report_progress(const struct nml_runner *runner)
 {
     nml_observe(&runner->observer, nml_experiment_title(runner->measurement.kind),
-                runner->points_done, runner->points_planned);
+                rounds_done(runner) * runner->points_planned + runner->points_done,
+                (rounds_done(runner) + runner->rounds_left) * runner->points_planned);
 }
 
 void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind, int points)
@@ -123,6 +131,10 @@ void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind,
     const int64_t now_ns = nml_runner_now_ns(runner);
 
     nml_record_init(&nml_measurement_schema, &runner->measurement);
+    if (rounds_done(runner) > 0) {
+        runner->measurement = runner->series->measurement;
+        runner->series->next_point = runner->series->next_tuning = 0;
+    }
     runner->measurement.kind = kind;
     runner->measurement.conditions.pages = runner->request->pages;
     runner->measurement.conditions.host_busy = runner->snapshot->load.busy;
@@ -133,7 +145,9 @@ void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind,
 
         /* It may overrun its share by half. More would leave too little for later experiments. */
         runner->limits.deadline_ns =
-            NML_MIN(runner->target_end_ns, runner->experiment_end_ns + overrun_ns);
+            rounds_done(runner) > 0
+                ? runner->target_end_ns
+                : NML_MIN(runner->target_end_ns, runner->experiment_end_ns + overrun_ns);
     }
     runner->points_done = 0;
     runner->points_planned = points;
@@ -145,42 +159,50 @@ void nml_runner_begin(struct nml_runner *runner, enum nml_measurement_kind kind,
 int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *point,
                          const struct nml_idset *cpus)
 {
-    struct nml_point *slot = NML_LIST_ADD(&runner->measurement.points);
+    struct nml_point *slot;
 
+    runner->points_done++;
+    report_progress(runner);
+    if (rounds_done(runner) > 0) {
+        return nml_add_visit(runner->series, &runner->measurement, point);
+    }
+    slot = NML_LIST_ADD(&runner->measurement.points);
     if (!slot) {
         return -ENOMEM;
     }
     *slot = *point;
-    runner->points_done++;
-    report_progress(runner);
     return cpus ? nml_point_set_cpus(slot, cpus) : 0;
 }
 
-static int save_measurement(struct nml_runner *runner, int rc)
+int nml_runner_save(struct nml_runner *runner, struct nml_series *series)
 {
-    struct nml_measurement *measurement = &runner->measurement;
+    struct nml_measurement *measurement = &series->measurement;
 
-    if (runner->points_done < runner->points_planned) {
+    if ((int)measurement->points.count < series->points_planned) {
         measurement->incomplete = true;
-        if (nml_snapshot_warn(runner->snapshot, "the %s measured only %d of %d points: %s",
-                              nml_experiment_title(measurement->kind), runner->points_done,
-                              runner->points_planned, runner->error->message) < 0) {
+        if (nml_snapshot_warn(runner->snapshot, "the %s measured only %zu of %d points: %s",
+                              nml_experiment_title(measurement->kind), measurement->points.count,
+                              series->points_planned, series->shortfall.message) < 0) {
             return -ENOMEM;
         }
+    }
+    if (nml_pool_rounds(series) < 0) {
+        return -ENOMEM;
     }
     nml_measurement_sort(measurement);
     if (nml_analyze(runner->machine, measurement) < 0) {
         return -ENOMEM;
     }
     nml_mark_expected(runner->machine, measurement);
-    if (nml_snapshot_add_own_measurement(runner->snapshot, measurement) < 0) {
-        return -ENOMEM;
-    }
-    return rc == -EINTR ? rc : 0;
+    return nml_snapshot_add_own_measurement(runner->snapshot, measurement);
 }
 
 int nml_runner_finish(struct nml_runner *runner, int rc)
 {
+    struct nml_series own = {0};
+    struct nml_series *series = runner->series ? runner->series : &own;
+    int outcome = rc == -EINTR ? rc : 0;
+
     if (rc == -ETIME && runner->shortcut) {
         nml_error_set(runner->error, "the --budget ran out; give a longer one, or %s",
                       runner->shortcut);
@@ -191,11 +213,26 @@ int nml_runner_finish(struct nml_runner *runner, int rc)
     } else if (rc < 0 && !runner->error->message[0]) {
         nml_error_set(runner->error, "%s", strerror(-rc));
     }
-    if (runner->points_done > 0) {
-        rc = save_measurement(runner, rc);
+    if (runner->measurement.points.count == 0) {
+        nml_record_release(&nml_measurement_schema, &runner->measurement);
+        return rc;
     }
-    nml_record_release(&nml_measurement_schema, &runner->measurement);
-    return rc;
+    if (series->rounds++ == 0) {
+        series->points_planned = runner->points_planned;
+        series->shortfall = *runner->error;
+    } else if (rc == -ENOBUFS && nml_snapshot_warn(runner->snapshot, "the %s ended early: %s",
+                                                   nml_experiment_title(runner->measurement.kind),
+                                                   runner->error->message) < 0) {
+        outcome = -ENOMEM;
+    }
+    /* A full node leaves the other columns of a matrix to go on. */
+    series->has_ended = rc < 0 && rc != -ENOSPC;
+    series->measurement = runner->measurement;
+    if (series == &own) {
+        outcome = nml_runner_save(runner, &own) < 0 ? -ENOMEM : outcome;
+        nml_series_release(&own);
+    }
+    return outcome;
 }
 
 int64_t nml_runner_time_left_ns(struct nml_runner *runner)
@@ -207,7 +244,8 @@ int64_t nml_runner_time_left_ns(struct nml_runner *runner)
 
 int64_t nml_runner_allowance_ns(struct nml_runner *runner)
 {
-    const int points_left = NML_MAX(runner->points_planned - runner->points_done, 1);
+    const int points_left =
+        NML_MAX(runner->points_planned * runner->rounds_left - runner->points_done, 1);
 
     return (int64_t)(SAMPLING_SHARE * (double)nml_runner_time_left_ns(runner) / points_left);
 }

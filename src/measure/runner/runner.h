@@ -38,7 +38,10 @@ struct nml_runner {
     /* The share of the time left that the next experiment may plan with. */
     double time_share;
 
-    /* The experiment in progress. */
+    /* The experiment in progress. Without a series, it has only this one round. */
+    struct nml_series *series;
+    /* Including this one. */
+    int rounds_left;
     struct nml_measurement measurement;
     int64_t experiment_end_ns;
     int points_done;
@@ -52,7 +55,7 @@ int nml_runner_start(struct nml_runner *runner, struct nml_backend *backend,
                      struct nml_snapshot *snapshot, const struct nml_request *request,
                      const struct nml_observer *observer, struct nml_error *error);
 
-/* Without a budget, sets how long the rest of the run should take. The default is 18 s. */
+/* Without a budget, sets how long the rest of the run should take. The default is under 10 s. */
 void nml_runner_take_time(struct nml_runner *runner, int64_t target_ns);
 
 /* 0, or -EINTR or -ETIME. */
@@ -72,10 +75,13 @@ int nml_runner_add_point(struct nml_runner *runner, const struct nml_point *poin
                          const struct nml_idset *cpus);
 
 /*
- * Saves what was measured; rc is how the experiment ended. If there is any point, the result is
- * success, with a warning if points are missing. Only -EINTR is still returned.
+ * Ends a round; rc is how it ended. If there is any point, the result is success, and only -EINTR
+ * is still returned. Without a series, it also saves the measurement.
  */
 int nml_runner_finish(struct nml_runner *runner, int rc);
+
+/* Pools a series' rounds into the snapshot, with a warning if points are missing. */
+int nml_runner_save(struct nml_runner *runner, struct nml_series *series);
 
 /* What is left of the experiment's share of the time, and what its next point may take. */
 int64_t nml_runner_time_left_ns(struct nml_runner *runner);

@@ -6,7 +6,6 @@
 #include "measure/runner/drift.h"
 
 #define MOST_SAMPLES 1024
-#define STABLE_UNCERTAINTY 0.01
 
 /* Ctrl-C waits for the end of a batch. */
 #define LONGEST_BATCH_NS (250 * NML_MS)
@@ -39,7 +38,7 @@ static void count_batch(struct samples *samples, const struct nml_batch *batch, 
     }
 }
 
-static bool is_enough(struct samples *samples, const struct nml_sampling *sampling,
+static bool is_enough(const struct samples *samples, const struct nml_sampling *sampling,
                       int64_t spent_ns, int64_t allowed_ns)
 {
     const int64_t least_batch_ns = (NML_LEAST_CLEAN_SAMPLES + 1) * sampling->window_ns;
@@ -50,9 +49,7 @@ static bool is_enough(struct samples *samples, const struct nml_sampling *sampli
     if (samples->clean_count < NML_LEAST_CLEAN_SAMPLES) {
         return spent_ns >= MOST_OVERRUN * NML_MAX(allowed_ns, least_batch_ns);
     }
-    return spent_ns + least_batch_ns > allowed_ns ||
-           (spent_ns >= sampling->least_ns &&
-            nml_summarize(samples->clean, samples->clean_count).uncertainty <= STABLE_UNCERTAINTY);
+    return spent_ns + least_batch_ns > allowed_ns;
 }
 
 /* The sampling time that the request asks for, at the rate seen so far; 0 if it sets none. */
@@ -119,8 +116,7 @@ int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
                      struct nml_point *point)
 {
     const int64_t allowance_ns = nml_runner_allowance_ns(runner);
-    struct nml_sampling plan = *sampling;
-    int64_t allowed_ns = NML_MIN(sampling->most_ns, allowance_ns);
+    int64_t allowed_ns = NML_MIN(sampling->visit_ns, allowance_ns);
     const int64_t start_ns = nml_runner_now_ns(runner);
     struct samples samples = {.all_count = 0};
     struct nml_drift drift = nml_drift_begin(runner, cpus);
@@ -141,9 +137,9 @@ int nml_sample_point(struct nml_runner *runner, const struct nml_idset *cpus,
         nml_drift_check(runner, &drift);
         spent_ns = nml_runner_now_ns(runner) - start_ns;
         if (asked_ns(runner->request, workload, &samples, spent_ns) > 0) {
-            allowed_ns = plan.least_ns = asked_ns(runner->request, workload, &samples, spent_ns);
+            allowed_ns = asked_ns(runner->request, workload, &samples, spent_ns);
         }
-    } while (!is_enough(&samples, &plan, spent_ns, allowed_ns));
+    } while (!is_enough(&samples, sampling, spent_ns, allowed_ns));
     fill_point(&samples, workload->unit, point);
     nml_drift_mark(&drift, point);
     return 0;

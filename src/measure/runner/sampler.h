@@ -1,4 +1,4 @@
-/* Turns a workload into one point: short samples, until their median is stable or time is up. */
+/* Turns a workload into one point: the median of short samples. rounds.h pools several such. */
 #pragma once
 
 #include "measure/runner/runner.h"
@@ -8,9 +8,8 @@
 
 struct nml_sampling {
     int64_t window_ns;
-    /* Machines drift, so even a stable median is sampled for least_ns. A budget overrides both. */
-    int64_t least_ns;
-    int64_t most_ns;
+    /* For each round. A budget can shorten it, and the request can set another. */
+    int64_t visit_ns;
 };
 
 /* Initializes point with the result: nanoseconds per load, or else work per nanosecond. */

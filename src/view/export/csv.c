@@ -59,6 +59,7 @@ struct row {
     const char *source;
     enum nml_pattern pattern;
     bool unsteady;
+    bool wide;
     struct nml_point point;
 };
 
@@ -119,6 +120,8 @@ static const struct column {
     OF_POINT(healthy_low, REAL, NULL),
     OF_POINT(healthy_high, REAL, NULL),
     OF_POINT(peak_gbs, REAL, NULL),
+    OF_POINT(rounds, INT, NULL),
+    OF_ROW(wide, FLAG, NULL),
 };
 
 static struct row row_of(const struct nml_measurement *measurement, const struct nml_point *point)
@@ -129,6 +132,7 @@ static struct row row_of(const struct nml_measurement *measurement, const struct
         .source = measurement->source,
         .pattern = measurement->conditions.pattern,
         .unsteady = point->unsteady == NML_YES,
+        .wide = point->wide == NML_YES,
         .point = *point,
     };
 

@@ -30,7 +30,7 @@ static void add_group(struct nml_pair_groups *groups, const struct nml_measureme
             values[count++] = point->value;
             least = fmin(least, moved ? point->low : point->value);
             most = fmax(most, moved ? point->high : point->value);
-            mark = nml_point_is_reliable(point) ? mark : nml_point_mark(point);
+            mark = nml_point_is_reliable(point) && *mark != ' ' ? mark : nml_point_mark(point);
         }
     }
     if (count > 0) {

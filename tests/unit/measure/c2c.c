@@ -11,7 +11,7 @@ static const struct server_shape cpus_256 = {2, 8, 16, 128, true};
 static const struct nml_groups *measure(struct simulator *simulator, bool all_pairs)
 {
     simulator->request.all_pairs = all_pairs;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_C2C)));
+    assert_ok(simulator_run_one(simulator, NML_C2C));
     return &simulator_result(simulator, NML_C2C)->clusters;
 }
 

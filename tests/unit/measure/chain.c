@@ -42,6 +42,28 @@ TEST(a_lap_visits_every_line_once)
     }
 }
 
+TEST(a_chain_that_extends_a_shorter_one_is_the_same_as_a_new_one)
+{
+    static const size_t sizes[] = {6144, 262144, 393216, NML_MIB, 3 * NML_MIB};
+    char *grown = calloc(3, NML_MIB);
+
+    for (size_t i = 0; i < NML_COUNT(sizes); i++) {
+        const struct nml_chain fresh = link_chain(sizes[i], NML_PATTERN_WINDOWED);
+        struct nml_chain chain = nml_chain_describe(grown, sizes[i], NML_PATTERN_WINDOWED);
+        struct nml_setup_job job;
+
+        chain.linked_bytes = i > 0 ? sizes[i - 1] : 0;
+        job = nml_chain_linking(&chain);
+        job.run(job.state, 0, job.size_bytes);
+        for (size_t byte = 0; byte < chain.size_bytes; byte += NML_LINE_BYTES) {
+            assert_int_equal(line_of(&chain, *(void **)(grown + byte)),
+                             line_of(&fresh, *(void **)(fresh.data + byte)));
+        }
+        free(fresh.data);
+    }
+    free(grown);
+}
+
 TEST(no_stride_repeats_often_and_adjacent_lines_are_loaded_far_apart)
 {
     const struct nml_chain chain = link_chain(NML_MIB, NML_PATTERN_WINDOWED);
@@ -105,6 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lap_visits_every_line_once),
+        cmocka_unit_test(a_chain_that_extends_a_shorter_one_is_the_same_as_a_new_one),
         cmocka_unit_test(no_stride_repeats_often_and_adjacent_lines_are_loaded_far_apart),
         cmocka_unit_test(only_the_windowed_pattern_stays_on_few_pages),
         cmocka_unit_test(the_workload_makes_the_loads_that_it_reports),

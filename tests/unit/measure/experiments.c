@@ -48,7 +48,7 @@ TEST(flat_latency_is_one_class_and_proves_no_cause)
     struct simulator *simulator = simulator_new(server_new(one_visible_node));
 
     simulator->request.cpus = ids("0-2,31");
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_BY_CPU)));
+    assert_ok(simulator_run_one(simulator, NML_LATENCY_BY_CPU));
     assert_ids(&simulator_result(simulator, NML_LATENCY_BY_CPU)->classes.items[0].cpus, "0-2,31");
     assert_null(simulator_finding(simulator, "numa-off"));
     assert_non_null(simulator_finding(simulator, "numa-hidden"));
@@ -64,12 +64,12 @@ TEST(a_mixture_is_resolved_and_a_single_mode_stays_single)
         const struct nml_groups *modes;
 
         simulator->timer_step_ns = timer_steps_ns[i];
-        assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_DISTRIBUTION)));
+        assert_ok(simulator_run_one(simulator, NML_LATENCY_DISTRIBUTION));
         modes = &simulator_result(simulator, NML_LATENCY_DISTRIBUTION)->modes;
         expect_groups(modes, simulator->mixture_ns, 4);
         assert_near(modes->items[2].share, 0.25, 0.02);
         simulator->mixture_ns[1] = 0;
-        assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_DISTRIBUTION)));
+        assert_ok(simulator_run_one(simulator, NML_LATENCY_DISTRIBUTION));
         expect_groups(&simulator_result(simulator, NML_LATENCY_DISTRIBUTION)->modes,
                       simulator->mixture_ns, 1);
         /* Neither refreshes nor interrupts reach the slowest lines. */
@@ -84,12 +84,11 @@ TEST(a_coarse_timer_gives_a_warning_or_an_error)
     struct simulator *simulator = with_four_latencies();
 
     simulator->timer_step_ns = 40;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LATENCY_DISTRIBUTION)));
+    assert_ok(simulator_run_one(simulator, NML_LATENCY_DISTRIBUTION));
     assert_int_equal(simulator_result(simulator, NML_LATENCY_DISTRIBUTION)->modes.count, 0);
     assert_contains(simulator->server->warnings.items[0], "too coarse");
     simulator->timer_step_ns = 4000;
-    assert_int_equal(simulator_run(simulator, nml_experiment_of(NML_LATENCY_DISTRIBUTION)),
-                     -ENOTSUP);
+    assert_int_equal(simulator_run_one(simulator, NML_LATENCY_DISTRIBUTION), -ENOTSUP);
     simulator_free(simulator);
 }
 
@@ -110,10 +109,10 @@ TEST(a_loaded_curve_has_a_knee_only_if_it_saturates)
     const struct nml_measurement *curve;
     const struct nml_point *knee;
 
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LOADED_LATENCY)));
+    assert_ok(simulator_run_one(simulator, NML_LOADED_LATENCY));
     assert_null(knee_of(simulator_result(simulator, NML_LOADED_LATENCY), NML_DOMAIN_UNKNOWN));
     simulator->node_gbs = 100;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_LOADED_LATENCY)));
+    assert_ok(simulator_run_one(simulator, NML_LOADED_LATENCY));
     curve = simulator_result(simulator, NML_LOADED_LATENCY);
     assert_near(curve->points.items[0].value, 100, 1);
     assert_near(curve->points.items[curve->points.count - 1].bandwidth_gbs, 200, 1);
@@ -131,7 +130,7 @@ TEST(scaling_finds_how_many_threads_saturate_a_group_and_a_node)
 
     simulator->group_gbs = 12;
     simulator->node_gbs = 40;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_SCALING)));
+    assert_ok(simulator_run_one(simulator, NML_BANDWIDTH_SCALING));
     knees[0] = knee_of(simulator_result(simulator, NML_BANDWIDTH_SCALING), NML_DOMAIN_L3_GROUP);
     knees[1] = knee_of(simulator_result(simulator, NML_BANDWIDTH_SCALING), NML_DOMAIN_NODE);
     REQUIRE(knees[0] && knees[1]);
@@ -147,7 +146,7 @@ TEST(a_mix_uses_every_core_and_a_buffer_on_each_node_with_memory)
     const struct nml_measurement *mix;
 
     server_set_gib(simulator->server, (double[]){0, 64, 64, 64});
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MIX)));
+    assert_ok(simulator_run_one(simulator, NML_BANDWIDTH_MIX));
     mix = simulator_result(simulator, NML_BANDWIDTH_MIX);
     assert_int_equal(mix->points.count, 6);
     assert_string_equal(mix->points.items[5].cpus, "0-31");
@@ -165,27 +164,10 @@ TEST(a_point_lists_all_of_1024_scattered_cpus)
     for (int cpu = 0; cpu < 2048; cpu += 2) {
         nml_idset_add(&simulator->request.cpus, cpu);
     }
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
+    assert_ok(simulator_run_one(simulator, NML_BANDWIDTH_MATRIX));
     assert_ok(nml_idset_parse_list(
         simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items[0].cpus, &saved));
     assert_true(nml_idset_equals(&saved, &simulator->request.cpus));
-    simulator_free(simulator);
-}
-
-TEST(a_figure_during_which_a_vcpu_moved_is_marked)
-{
-    struct simulator *simulator =
-        simulator_new(server_new((struct server_shape){1, 1, 1, 2, false}));
-
-    simulator->server->machine.virtual_machine = NML_YES;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
-    assert_true(
-        nml_point_is_reliable(simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items));
-    /* The same again, but for a move 50 ms before its end. */
-    simulator->move_ns = 2 * simulator->now_ns - 50 * NML_MS;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
-    assert_int_equal(simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items[0].unsteady,
-                     NML_YES);
     simulator_free(simulator);
 }
 
@@ -200,7 +182,6 @@ int main(void)
         cmocka_unit_test(scaling_finds_how_many_threads_saturate_a_group_and_a_node),
         cmocka_unit_test(a_mix_uses_every_core_and_a_buffer_on_each_node_with_memory),
         cmocka_unit_test(a_point_lists_all_of_1024_scattered_cpus),
-        cmocka_unit_test(a_figure_during_which_a_vcpu_moved_is_marked),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,7 +46,7 @@ TEST(the_queue_names_the_winner_of_the_longest_model_with_the_classic_ring)
     struct nml_text text = {0};
     const struct nml_measurement *queue;
 
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_QUEUE)));
+    assert_ok(simulator_run_one(simulator, NML_QUEUE));
     queue = simulator_result(simulator, NML_QUEUE);
     assert_int_equal(queue->points.count, 2 * (5 + 4));
     assert_near(queue->points.items[1].value, 1e9 / 24, 1e4);
@@ -67,7 +67,7 @@ TEST(runs_that_lose_their_cpus_are_flagged_and_never_win)
     struct nml_text text = {0};
 
     simulator->disturbed_in_ten = 10;
-    assert_ok(simulator_run(simulator, nml_experiment_of(NML_QUEUE)));
+    assert_ok(simulator_run_one(simulator, NML_QUEUE));
     NML_FOR_EACH (point, simulator_result(simulator, NML_QUEUE)->points) {
         assert_true(point->disturbed);
     }

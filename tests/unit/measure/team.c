@@ -42,7 +42,7 @@ TEST(each_thread_runs_on_its_own_cpu)
     struct nml_error error;
     size_t thread = 0;
 
-    assert_ok(nml_team_sample(&cpus, &workload, &batch, &error));
+    assert_ok(nml_team_sample(&cpus, &workload, &batch, NULL, &error));
     NML_FOR_EACH_ID (cpu, &cpus) {
         assert_int_equal(seen[thread++], cpu);
     }
@@ -57,7 +57,7 @@ TEST(a_sample_whose_thread_lost_its_cpu_is_not_clean)
     struct nml_batch batch = {.window_ns = 2 * NML_MS, .count = 4};
     struct nml_error error;
 
-    assert_ok(nml_team_sample(&cpus, &workload, &batch, &error));
+    assert_ok(nml_team_sample(&cpus, &workload, &batch, NULL, &error));
     for (size_t i = 0; i < batch.count; i++) {
         assert_false(batch.samples[i].clean);
         assert_true(batch.samples[i].rate > 0);
@@ -74,11 +74,11 @@ TEST(a_job_is_done_once_or_stopped)
     struct nml_limits limits = {&stop, INT64_MAX};
     struct nml_error error;
 
-    assert_ok(nml_team_work(&cpus, &job, &limits, &error));
+    assert_ok(nml_team_work(&cpus, &job, &limits, NULL, &error));
     limits.deadline_ns = 0;
-    assert_int_equal(nml_team_work(&cpus, &job, &limits, &error), -ETIME);
+    assert_int_equal(nml_team_work(&cpus, &job, &limits, NULL, &error), -ETIME);
     stop = true;
-    assert_int_equal(nml_team_work(&cpus, &job, &limits, &error), -EINTR);
+    assert_int_equal(nml_team_work(&cpus, &job, &limits, NULL, &error), -EINTR);
     assert_int_equal(done, job.size_bytes);
 }
 
@@ -91,7 +91,7 @@ TEST(a_missing_cpu_gives_an_error_instead_of_a_hang)
     struct nml_error error;
 
     nml_idset_add(&cpus, NML_MAX_CPUS - 1);
-    assert_int_equal(nml_team_sample(&cpus, &workload, &batch, &error), -EAGAIN);
+    assert_int_equal(nml_team_sample(&cpus, &workload, &batch, NULL, &error), -EAGAIN);
     assert_contains(error.message, "CPU 8191");
 }
 

@@ -279,7 +279,7 @@ TEST(our_own_measurements_are_marked_and_judged)
         assert_ok(nml_string_set(&simulator->server->machine.model, SKYLAKE));
         simulator->group_gbs = simulator->node_gbs = runs[i].node_gbs;
         simulator->request.cpus = ids(runs[i].cpus);
-        assert_ok(simulator_run(simulator, nml_experiment_of(NML_BANDWIDTH_MATRIX)));
+        assert_ok(simulator_run_one(simulator, NML_BANDWIDTH_MATRIX));
         local = simulator_result(simulator, NML_BANDWIDTH_MATRIX)->points.items;
         assert_near(local->peak_gbs, 128, 0.1);
         assert_near(local->healthy_low, runs[i].healthy_gbs, 0.1);
