@@ -64,24 +64,14 @@ static bool were_moved(const struct nml_ratio *ratio, struct yardstick yardstick
            (was_ns >= NML_MOVED_RATIO * is_ns || is_ns >= NML_MOVED_RATIO * was_ns);
 }
 
-/* Each interval from rounds says by itself how far a rerun may be. */
-static double spread_of(const struct nml_ratio *ratio, struct yardstick yardstick)
-{
-    const double was = nml_point_half_spread(&ratio->before);
-    const double is = nml_point_half_spread(&ratio->after);
-
-    return ratio->before.rounds > 1 && ratio->after.rounds > 1
-               ? yardstick.widening * sqrt((was * was + is * is) / 2)
-               : was + is;
-}
-
 static void judge(struct nml_ratio *ratio, const struct nml_measurement *measurement,
                   bool comparable, struct yardstick yardstick)
 {
     const struct nml_point *was = &ratio->before;
     const struct nml_point *is = &ratio->after;
     const double least_noise = yardstick.in_guest ? LEAST_NOISE_IN_GUEST : LEAST_NOISE;
-    const double spread = spread_of(ratio, yardstick);
+    const double spread =
+        nml_noise_between(was, is) * (was->rounds > 1 && is->rounds > 1 ? yardstick.widening : 1);
     const double quotient = is->value / was->value;
 
     ratio->verdict = NML_DOUBTFUL;

@@ -1,6 +1,8 @@
 /* Figures. Every measurement is a list of points, and the conditions it was made under. */
 #pragma once
 
+#include <math.h>
+
 #include "base/error.h"
 #include "model/kinds.h"
 #include "model/plan.h"
@@ -312,6 +314,27 @@ int nml_point_copy(struct nml_point *copy, const struct nml_point *point);
 static inline double nml_point_half_spread(const struct nml_point *point)
 {
     return (point->high - point->low) / 2 / point->value;
+}
+
+/*
+ * By what share chance can set two points apart; NaN if that is unknown. An interval from rounds
+ * says by itself how far another run may be, so two of those do not add up.
+ */
+static inline double nml_noise_between(const struct nml_point *a, const struct nml_point *b)
+{
+    const double spread_a = nml_point_half_spread(a);
+    const double spread_b = nml_point_half_spread(b);
+
+    return a->rounds > 1 && b->rounds > 1 ? sqrt((spread_a * spread_a + spread_b * spread_b) / 2)
+                                          : spread_a + spread_b;
+}
+
+/* False if the spread of either is unknown. */
+static inline bool nml_gap_is_noise(const struct nml_point *lower, const struct nml_point *higher)
+{
+    return lower->rounds > 1 && higher->rounds > 1
+               ? log(higher->value / lower->value) <= nml_noise_between(lower, higher)
+               : lower->high >= higher->low;
 }
 
 /* Whether a finding may be based on the point. */

@@ -25,6 +25,29 @@ static struct nml_measurement *add_local(struct nml_snapshot *server, double fir
     return matrix;
 }
 
+/* Node 0 is a third slower, and a rerun of each figure may be off by margin. */
+static struct nml_snapshot *in_rounds(enum nml_measurement_kind kind, double margin)
+{
+    struct nml_snapshot *server = four_nodes(64, 64, 64, 64);
+    struct nml_measurement *matrix = add_local(server, kind == NML_LATENCY_MATRIX ? 133 : 75, 100);
+
+    matrix->kind = kind;
+    NML_FOR_EACH (point, matrix->points) {
+        point->rounds = 3;
+        point->low = point->value * exp(-margin);
+        point->high = point->value * exp(margin);
+    }
+    return server;
+}
+
+TEST(a_gap_that_noise_could_explain_is_neither_a_finding_nor_a_pass)
+{
+    expect(in_rounds(NML_BANDWIDTH_MATRIX, 0.2), SLOW, "advice node:0");
+    expect(in_rounds(NML_BANDWIDTH_MATRIX, 0.3), SLOW, "skipped");
+    expect(in_rounds(NML_LATENCY_MATRIX, 0.2), "node-latency-uneven", "advice node:0");
+    expect(in_rounds(NML_LATENCY_MATRIX, 0.3), "node-latency-uneven", "skipped");
+}
+
 TEST(only_a_node_with_cpus_must_have_memory)
 {
     struct nml_snapshot *empty_slot = four_nodes(64, 64, 64, 0);
@@ -122,7 +145,7 @@ TEST(doubtful_figures_support_no_finding)
         slow->high = doubt == 3 ? 100 : 51;
         matrix->conditions.host_busy = nml_tristate_of(doubt == 4);
         matrix->conditions.placement_verified = nml_tristate_of(doubt != 5);
-        expect(server, SLOW, doubt < 4 ? "passed" : "skipped");
+        expect(server, SLOW, doubt < 3 ? "passed" : "skipped");
     }
 }
 
@@ -226,6 +249,7 @@ TEST(the_worst_comes_first_and_can_be_ignored)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gap_that_noise_could_explain_is_neither_a_finding_nor_a_pass),
         cmocka_unit_test(only_a_node_with_cpus_must_have_memory),
         cmocka_unit_test(the_cost_of_no_memory_uses_reliable_points),
         cmocka_unit_test(a_missing_dimm_is_more_than_the_kernel_reserves),

@@ -35,6 +35,7 @@ struct comparison {
     struct nml_range shortfall_percent;
     bool has_less_memory;
     bool has_fewer_dimms;
+    bool is_too_noisy;
     int pairs;
 };
 
@@ -155,9 +156,11 @@ static void compare_with_peers(const struct nml_machine *machine, const struct f
         peer++;
     }
     comparison->pairs += peer < figure;
-    /* If the spreads overlap, it is noise. An unknown spread is NaN, and so never overlaps. */
-    if (own->value >= (1 - TOLERATED_SHORTFALL) * peer->point->value ||
-        own->high >= peer->point->low) {
+    if (own->value >= (1 - TOLERATED_SHORTFALL) * peer->point->value) {
+        return;
+    }
+    if (nml_gap_is_noise(own, peer->point)) {
+        comparison->is_too_noisy = true;
         return;
     }
     nml_idset_add(&comparison->slow, node->id);
@@ -182,6 +185,7 @@ static bool is_worse(const struct comparison *a, const struct comparison *b)
 
     order = order ? order : NML_ORDER(a->slow_gbs.count, b->slow_gbs.count);
     order = order ? order : NML_ORDER(a->shortfall_percent.high, b->shortfall_percent.high);
+    order = order ? order : NML_ORDER(a->is_too_noisy, b->is_too_noisy);
     return (order ? order : NML_ORDER(a->pairs, b->pairs)) > 0;
 }
 
@@ -319,6 +323,8 @@ static void judge(struct nml_check *check, struct figures *figures)
     } else if (worst.slow_gbs.count > 0) {
         report(check, &worst,
                compare_series(figures->items, &figures->items[figures->count - 1]) != 0);
+    } else if (worst.is_too_noisy) {
+        nml_check_skip(check, TR("the nodes' figures differ, but are too noisy to tell"));
     } else if (figures->count < all) {
         note_uneven_run(check);
     }

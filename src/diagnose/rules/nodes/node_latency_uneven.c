@@ -18,6 +18,7 @@ struct comparison {
     int slow_outwards;
     int slow_inwards;
     int pairs;
+    bool is_too_noisy;
 };
 
 static const struct nml_point *reliable_cell(const struct nml_measurement *matrix, int from, int to)
@@ -70,8 +71,12 @@ static void compare(const struct nml_machine *machine, const struct nml_measurem
         const struct nml_point *peer = own ? find_fastest_peer(machine, matrix, node) : NULL;
 
         comparison->pairs += peer != NULL;
-        /* If the spreads overlap, it is noise. An unknown spread is NaN, and so never overlaps. */
-        if (peer && own->value > TOLERATED_RATIO * peer->value && !(own->low <= peer->high)) {
+        if (!peer || own->value <= TOLERATED_RATIO * peer->value) {
+            continue;
+        }
+        if (nml_gap_is_noise(peer, own)) {
+            comparison->is_too_noisy = true;
+        } else {
             add_slow_node(matrix, own, peer, comparison);
         }
     }
@@ -149,6 +154,8 @@ static void run(struct nml_check *check)
         nml_check_skip(check, TR("other programs were using the host's memory bandwidth"));
     } else if (comparison.slow_ns.count > 0) {
         report(check, &comparison);
+    } else if (comparison.is_too_noisy) {
+        nml_check_skip(check, TR("the nodes' figures differ, but are too noisy to tell"));
     }
 }
 
