@@ -4,15 +4,23 @@
 pinned() { taskset -c "$first_cpu" "$@"; }
 
 # multichase's mean, not its best. It uses small pages, because -H may change the system's settings.
-# By default it uses one line in four, and so fills less of a cache than its size says.
-multichase_ns() { pinned multichase -a -n 2 -s 64 -m "$1" | awk '{ print $1 }'; }
+multichase_ns() { pinned multichase -a -n 2 -m "$@" | awk '{ print $1 }'; }
 
-our_latency() { record "$row" numalens "$(ours latency --cpus "$first_cpu" --pages small --size "$size")"; }
-their_latency() { record "$row" multichase "$(multichase_ns "$size")"; }
+our_latency() {
+    record "$row" numalens "$(ours latency --cpus "$first_cpu" --pages small --size "$size" --pattern "$pattern")"
+}
+
+# By default multichase uses one line in four, and so fills less of a cache than its size says. When
+# it uses all, a prefetcher hides a quarter of L3's latency, unless the whole buffer is shuffled.
+their_latency() {
+    if [ "$pattern" = random ]; then set -- -s 64 -T "$size"; fi
+    record "$row" multichase "$(multichase_ns "$size" "$@")"
+}
 
 section_latency() {
     for size in 16k 256k 4m 1g; do
-        row="latency at $size"
+        row="latency at $size" pattern=random
+        [ "$size" != 1g ] || pattern=windowed
         target within "$row" 10 ns "$(if_missing multichase)"
         ! on_path multichase || in_turn our_latency their_latency
     done

@@ -68,4 +68,6 @@ section_placing() {
     record_ms 'run --per, time added to a rank' $(($(time_us env LOCAL_RANK=0 "$numalens" run --per node --instance auto -- /bin/true) - $(time_us env /bin/true)))
     time_inspect '10,000 threads' '' subject 10000 0 0
     time_inspect '1,000 processes that share 1 GiB' --tree workers 1000 1024 anonymous
+    # Until init has reaped the workers, they would slow the next round's launches.
+    sleep 3
 }
