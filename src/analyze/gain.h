@@ -1,7 +1,7 @@
 /* Whether a new placement beats the old, from rounds in which each had one window. */
 #pragma once
 
-#include "model/host/sharing.h"
+#include "model/programs/sharing.h"
 
 #define NML_LEAST_GAIN_ROUNDS 5
 #define NML_MOST_GAIN_ROUNDS 200

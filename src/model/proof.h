@@ -1,7 +1,7 @@
 /* The enums and records of queue, trial and stat, which show what a placement gains. */
 #pragma once
 
-#include "model/host/selector.h"
+#include "model/programs/selector.h"
 #include "model/schema.h"
 
 /* Where the threads of a queue, or the runs of a trial, were put. */

@@ -5,10 +5,10 @@
 #include "model/finding.h"
 #include "model/fleet.h"
 #include "model/host/machine.h"
-#include "model/host/process.h"
 #include "model/host/settings.h"
-#include "model/host/sharing.h"
 #include "model/measurement.h"
+#include "model/programs/process.h"
+#include "model/programs/sharing.h"
 
 struct nml_host {
     char *name;

@@ -1,7 +1,7 @@
 /* Switches threads between placements, under one saved record. */
 #pragma once
 
-#include "model/host/sharing.h"
+#include "model/programs/sharing.h"
 #include "place/undo.h"
 
 #define NML_NO_PLACEMENT SIZE_MAX

@@ -1,7 +1,7 @@
 /* Cuts a group of threads that is too big for one L3 group into the fewest pieces. */
 #pragma once
 
-#include "model/host/sharing.h"
+#include "model/programs/sharing.h"
 
 struct nml_cut_member {
     const struct nml_sharer *thread;

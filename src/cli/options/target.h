@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "model/host/selector.h"
+#include "model/programs/selector.h"
 
 struct target_options {
     int pid;

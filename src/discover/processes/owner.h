@@ -1,7 +1,7 @@
 /* The unit or container that a process is in, from the text of its /proc/PID/cgroup alone. */
 #pragma once
 
-#include "model/host/process.h"
+#include "model/programs/process.h"
 
 /* Fills the path, the unit, the container, its runtime and its pod, as far as they apply. */
 int nml_name_cgroup(const char *membership, struct nml_cgroup *cgroup);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/host/process.h"
+#include "model/programs/process.h"
 #include "os/tasks.h"
 
 /* A process, as the census last saw it. */

@@ -1,7 +1,7 @@
 /* What a watch remembers of its looks and decisions. It does no I/O. */
 #pragma once
 
-#include "model/host/sharing.h"
+#include "model/programs/sharing.h"
 #include "place/moves.h"
 
 /* A kept placement is put to the test again after so many looks, and no back-off is longer. */

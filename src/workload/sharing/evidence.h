@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/host/sharing.h"
+#include "model/programs/sharing.h"
 #include "os/sampling.h"
 
 /* A thread's own state is what it alone holds for at least this share. */

@@ -222,7 +222,6 @@ static int visit(struct gathering *gathering, size_t index)
     thread->turns_per_cpu_second = (double)(now.turns - tally->start.turns) * NML_SECOND / ran_ns;
     rc = nml_sample_sleeper(evidence->root, thread->space->pid, thread->id, &sample);
     if (rc == -EPERM || rc == -EACCES) {
-        gathering->refusals->sleepers = rc;
         thread->space->memory_refused = true;
     }
     rc = rc < 0 ? 0 : nml_note_sample(evidence, &sample);

@@ -6,7 +6,6 @@
 /* What the kernel said when it refused; 0 where it did not. */
 struct nml_refusals {
     int clock;
-    int sleepers;
 };
 
 /*

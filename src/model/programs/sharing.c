@@ -1,4 +1,4 @@
-#include "model/host/sharing.h"
+#include "model/programs/sharing.h"
 
 #define MOST_PAIRS (1 << 18)
 #define MOST_PLACEMENTS 16

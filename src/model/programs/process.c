@@ -1,4 +1,4 @@
-#include "model/host/process.h"
+#include "model/programs/process.h"
 
 #include <math.h>
 #include <string.h>

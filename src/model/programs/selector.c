@@ -1,4 +1,4 @@
-#include "model/host/selector.h"
+#include "model/programs/selector.h"
 
 static const char *const kinds[] = {
     [NML_SELECT_PID] = "pid",       [NML_SELECT_TREE] = "tree",

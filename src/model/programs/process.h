@@ -3,8 +3,8 @@
 
 #include "base/units.h"
 #include "model/host/machine.h"
-#include "model/host/selector.h"
 #include "model/plan.h"
+#include "model/programs/selector.h"
 
 /* A thread that works this share of the time counts as busy. */
 #define NML_BUSY_SHARE 0.25
