@@ -36,7 +36,8 @@ peer_gbs() {
             awk -F , 'END { print $9 * 1.048576 / 1000 }'
         ;;
     *)
-        likwid-bench -t "$1" -w "N:$((bytes * threads))B:$threads" -i $((12000000000 / (bytes + bytes / 400000000 * bytes))) \
+        # Memory is slow, so it gets fewer bytes to move.
+        likwid-bench -t "$1" -w "N:$((bytes * threads))B:$threads" -i $((12000000000 / bytes / (1 + bytes / 400000000))) \
             2>/dev/null </dev/null | awk '/^MByte\/s/ { print $2 / 1000 }'
         ;;
     esac

@@ -138,4 +138,4 @@ for section in $sections; do
     show
 done
 [ -n "$by_name" ] || echo "Not run: ${all_sections#"$quick_sections" }. Name them, or give: $rounds all"
-exit $status
+[ $status -eq 0 ]

@@ -58,7 +58,8 @@ kill "$started"
 started=
 
 # The shell starts background jobs with SIGINT ignored, so a caught one is numalens's own doing.
-catches_sigint() { grep -q '^SigCgt:.*[2367abef]$' "/proc/$1/status"; }
+# Just after the fork, it may still have this shell's handler.
+catches_sigint() { grep -qx numalens "/proc/$1/comm" && grep -q '^SigCgt:.*[2367abef]$' "/proc/$1/status"; }
 "$NUMALENS" latency --sweep --json >"$work/out" 2>"$work/err" &
 started=$!
 until catches_sigint "$started" || [ -s "$work/out" ] || [ -s "$work/err" ]; do sleep 0.01; done

@@ -23,7 +23,8 @@ done
 
 run 0 latency --sweep --size 100K --json
 holds '[points[].size_bytes / 1024] == [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 100]'
-jq '.measurements[0].plateaus = [{level: "L1", from_bytes: 4096, to_bytes: 16384, value: 1.25, cycles: 4}]' \
+jq '.measurements[0] |= (.conditions.clock_ghz = 3.2
+    | .plateaus = [{level: "L1", from_bytes: 4096, to_bytes: 16384, value: 1.25, cycles: 4}])' \
     "$work/out" >"$work/sweep.json"
 attempt env LC_ALL=C.UTF-8 "$NUMALENS" latency --sweep --from "$work/sweep.json"
 shows '└┬───────┬'

@@ -77,7 +77,7 @@ refuses 1 'give a smaller -b' mlc --idle_latency -b9000g
 refuses 2 'must come first' -v mlc
 echo "$cpu W2 rand 4000 dram $node" >"$work/teams"
 run 0 mlc --loaded_latency -d0 -T -o"$work/teams"
-mlc_loaded 1
+expect 'a row of its own' [ "$(tail -n 1 "$work/out" | awk '{ print $1, ($3 > 0) }')" = '00000 1' ]
 echo '0 R stride 4000 dram 0' >"$work/teams"
 refuses 2 'line 1: the order must be seq or rand' mlc --loaded_latency -o"$work/teams"
 refuses 2 'line 1: each line must be one delay' mlc --loaded_latency -g"$work/teams"
