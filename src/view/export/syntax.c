@@ -242,13 +242,14 @@ static const struct {
     /* It writes all instances in one call. */
     bool is_joint;
 } syntaxes[] = {
-    [NML_AS_CPULIST] = {"cpulist", put_cpulist},
-    [NML_AS_TASKSET] = {"taskset", put_taskset},
+    [NML_AS_CPULIST] = {"cpulist", .put = put_cpulist},
+    [NML_AS_TASKSET] = {"taskset", .put = put_taskset},
     [NML_AS_NUMACTL] = {"numactl", put_numactl, .policies = EVERY_POLICY},
-    [NML_AS_SYSTEMD] = {"systemd", put_systemd, "# instance %s\n", EVERY_POLICY},
+    [NML_AS_SYSTEMD] = {"systemd", put_systemd, "# instance %s\n", .policies = EVERY_POLICY},
     [NML_AS_DOCKER] = {"docker", put_docker, .policies = POLICY(BIND)},
-    [NML_AS_OMP] = {"omp", put_omp},
-    [NML_AS_LIBVIRT] = {"libvirt", nml_export_libvirt, "<!-- instance %s -->\n", EVERY_POLICY},
+    [NML_AS_OMP] = {"omp", .put = put_omp},
+    [NML_AS_LIBVIRT] = {"libvirt", nml_export_libvirt, "<!-- instance %s -->\n",
+                        .policies = EVERY_POLICY},
     [NML_AS_SLURM] = {"slurm", put_slurm, .policies = POLICY(PREFERRED) | POLICY(BIND),
                       .is_joint = true},
     [NML_AS_RANKFILE] = {"rankfile", put_rankfile, .is_joint = true},
