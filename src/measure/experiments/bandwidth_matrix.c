@@ -24,8 +24,7 @@ static int measure(void *state, struct nml_runner *runner, const struct nml_buff
     const size_t used_bytes = nml_buffer_used_bytes(runner, buffer, cpus, source.traffic);
     int rc = nml_buffer_share(runner, buffer, used_bytes, cpus, cpus, &source);
 
-    /* A small size that was asked for is meant to measure a cache. MLC's stores stay as they are.
-     */
+    /* A small --size is meant to measure a cache. MLC's stores stay as they are. */
     source.may_fit_cache = runner->request->size_bytes > 0 && runner->request->thread_bytes <= 0 &&
                            nml_buffer_is_undersized(runner, used_bytes, cpus);
     rc = rc < 0 ? rc : nml_buffer_flush(runner, buffer);

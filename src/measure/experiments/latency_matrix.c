@@ -9,8 +9,7 @@
 /* A window this short fits in one time slice, so even a shared CPU yields clean samples. */
 static const struct nml_sampling sampling = {NML_MS, 25 * NML_MS};
 
-/* After this share of a lap, the chain nears lines that prefetchers have fetched for other cells.
- */
+/* After this share of a lap, the chain nears lines that were prefetched for other cells. */
 #define FRESH_SHARE 0.25
 
 struct chase {

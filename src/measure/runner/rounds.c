@@ -11,8 +11,7 @@
 #define WIDE_MARGIN 0.10
 /* The other points' typical variance counts as much as this many more rounds. */
 #define MOST_BORROWED_ROUNDS 4
-/* With this many, the round that is furthest out is not counted: a rerun's median ignores it too.
- */
+/* With this many, the furthest round is not counted: a rerun's median ignores it too. */
 #define ROUNDS_TO_SPARE_ONE 6
 
 static struct nml_visit visit_of(const struct nml_point *point)
