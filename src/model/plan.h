@@ -18,8 +18,7 @@ struct nml_instance {
     struct nml_idset cpus;
     struct nml_idset memory_nodes;
     enum nml_policy memory_policy;
-    /* With --per: the device that it is for. A GPU has its number too, as "gpu3", and an adapter.
-     */
+    /* With --per: its device. A GPU has its number too, as "gpu3", and an adapter. */
     char *device;
     char *gpu;
     char *adapter;

@@ -38,8 +38,7 @@ int nml_root_read_mask(const struct nml_root *root, const char *path, struct nml
 int nml_root_read_link(const struct nml_root *root, const char *path, struct nml_phrase *target);
 bool nml_root_has(const struct nml_root *root, const char *path);
 
-/* Whether this process may read and write it. That takes a cgroup's list of devices into account.
- */
+/* Whether this process may read and write it, also by its cgroup's list of devices. */
 bool nml_root_may_use(const struct nml_root *root, const char *path);
 
 /* Whether its mode lets nobody write it. */

@@ -1,5 +1,4 @@
-/* Usage: libc_copy BYTES THREADS FIRST-CPU. Prints the GB/s of memcpy, reads and writes together.
- */
+/* Usage: libc_copy BYTES THREADS FIRST-CPU. Prints memcpy's GB/s, reads and writes together. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

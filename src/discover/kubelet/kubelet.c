@@ -26,8 +26,7 @@ static const char *const signs[] = {
     "sys/fs/cgroup/cpuset/kubepods.slice",
 };
 
-/* For when no command line names the file: kubeadm's, Kubespray's, EKS's two, GKE's, OpenShift's.
- */
+/* If no command line names the file: kubeadm's, Kubespray's, EKS's two, GKE's, OpenShift's. */
 static const char *const usual_files[] = {
     "/var/lib/kubelet/config.yaml",         "/etc/kubernetes/kubelet-config.yaml",
     "/etc/kubernetes/kubelet/config.json",  "/etc/kubernetes/kubelet/kubelet-config.json",
@@ -202,8 +201,7 @@ static int read_state(const struct nml_root *root, const char *directory,
     return rc;
 }
 
-/* No file has the version, so the program is asked: one that root runs, and only root can change.
- */
+/* No file has the version, so the program is asked, if root runs it and only root can edit it. */
 static int ask_version(char *program, struct nml_kubelet *kubelet)
 {
     char *const words[] = {program, (char[]){"--version"}, NULL};

@@ -1,8 +1,7 @@
 /* A node's slots are sorted by L3 group and core, so each share is a run of them. */
 #include "plan/per/per.h"
 
-/* Workers wait for the slowest, so a share may be only this much below even to keep groups whole.
- */
+/* Workers wait for the slowest, so to keep groups whole, a share may be only this much short. */
 #define LEAST_SHARE_OF_EVEN 0.75
 
 struct cores {

@@ -1,5 +1,4 @@
-/* Elements of a domain that pin a guest, and show it the same cores and nodes that it really has.
- */
+/* Elements of a domain that pin a guest, and show it the cores and nodes that it really has. */
 #include "view/export/syntax.h"
 
 #include "base/units.h"

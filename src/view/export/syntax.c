@@ -194,8 +194,7 @@ int nml_order_cores(const struct nml_machine *machine, int order[NML_MAX_CPUS])
     return count;
 }
 
-/* Its slots are whole cores, by hwloc's logical numbers: the one form that Open MPI 4 and 5 share.
- */
+/* Slots are whole cores, by hwloc's logical numbers: the one form that Open MPI 4 and 5 share. */
 static void put_rankfile(const struct nml_export *export, const struct nml_instance *first)
 {
     const struct nml_machine *machine = &export->snapshot->machine;

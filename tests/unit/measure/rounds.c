@@ -15,6 +15,8 @@ static struct simulator *run_noisy(struct server_shape shape, double noise, doub
     struct simulator *simulator = simulator_new(server_new(shape));
 
     simulator->draws = ++runs << 32;
+    /* qemu-user never frees its records of mapped pages, and there are thousands of buffers. */
+    simulator->request.size_bytes = NML_MIB;
     simulator->buffer_noise = noise;
     simulator->speed = speed;
     assert_ok(simulator_run(simulator, nml_measure_quick_set));

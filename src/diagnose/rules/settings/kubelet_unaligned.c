@@ -1,5 +1,4 @@
-/* A Kubernetes node that lets pods spread over its nodes and L3 groups. Source: KEPs 693 and 4800.
- */
+/* A Kubernetes node that lets pods spread over nodes and L3 groups. See KEPs 693 and 4800. */
 #include <string.h>
 
 #include "diagnose/check.h"
