@@ -15,8 +15,10 @@ step small inside small/inner numalens --force --json
 step tiny inside tiny numalens latency
 step half inside half numalens --force --size 8M --json
 
-mount -t tmpfs -o mpol=bind:1,size=400M hog /dev/shm
-head -c 380M /dev/zero >/dev/shm/hog
+# The kernel loads itself on either node, so what is free differs from boot to boot.
+free_kib=$(awk '/MemFree/ { print $4 }' /sys/devices/system/node/node1/meminfo)
+mount -t tmpfs -o mpol=bind:1,size=512M hog /dev/shm
+head -c $((free_kib - 120 * 1024))K /dev/zero >/dev/shm/hog
 step full numalens latency --json
 step kills grep oom_kill /proc/vmstat
 rm /dev/shm/hog

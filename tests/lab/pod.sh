@@ -17,7 +17,7 @@ service=$(hold 40)
 beside() {
     label=$1 runs='' more=''
     for run in $(seq "$2"); do
-        step "$label$run" inside numalens latency --sweep --json &
+        step "$label$run" inside numalens $job &
         runs="$runs $!"
     done
     shift 2
@@ -29,10 +29,13 @@ beside() {
     [ -z "$more" ] || kill $more
     until [ "$(wc -l <$pod/cgroup.procs)" -le 1 ]; do sleep 0.1; done
 }
+job='latency --sweep --json'
 beside calm 2
 beside grown 1 70
-beside full 1 20 20 20 20 20 20 20
 beside both 2 70
+# A sweep may end first, but this holds its buffer until it has to give way.
+job='mlc --idle_latency -t60'
+beside full 1 20 20 20 20 20 20 20
 step kills cat $pod/memory.events
 END
 for run in calm1 calm2; do
@@ -42,8 +45,9 @@ for run in calm1 calm2; do
 done
 expect 'one run to wait for the other' \
     [ "$(cat "$work"/steps/calm?.err | grep -c 'waiting for another run')" -eq 1 ]
-for name in calm grown full both; do recall $name; done
-expect 'the buffer to be given back' grep -q 'gave its memory back' "$work/steps/full1.err"
+for name in calm grown both full; do recall $name; done
+recall full1 1
+says 'gave its memory back'
 recall kills
 shows 'oom_kill 0'
 finish
