@@ -195,9 +195,8 @@ struct nml_point {
     double counted_share;
     /* The buffer: a coordinate in a sweep, a condition elsewhere. */
     int64_t size_bytes;
-    /* With several rounds, where a rerun should fall; otherwise the samples' 10th and 90th
-     * percentiles. */
     double value;
+    /* With several rounds, where a rerun should fall; else the 10th and 90th percentiles. */
     double low;
     double high;
     /* What healthy machines of the processor's line reach in this test, where that is known. */

@@ -128,7 +128,7 @@ static int add_adapter(const struct nml_root *root, const char *directory, const
     NML_FOR_EACH (irq, *busy) {
         struct nml_idset routed = {0};
 
-        if (!nml_has_task(&irqs, *irq)) {
+        if (!nml_ids_have(&irqs, *irq)) {
             busy->items[kept++] = *irq;
             continue;
         }

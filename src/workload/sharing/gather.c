@@ -49,7 +49,7 @@ struct tally {
 
 struct gathering {
     struct nml_evidence *evidence;
-    struct nml_refusals *refusals;
+    int clock_refusal;
     /* One for each thread. */
     struct tally *tallies;
     NML_LIST(struct nml_sampler) cpu_samplers;
@@ -175,7 +175,7 @@ static void start_sampler(struct gathering *gathering, const struct nml_subject 
     rc = nml_sampler_open(&tally->sampler, thread->id, NML_UNKNOWN,
                           (int64_t)(NML_SECOND / tally->hz),
                           backlog_of(OWN_CLOCK_HZ, fmax(thread->busy, 0.1)));
-    gathering->refusals->clock = rc < 0 && rc != -ESRCH ? rc : gathering->refusals->clock;
+    gathering->clock_refusal = rc < 0 && rc != -ESRCH ? rc : gathering->clock_refusal;
 }
 
 static int tend_sampler(struct gathering *gathering, const struct nml_subject *thread,
@@ -320,11 +320,9 @@ static int list_sharers(const struct gathering *gathering, struct nml_sharing *s
 }
 
 int nml_gather_clues(const struct nml_service *service, const struct nml_pause *pause,
-                     struct nml_evidence *evidence, struct nml_sharing *sharing,
-                     struct nml_refusals *refusals)
+                     struct nml_evidence *evidence, struct nml_sharing *sharing, int *clock_refusal)
 {
-    struct gathering gathering = {
-        .evidence = evidence, .refusals = refusals, .round_ns = FIRST_ROUND_NS};
+    struct gathering gathering = {.evidence = evidence, .round_ns = FIRST_ROUND_NS};
     int rc = list_threads(service, evidence);
 
     gathering.tallies = rc < 0 ? NULL : calloc(evidence->threads.count, sizeof(struct tally));
@@ -356,5 +354,6 @@ int nml_gather_clues(const struct nml_service *service, const struct nml_pause *
     rc = rc < 0 ? rc : list_sharers(&gathering, sharing);
     free(gathering.cpu_samplers.items);
     free(gathering.tallies);
+    *clock_refusal = gathering.clock_refusal;
     return rc < 0 ? rc : nml_settle_clues(evidence);
 }

@@ -3,15 +3,11 @@
 
 #include "workload/sharing/look.h"
 
-/* What the kernel said when it refused; 0 where it did not. */
-struct nml_refusals {
-    int clock;
-};
-
 /*
  * Fills the evidence with threads and settled clues, and sharing with the active threads.
- * -ESRCH if the processes have all ended.
+ * -ESRCH if the processes have all ended. If the kernel refuses the sampling clock, clock_refusal
+ * receives its error.
  */
 int nml_gather_clues(const struct nml_service *service, const struct nml_pause *pause,
                      struct nml_evidence *evidence, struct nml_sharing *sharing,
-                     struct nml_refusals *refusals);
+                     int *clock_refusal);

@@ -23,7 +23,7 @@
 struct look {
     struct nml_evidence evidence;
     struct nml_windows windows;
-    struct nml_refusals refusals;
+    int clock_refusal;
     bool missed_peers;
     struct nml_cpu_times cpu_times[2];
 };
@@ -87,7 +87,7 @@ static int warn_of_refusals(const struct look *look, struct nml_snapshot *snapsh
     const struct nml_root *root = look->evidence.root;
     const int64_t scope = nml_root_number(root, "proc/sys/kernel/yama/ptrace_scope");
     bool memory_refused = false;
-    int rc = look->refusals.clock ? warn_of_clock(root, look->refusals.clock, snapshot) : 0;
+    int rc = look->clock_refusal ? warn_of_clock(root, look->clock_refusal, snapshot) : 0;
 
     NML_FOR_EACH (space, look->evidence.spaces) {
         memory_refused |= space->memory_refused;
@@ -205,7 +205,8 @@ int nml_look(const struct nml_root *root, const struct nml_service *service,
     nml_record_release(&nml_sharing_schema, sharing);
     nml_cpu_times_read(root, &look->cpu_times[0]);
     rc = check_access(root, service, snapshot, error);
-    rc = rc < 0 ? rc : nml_gather_clues(service, pause, &look->evidence, sharing, &look->refusals);
+    rc = rc < 0 ? rc
+                : nml_gather_clues(service, pause, &look->evidence, sharing, &look->clock_refusal);
     nml_cpu_times_read(root, &look->cpu_times[1]);
     rc = rc < 0 ? rc
                 : nml_record_cpu_load(&look->cpu_times[0], &look->cpu_times[1], &snapshot->load);
